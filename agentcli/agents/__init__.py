@@ -1,0 +1,1 @@
+"""The runner, which is the one loop, and one worker for each agent type."""

@@ -1,0 +1,201 @@
+"""The public face of the runner: building one from a config, steering it, and reading its results."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Literal, Self
+
+from langchain_core.tools import BaseTool
+
+from agentcli.agents.guards import Confirm
+from agentcli.agents.registry import WORKERS
+from agentcli.agents.runner import Runner
+from agentcli.agents.session import Session
+from agentcli.config.settings import Config, ToolEntry, nearest
+from agentcli.errors import AgentError, UsageError
+from agentcli.evidence.model import CheckedFigure, Evidence, Source, ToolResult
+from agentcli.models.chat import Model
+from agentcli.storage import digest
+from agentcli.tools.base import Workshop
+from agentcli.tools.toolbox import Toolbox
+from agentcli.trace.events import Action, Documents, Header, Listener, Note, Observation, Status, ToolInput, Usage
+from agentcli.trace.file import Trace
+from agentcli.trace.forks import events_through
+from agentcli.trace.task import Step, Task, summary
+
+
+@dataclass(frozen=True)
+class Result:
+    answer: str
+    status: Status
+    steps: tuple[Step, ...]
+    sources: tuple[Source, ...]
+    figures: tuple[CheckedFigure, ...]
+    usage: Usage
+    trace: Path
+    json: dict[str, Any]
+    """What `--json` prints."""
+
+
+class Agent(Runner):
+    """One conversation, written to one trace. Later questions remember earlier ones."""
+
+    def __init__(
+        self,
+        config: Config,
+        *,
+        trace: str | Path | None = None,
+        listener: Listener | None = None,
+        confirm: Confirm | None = None,
+        mode: Literal["ask", "chat"] = "ask",
+        session: Session | None = None,
+        toolbox: Toolbox | None = None,
+    ) -> None:
+        kind = worker_type(config, mode)
+        header = Header(created=time.strftime("%Y-%m-%dT%H:%M:%S%z"), mode=mode, setup=config.setup)
+        session = session or Session(header, Path(trace).expanduser() if trace else None, listener or Listener())
+        workshop = toolbox.workshop if toolbox else Workshop(config)
+        workshop.model.observer, workshop.activity = session, session.activity
+        self._owns_tools = toolbox is None
+        try:
+            super().__init__(config, kind, WORKERS[kind](), toolbox or Toolbox(config, workshop), session, confirm)
+        finally:
+            session.activity("")
+
+    @classmethod
+    def resume(
+        cls, trace: Trace, config: Config, *, at: int | None = None, fork_to: str | Path | None = None,
+        listener: Listener | None = None, confirm: Confirm | None = None,
+    ) -> Self:  # fmt: skip
+        """Go on with a saved run. With `at` or `fork_to`, in a new trace; `at` keeps only that many steps."""
+        listener = listener or Listener()
+        if at is None and fork_to is None:
+            session = Session.continuing(trace, listener)
+        else:
+            header = replace(
+                trace.header,
+                setup=config.setup,
+                forked_from=f"{trace.path}" + (f" after step {at}" if at is not None else ""),
+            )
+            events = trace.events if at is None else events_through(trace.events, at)
+            session = Session(header, Path(fork_to) if fork_to else None, listener, events)
+        try:
+            agent = cls(config, confirm=confirm, mode=trace.header.mode, session=session)
+        except BaseException:
+            session.close()
+            raise
+        if session.tasks:
+            agent._take_up()
+        return agent
+
+    @property
+    def tasks(self) -> list[Task]:
+        return self.session.tasks
+
+    def ask(self, question: str) -> Result:
+        return self.finalize(self.create_task(question))
+
+    def finalize(self, task: Task) -> Result:
+        """Run whatever steps remain, and give the result."""
+        while not task.is_done:
+            self.run_step(task)
+        return self.result(task)
+
+    def result(self, task: Task) -> Result:
+        answer, path = task.answer, self.session.path
+        if answer is None:
+            raise UsageError(f"Task {task.id} has no result yet: call finalize")
+        steps = tuple(task.completed_steps)
+        return Result(
+            answer.text, answer.status, steps, answer.sources, answer.figures, answer.usage, path, summary(task, path)
+        )
+
+    def replace_action(
+        self, task: Task, action: Action, *, tool: str | None = None, input: ToolInput | None = None
+    ) -> Action:
+        """Change a pending action's tool or input before it runs."""
+        self._require_pending(task, action)
+        if tool is not None and self.toolbox.find(tool) is None:
+            raise UsageError(f"There is no tool '{tool}': {nearest(tool, [t.name for t in self.toolbox.tools])}")
+        changed = replace(
+            action, tool=tool or action.tool, input=action.input if input is None else input, by="user", reason=""
+        )
+        self.session.emit(self.resolved(changed))
+        return next(pending for pending in task.pending if pending.id == action.id)
+
+    def supply_observation(self, task: Task, action: Action, text: str) -> None:
+        """Answer a pending action yourself. Its tool does not run."""
+        self._require_pending(task, action)
+        self.session.emit(Observation(action.id, ToolResult(text, evidence=(Evidence("user", "you", text),)), "user"))
+
+    def forget(self) -> None:
+        """Later questions no longer remember the earlier ones."""
+        if self.tasks:
+            self.session.emit(Note("cleared", "The conversation was cleared.", "user"))
+
+    def add_documents(self, path: str | Path) -> list[str]:
+        added = self.toolbox.add([ToolEntry({"type": "documents", "path": str(path)})])
+        self.session.activity("")
+        self.session.emit(Note("added", str(Path(path).expanduser().absolute()), "user"))
+        return [tool.name for tool in added]
+
+    def use_model(self, config: Config) -> None:
+        """Switch to that config's model, keeping the conversation and the tools."""
+        self.model = self.toolbox.workshop.model = Model(config.model)
+        self.model.observer = self.session
+        self.config = replace(self.config, model=config.model)
+
+    def close(self) -> None:
+        self.session.close()
+        if self._owns_tools:
+            self.toolbox.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
+        self.close()
+
+    def _require_pending(self, task: Task, action: Action) -> None:
+        self._require_current(task)
+        if action.id not in {pending.id for pending in task.pending}:
+            raise UsageError(f"Action {action.id} is not pending")
+
+    def _take_up(self) -> None:
+        endpoint = self.model.endpoint
+        self.session.emit(Note("resumed", f"Resumed with {endpoint.name} {endpoint.where}.", model=endpoint.name))
+        read = {
+            path: value for task in self.tasks for event in task.all(Documents) for path, value in event.digests.items()
+        }
+        for path, before in read.items():
+            if not Path(path).is_file():
+                self.session.warn(f"{path} has been deleted since this run read it.")
+            elif digest(Path(path)) != before:
+                self.session.warn(f"{path} has changed since this run read it. Earlier steps show the old text.")
+        for path in self.session.added_documents:
+            try:
+                self.toolbox.add([ToolEntry({"type": "documents", "path": path})])
+            except AgentError as error:
+                self.session.warn(str(error))
+        for tool in self.toolbox.tools:
+            tool.restore(self.tasks[-1].completed_steps)
+
+
+def worker_type(config: Config, mode: str) -> str:
+    kind = config.agent.type or ("conversational" if mode == "chat" else "zero-shot")
+    if kind not in WORKERS:
+        raise UsageError(f"{config.where('agent', 'type')}There is no agent '{kind}': {nearest(kind, WORKERS)}")
+    return kind
+
+
+def load_tools(config: Config) -> Sequence[BaseTool]:
+    """The config's tools as ordinary LangChain tools, under names that model APIs accept."""
+    from agentcli.agents.functions import api_names
+
+    tools = Toolbox(config).tools
+    names = api_names(tools)
+    for tool in tools:
+        tool.name = names[tool.name]
+    return tools

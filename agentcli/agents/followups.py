@@ -1,0 +1,63 @@
+"""Turns a follow-up such as "and in June?" into a question that stands alone, from the question before it."""
+
+import re
+
+from agentcli.documents.query import Query
+from agentcli.periods import find_periods
+from agentcli.text.sentences import squeeze
+from agentcli.text.words import names, terms
+
+_CONTINUES = re.compile(
+    r"\W*(?:(?:and |ok,? |now )?(?:what|how) about|and|also|now|same for|the same for)\b", re.IGNORECASE
+)
+_SAME_TIME = re.compile(
+    r"\b(?:(?:on|in|for|at|during) )?(?:(?:the|that) same|that) (?:day|date|quarter|year|month|period|time)\b|\bthen\b",
+    re.I,
+)
+_PRONOUN = re.compile(r"\b(?:(?P<owner>his|her|its|their)|he|she|it|they|him|them)\b", re.IGNORECASE)
+
+
+def standalone(question: str, previous: str) -> str:
+    """The question unchanged, unless it plainly leans on the previous one."""
+    opening = _CONTINUES.match(question)
+    body = question[opening.end() :].strip(" ,") if opening else question
+    same_time = bool(_SAME_TIME.search(body))
+    body = squeeze(_SAME_TIME.sub("", body))
+    new_names, old_names = (
+        names(f"of {Query(body).timeless}" if opening else Query(body).timeless),
+        names(Query(previous).timeless),
+    )
+    when, old_when = _when(body), _when(previous)
+    if not set(Query(body).topic_terms) - set(terms(" ".join(new_names))) - set(terms("same use try instead")) and (
+        when or new_names
+    ):
+        if not opening and len(body.split()) > 5:
+            return question
+        rewritten = previous
+        if when:
+            phrase = body[when[0] : when[1]]
+            rewritten = (
+                previous[: old_when[0]] + phrase + previous[old_when[1] :]
+                if old_when
+                else f"{previous.rstrip('?. ')} for {phrase}?"
+            )
+        if new_names and old_names:
+            return rewritten.replace(old_names[-1], " and ".join(new_names))
+        return f"{rewritten.rstrip('?. ')} for {' and '.join(new_names)}?" if new_names else rewritten
+    pronoun = _PRONOUN.search(body) if old_names and not new_names else None
+    if pronoun:
+        body = body[: pronoun.start()] + old_names[0] + "'s" * bool(pronoun["owner"]) + body[pronoun.end() :]
+    if not Query(body).topic_terms and re.match(r"(?i)\W*(?:why|how come)", body):
+        return f"Why: {previous}"
+    if not (opening or same_time or pronoun):
+        return question
+    if opening and not new_names and not pronoun and (owners := Query(previous).owners):
+        body = f"{owners[0]}'s {body}" if len(body.split()) < 5 else body
+    if old_when and not when and (opening or same_time):
+        body = f"{body.rstrip('?. ')} for {previous[old_when[0] : old_when[1]]}?"
+    return body
+
+
+def _when(text: str) -> tuple[int, int] | None:
+    mentions = [mention for mention in find_periods(text) if mention.anchored]
+    return (mentions[0].start, mentions[-1].end) if mentions else None

@@ -1,0 +1,66 @@
+"""What stands between a decided action and its tool. Each refusal is an observation that says what to do instead."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from agentcli.errors import ToolError
+from agentcli.evidence.ledger import Ledger
+from agentcli.evidence.model import Evidence, ToolResult
+from agentcli.text.sentences import listed, shorten
+from agentcli.tools.base import Tool, failure
+from agentcli.tools.toolbox import Toolbox
+from agentcli.trace.events import Action, Observation
+from agentcli.trace.task import Task, input_text
+
+Confirm = Callable[[Action], bool]
+
+
+@dataclass(frozen=True)
+class Call:
+    """An action that has passed every guard."""
+
+    action: Action
+    tool: Tool
+    arguments: dict[str, Any]
+
+
+def admit(
+    action: Action, task: Task, toolbox: Toolbox, evidence: Sequence[Evidence] | None, confirm: Confirm | None
+) -> Call | Observation:
+    """`evidence` is what numeric inputs must be traced to, or None to let any through."""
+    tool = toolbox.find(action.tool)
+    if tool is None:
+        names = ", ".join(tool.name for tool in toolbox.shortlist(task.standalone, task.completed_steps))
+        return Observation(
+            action.id, failure(f"There is no tool '{action.tool}'. The tools are: {names}"), "code", "invalid"
+        )
+    try:
+        arguments = tool.arguments(action.input)
+    except ToolError as error:
+        return Observation(action.id, failure(str(error)), "code", "invalid")
+    same = [step for step in tool.used_in(task.completed_steps) if _key(step.action) == _key(action)]
+    ran = [step for step in same if step.observation.guard in ("", "repeat", "declined")]
+    # A failure may have been the network's, so it can be tried once more.
+    retrying = len(ran) == 1 and ran[0].result.status == "error" and not ran[0].observation.guard
+    if ran and not retrying and action.by != "user" and not tool.may_repeat(input_text(action.input)):
+        text = f"You already have the result of this call: {shorten(ran[0].result.text, 200)}\nUse it, try something else, or answer."
+        return Observation(action.id, ToolResult(text, "empty"), "code", "repeat")
+    if evidence is not None and tool.checks_inputs and not same and action.by != "user":
+        if untraced := Ledger(evidence).untraced(tool.numbers_in(arguments)):
+            text = (
+                f"Not run: no source or question gives {listed([figure.text for figure in untraced])}. Look the value "
+                "up first. If it is a true constant, repeat the call; its result will be marked as unsupported."
+            )
+            return Observation(action.id, failure(text), "code", "untraced")
+    if tool.confirm and not (confirm and confirm(action)):
+        text = f"{tool.name} was not run: it needs the user's confirmation, which was not given. Do not call it again."
+        return Observation(action.id, failure(text), "user" if confirm else "code", "declined")
+    return Call(action, tool, arguments)
+
+
+def _key(action: Action) -> str:
+    given = action.input
+    text = input_text(given) if isinstance(given, str) or len(given) == 1 else json.dumps(given, sort_keys=True)
+    return " ".join(text.casefold().split()).strip("\"'?. ")

@@ -1,0 +1,103 @@
+"""What `doctor` checks. Each failure's message already says how to mend it."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+from langchain_core.messages import HumanMessage
+
+from agentcli.agents.agent import worker_type
+from agentcli.config.settings import Config, ToolEntry
+from agentcli.errors import AgentError, describe
+from agentcli.models.chat import Model, Request
+from agentcli.models.embedded import is_at_hand
+from agentcli.models.embeddings import Embedder
+from agentcli.secrets import redact
+from agentcli.storage import cache_folder, traces_folder
+from agentcli.tools.sql.tool import SqlTool
+from agentcli.tools.toolbox import Toolbox
+from agentcli.tools.wikipedia.tool import WikipediaTool
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    state: Literal["ok", "warning", "failed"]
+    detail: str
+
+
+def examine(load: Callable[[], Config]) -> Iterator[Finding]:
+    try:
+        config = load()
+        worker_type(config, "ask")
+    except AgentError as error:
+        yield Finding("config", "failed", redact(str(error)))
+        return
+    yield Finding(
+        "config", "ok", ", ".join(str(file.path) for file in config.files) or "none was found; using flags and defaults"
+    )
+    checks: list[tuple[str, Callable[[], Iterator[Finding]]]] = [
+        ("folders", _folders),
+        ("model", partial(_model, config)),
+    ]
+    checks += [("embeddings", partial(_embeddings, config))] * bool(config.embeddings.name)
+    checks += [(str(entry.values.get("type", "tool")), partial(_tool, config, entry)) for entry in config.tools]
+    for subject, check in checks:
+        try:
+            yield from check()
+        except (AgentError, OSError) as error:
+            yield Finding(subject, "failed", redact(describe(error)))
+
+
+def _folders() -> Iterator[Finding]:
+    for folder in (cache_folder(), traces_folder()):
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise AgentError(
+                f"Cannot write to {folder}: {error.strerror}. Set AGENTCLI_HOME to another folder"
+            ) from error
+    yield Finding("folders", "ok", f"cache in {cache_folder()}, traces in {traces_folder()}")
+
+
+def _model(config: Config) -> Iterator[Finding]:
+    model = Model(config.model.model_copy(update={"timeout": min(config.model.timeout, 30), "max_reply_tokens": 16}))
+    endpoint = model.endpoint
+    if endpoint.embedded and not is_at_hand(endpoint.model):
+        yield Finding(
+            "model", "warning", f"{endpoint.name} is not downloaded yet; the first question that needs it fetches it"
+        )
+        return
+    model.complete(Request([HumanMessage("Say OK.")], brief=2))
+    yield Finding("model", "ok", f"{endpoint.name} {endpoint.where} replies")
+    yield Finding("key", "ok", f"{endpoint.key_variable} is accepted" if endpoint.key else "none is needed")
+
+
+def _embeddings(config: Config) -> Iterator[Finding]:
+    size = Embedder(config.embeddings).question("test").shape[1]
+    yield Finding("embeddings", "ok", f"{config.embeddings.name} gives {size} dimensions")
+
+
+def _tool(config: Config, entry: ToolEntry) -> Iterator[Finding]:
+    with Toolbox(replace(config, tools=(entry,))) as toolbox:
+        kind, first, indexes = (
+            str(entry.values["type"]),
+            toolbox.tools[0] if toolbox.tools else None,
+            toolbox.workshop.library.indexes,
+        )
+        yield from (Finding(kind, "warning", warning) for warning in toolbox.workshop.warnings)
+        if indexes:
+            yield Finding(
+                kind, "ok", f"{entry.values['path']}: {len(indexes)} read, {sum(i.card.pages for i in indexes):,} pages"
+            )
+        elif isinstance(first, SqlTool):
+            first.database.run("SELECT 1")
+            yield Finding(kind, "ok", f"{first.database.label}: {len(first.database.tables)} tables, read-only")
+        elif isinstance(first, WikipediaTool):
+            first.articles.similar("water")
+            yield Finding(kind, "ok", "it answers a search")
+        else:
+            yield Finding(kind, "ok", ", ".join(tool.name for tool in toolbox.tools))

@@ -1,0 +1,66 @@
+"""What a chat remembers: its earlier turns, read from the trace, with the oldest summarised when they do not fit."""
+
+from collections.abc import Sequence
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+
+from agentcli.models.chat import Model, Request, estimate_tokens
+from agentcli.text.sentences import shorten, squeeze
+from agentcli.trace.events import Note
+from agentcli.trace.task import Task
+
+SUMMARISE = "Summarise this conversation in under {words} words. Keep names, periods and figures exactly."
+SUMMARY = "Summary of the conversation so far:\n{text}"
+_SHARE = 3  # memory may take a third of the prompt
+
+
+class Memory:
+    def __init__(self, tasks: Sequence[Task], current: Task, model: Model) -> None:
+        earlier = list(tasks[: tasks.index(current)])
+        cleared = max((n + 1 for n, task in enumerate(earlier) if task.notes("cleared")), default=0)
+        self.turns = [task for task in earlier[cleared:] if task.is_done]
+        notes = [note for task in (*earlier[cleared:], current) for note in task.all(Note) if note.kind == "summary"]
+        self._summary = notes[-1] if notes else Note("summary", "")
+        self._model, self._budget = model, model.prompt_budget // _SHARE
+
+    def messages(self) -> list[BaseMessage]:
+        summary: list[BaseMessage] = [HumanMessage(SUMMARY.format(text=self._summary.text))] * bool(self._summary.text)
+        return summary + [message for task in self.turns[self._summary.turns :] for message in self._said(task)]
+
+    def condensed(self) -> Note | None:
+        """A new summary, if the turns have outgrown their share of the prompt."""
+        if sum(estimate_tokens(message.text) for message in self.messages()) <= self._budget:
+            return None
+        keep, room = len(self.turns), self._budget // 2
+        while (
+            keep > self._summary.turns + 1
+            and (room := room - sum(estimate_tokens(m.text) for m in self._said(self.turns[keep - 1]))) > 0
+        ):
+            keep -= 1
+        old = [
+            [squeeze(message.text) for message in self._said(task)] for task in self.turns[self._summary.turns : keep]
+        ]
+        limit = self._budget  # in characters, so a third of the budget in tokens
+        if not self._model.small:
+            text = "\n".join([self._summary.text, *(f"User: {asked}\nAssistant: {said}" for asked, said in old)])
+            prompt = [
+                SystemMessage(SUMMARISE.format(words=min(limit // 8, 400))),
+                HumanMessage(text[-self._budget * 6 :]),
+            ]
+            if written := self._model.complete(Request(prompt)).text:
+                return Note("summary", shorten(written, limit), "model", keep)
+        # A small model's summary would invent things, so code keeps the gist of each turn.
+        lines = [
+            *self._summary.text.splitlines(),
+            *(f"{shorten(asked, 90)} → {shorten(said, 110)}" for asked, said in old),
+        ]
+        while len(lines) > 2 and sum(map(len, lines)) > limit:
+            del lines[1]
+        return Note("summary", "\n".join(lines), "code", keep)
+
+    def _said(self, task: Task) -> list[BaseMessage]:
+        limit = self._budget * 3 // 4
+        return [
+            HumanMessage(shorten(task.question.text, limit)),
+            AIMessage(shorten(task.answer.text if task.answer else "", limit)),
+        ]

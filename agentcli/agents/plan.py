@@ -1,0 +1,124 @@
+"""The planner: sub-questions first, independent ones together, results fed into those that need them."""
+
+import re
+from typing import Any
+
+from langchain_core.messages import HumanMessage, SystemMessage
+
+from agentcli.agents.answering import RESULT, write_answer
+from agentcli.agents.reading import is_small_talk
+from agentcli.agents.router import ask_about_tools
+from agentcli.agents.tight import TightWorker, choose
+from agentcli.agents.transcript import as_data, fitted, observed, tool_list
+from agentcli.agents.worker import Decision, Malformed, Turn, Worker
+from agentcli.documents.query import Query
+from agentcli.evidence.figures import read_figures
+from agentcli.models.chat import Request
+from agentcli.models.replies import json_in
+from agentcli.tools.documents.survey import topics_of
+from agentcli.trace.events import Action, Plan, PlanItem, ToolInput
+from agentcli.trace.task import Step, input_text
+
+PROMPT = """Plan how to answer the user's question. Break it into as few sub-questions as will do, each for one tool.
+
+{tools}
+
+Reply with JSON only: {{"steps": [{{"tool": "<name>", "input": "<its input>", "needs": [<numbers of earlier steps>]}}]}}
+Steps count from 1. In an input, #2 stands for the result of step 2. If no tool is needed, give an empty list."""
+FILL_IN = "Rewrite the planned input for this tool with the results it refers to. Reply with the input only.\n{tool}"
+REMINDER = 'Reply with JSON only: {"steps": [{"tool": "...", "input": "...", "needs": []}]}.'
+MOST_ITEMS = 16
+_REFERENCE = re.compile(r"#(\d+)")
+
+
+class Planner(Worker):
+    def decide(self, turn: Turn) -> Decision:
+        if not turn.task.all(Plan):
+            return _plan_by_code(turn) if turn.tight else _plan_by_model(turn)
+        done = {step.action.item: step for step in turn.steps}
+        waiting = turn.task.planned
+        ready = {number: item for number, item in waiting.items() if not set(item.needs) & set(waiting)}
+        if ready:
+            by = turn.task.all(Plan)[-1].by
+            return [
+                Action(
+                    item.tool, _filled(turn, item, {n: done[n] for n in item.needs if n in done}), by=by, item=number
+                )
+                for number, item in ready.items()
+            ]
+        # Code cannot plan past what it has seen, so a tight run goes on step by step from its opening moves.
+        return TightWorker().decide(turn) if turn.tight else write_answer(turn)
+
+    def is_ready(self, turn: Turn) -> bool:
+        return bool(turn.task.all(Plan)) and not turn.task.planned and (not turn.tight or TightWorker().is_ready(turn))
+
+
+def _plan_by_model(turn: Turn) -> Plan | Malformed:
+    reply = ask_about_tools(turn, PROMPT)
+    written: Any = json_in(f'{{"steps": {reply}}}' if reply.startswith("[") else reply)
+    steps = (written or {}).get("steps", (written or {}).get("plan"))
+    if not isinstance(steps, list) or not all(isinstance(step, dict) and "tool" in step for step in steps):
+        return Malformed(reply, REMINDER)
+    if len(steps) > MOST_ITEMS:
+        return Malformed(reply, f"A plan may have at most {MOST_ITEMS} steps.")
+    items = []
+    for number, step in enumerate(steps, 1):
+        given = step.get("input", step.get("question", ""))
+        given = given if isinstance(given, dict) else str(given)
+        needs = {int(found) for found in re.findall(r"\d+", str(step.get("needs") or ""))}
+        needs |= {int(found) for found in _REFERENCE.findall(input_text(given)) if 0 < int(found) < number}
+        if not all(0 < need < number for need in needs):
+            return Malformed(reply, f"Step {number} can only need steps that come before it.")
+        items.append(PlanItem(str(step["tool"]), given, tuple(sorted(needs))))
+    return Plan(tuple(items))
+
+
+def _plan_by_code(turn: Turn) -> Plan | Malformed:
+    offers = [] if is_small_talk(turn.question) else turn.toolbox.offers(turn.question, [])
+    actions = choose(turn, offers, may_answer=False) if offers else None
+    if isinstance(actions, Malformed):
+        return actions
+    items = [PlanItem(action.tool, action.input) for action in actions or ()]
+    first = turn.toolbox.find(items[0].tool) if len(items) == 1 else None
+    if first and first.kind == "document":
+        items = [PlanItem(offer.tool.name, turn.question) for offer in offers if offer.tool.kind == "document"]
+    elif first and first.kind == "compare":
+        query, workshop = Query(turn.question), turn.toolbox.workshop
+        topics = topics_of(workshop.library.select(query).targets, query, workshop)
+        if len(topics) > 1 and not query.periods and not query.name_terms - set(topics[0].all_terms):
+            whose = " ".join(query.owners)
+            items = [
+                PlanItem(first.name, f"{whose} {t.text}{' over time' * (query.over_time and not t.over_time)}".strip())
+                for t in topics
+            ]
+    return Plan(tuple(items), actions[0].by if actions else "code")
+
+
+def _filled(turn: Turn, item: PlanItem, needed: dict[int, Step]) -> ToolInput:
+    """The item's input with the results it needs: put in by code where each is one number, else by the model."""
+    if not needed:
+        return item.input
+    numbers = {
+        n: found[0]
+        for n, step in needed.items()
+        if len(found := read_figures(step.result.text)) == 1 and len(step.result.text) < 60
+    }
+    referred = {int(number) for number in _REFERENCE.findall(input_text(item.input))}
+    if referred and referred <= set(numbers):
+
+        def substitute(text: Any) -> Any:
+            return _REFERENCE.sub(lambda m: numbers[int(m[1])].text, text) if isinstance(text, str) else text
+
+        return (
+            {k: substitute(v) for k, v in item.input.items()}
+            if isinstance(item.input, dict)
+            else str(substitute(item.input))
+        )
+    tool = turn.toolbox.find(item.tool)
+    results = [
+        observed(f"#{n}: " + RESULT.format(tool=s.action.tool, input=s.input, text=as_data(s.result.text)))
+        for n, s in needed.items()
+    ]
+    messages = [SystemMessage(FILL_IN.format(tool=tool_list([tool] if tool else []))), *results]
+    messages.append(HumanMessage(f"Question: {turn.question}\nPlanned input: {input_text(item.input)}"))
+    return turn.model.complete(Request(fitted(messages, turn.model.prompt_budget), brief=120)).text.strip("`\n ")

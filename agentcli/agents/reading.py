@@ -1,0 +1,199 @@
+"""The answering step under tight constraints: a tool's own statement, or the model reading a few lines."""
+
+import re
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+
+from agentcli.agents.parsing import read_step
+from agentcli.agents.spans import answer_spans, with_range
+from agentcli.agents.transcript import as_data, fitted, observed
+from agentcli.agents.worker import NOT_FOUND, Final, Malformed, Turn, answer_or_retry
+from agentcli.documents.query import Query
+from agentcli.evidence.figures import read_figures
+from agentcli.evidence.model import Evidence
+from agentcli.models.chat import Request
+from agentcli.models.encoders import relevance
+from agentcli.models.replies import json_in, partial_string
+from agentcli.models.schemas import TEXT, choice, record
+from agentcli.text.sentences import listed, sentences, shorten
+from agentcli.text.words import mentions, names, terms, words
+
+NOT_JSON = "Reply with one JSON object in the form asked for."
+READ = (
+    SystemMessage("Answer the question in one sentence, using only the facts."),
+    HumanMessage(
+        "Facts:\nThe pump runs at 40 watts. Its filter lasts six months.\nQuestion: How long does the filter last?"
+    ),
+    AIMessage('{"answer": "The filter lasts six months."}'),
+)
+READ_BRIEFLY = (
+    SystemMessage("Answer the question with a few words from the facts."),
+    HumanMessage(
+        "Facts:\nMira Voss is a cellist from Graz. She founded the Alder Trio.\nQuestion: The founder of the Alder Trio is from which city?"
+    ),
+    AIMessage('{"answer": "Graz"}'),
+)
+FROM_MEMORY = "Reply briefly and helpfully."
+_COURTESY = re.compile(
+    r"(?:\W*(?:hi|hello|hey|thanks?|thank you|good (?:morning|afternoon|evening|bye|night)|bye|ok(?:ay)?|great|cool|there"
+    r"|how are you|who are you|what can you do|a lot|very much|again|today))+\W*",
+    re.IGNORECASE,
+)
+_ARTICLE_LINES = 5
+_IRRELEVANT = -7.0
+
+
+def is_small_talk(question: str) -> bool:
+    """A greeting, or a question about the conversation itself: nothing that a source could answer."""
+    about_chat = re.search(
+        r"\b(?:I|you) (?:just )?(?:ask(?:ed)?|sa(?:y|id)|told|tell you)\b|\bmy (?:name|(?:first|last|previous) question)\b",
+        question,
+        re.I,
+    )
+    return bool(about_chat or _COURTESY.fullmatch(question))
+
+
+def facts(turn: Turn) -> list[str]:
+    """The lines that the model may read."""
+    lines: list[str] = []
+    articles = [item for item in turn.task.evidence if item.kind == "article"]
+    for step in (step for step in turn.steps if step.result.status == "ok" or step.observation.guard == "declined"):
+        found = [item for item in step.result.evidence if item.kind != "article"]
+        several = len({item.doc for item in found if item.kind != "calculation"}) > 1
+        if step.result.evidence and all(item.kind == "tool" for item in step.result.evidence):
+            lines.append(f"{step.action.tool}({step.input}) gave: {shorten(step.result.text, 1200)}")
+        elif found:
+            lines += [_labelled(item, several) for item in found if not re.fullmatch(r"[\w ]+ rows", item.text)]
+        elif not step.result.evidence:
+            lines.append(step.result.text)
+    return list(dict.fromkeys(lines + _article_lines(turn.question, articles)))
+
+
+def _labelled(item: Evidence, several: bool) -> str:
+    return f"({item.covers or item.doc}) {item.text}" if several and item.kind == "passage" else item.text
+
+
+def _article_lines(question: str, articles: list[Evidence]) -> list[str]:
+    """Each article's best sentence, then the best of the rest, in the order they were read."""
+    lines = [(item.doc, line) for item in articles for line in sentences(item.text)]
+    named = [line if set(words(line)) & set(words(title)[:2]) else f"{title}: {line}" for title, line in lines]
+    scores = relevance(question, named)
+    order = sorted(range(len(lines)), key=lambda number: -scores[number])
+    firsts = {lines[number][0]: number for number in reversed(order)}
+    kept = [
+        n
+        for n in dict.fromkeys([*sorted(firsts.values(), key=order.index)[:2], *order])
+        if scores[n] > _IRRELEVANT or n in order[:2]
+    ]
+    return [shorten(named[number], 450) for number in sorted(kept[:_ARTICLE_LINES])]
+
+
+def read_answer(turn: Turn, brief: bool = False) -> Final | Malformed:
+    useful = [step for step in turn.steps if step.result.status == "ok"]
+    steered = turn.instructions or turn.task.notes("guidance")
+    if stated := _statement(turn):
+        if not steered or turn.model.endpoint.embedded or turn.correction:
+            return Final(stated, by="code")
+    if declined := next((step for step in turn.steps if step.observation.guard == "declined"), None):
+        return Final(f"{declined.action.tool} was not run, because it was not confirmed.", by="code")
+    lines = facts(turn)
+    if turn.steps and not (useful and _can_answer(turn, lines)):
+        return _nothing_found(turn, lines)
+    guidance = "".join(f"\n{text}" for text in turn.task.notes("guidance"))
+    spans = answer_spans(turn.question, lines) if brief and lines else []
+    messages: list[BaseMessage]
+    if lines:
+        first, *examples = READ_BRIEFLY if brief else READ
+        rules = "" if turn.model.endpoint.embedded else f' If they do not hold the answer, begin with "{NOT_FOUND}".'
+        messages = [
+            SystemMessage(first.text + rules + turn.briefing),
+            *examples,
+            observed("Facts:\n" + as_data("\n".join(lines))),
+        ]
+    else:
+        messages = [SystemMessage(FROM_MEMORY + turn.briefing), *turn.history]
+    messages.append(
+        HumanMessage(f"Question: {turn.question}{guidance}" if lines else turn.task.question.text + guidance)
+    )
+    if (correction := turn.correction) and correction.reply:
+        messages += [AIMessage(correction.reply), HumanMessage(correction.problem)]
+    request = Request(
+        fitted(messages, turn.model.prompt_budget),
+        schema=record(answer=choice(spans) if spans else TEXT),
+        brief=120,
+        on_text=lambda text: turn.draft(partial_string(text, "answer")),
+    )
+    reply = turn.model.complete(request)
+    text = str((json_in(reply.text) or {}).get("answer") or "") or " ".join(
+        sentences(partial_string(reply.text, "answer"))[:-1]
+    )
+    if not text and not reply.text.startswith("{"):  # a server that ignores schemas
+        step = read_step(reply.text, NOT_JSON)
+        return step if isinstance(step, Final) else Malformed(reply.text, NOT_JSON)
+    return answer_or_retry(with_range(text, turn.question, lines), reply.text)
+
+
+def _statement(turn: Turn) -> str:
+    """What the last tools worked out themselves, if that answers the question."""
+    useful = [step for step in turn.steps if step.result.status == "ok"]
+    if not useful:
+        return ""
+    last = useful[-1]
+    if (
+        last.result.evidence
+        and last.result.evidence[0].kind == "tool"
+        and len(last.result.text) < 30
+        and read_figures(last.result.text)
+    ):
+        return f"{last.action.tool} gives {last.result.text}."
+    if last.result.consulted or last.action.item:
+        alike = [step for step in useful if step.result.consulted or step.action.item]
+        return (
+            "\n".join(dict.fromkeys(step.result.statement for step in alike))
+            if all(s.result.statement for s in alike)
+            else ""
+        )
+    return last.result.statement
+
+
+def _can_answer(turn: Turn, lines: list[str]) -> bool:
+    """A count of something in some place needs a sentence with a figure, the thing and the place."""
+    counted = re.search(r"(?:how many|number of) ((?:\w+ ){1,2})", turn.question, re.IGNORECASE)
+    if not counted or not any(item.kind == "article" for item in turn.task.evidence):
+        return bool(lines)
+    places = [
+        name
+        for name in names(Query(turn.question).timeless)
+        if re.search(rf"\b(?:in|on) (?:the )?{re.escape(name)}", turn.question)
+    ]
+    thing = set(terms(counted[1]))
+    has_number = re.compile(
+        r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty)\b", re.I
+    )
+    if len(terms(turn.question)) > 8:  # a longer question takes more than one sentence to answer
+        return any(has_number.search(line) for line in lines)
+    return any(
+        has_number.search(line) and thing <= set(terms(line)) and all(mentions(line, p) for p in places)
+        for line in lines
+    )
+
+
+def _nothing_found(turn: Turn, lines: list[str]) -> Final:
+    steps = turn.steps
+    looked = list(dict.fromkeys(name for step in steps for name in step.result.consulted or [step.action.tool]))
+    text = f"{NOT_FOUND} the sources do not hold the answer. Looked in {listed(looked)}."
+    reasons = [
+        line.partition("not found: ")[2]
+        for step in steps
+        for line in step.result.text.splitlines()
+        if " has no figure " in line
+    ]
+    reasons += [step.result.text.partition("\n")[0] for step in steps if step.result.status == "error"][-1:]
+    if lines:
+        scores = relevance(turn.question, lines)
+        reasons.append(f'The nearest thing found: "{lines[scores.index(max(scores))]}"')
+    return Final(
+        " ".join([text, *(reason if reason[-1] in '."' else f"{reason}." for reason in reasons[:2])]),
+        by="code",
+        gives_up=True,
+    )

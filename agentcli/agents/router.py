@@ -1,0 +1,55 @@
+"""The router: one choice of tool, then one answering step. No loop."""
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+
+from agentcli.agents.answering import write_answer
+from agentcli.agents.parsing import read_step
+from agentcli.agents.reading import is_small_talk
+from agentcli.agents.tight import choose
+from agentcli.agents.transcript import GUIDANCE, fitted, tool_list
+from agentcli.agents.worker import Decision, Malformed, Turn, Worker
+from agentcli.models.chat import Request
+from agentcli.models.replies import json_in
+from agentcli.trace.events import Action
+
+PROMPT = """Choose the one tool that can best answer the user's question. You get one call, so choose a tool that \
+covers all of it.
+
+{tools}
+
+Reply with JSON only: {{"reason": "<why this tool>", "tool": "<its name, or none>", "input": "<its input>"}}"""
+REMINDER = 'Reply with JSON only, with the keys "reason", "tool" and "input".'
+
+
+class Router(Worker):
+    def decide(self, turn: Turn) -> Decision:
+        if self.is_ready(turn):
+            return write_answer(turn)
+        if turn.tight:
+            offers = [] if is_small_talk(turn.question) else turn.toolbox.offers(turn.question, [])
+            return (choose(turn, offers, may_answer=False) if offers else None) or write_answer(turn)
+        reply = ask_about_tools(turn, PROMPT)
+        chosen = json_in(reply)
+        if chosen is None or "tool" not in chosen:
+            step = read_step(reply, REMINDER)
+            return [step] if isinstance(step, Action) else step
+        name, given = str(chosen["tool"]), chosen.get("input") or turn.question
+        if name.lower() == "none":
+            return write_answer(turn)
+        if turn.toolbox.find(name) is None:
+            return Malformed(reply, f"There is no tool '{name}'. Choose from: {', '.join(t.name for t in turn.tools)}")
+        return [Action(name, given if isinstance(given, dict) else str(given), str(chosen.get("reason", "")))]
+
+    def is_ready(self, turn: Turn) -> bool:
+        return bool(turn.steps) or bool(turn.correction and turn.correction.kind == "unsupported")
+
+
+def ask_about_tools(turn: Turn, prompt: str) -> str:
+    """One call that shows the tools and the question, and nothing that the tools have returned."""
+    tools = tool_list([tool for tool in turn.tools if tool.kind != "find_tools"])
+    messages: list[BaseMessage] = [SystemMessage(prompt.format(tools=tools) + turn.briefing), *turn.history]
+    messages.append(HumanMessage(f"Question: {turn.task.question.text}"))
+    messages += [HumanMessage(GUIDANCE.format(text=text)) for text in turn.task.notes("guidance")]
+    if correction := turn.correction:
+        messages += [*[AIMessage(correction.reply)] * bool(correction.reply), HumanMessage(correction.problem)]
+    return turn.model.complete(Request(fitted(messages, turn.model.prompt_budget), brief=300)).text

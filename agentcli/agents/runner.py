@@ -1,0 +1,266 @@
+"""The one loop. The runner owns tasks, memory, limits and the trace; a worker only decides."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+
+from agentcli.agents.answering import write_answer
+from agentcli.agents.followups import standalone
+from agentcli.agents.guards import Call, Confirm, admit
+from agentcli.agents.memory import Memory
+from agentcli.agents.notes import Notebook
+from agentcli.agents.session import Session
+from agentcli.agents.together import run_together
+from agentcli.agents.verdicts import best_so_far, evidence_for, judge
+from agentcli.agents.worker import Decision, Final, Malformed, Turn, Worker
+from agentcli.config.settings import Config
+from agentcli.errors import ContextFullError, ModelError, UsageError, describe
+from agentcli.evidence.model import ToolResult
+from agentcli.models.chat import OutOfTime
+from agentcli.tools.toolbox import Toolbox
+from agentcli.trace.events import Action, Answer, Documents, Note, Observation, Plan, Question, Retry, Status
+from agentcli.trace.task import Step, Task, input_text
+
+TIGHTEN_AFTER = 2
+MOST_MALFORMED = 3
+MOST_REPEATS = 2
+
+
+@dataclass(frozen=True)
+class StepOutput:
+    id: str
+    task_id: str
+    steps: tuple[Step, ...]
+    """The tool calls that this step made, with their observations."""
+    output: str
+    """The observations or, for the last step, the answer."""
+    is_last: bool
+
+
+class Runner:
+    def __init__(
+        self, config: Config, kind: str, worker: Worker, toolbox: Toolbox, session: Session, confirm: Confirm | None
+    ) -> None:
+        self.config, self.kind, self.toolbox, self.session = config, kind, toolbox, session
+        self._worker, self._confirm = worker, confirm
+        self._notebook = Notebook(config.context)
+        self.model = toolbox.workshop.model
+
+    def create_task(self, question: str) -> Task:
+        """Record the question. Nothing runs."""
+        if not question.strip():
+            raise UsageError("The question is empty")
+        endpoint = self.model.endpoint
+        constraints = "tight" if self._is_tight(None) else "loose"
+        self.session.emit(
+            Question(os.urandom(4).hex(), question.strip(), self.kind, endpoint.name, endpoint.where, constraints)
+        )
+        while self.toolbox.workshop.warnings:
+            self.session.warn(self.toolbox.workshop.warnings.pop(0))
+        return self.session.tasks[-1]
+
+    def next_actions(self, task: Task) -> list[Action]:
+        """The actions that the next step will run, deciding them if need be. Empty once the task has its answer."""
+        with self._working(task):
+            while not task.pending and not task.is_done:
+                self._decide(task)
+        return task.pending
+
+    def run_step(self, task: Task, input: str | None = None) -> StepOutput:
+        """Take one step. `input` is guidance from the user, which the step is decided with."""
+        if input:
+            self.guide(task, input)
+        number = task.pending[0].step if task.pending else task.step_count + 1
+        if self.next_actions(task):
+            with self._working(task):
+                self._execute(task)
+        steps = tuple(step for step in task.completed_steps if step.action.step == number)
+        output = task.answer.text if task.answer and task.is_done else "\n".join(step.result.text for step in steps)
+        return StepOutput(f"{task.id}.{number}", task.id, steps, output, task.is_done)
+
+    def guide(self, task: Task, text: str) -> None:
+        """Add the user's guidance. Actions that were decided without it are dropped."""
+        self._require_current(task)
+        for action in task.pending:
+            self.session.emit(
+                Observation(action.id, ToolResult("Dropped after the user’s guidance.", "empty"), "user", "dropped")
+            )
+        self.session.emit(Note("guidance", text, "user"))
+        if self._is_tight(task):
+            self._restate(task, standalone(self._notebook.spelled_out(text), task.standalone), only_if_changed=text)
+
+    def stop(self, task: Task, status: Status, note: str = "") -> None:
+        """Record why a task is being left unfinished. It can be resumed."""
+        self._record(task, Answer("", status, by="user" if status != "error" else "code", note=note))
+
+    def _decide(self, task: Task) -> None:
+        memory = Memory(self.session.tasks, task, self.model)
+        if not task.actions and not task.all(Retry) and not task.notes("context") and not task.notes("restated"):
+            self._prepare(task, memory)
+        turn = self._turn(task)
+        if limit := self._limit(turn):
+            self._close(turn, limit)
+            return
+        try:
+            self._apply(turn, self._worker.decide(turn))
+        except ContextFullError:
+            if task.notes("shortened") or not (task.actions or memory.turns):
+                raise
+            # The server's context is smaller than was assumed; once is enough to tell.
+            self.model.context = min(self.model.context // 2, 4096)
+            self.session.emit(
+                Note("shortened", f"The prompt was too long, so it is now cut to {self.model.context:,} tokens.")
+            )
+            if summary := Memory(self.session.tasks, task, self.model).condensed():
+                self.session.emit(summary)
+
+    def _prepare(self, task: Task, memory: Memory) -> None:
+        if summary := memory.condensed():
+            self.session.emit(summary)
+        for note in self._notebook.relevant(task.question.text):
+            self.session.emit(Note("context", note))
+        question = self._notebook.spelled_out(task.question.text)
+        if memory.turns and self._is_tight(task):
+            question = standalone(question, memory.turns[-1].standalone)
+        self._restate(task, question, only_if_changed=task.question.text)
+
+    def _restate(self, task: Task, question: str, only_if_changed: str) -> None:
+        if question != only_if_changed:
+            self.session.emit(Note("restated", question))
+
+    def _apply(self, turn: Turn, decision: Decision) -> None:
+        task = turn.task
+        if isinstance(decision, Final):
+            self._finish(task, decision)
+        elif isinstance(decision, Plan):
+            self.session.emit(decision)
+        elif isinstance(decision, Malformed):
+            self.session.emit(Retry("malformed", decision.reply, decision.problem))
+            if self.config.agent.constraints == "auto" and not turn.tight and _malformed(task.events) >= TIGHTEN_AFTER:
+                self.session.emit(
+                    Note("tightened", "Two steps were malformed, so the rest are decoded under a schema.")
+                )
+        else:
+            first = len(task.actions) + 1
+            for number, action in enumerate(decision, first):
+                self.session.emit(replace(self.resolved(action), id=f"{task.id}.a{number}", step=task.step_count + 1))
+
+    def resolved(self, action: Action) -> Action:
+        """The action with its tool's real name, and the user's shorthand spelled out."""
+        tool = self.toolbox.find(action.tool)
+        if tool is None:
+            return action
+        text = input_text(action.input)
+        spelled = self._notebook.spelled_out(text) if action.by != "code" and tool.takes_prose(text) else text
+        return replace(action, tool=tool.name, input=spelled if spelled != text else action.input)
+
+    def _execute(self, task: Task) -> None:
+        earlier = Memory(self.session.tasks, task, self.model).turns
+        evidence = evidence_for(task, earlier) if self.config.agent.verify == "repair" else None
+        self.toolbox.workshop.tight = self._is_tight(task)
+        calls: list[Call] = []
+        for action in task.pending:
+            admitted = admit(action, task, self.toolbox, evidence, self._confirm)
+            if isinstance(admitted, Call):
+                calls.append(admitted)
+            else:
+                self.session.emit(admitted)
+        self.session.activity(f"Running {', '.join(call.tool.name for call in calls)}" if calls else "")
+        results = run_together([partial(call.tool.call, call.arguments) for call in calls], self.session.deadline,
+                               [call.tool.name if call.tool.kind == "wikipedia" else "" for call in calls])  # fmt: skip
+        for number, result in results:
+            self._note_documents(task, result.consulted)
+            self.session.emit(Observation(calls[number].action.id, result))
+        direct = {call.action.id for call in calls if call.tool.return_direct}
+        if steps := [step for step in task.completed_steps if step.id in direct and step.result.status == "ok"]:
+            self._finish(task, Final("\n".join(step.result.text for step in steps), by="code"))
+
+    def _note_documents(self, task: Task, names: Sequence[str]) -> None:
+        known = {path for event in task.all(Documents) for path in event.digests}
+        read = {str(i.file.path): i.record.digest for i in self.toolbox.workshop.library.indexes if i.name in names}
+        if read.keys() - known:
+            self.session.emit(Documents(read))
+
+    def _limit(self, turn: Turn) -> str:
+        """Why the run must close now, if it must."""
+        task, limits = turn.task, self.config.agent
+        usage = self.session.usage(task)
+        if limits.max_run_tokens and usage.input_tokens + usage.output_tokens >= limits.max_run_tokens:
+            return f"The limit of {limits.max_run_tokens:,} tokens (max_run_tokens) was reached."
+        if self.session.deadline and time.monotonic() >= self.session.deadline:
+            raise OutOfTime
+        since = task.events[max((n for n, e in enumerate(task.events) if isinstance(e, Action | Answer)), default=0) :]
+        if _malformed(since) >= MOST_MALFORMED + bool(task.notes("tightened")):
+            if not task.completed_steps:
+                raise ModelError(
+                    f"{self.model.endpoint.name} gave {_malformed(since)} replies in a row that were empty or not valid steps. {task.all(Retry)[-1].problem}"
+                )
+            return "The model kept giving replies that were not valid steps."
+        if sum(step.observation.guard == "repeat" for step in task.completed_steps) >= MOST_REPEATS:
+            return "The model kept repeating a step, so the run was ended early."
+        if task.step_count >= limits.max_steps and not self._worker.is_ready(turn):
+            return f"The limit of {limits.max_steps} steps (max_steps) was reached."
+        return ""
+
+    def _close(self, turn: Turn, limit: str) -> None:
+        """One last call, without tools, for the best answer so far; none if tokens are what ran out."""
+        final = None if "max_run_tokens" in limit else write_answer(turn, cut_short=True)
+        gave_up = isinstance(final, Final) and not final.found and "max_steps" not in limit
+        self._finish(turn.task, final if isinstance(final, Final) else best_so_far(turn.task), "" if gave_up else limit)
+
+    def _finish(self, task: Task, final: Final, limit: str = "") -> None:
+        outcome = judge(
+            final, task, Memory(self.session.tasks, task, self.model).turns, self.config.agent.verify, limit
+        )
+        if isinstance(outcome, Retry):
+            self.session.emit(outcome)
+        else:
+            self._record(task, outcome)
+
+    def _record(self, task: Task, answer: Answer) -> None:
+        self.session.emit(replace(answer, usage=self.session.usage(task, self.config.model.price)))
+
+    def _turn(self, task: Task) -> Turn:
+        history = Memory(self.session.tasks, task, self.model).messages()
+        tight = self.toolbox.workshop.tight = self._is_tight(task)
+        return Turn(
+            task, history, self.toolbox, self.model, tight, self.config.agent.instructions, self.session.listener.draft
+        )
+
+    def _is_tight(self, task: Task | None) -> bool:
+        chosen = self.config.agent.constraints
+        return chosen == "tight" or (chosen == "auto" and (self.model.small or bool(task and task.notes("tightened"))))
+
+    def _require_current(self, task: Task) -> None:
+        if task is not self.session.tasks[-1]:
+            raise UsageError(f"Task {task.id} is not this agent's latest. An agent runs one task at a time")
+
+    @contextmanager
+    def _working(self, task: Task) -> Iterator[None]:
+        """However the work ends, the trace says so."""
+        if task.is_done:
+            yield
+            return
+        self._require_current(task)
+        self.session.start_clock(self.config.agent.max_seconds)
+        try:
+            yield
+        except OutOfTime:
+            self._finish(
+                task, best_so_far(task), f"The limit of {self.config.agent.max_seconds:g} s (max_seconds) was reached."
+            )
+        except KeyboardInterrupt:
+            self.stop(task, "interrupted")
+            raise
+        except Exception as error:
+            self.stop(task, "error", describe(error))
+            raise
+        finally:
+            self.session.stop_clock()
+
+
+def _malformed(events: Sequence[object]) -> int:
+    return sum(isinstance(event, Retry) and event.kind == "malformed" for event in events)

@@ -1,0 +1,97 @@
+"""The chat's prompt and its slash commands."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+
+from agentcli.cli.driving import Driver
+from agentcli.cli.prompts import at_terminal
+from agentcli.config.settings import nearest
+from agentcli.errors import AgentError, UsageError
+from agentcli.render.safe import plain
+from agentcli.render.tables import grid
+from agentcli.storage import traces_folder
+
+COMMANDS = {
+    "/help": "List these commands",
+    "/tools": "List the tools",
+    "/sources": "Show the last answer's sources",
+    "/add": "Add a document, folder or glob: /add FILE",
+    "/model": "Show the model, or switch: /model NAME",
+    "/clear": "Forget the conversation so far",
+    "/exit": "Leave (or Ctrl-D). Ctrl-C stops only the current turn",
+}
+
+
+def converse(driver: Driver) -> None:
+    view, read = driver.view, _reader()
+    view.shows_question = not at_terminal()
+    if at_terminal():
+        view.console.print(plain("Ask a question. /help lists the commands.", "dim"))
+    while True:
+        try:
+            line = read().strip()
+            name, _, argument = line.partition(" ")
+            if name.lower() in ("/exit", "/quit"):
+                break
+            if name.startswith("/") and name[1:].isalpha():
+                _command(driver, name.lower(), argument.strip().strip("'\""))
+            elif line:
+                driver.drive(driver.agent.create_task(line))
+        except EOFError:
+            break
+        except KeyboardInterrupt:
+            view.activity("")
+        except AgentError as error:
+            view.activity("")
+            view.line("Failed", str(error))
+    if driver.agent.tasks and not driver.shared.quiet:
+        view.line("Saved", f"Go on with: agentcli chat --resume {driver.agent.session.path}")
+
+
+def _reader() -> Callable[[], str]:
+    if not at_terminal():
+        return input
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.completion import WordCompleter
+    from prompt_toolkit.history import FileHistory
+    from prompt_toolkit.output import create_output
+
+    history = traces_folder().parent / "chat-history"
+    history.parent.mkdir(parents=True, exist_ok=True)
+    history.touch(0o600)
+    session = PromptSession[str](
+        "you> ", history=FileHistory(history), completer=WordCompleter(list(COMMANDS), sentence=True),
+        complete_while_typing=False, output=create_output(sys.stderr),
+    )  # fmt: skip
+    return session.prompt
+
+
+def _command(driver: Driver, name: str, argument: str) -> None:
+    agent, view = driver.agent, driver.view
+    match name:
+        case "/help":
+            view.console.print(grid(("Command", "What it does"), COMMANDS.items()))
+        case "/tools":
+            view.console.print(grid(("Tool", "Description"), ((t.name, t.description) for t in agent.toolbox.tools)))
+        case "/sources":
+            answers = [task.answer for task in agent.tasks if task.answer and task.is_done]
+            if answers and answers[-1].sources:
+                view.sources(answers[-1].sources)
+            else:
+                view.line("Sources", "The last answer has none." if answers else "Nothing has been answered yet.")
+        case "/add":
+            if not argument:
+                raise UsageError("Say what to add: /add FILE")
+            view.line("Tools", ", ".join(agent.add_documents(argument)) or "That is already loaded.")
+        case "/model":
+            if argument:
+                current = {"model": agent.model.endpoint.name, "base_url": agent.config.model.base_url}
+                agent.use_model(
+                    replace(driver.shared, base_url=None).load(agent.config.setup | current, model=argument)
+                )
+            view.line("Model", f"{agent.model.endpoint.name} {agent.model.endpoint.where}")
+        case "/clear":
+            agent.forget()
+        case _:
+            raise UsageError(f"There is no command {name}: {nearest(name, COMMANDS)}")

@@ -1,0 +1,105 @@
+"""Drives one task to its end for a command: straight through, or pausing before each action."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from agentcli.agents.agent import Agent
+from agentcli.cli.options import Shared, print_json
+from agentcli.cli.prompts import agrees, at_terminal, read_line
+from agentcli.errors import AgentError, UsageError
+from agentcli.render import wording
+from agentcli.render.safe import console
+from agentcli.render.view import RunView
+from agentcli.trace.events import Action
+from agentcli.trace.task import Task, input_text
+
+EXIT_CODES = {"answered": 0, "error": 1, "interrupted": 130}
+KEYS = "Enter run · e edit · t tool · o observation · g guide · c continue · s stop"
+
+
+def make_view(shared: Shared) -> RunView:
+    return RunView(console(stderr=True), None if shared.json else console(), shared.quiet)
+
+
+def confirmer(view: RunView, yes: bool) -> Callable[[Action], bool]:
+    def confirm(action: Action) -> bool:
+        view.activity("")
+        if not yes and not at_terminal():
+            view.line("Warning", f"{action.tool} needs confirmation and there is no terminal. Pass --yes to allow it.")
+        return yes or agrees(f"Run {wording.action_line(action)}?")
+
+    return confirm
+
+
+@dataclass
+class Driver:
+    agent: Agent
+    view: RunView
+    shared: Shared
+    step: bool
+
+    def drive(self, task: Task) -> int:
+        """Run the task, report it, and give the exit status. The view has already shown any failure."""
+        try:
+            if not self.step or self._step_through(task):
+                self.agent.finalize(task)
+        except KeyboardInterrupt:
+            if task.answer is None:
+                self.agent.stop(task, "interrupted")
+        except AgentError:
+            if self.shared.debug or task.answer is None:
+                raise
+        result = self.agent.result(task)
+        if self.shared.json:
+            print_json(result.json)
+        if not task.is_done and not self.shared.quiet:
+            self.view.line("Saved", f"Go on with: agentcli resume {result.trace}")
+        return EXIT_CODES.get(result.status, 3)
+
+    def _step_through(self, task: Task) -> bool:
+        """Whether to run on to the end."""
+        approved: set[str] = set()
+        while self.agent.next_actions(task):
+            waiting = [action for action in task.pending if action.id not in approved]
+            if not waiting:
+                self.agent.run_step(task)
+                continue
+            for number, later in enumerate(task.upcoming_steps):
+                if later.id not in approved:
+                    self.view.line("Next" if later == waiting[0] else "Then" * (number > 0), wording.action_line(later))
+            try:
+                self.view.line("", KEYS)
+                choice = read_line("step> ").strip()
+                if choice.lower() in ("c", "continue"):
+                    return True
+                if choice.lower() in ("s", "q", "stop", "quit"):
+                    raise EOFError
+                if choice.lower() in ("", "r", "y", "run"):
+                    approved.add(waiting[0].id)
+                else:
+                    self._steer(task, waiting[0], choice)
+            except EOFError:
+                self.agent.stop(task, "paused")
+                return False
+            except UsageError as error:
+                self.view.line("Warning", str(error))
+        return True
+
+    def _steer(self, task: Task, action: Action, choice: str) -> None:
+        agent = self.agent
+        match choice.lower():
+            case "e" | "edit":
+                agent.replace_action(task, action, input=read_line("input> ", input_text(action.input)))
+            case "t" | "tool":
+                self.view.line("Tools", ", ".join(tool.name for tool in agent.toolbox.shortlist(task.standalone)))
+                agent.replace_action(task, action, tool=read_line("tool> ").strip() or None)
+            case "o" | "observation":
+                if text := read_line("observation> ").strip():
+                    agent.supply_observation(task, action, text)
+            case "g" | "guide":
+                if text := read_line("guidance> ").strip():
+                    agent.guide(task, text)
+            case _ if len(choice) > 3:
+                agent.guide(task, choice)
+            case _:
+                raise UsageError(f"'{choice}' is not one of the keys. A longer text is taken as guidance")

@@ -1,0 +1,86 @@
+"""The eval command."""
+
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from agentcli.cli.options import Shared, print_json
+from agentcli.errors import UsageError
+
+_ROWS = {
+    "questions": "Questions", "scored": "Scored by code", "right": "Right", "accuracy": "Accuracy",
+    "exact_match": "Exact match", "wrong_but_verified": "Wrong, given as verified", "abstentions": "Abstentions",
+    "errors": "Errors", "coverage": "Needed documents covered", "irrelevant_calls": "Irrelevant tool calls",
+    "paraphrase_agreement": "Paraphrases agree", "mean_steps": "Steps (mean)", "mean_tokens": "Tokens (mean)",
+    "mean_seconds": "Seconds (mean)",
+}  # fmt: skip
+
+
+def evaluate(
+    shared: Shared,
+    questions: Annotated[Path, typer.Argument(help="A JSON Lines file of question and answers.", show_default=False)],
+    agent: Annotated[
+        list[str] | None, typer.Option("--agent", "-a", metavar="TYPE", help="An agent to score. Repeatable.")
+    ] = None,
+    model: Annotated[
+        list[str] | None, typer.Option("--model", "-m", metavar="NAME", help="A model to score. Repeatable.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option("--out", metavar="FOLDER", help="Where the traces are kept.")] = None,
+    limit: Annotated[
+        int | None, typer.Option("--limit", metavar="N", min=1, help="Only the first N questions.")
+    ] = None,
+    only: Annotated[
+        list[str] | None, typer.Option("--only", metavar="ID|KIND", help="Only these questions. Repeatable.")
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Run finished questions again, not only the rest.")] = False,
+) -> None:
+    """Score agents and models on a question file."""
+    from agentcli.evals.questions import read_questions
+    from agentcli.evals.report import report
+    from agentcli.evals.running import run_questions, with_sources_beside
+    from agentcli.models.endpoint import find_endpoint
+    from agentcli.render.safe import console, plain
+    from agentcli.render.tables import grid
+    from agentcli.storage import short_hash, traces_folder
+
+    path = questions.expanduser().absolute()
+    chosen = [q for q in read_questions(path) if not only or {q.id, q.kind} & set(only)][:limit]
+    if not chosen:
+        raise UsageError(f"No question in {questions} has that id or kind")
+    out = out or traces_folder().parent / "evals" / f"{path.stem}-{short_hash(str(path))[:8]}"
+    kinds: list[str | None] = [kind for given in agent or () for kind in given.split(",")]
+    names: list[str | None] = list(model or ())
+    configs = [
+        with_sources_beside(shared.load(agent=a, model=m), path.parent)
+        for m, a in product(names or [None], kinds or [None])
+    ]
+    progress, reports = console(stderr=True), []
+    progress.quiet = shared.quiet
+    for config in configs:
+        kind, name, scores = config.agent.type or "zero-shot", find_endpoint(config.model).name, []
+        progress.print(plain(f"{kind} with {name}; traces in {out}", "bold"), soft_wrap=True)
+        for score in run_questions(chosen, config, path.parent, out, fresh):
+            scores.append(score)
+            outcome = {True: "right", False: "wrong", None: "unscored"}[score.right]
+            progress.print(
+                plain(f"{len(scores)}/{len(chosen)} {score.id}: {outcome} ({score.status}, {score.seconds:.0f} s)"),
+                soft_wrap=True,
+            )
+        reports.append(report(kind, name, chosen, scores))
+    if shared.json:
+        print_json({"questions": str(path), "traces": str(out), "runs": reports})
+    else:
+        rows = ([label, *(_shown(key, run[key]) for run in reports)] for key, label in _ROWS.items())
+        console().print(grid(["", *(f"{run['agent']}\n{run['model']}" for run in reports)], rows))
+
+
+def _shown(key: str, value: Any) -> str:
+    return (
+        "–"
+        if value is None
+        else f"{value:.0%}"
+        if isinstance(value, float) and not key.startswith("mean")
+        else str(value)
+    )

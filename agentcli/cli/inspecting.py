@@ -1,0 +1,158 @@
+"""The commands that use the tools without an agent: search, tools, call and index."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agentcli.cli.options import Shared, Yes, print_json
+from agentcli.errors import UsageError
+
+if TYPE_CHECKING:
+    from agentcli.render.view import RunView
+    from agentcli.tools.toolbox import Toolbox
+
+
+@contextmanager
+def _opened(shared: Shared, only_documents: bool = False) -> Iterator[tuple["Toolbox", "RunView"]]:
+    from dataclasses import replace
+
+    from agentcli.render.safe import console
+    from agentcli.render.view import RunView
+    from agentcli.tools.base import Workshop
+    from agentcli.tools.toolbox import Toolbox
+
+    config, view = shared.load(), RunView(console(stderr=True), None, shared.quiet)
+    if only_documents:
+        config = replace(
+            config, tools=tuple(e for e in config.tools if str(e.values.get("type")).lower().startswith("doc"))
+        )
+    try:
+        with Toolbox(config, Workshop(config, activity=view.activity)) as toolbox:
+            for warning in toolbox.workshop.warnings:
+                view.line("Warning", warning)
+            view.activity("")
+            yield toolbox, view
+    finally:
+        view.activity("")
+
+
+def search(
+    shared: Shared,
+    query: Annotated[list[str], typer.Argument(show_default=False)],
+    k: Annotated[int | None, typer.Option("-k", metavar="N", min=1, help="How many passages.")] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Show why each passage ranked where it did.")] = False,
+) -> None:
+    """Find passages, without a language model."""
+    from agentcli.documents import search as ranking
+    from agentcli.documents.query import Query
+    from agentcli.render.safe import console, plain
+
+    asked = Query(" ".join(query).strip())
+    if not asked.text:
+        raise UsageError("The query is empty")
+    with _opened(shared, only_documents=True) as (toolbox, _):
+        library = toolbox.workshop.library
+        if not library.indexes:
+            raise UsageError("There are no documents to search: name some with -d, or a config with -c")
+        selection = library.select(asked)
+        hits = ranking.search(selection.targets, asked, k or toolbox.workshop.config.retrieval.k)
+    found = [
+        {"doc": h.index.name, "page": h.passage.page, "text": h.passage.text, "score": round(h.score, 4)} for h in hits
+    ]
+    reasons = [{"signals": hit.contributions, "words": hit.words, "documents": selection.reason} for hit in hits]
+    if shared.json:
+        print_json([item | ({"explain": why} if explain else {}) for item, why in zip(found, reasons, strict=True)])
+        return
+    out = console()
+    if explain:
+        out.print(
+            plain(f"Searched {', '.join(index.name for index in selection.indexes)}: {selection.reason}\n", "dim")
+        )
+    for number, hit in enumerate(hits, 1):
+        out.print(
+            plain(f"{number}. {hit.index.name}, page {hit.passage.page}", "bold"),
+            plain(f"score {hit.score:.2f}", "dim"),
+        )
+        if explain:
+            parts = " + ".join(f"{name} {value:.2f}" for name, value in hit.contributions.items())
+            out.print(
+                plain(
+                    f"{parts}\nmatched: {', '.join(hit.words) or 'no words'} · section: {hit.passage.section or 'none'}",
+                    "cyan",
+                )
+            )
+        out.print(plain(hit.passage.text.replace("\t", "  ") + "\n"), soft_wrap=not out.is_terminal)
+
+
+def tools(shared: Shared) -> None:
+    """List the tools."""
+    from agentcli.render.safe import console, plain
+
+    with _opened(shared) as (toolbox, _):
+        listed = [{"name": tool.name, "type": tool.kind, "description": tool.description} for tool in toolbox.tools]
+    if shared.json:
+        print_json(listed)
+        return
+    out = console()
+    for tool in listed:
+        out.print(plain(tool["name"], "bold"), plain(f"({tool['type']})", "dim"), soft_wrap=True)
+        out.print(plain(f"  {tool['description']}"), soft_wrap=True)
+
+
+def call(
+    shared: Shared,
+    tool: Annotated[str, typer.Argument(show_default=False)],
+    input: Annotated[
+        list[str], typer.Argument(help="Text, or JSON for a tool with several arguments.", show_default=False)
+    ],
+    yes: Yes = False,
+) -> None:
+    """Run one tool and print its observation."""
+    from agentcli.cli.driving import confirmer
+    from agentcli.config.settings import nearest
+    from agentcli.errors import AgentError, ToolError
+    from agentcli.render.safe import harmless
+    from agentcli.tools.base import failure
+    from agentcli.trace.events import Action
+    from agentcli.trace.task import result_fields
+
+    text = " ".join(input)
+    with _opened(shared) as (toolbox, view):
+        found, workshop = toolbox.find(tool), toolbox.workshop
+        if found is None:
+            raise UsageError(f"There is no tool '{tool}': {nearest(tool, [other.name for other in toolbox.tools])}")
+        chosen = workshop.config.agent.constraints
+        workshop.tight = chosen == "tight" or (
+            chosen == "auto" and found.kind == "sql" and found.takes_prose(text) and workshop.model.small
+        )
+        if found.confirm and not confirmer(view, yes)(Action(found.name, text)):
+            raise AgentError(f"{found.name} was not run: it was not confirmed")
+        try:
+            result = found.call(found.arguments(text))
+        except ToolError as error:
+            result = failure(str(error))
+    if shared.json:
+        print_json({"tool": found.name, "input": text, **result_fields(result)})
+    else:
+        print(harmless(result.text))
+    raise typer.Exit(int(result.status == "error"))
+
+
+def index(shared: Shared) -> None:
+    """Build the documents' indexes now."""
+    from agentcli.render.safe import console, plain
+
+    rows = []
+    with _opened(shared, only_documents=True) as (toolbox, _):
+        for document in toolbox.workshop.library.indexes:
+            passages = document.vectors.ntotal
+            state = "read" if document.file.path in toolbox.workshop.indexer.read else "cached"
+            rows.append({"doc": document.name, "pages": document.card.pages, "passages": passages, "state": state})
+            document.release()
+    if shared.json:
+        print_json(rows)
+    elif not shared.quiet:
+        lines = [f"{row['doc']}: {row['pages']} pages, {row['passages']} passages ({row['state']})" for row in rows]
+        console().print(plain("\n".join(lines) or "There are no documents to index."), soft_wrap=True)

@@ -1,0 +1,58 @@
+"""What is piped to `ask`: the question or, beside a question, a document."""
+
+import os
+import select
+import stat
+import sys
+from pathlib import Path
+
+from agentcli.errors import UsageError
+from agentcli.storage import atomic, cache_folder, short_hash
+from agentcli.text.decoding import decode
+
+MAX_BYTES = 100_000_000
+_PATIENCE = 3.0
+
+
+def read_piped(wait: bool) -> bytes:
+    """Without `wait`, a pipe that stays silent is given up on: scripts often pass one along without meaning to."""
+    if sys.stdin is None or sys.stdin.isatty():
+        return b""
+    if not wait and os.name == "posix":
+        is_pipe = stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode)
+        if not select.select([sys.stdin], [], [], _PATIENCE if is_pipe else 0)[0]:
+            if is_pipe:
+                print(
+                    f"Nothing was piped in within {_PATIENCE:g} s, so stdin is ignored. `-d -` waits for it.",
+                    file=sys.stderr,
+                )
+            return b""
+    data = sys.stdin.buffer.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise UsageError(f"The piped input is larger than the {MAX_BYTES // 1_000_000} MB limit")
+    return data
+
+
+def piped_question() -> str:
+    try:
+        question = decode(read_piped(wait=True)).strip()
+    except ValueError as error:
+        raise UsageError("The piped input is not text. To pipe in a document, give a QUESTION too") from error
+    if not question:
+        raise UsageError('There is no question. Try: agentcli ask -c reports "What was revenue in Q2 2024?"')
+    return question
+
+
+def piped_document(wait: bool) -> Path | None:
+    """The piped bytes as a file in the cache, where `resume` can find them again."""
+    data = read_piped(wait)
+    if not data.strip():
+        return None
+    head = data.lstrip()[:15].lower()
+    kinds = {b"%pdf-": "pdf", b"pk\x03\x04": "docx", b"<!doctype html": "html", b"<html": "html"}
+    suffix = next((kind for start, kind in kinds.items() if head.startswith(start)), "txt")
+    path = cache_folder() / "piped" / short_hash(data) / f"stdin.{suffix}"
+    with atomic(path) as scratch:
+        scratch.touch(0o600)
+        scratch.write_bytes(data)
+    return path

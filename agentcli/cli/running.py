@@ -1,0 +1,132 @@
+"""The commands that run an agent: ask, chat and resume."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from agentcli.cli.options import Shared, Step, TraceFile, Yes, print_json
+from agentcli.errors import AgentError, UsageError
+
+
+def ask(
+    shared: Shared,
+    question: Annotated[
+        list[str] | None,
+        typer.Argument(help="Piped text is the question or, beside one, a document.", show_default=False),
+    ] = None,
+    step: Step = False,
+    trace: TraceFile = None,
+    yes: Yes = False,
+) -> None:
+    """Answer one question."""
+    from agentcli.cli.piped import piped_document, piped_question
+
+    with _failing_as_json(shared):
+        docs = [doc for doc in shared.docs or () if doc != "-"]
+        if question and not step and (piped := piped_document(wait="-" in (shared.docs or ()))):
+            docs.append(str(piped))
+        text = " ".join(question) if question else piped_question()
+        config = shared.load(docs=docs)
+        from agentcli.agents.agent import Agent
+        from agentcli.cli.driving import Driver, confirmer, make_view
+
+        view = make_view(shared)
+        agent = Agent(config, trace=trace, listener=view, confirm=confirmer(view, yes))
+    with agent:
+        raise typer.Exit(Driver(agent, view, shared, step).drive(agent.create_task(text)))
+
+
+def chat(
+    shared: Shared,
+    resume: Annotated[
+        str | None, typer.Option("--resume", metavar="TRACE", help="Continue a saved chat; `last` is the newest.")
+    ] = None,
+    step: Step = False,
+    trace: TraceFile = None,
+    yes: Yes = False,
+) -> None:
+    """Have a conversation."""
+    from agentcli.agents.agent import Agent
+    from agentcli.cli.conversation import converse
+    from agentcli.cli.driving import Driver, confirmer, make_view
+    from agentcli.trace.file import find_trace, read_trace
+
+    view = make_view(shared)
+    if resume:
+        saved = read_trace(find_trace(resume))
+        agent = Agent.resume(
+            saved, shared.load(saved.setup), fork_to=trace, listener=view, confirm=confirmer(view, yes)
+        )
+    else:
+        agent = Agent(shared.load(), trace=trace, listener=view, confirm=confirmer(view, yes), mode="chat")
+    with agent:
+        if agent.tasks:
+            view.line("Memory", f"{len(agent.tasks)} earlier turns. The last was: {agent.tasks[-1].question.text}")
+        converse(Driver(agent, view, shared, step))
+
+
+def resume(
+    shared: Shared,
+    saved_run: Annotated[str, typer.Argument(metavar="TRACE", help="A trace's file or id, or `last`.")] = "last",
+    at: Annotated[
+        int | None, typer.Option("--at", metavar="N", min=0, help="Fork into a new trace after step N.")
+    ] = None,
+    say: Annotated[str | None, typer.Option("--say", metavar="TEXT", help="Guidance for the next step.")] = None,
+    step: Step = False,
+    trace: TraceFile = None,
+    yes: Yes = False,
+) -> None:
+    """Continue a paused, interrupted or killed run, or fork one."""
+    from agentcli.agents.agent import Agent
+    from agentcli.cli.driving import EXIT_CODES, Driver, confirmer, make_view
+    from agentcli.trace.file import find_trace, read_trace
+    from agentcli.trace.task import summary, tasks_of
+
+    view = make_view(shared)
+    with _failing_as_json(shared):
+        saved = read_trace(find_trace(saved_run))
+        tasks = tasks_of(saved.events)
+        if not tasks:
+            raise UsageError(f"{saved.path} holds no question to resume")
+        if trace and trace.exists() and trace.samefile(saved.path):
+            raise UsageError("--trace must name a new file: a fork leaves the original untouched")
+        last = tasks[-1]
+        if last.is_done and last.answer and at is None and not say:
+            view.line("Note", "This run had already finished. Use --at or --say to fork it.")
+            view.event(last.answer)
+            if shared.json:
+                print_json(summary(last, saved.path))
+            raise typer.Exit(EXIT_CODES.get(last.answer.status, 3))
+        at = last.step_count if last.is_done and at is None else at
+        agent = Agent.resume(
+            saved, shared.load(saved.setup), at=at, fork_to=trace, listener=view, confirm=confirmer(view, yes)
+        )
+    with agent:
+        task = agent.tasks[-1]
+        if not shared.quiet:
+            view.line("Question", f"{task.question.text} (after step {task.step_count})")
+        if say:
+            agent.guide(task, say)
+        for action in task.pending:
+            view.event(action)
+        raise typer.Exit(Driver(agent, view, shared, step).drive(task))
+
+
+@contextmanager
+def _failing_as_json(shared: Shared) -> Iterator[None]:
+    """A script that asked for JSON gets it even when the run could not start."""
+    try:
+        yield
+    except AgentError as error:
+        if shared.json and not isinstance(error, UsageError):
+            from agentcli.secrets import redact
+            from agentcli.trace.events import Answer, Question
+            from agentcli.trace.task import Task, summary
+
+            failed = Task(
+                Question("", "", shared.agent or "", shared.model or ""), [Answer("", "error", note=redact(str(error)))]
+            )
+            print_json(summary(failed, None))
+        raise

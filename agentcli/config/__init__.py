@@ -1,0 +1,1 @@
+"""Finding and loading YAML. Each tool type owns its own settings model."""

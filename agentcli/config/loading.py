@@ -1,0 +1,164 @@
+"""Merges the user's config, the project's, the environment and the flags into one Config."""
+
+import inspect
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from agentcli.config.paths import resolve
+from agentcli.config.settings import Config, ConfigFile, ToolEntry, checked, nearest
+from agentcli.config.trust import AskTrust, require_trust
+from agentcli.config.yamlfile import YamlFile, read_yaml
+from agentcli.errors import UsageError, describe
+from agentcli.secrets import MASK
+from agentcli.storage import bundled_folder, config_folder
+from agentcli.text.decoding import decode
+
+_SHORT_FORMS = {"model": "name", "embeddings": "name", "agent": "type"}
+_SECTIONS = ("model", "embeddings", "retrieval", "agent")
+_CALCULATOR = ToolEntry({"type": "calculator"})
+
+
+def load_config(
+    config: str | Path | None = None,
+    *,
+    docs: Sequence[str | Path] = (),
+    dbs: Sequence[str | Path] = (),
+    model: str | None = None,
+    base_url: str | None = None,
+    agent: str | None = None,
+    max_steps: int | None = None,
+    constraints: str | None = None,
+    verify: str | None = None,
+    folder: Path | None = None,
+    ask_trust: AskTrust | None = None,
+) -> Config:
+    """Arguments beat `AGENTCLI_*` variables, which beat `./agentcli.yaml` (or `config`), then the user's config."""
+    folder = folder or Path.cwd()
+    added = [ToolEntry({"type": "documents", "path": str(resolve(doc, folder))}) for doc in docs]
+    added += [_database(str(db), [str(other) for other in dbs], folder) for db in dbs]
+    user = find_in(config_folder(), ("config", "agentcli"))
+    project = _named(str(config), folder) if config else find_in(folder)
+    merged: dict[str, dict[str, Any]] = {section: {} for section in _SECTIONS}
+    notes: list[str] = []
+    tools: list[ToolEntry] = []
+    files = tuple(read_yaml(path) for path in dict.fromkeys((user, project)) if path)
+    for file in files:
+        path = file.path
+        named = bool(config) and path == project
+        used = {key: value for key, value in file.values.items() if named or not added or key != "tools"}
+        if not named and path != user:
+            require_trust(file, used, ask_trust)
+        values = _long_form(file.expand(used, ()), path.parent)
+        parsed = checked(ConfigFile, values, file)
+        _overlay(merged, values)
+        notes += _notes(parsed, file)
+        if parsed.tools:
+            tools = [ToolEntry(entry, file, ("tools", number)) for number, entry in enumerate(parsed.tools)]
+    variables = (os.environ.get(f"AGENTCLI_{name}") or None for name in ("MODEL", "BASE_URL", "AGENT", "MAX_STEPS"))
+    for name, url, kind, steps in (variables, (model, base_url, agent, max_steps)):
+        flags = {
+            "model": {"name": name, "base_url": url},
+            "agent": {"type": kind, "max_steps": steps, "constraints": constraints, "verify": verify},
+        }
+        given = {section: {k: v for k, v in keys.items() if v is not None} for section, keys in flags.items()}
+        _overlay(merged, _long_form(given, folder))
+    if not tools:
+        added = [*(added or [ToolEntry({"type": "wikipedia"})]), _CALCULATOR]
+    final = checked(ConfigFile, merged)
+    setup = {
+        "config": str(config) if config else None, "docs": list(map(str, docs)), "dbs": list(map(str, dbs)),
+        "model": final.model.name, "base_url": final.model.base_url, "agent": final.agent.type, "max_steps": max_steps,
+        "constraints": constraints, "verify": verify, "folder": str(folder),
+    }  # fmt: skip
+    every = (*tools, *added)
+    return Config(final.model, final.embeddings, final.retrieval, final.agent, tuple(notes), every, files, setup)
+
+
+def setup_to_resume(saved: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """The arguments for `load_config` that rebuild a saved run, with what was given now taking precedence."""
+    known = inspect.signature(load_config).parameters
+    setup = {name: value for name, value in saved.items() if value and name in known}
+    here, there = Path.cwd(), Path(setup.get("folder", "."))
+    if any(MASK in db for db in setup.get("dbs", ())) and not given.get("dbs"):
+        raise UsageError("A trace keeps no passwords: give this run's database again with --db")
+    if given.get("model") and _provider(given["model"]) != _provider(setup.get("model", "openai:")):
+        setup.pop("base_url", None)
+    given = dict(given)
+    given["docs"] = [*setup.get("docs", ()), *(resolve(doc, here) for doc in given.get("docs", ()))]
+    given["dbs"] = [db if "://" in db else resolve(db, here) for db in given.get("dbs", ())] or setup.get("dbs", ())
+    if given.get("config") and resolve(given["config"], here).is_file():
+        given["config"] = resolve(given["config"], here)
+    return setup | given | {"folder": there if there.is_dir() else here}
+
+
+def find_in(folder: Path, stems: Sequence[str] = ("agentcli",)) -> Path | None:
+    candidates = (resolve(stem + suffix, folder) for stem in stems for suffix in (".yaml", ".yml"))
+    return next((path for path in candidates if path.is_file()), None)
+
+
+def _named(name: str, folder: Path) -> Path:
+    path = resolve(name, folder)
+    bundled = {item.stem: item for item in sorted((bundled_folder() / "configs").glob("*.yaml"))}
+    if path.is_file():
+        return path
+    if name.lower() in bundled:
+        return bundled[name.lower()]
+    raise UsageError(f"There is no config file {name}, and no bundled config of that name: {nearest(name, bundled)}")
+
+
+def _database(target: str, every: list[str], folder: Path) -> ToolEntry:
+    if "://" in target:
+        return ToolEntry({"type": "sql", "url": target})
+    # Each spreadsheet's tool sees the other spreadsheets too, so that a query can join them.
+    sheets = [name for name in every if name.lower().endswith((".csv", ".tsv", ".xlsx"))]
+    paths = dict.fromkeys([target, *(sheets if target in sheets else ())])
+    return ToolEntry({"type": "sql", "path": [str(resolve(path, folder)) for path in paths]})
+
+
+def _long_form(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Spell out the short forms, such as `model: local`, and anchor a model's path to its config."""
+    values = {key: value for key, value in values.items() if value is not None}
+    for section, key in _SHORT_FORMS.items():
+        if isinstance(values.get(section), str):
+            values[section] = {key: values[section]}
+    if isinstance(values.get("context"), str):
+        values["context"] = [values["context"]]
+    if isinstance(values.get("context"), list):
+        values["context"] = [note if isinstance(note, dict) else {"text": str(note)} for note in values["context"]]
+    if isinstance(values.get("tools"), list):
+        values["tools"] = [{"type": tool} if isinstance(tool, str) else tool for tool in values["tools"]]
+    name = values["model"].get("name") if isinstance(values.get("model"), dict) else None
+    if isinstance(name, str) and name.lower().endswith(".gguf") and not _provider(name):
+        values["model"]["name"] = str(resolve(name, folder))
+    return values
+
+
+def _provider(name: str) -> str:
+    provider, colon, _ = name.partition(":")
+    return provider.lower() if colon and len(provider) > 1 else ""
+
+
+def _overlay(merged: dict[str, dict[str, Any]], values: dict[str, Any]) -> None:
+    for section in _SECTIONS:
+        old, new = merged[section], values.get(section, {})
+        if old.get("name") and new.get("name") and old["name"] != new["name"]:
+            # One model's size and price are not another's, and one provider's key must not go to another.
+            same_server = _provider(old["name"]) == _provider(new["name"]) and new["name"] != "local"
+            kept = ("temperature", "max_reply_tokens", "timeout", *(("base_url", "api_key_env") if same_server else ()))
+            old = {key: value for key, value in old.items() if key in kept}
+        merged[section] = old | new
+
+
+def _notes(parsed: ConfigFile, file: YamlFile) -> list[str]:
+    notes = []
+    for number, note in enumerate(parsed.context):
+        if note.file is None:
+            notes.append(note.text or "")
+            continue
+        try:
+            notes += decode(resolve(note.file, file.path.parent).read_bytes()).splitlines()
+        except (OSError, ValueError) as error:
+            raise UsageError(f"{file.where(('context', number))}: cannot read notes: {describe(error)}") from error
+    return [note.strip().removeprefix("- ") for note in notes if note.strip()]

@@ -1,0 +1,155 @@
+"""What a config may hold, and how a mistake in it is worded."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar, get_args
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from agentcli.config.yamlfile import Place, YamlFile
+from agentcli.errors import UsageError
+
+
+def _word(value: Any) -> Any:
+    if value is False:  # YAML reads a bare `off` as false
+        return "off"
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _web_address(value: str) -> str:
+    if not value.lower().startswith(("http://", "https://")):
+        raise ValueError("must start with http:// or https://")
+    return value
+
+
+Word = BeforeValidator(_word)
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Price(Section):
+    """Per million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
+class ModelSettings(Section):
+    name: str | None = Field(None, description="local, PROVIDER:NAME, hf:OWNER/REPO[/FILE.gguf] or a GGUF path")
+    base_url: WebAddress | None = None
+    api_key_env: str | None = Field(None, description="The environment variable that holds the key")
+    temperature: float | None = Field(0, ge=0, le=2)
+    context_window: int | None = Field(None, ge=256)
+    max_reply_tokens: int | None = Field(None, ge=1)
+    timeout: float = Field(120, gt=0, description="Seconds to wait for a silent server")
+    price: Price | None = None
+
+
+class RetrievalSettings(Section):
+    k: int = Field(5, ge=1, le=100)
+    passage_chars: int = Field(1000, ge=100, le=2000)
+    compare: bool = Field(True, description="Add the compare and changes tools for two or more documents")
+    rerank: bool = True
+
+
+class AgentSettings(Section):
+    type: Annotated[str, Word] | None = None
+    max_steps: int = Field(8, ge=1)
+    max_seconds: float | None = Field(None, gt=0)
+    max_run_tokens: int | None = Field(None, ge=1)
+    constraints: Annotated[Literal["auto", "tight", "loose"], Word] = "auto"
+    verify: Annotated[Literal["repair", "mark", "off"], Word] = "repair"
+    instructions: str = ""
+
+
+class Note(Section):
+    text: str | None = None
+    file: str | None = Field(None, description="A text file with one note to a line")
+
+    @model_validator(mode="after")
+    def _one_of(self) -> "Note":
+        if (self.text is None) == (self.file is None):
+            raise ValueError("a note is a line of text or {file: PATH}")
+        return self
+
+
+class ConfigFile(Section):
+    model: ModelSettings = Field(default_factory=ModelSettings)
+    embeddings: ModelSettings = Field(default_factory=ModelSettings)
+    retrieval: RetrievalSettings = Field(default_factory=RetrievalSettings)
+    agent: AgentSettings = Field(default_factory=AgentSettings)
+    context: list[Note] = []
+    tools: list[dict[str, Any]] = []
+
+
+@dataclass(frozen=True)
+class ToolEntry:
+    """One item of `tools`, not yet checked against its type's settings."""
+
+    values: dict[str, Any]
+    file: YamlFile | None = None
+    place: Place = ()
+
+    @property
+    def folder(self) -> Path:
+        return self.file.path.parent if self.file else Path.cwd()
+
+
+@dataclass(frozen=True)
+class Config:
+    """Everything a run needs, after files, environment and flags are merged."""
+
+    model: ModelSettings = field(default_factory=ModelSettings)
+    embeddings: ModelSettings = field(default_factory=ModelSettings)
+    retrieval: RetrievalSettings = field(default_factory=RetrievalSettings)
+    agent: AgentSettings = field(default_factory=AgentSettings)
+    context: tuple[str, ...] = ()
+    tools: tuple[ToolEntry, ...] = ()
+    files: tuple[YamlFile, ...] = ()
+    setup: dict[str, Any] = field(default_factory=dict)
+    """The arguments that `load_config` was given, which a trace keeps so that its run can be resumed."""
+
+    def where(self, *place: str) -> str:
+        """The file and line that set a value, to lead an error message; empty if no file did."""
+        return next((f"{file.where(place)}: " for file in reversed(self.files) if place[:1] in file.lines), "")
+
+
+S = TypeVar("S", bound=BaseModel)
+
+
+def nearest(word: str, valid: Iterable[str]) -> str:
+    choices = list(valid)
+    close = get_close_matches(word, choices, n=1, cutoff=0.5)
+    return f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(choices[:30])}"
+
+
+def checked(model: type[S], values: dict[str, Any], file: YamlFile | None = None, place: Place = ()) -> S:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        # A misspelt key also shows as a missing one; the misspelling is the cause.
+        problem = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
+        inner = problem["loc"]
+        key = ".".join(part for part in inner if isinstance(part, str))
+        if problem["type"] == "extra_forbidden":
+            message = f"unknown key '{inner[-1]}': {nearest(str(inner[-1]), _keys(model, inner[:-1]))}"
+        elif problem["type"] == "missing":
+            message = f"'{key}' is missing"
+        else:
+            reason = "should be a mapping" if problem["type"] == "model_type" else problem["msg"]
+            message = f"{key + ': ' if key else ''}{reason.removeprefix('Value error, ').removeprefix('Input ')}"
+            if problem["type"] == "literal_error":
+                message += f", not '{problem['input']}'"
+        raise UsageError(f"{file.where(place + inner)}: {message}" if file else message) from error
+
+
+def _keys(model: type[BaseModel], place: Place) -> list[str]:
+    for key in (part for part in place if isinstance(part, str)):
+        kind = model.model_fields[key].annotation
+        model = next(item for item in (*get_args(kind), kind) if isinstance(item, type) and issubclass(item, BaseModel))
+    return [info.alias or name for name, info in model.model_fields.items()]

@@ -1,0 +1,1 @@
+"""File -> pages -> sections, passages and tables -> index -> search, cells and changes."""

@@ -1,0 +1,133 @@
+"""A document's index card: whom it is about and which period it covers, read from its content."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from agentcli.documents.model import Block, Document
+from agentcli.periods import Period, find_periods, read_period
+from agentcli.text.sentences import shorten, squeeze
+from agentcli.text.words import split_identifier, terms
+
+_ORGANISATION = re.compile(
+    r"((?:[A-Z0-9][\w&.’'-]*,? (?:& )?){1,4}?)"
+    r"(?i:inc|corp|corporation|company|co|ltd|limited|plc|llc|l\.p|gmbh|ag|s\.?a|n\.?v|international)\b"
+)
+_COVER_PAGES = 2
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str = ""
+    subject: str = ""
+    """The organisation that the first pages name, if any."""
+    covers: Period | None = None
+    year_end: int = 12
+    columns: tuple[Period, ...] = ()
+    """The other periods that its tables give figures for."""
+    pages: int = 1
+    empty_pages: tuple[int, ...] = ()
+    opening: str = ""
+
+    @property
+    def description(self) -> str:
+        head = ", ".join(dict.fromkeys(part for part in (self.subject, self.title, str(self.covers or "")) if part))
+        return shorten(head if self.subject and self.covers else f"{head}: {self.opening}".strip(": "), 220)
+
+
+def make_card(document: Document) -> Card:
+    first = document.blocks[0].page
+    cover = [block for block in document.blocks if block.page < first + _COVER_PAGES][:60]
+    cells = (cell for block in document.blocks for row in block.rows for cell in row.cells)
+    columns = Counter(cell.period for cell in cells if cell.period and cell.period.year)
+    covers = _covers(cover, columns)
+    common = [period for period, count in columns.most_common(24) if count > 2 or len(columns) < 12]
+    subject = _subject(document, cover)
+    title = _title([block for block in cover if block.page == first], subject)
+    opening = next((block.text for block in cover if block.kind == "text" and len(block.text) > 40), "")
+    return Card(
+        title, subject, covers, _year_end(covers, columns), tuple(common), document.pages, document.empty_pages,
+        shorten(squeeze(opening), 140),
+    )  # fmt: skip
+
+
+def with_file_name(card: Card, path: Path) -> Card:
+    """A file's name can mislead, so it dates a document only when the content does not."""
+    named = None if card.covers else read_period(split_identifier(re.sub(r"(?<=\d)-(?=\d)", "/", path.stem)))
+    return replace(card, covers=named.placed()) if named and named.year else card
+
+
+def _covers(cover: list[Block], columns: Counter[Period]) -> Period | None:
+    stated = [
+        mention.period.placed() if mention.period.month is None and not columns else mention.period
+        for block in cover
+        for mention in find_periods(squeeze(block.full_text[:600]))
+        if mention.period.year
+    ]
+    spans = [period for period in stated if period.months and period.month]
+    ends = Counter[int]()
+    for period, count in columns.items():
+        if period.end is not None:
+            ends[period.end] += count
+    if spans and (not ends or spans[0].end in ends or spans[0].months == 12):
+        quarterly = spans[0].months in (6, 9) and any(p.end == spans[0].end and p.months == 3 for p in columns)
+        return replace(spans[0], months=3) if quarterly else spans[0]
+    if ends:
+        # The newest period that the tables dwell on; a lone later date is a maturity or a forecast.
+        newest = max(end for end, count in ends.items() if count >= 0.3 * max(ends.values()))
+        there = [period for period in columns if period.end == newest]
+        return min(there, key=lambda period: (period.months or 99, -columns[period]))
+    named = [period for period in stated if period.months]
+    if named:
+        return named[0].placed()
+    dated = [period for period in stated[:3] if period.month]
+    titled = [period for block in cover[:4] if len(block.text) < 120 and (period := read_period(block.text))]
+    # 1970 on a cover is a clock that was never set.
+    return next((period for period in dated + titled if (period.year or 1970) != 1970), None)
+
+
+def _year_end(covers: Period | None, columns: Counter[Period]) -> int:
+    """The month in which the fiscal year ends: where the year-to-date columns start, or last year's balance stands."""
+    if covers is None or covers.end is None:
+        return 12
+    ending = {period: count for period, count in columns.items() if period.end == covers.end}
+    here = {period.months for period, count in ending.items() if count > max(ending.values()) / 10}
+    for months in (9, 6):
+        if months in here and covers.months != 12:
+            return (covers.end - months) % 12 + 1
+    if covers.months == 12:
+        return covers.end % 12 + 1
+    balances = Counter[int]()
+    for period, count in columns.items():
+        if not period.months and period.end is not None and covers.end - period.end in (3, 6, 9):
+            balances[period.end] += count
+    if balances and covers.months:
+        return balances.most_common(1)[0][0] % 12 + 1
+    return covers.end % 12 + 1 if 12 in here else 12
+
+
+def _subject(document: Document, cover: list[Block]) -> str:
+    found = [match[1].strip(" ,") for block in cover for match in _ORGANISATION.finditer(block.full_text[:300])]
+    found = [re.sub(r"^(?:The|THE) ", "", name) for name in found]
+    lines = {block.text for block in cover if len(block.text) < 70 or block.kind == "heading"}
+    uses = Counter(terms(" ".join(block.text for block in document.blocks[:1500])))
+    # One on a line of its own is the author; one in running text must recur to count.
+    named = [
+        name for name in found if terms(name) and any(line.removeprefix("The ").startswith(name) for line in lines)
+    ]
+    recurring = [name for name in found if terms(name) and min(uses[term] for term in terms(name)) >= 5]
+    best = [name for name in named if name in recurring] or recurring or named
+    return max(best, key=lambda name: uses[terms(name)[0]], default="").removesuffix(" &")
+
+
+def _title(page: list[Block], subject: str) -> str:
+    short = [block for block in page[:14] if len(block.text) < 120 and block.kind != "table" and terms(block.text)]
+    short = [block for block in short if not subject or not block.text.startswith(subject) or len(short) == 1]
+    dated = [block for block in short if re.search(r"\b(report|results|manual|agreement)\b", block.text, re.IGNORECASE)]
+    headings = [block for block in short if block.kind == "heading"]
+    best = min(headings, key=lambda block: block.level) if headings else next(iter(short), None)
+    best = dated[0] if dated and subject else best
+    # What follows "pursuant to" or a bracket is small print; a lone mark before the title is a ticked box.
+    title = re.sub(r"^(?:\W+|[a-zý] ?(?=[A-Z]{4}))| (?i:pursuant) .*| \(.*", "", best.text) if best else ""
+    return shorten(title, 60)

@@ -1,0 +1,150 @@
+"""Reads a PDF: its text layer, its form fields and, for scanned pages, OCR."""
+
+import logging
+import re
+import threading
+from collections import Counter, defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pypdfium2
+
+from agentcli.documents.formats import ocr
+from agentcli.documents.formats.pdf_runs import PageText
+from agentcli.documents.layout.blocks import SOFT_HYPHEN, body_size, page_blocks
+from agentcli.documents.layout.margins import drop_running_lines
+from agentcli.documents.layout.rows import Row, rows_of
+from agentcli.documents.model import Block, Document
+from agentcli.errors import DocumentError
+
+MAX_PAGES = 10_000
+PDFIUM = threading.RLock()  # PDFium is not thread-safe, even across documents
+_SCAN_CHARACTERS = 20  # a scanned page may still carry a stamped page number
+
+
+def read_pdf(path: Path, password: str | None) -> Document:
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    with PDFIUM:
+        try:
+            pdf = pypdfium2.PdfDocument(path, password=password)
+        except pypdfium2.PdfiumError as error:
+            if error.err_code != pypdfium2.raw.FPDF_ERR_PASSWORD:
+                return _read_with_pypdf(path, password)
+            if password:
+                raise DocumentError(f"The password for {path.name} is wrong: check its password_env") from error
+            raise DocumentError(f"{path.name} needs a password: set password_env for it in agentcli.yaml") from error
+        try:
+            return _read_pages(pdf, path, password)
+        finally:
+            pdf.close()
+
+
+def _read_pages(pdf: Any, path: Path, password: str | None) -> Document:
+    _check_length(path, len(pdf))
+    pages: list[list[Row]] = []
+    heights, empty = [], []
+    for number in range(len(pdf)):
+        page = pdf[number]
+        text = PageText(page)
+        runs = text.runs()
+        if sum(len(run.text) for run in runs) < _SCAN_CHARACTERS and _has_picture(page):
+            runs = (ocr.read_page(page) if ocr.available() else []) or runs
+            if sum(len(run.text) for run in runs) < _SCAN_CHARACTERS:
+                empty.append(number + 1)
+        pages.append(rows_of(runs))
+        heights.append(text.height)
+        text.close()
+        page.close()
+    drop_running_lines(pages, heights)
+    _mend_words([row for rows in pages for row in rows])
+    size = body_size(pages)
+    fields = _form_fields(path, password) if pdf.get_formtype() else {}
+    blocks: list[Block] = []
+    for number, rows in enumerate(pages, 1):
+        blocks += page_blocks(rows, number, size, blocks)
+        blocks += [Block("text", number, line) for line in fields.get(number, ())]
+        rows.clear()
+    if not blocks or (len(empty) == len(pages) and not fields):
+        raise DocumentError(ocr.no_text_message(path.name, empty or list(range(1, len(pages) + 1))))
+    return Document(tuple(_demote_crowds(blocks)), len(pages), tuple(empty))
+
+
+def _check_length(path: Path, pages: int) -> None:
+    if pages > MAX_PAGES:
+        raise DocumentError(f"{path.name} has {pages:,} pages, past the limit of {MAX_PAGES:,}: split it")
+
+
+def _has_picture(page: Any) -> bool:
+    return any(True for _ in page.get_objects(filter=[pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+
+
+def _mend_words(rows: list[Row]) -> None:
+    """Settles doubtful words by how the document spells them elsewhere."""
+    spelled = Counter(word for row in rows for word in re.findall(r"[\w-]+", row.text.lower()))
+    for run in (run for row in rows for run in row.runs if run.italic):
+        # Italic "ff" overlaps so much that PDFium takes the second letter for a duplicate.
+        run.text = re.sub(
+            r"\b(\w*f) (?=([a-z]+))", lambda m: m[1] + ("f" if spelled[f"{m[1]}f{m[2]}".lower()] else " "), run.text
+        )
+    # A hyphen at a line's end stays if the word has it elsewhere.
+    for row, below in zip(rows, rows[1:], strict=False):
+        if row.runs[-1].text.endswith(SOFT_HYPHEN):
+            head = re.search(r"[\w-]*$", row.runs[-1].text[-40:-1].lower())
+            tail = re.match(r"[\w-]*", below.text.lower())
+            first, second = head.group() if head else "", tail.group() if tail else ""
+            joined = spelled[first + second]
+            if spelled[f"{first}-{second}"] > joined or (not joined and "-" in first + second):
+                row.runs[-1].text = row.runs[-1].text[:-1] + "-"
+
+
+def _demote_crowds(blocks: list[Block]) -> list[Block]:
+    """Many "headings" in a row are a list or a table of contents. A cover page is let off."""
+    kept: list[Block] = []
+    streak = 0
+    for block in blocks:
+        streak = (
+            streak + 1
+            if block.kind == "heading" and block.page > 1 and kept[-1:] and kept[-1].page == block.page
+            else 0
+        )
+        kept.append(replace(block, kind="text", level=0) if streak > 5 else block)
+    return kept
+
+
+def _form_fields(path: Path, password: str | None) -> dict[int, list[str]]:
+    from pypdf import PdfReader
+    from pypdf.errors import PyPdfError
+
+    found: dict[int, list[str]] = defaultdict(list)
+    try:
+        reader = PdfReader(path)
+        if reader.is_encrypted:
+            reader.decrypt(password or "")
+        for number, page in enumerate(reader.pages, 1):
+            for annotation in page.annotations or ():
+                widget = annotation.get_object()
+                field = {**widget.get("/Parent", widget).get_object(), **widget}
+                value = field["/V"].get_object() if "/V" in field else ""
+                line = f"{field.get('/TU') or field.get('/T')}: {str(value).removeprefix('/')}"
+                if field.get("/Subtype") == "/Widget" and isinstance(value, str) and value not in ("", "/Off"):
+                    found[number] += [line] * (line not in found[number])
+    except PyPdfError as error:
+        raise DocumentError(f"Cannot read the form fields of {path.name}: {error}") from error
+    return found
+
+
+def _read_with_pypdf(path: Path, password: str | None) -> Document:
+    """pypdf is slower and gives no geometry, but it repairs some files that PDFium rejects."""
+    from pypdf import PdfReader
+
+    from agentcli.documents.formats.flowing import read_text
+
+    try:
+        reader = PdfReader(path, password=password)
+        _check_length(path, len(reader.pages))
+        return read_text("\f".join(page.extract_text() for page in reader.pages))
+    except DocumentError:
+        raise
+    except Exception as error:
+        raise DocumentError(f"{path.name} is damaged or is not a PDF ({error})") from error

@@ -1,0 +1,1 @@
+"""From words and their positions to paragraphs, headings and tables."""

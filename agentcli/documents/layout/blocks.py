@@ -1,0 +1,124 @@
+"""Turns a page's rows into headings, paragraphs and tables."""
+
+import re
+from collections import Counter
+
+from agentcli.documents.layout.facts import table_block
+from agentcli.documents.layout.rows import Row
+from agentcli.documents.layout.tables import find_grids
+from agentcli.documents.model import Block
+from agentcli.text.sentences import sentences, shorten
+
+SOFT_HYPHEN = "\u00ad"
+LABELLED = re.compile(
+    r"(part|chapter|article|item|section|appendix|annex|schedule|note)\s+(?:\d+[A-Z]?|[IVX]+|[A-Z])\b(?![,.]\d)[.:]?",
+    re.IGNORECASE,
+)
+_NUMBERED = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.?(?= +[A-Z])")
+_BULLET = re.compile(r"[•◦▪●■‣–*-] ?\S|\(?(?:\d{1,2}|[a-z])[.)] [A-Z]")
+_UNSPACED_END = re.compile("[\u3000-\u9fff\uff00-\uffef]$")
+
+
+def body_size(pages: list[list[Row]]) -> float:
+    sizes: Counter[float] = Counter()
+    for row in (row for rows in pages for row in rows):
+        sizes[round(row.main.size, 1)] += len(row.main.text)
+    return sizes.most_common(1)[0][0] if sizes else 10.0
+
+
+def page_blocks(rows: list[Row], page: int, size: float, before: list[Block]) -> list[Block]:
+    blocks: list[Block] = []
+    done = 0
+    for grid in find_grids(rows):
+        blocks += _prose(rows[done : grid.start], page, size)
+        above = "\n".join(block.text for block in blocks)
+        blocks.append(table_block(grid, page, caption_from(blocks or before[-2:]), above))
+        done = grid.stop
+    return blocks + _prose(rows[done:], page, size)
+
+
+def caption_from(blocks: list[Block]) -> str:
+    """The short lines, or the one sentence, that lead into a table."""
+    parts: list[str] = []
+    for block in reversed(blocks[-4:]):
+        if block.kind == "table":
+            return " ".join(parts) or block.caption
+        if block.kind == "text" and len(block.text) > 110:
+            last = sentences(block.text)[-1]
+            if not parts and (last.endswith(":") or re.search(r"\btable\b|\bfollow", last)):
+                parts.append(shorten(last, 300))
+            break
+        parts.insert(0, block.text)
+    return " ".join(parts)
+
+
+def _prose(rows: list[Row], page: int, size: float) -> list[Block]:
+    gaps = sorted(below.top - above.top for above, below in zip(rows, rows[1:], strict=False) if below.top > above.top)
+    pitch = gaps[len(gaps) // 4] if len(gaps) > 3 else 1.3 * size
+    paragraphs: list[list[Row]] = []
+    for number, row in enumerate(rows):
+        widest = max(other.right for other in rows[max(number - 3, 0) : number + 3] if other.left < row.right + 20)
+        if paragraphs and _flows(paragraphs[-1], row, pitch, widest):
+            paragraphs[-1].append(row)
+        else:
+            paragraphs.append([row])
+    blocks = []
+    for paragraph in paragraphs:
+        text = _joined([row.text for row in paragraph])
+        level = _heading_level(paragraph, text, size)
+        blocks.append(Block("heading", page, text, level) if level else Block("text", page, text))
+    return blocks
+
+
+def _is_bold(row: Row) -> bool:
+    return all(run.bold for run in row.runs if len(run.text) > 3) and row.main.bold
+
+
+def _flows(paragraph: list[Row], row: Row, pitch: float, widest: float) -> bool:
+    above = paragraph[-1]
+    text, before = row.text, above.text
+    mid_sentence = text[0].islower() and before[-1] not in ".:!?"
+    if row.top < above.top:  # the top of the next column
+        return mid_sentence
+    if row.top - above.top > max(1.22 * pitch, 1.1 * row.height) + (row.height if mid_sentence else 0):
+        return False
+    if mid_sentence:
+        return above.right > widest - 0.4 * (widest - above.left)
+    if _is_bold(above) != _is_bold(row) or abs(above.main.size - row.main.size) > 1 or _BULLET.match(text):
+        return False
+    if _is_bold(row) and LABELLED.match(text):
+        return False
+    if row.left > above.left + row.height and before[-1] in ".:" and not _BULLET.match(paragraph[0].text):
+        return False
+    next_word = (row.right - row.left) * (len(text.split()[0]) + 2) / len(text) if " " in text else row.height * 2
+    return above.right + next_word + 0.06 * (widest - above.left) > widest and len(before) > 20
+
+
+def _joined(lines: list[str]) -> str:
+    text = lines[0]
+    for line in lines[1:]:
+        if text.endswith(SOFT_HYPHEN):
+            text = text[:-1] + ("" if line[0].islower() else "-") + line
+        else:
+            text += line if re.search(r"\w-$", text[-2:]) or _UNSPACED_END.search(text[-1]) else f" {line}"
+    return text.replace(SOFT_HYPHEN, "-")
+
+
+def _heading_level(paragraph: list[Row], text: str, size: float) -> int:
+    """Lower for a more prominent heading; 0 for a paragraph that is none."""
+    main = paragraph[0].main
+    larger = all(row.main.size > 1.12 * size for row in paragraph)
+    bold = all(_is_bold(row) for row in paragraph)
+    numbered = _NUMBERED.match(text)
+    short = len(paragraph) == 1 and len(text) < 80 and text[-1] not in ".,;:"
+    plain_title = short and (
+        LABELLED.match(text) or (text.isupper() and len(text) > 8) or (main.italic and len(text) < 50)
+    )
+    if len(text) > (400 if bold else 150) or not re.search(r"[^\W\d_]{2}", text) or text[0] == "(" or ". . ." in text:
+        return 0
+    if not (larger or bold or plain_title) or (text[0].islower() and not short):
+        return 0
+    style = 1 if LABELLED.match(text) else 2 + min(numbered.group().strip(".").count("."), 3) if numbered else 6
+    if style == 6:
+        style += (not text.isupper()) + main.italic + (not bold)
+    return max(40 - round(main.size / size * 10), 1) * 10 + style

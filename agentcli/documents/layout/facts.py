@@ -1,0 +1,106 @@
+"""Turns a table's grid into cells that each know their row, column, unit and period."""
+
+import re
+from dataclasses import replace
+
+from agentcli.documents.layout.tables import BLANK, CURRENCIES, VALUE, Grid, Line
+from agentcli.documents.model import Block, TableRow
+from agentcli.evidence.model import Cell
+from agentcli.periods import Period, merge, read_period
+from agentcli.text.words import terms
+
+_SCALE = r"(thousand|million|billion)s?"
+UNIT_NOTE = re.compile(
+    rf"\b(?:in|of) (?:[{CURRENCIES}] ?|[A-Z]{{3}} )?(thousand|million|billion)s\b[^)\n]{{0,160}}"
+    rf"|\((?:[^\d()]{{0,12}} )?[{CURRENCIES}]?{_SCALE}\b[^)\n]{{0,160}}"
+    rf"|(?:[{CURRENCIES}]|\b(?:USD|EUR|GBP|CHF)) ?(m|mn|bn|k|['’]?000s?|{_SCALE})\b",
+    re.IGNORECASE,
+)
+_NOT_MONEY = re.compile(r"\b(shares|number)\b|%", re.IGNORECASE)
+_SHORT_SCALES = {"m": "million", "b": "billion", "k": "thousand", "t": "thousand", "0": "thousand"}
+
+
+def table_block(grid: Grid, page: int, caption: str, text_above: str) -> Block:
+    """`caption` is what introduces the table; `text_above` is searched for a note on units."""
+    notes = [*UNIT_NOTE.finditer(text_above)][-1:]
+    bare = (line.label for line in grid.lines[:2] if not line.values)
+    shared = [heading for heading in grid.headings if all(UNIT_NOTE.search(other) for other in grid.headings)]
+    note = next(filter(None, map(UNIT_NOTE.search, (grid.corner, *bare, *shared))), notes[0] if notes else None)
+    whole = read_period(grid.corner) or read_period(caption)
+    periods = [read_period(heading) for heading in grid.headings]
+    rows = []
+    for number, line in enumerate(grid.lines):
+        cells = []
+        label, named_by = _row_name(line)
+        own = read_period(line.label) or read_period(line.group)
+        values = line.values | ({-1: line.label} if named_by is not None and line.label else {})
+        for column, value in values.items():
+            if BLANK.fullmatch(value) or column == named_by or len(value) > 80:
+                continue
+            heading = grid.headings[column] if column >= 0 else grid.corner
+            cell = Cell(label, heading, value, group="" if UNIT_NOTE.match(line.group.lstrip("(")) else line.group)
+            if VALUE.fullmatch(value):
+                cell = replace(cell, value=_currency(grid, number, column) + value, unit=_unit(cell, note))
+            cells.append(replace(cell, period=_period(periods[column] if column >= 0 else None, own, whole)))
+        text = "\t".join([line.label, *(line.values.get(n, "") for n in range(len(grid.headings)))])
+        rows.append(TableRow(text.rstrip(), tuple(cells)))
+    corner = grid.corner if not note or UNIT_NOTE.search(grid.corner) else f"{grid.corner} (in {_scale(note)}s)"
+    return Block("table", page, "\t".join([corner.strip(), *grid.headings]).rstrip(), rows=tuple(rows), caption=caption)
+
+
+def _row_name(line: Line) -> tuple[str, int | None]:
+    """A row that starts with a number is named by its first cell of text."""
+    if VALUE.fullmatch(line.label) and not read_period(line.label):
+        for column, value in line.values.items():
+            if re.search(r"[^\W\d_]", value):
+                return value, column
+    return line.label, None
+
+
+def _period(column: Period | None, row: Period | None, table: Period | None) -> Period | None:
+    period = column or row
+    if column and row and not (column.year and row.year):
+        period = merge(column, row)
+    if period and table and period.month is None and period.quarter is None and period.months is None:
+        return merge(period, table)
+    if period and table and period.year is None:
+        return merge(period, table)
+    return period or table
+
+
+def _currency(grid: Grid, number: int, column: int) -> str:
+    """Statements print the sign on the first and last amounts only; those between share it."""
+    line = grid.lines[number]
+    value = line.values.get(column, "%")
+    signed = [n for n, other in enumerate(grid.lines) if other.values.get(column, " ")[0] in CURRENCIES]
+    if any(mark in value for mark in f"%{CURRENCIES}") or not signed or not signed[0] < number < signed[-1]:
+        return ""
+    opening = max(n for n in signed if n < number)
+    counted = any(_NOT_MONEY.search(other.label) for other in grid.lines[opening + 1 : number + 1])
+    return "" if counted else grid.lines[opening].values[column][0]
+
+
+def _scale(note: re.Match[str]) -> str:
+    return _SHORT_SCALES[next(group for group in note.groups() if group).lower().lstrip("'’")[0]]
+
+
+def _unit(cell: Cell, note: re.Match[str] | None) -> str:
+    named = f"{cell.label} {cell.column}"
+    if re.search(r"[%x]|pts|bps", cell.value) or "%" in cell.column:
+        return ""
+    if own := UNIT_NOTE.search(cell.row) or UNIT_NOTE.search(cell.column) or UNIT_NOTE.search(cell.group):
+        note = own
+    if note is None or (re.search(r"\.\d\d", cell.value) and re.search(r"\b(per|eps|price)\b", named, re.IGNORECASE)):
+        return ""
+    # "In millions, except shares in thousands and employees": each exception has its own scale, or none.
+    for clause in re.split(r",|;|\band\b|\bexcept\b", note.group(), flags=re.IGNORECASE)[1:]:
+        subject = (
+            set(terms(clause)) - set(terms("amounts data number thousands millions"))
+            if "per" not in clause.lower()
+            else set()
+        )
+        if subject & set(terms(re.sub(r"share-based|per share", "", named, flags=re.IGNORECASE))):
+            other = re.search(_SCALE, clause, re.IGNORECASE)
+            if other or "except" in note.group().lower():
+                return other[1].lower() if other else ""
+    return _scale(note)

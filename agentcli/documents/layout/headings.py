@@ -1,0 +1,48 @@
+"""Works out which columns each heading of a table stands over."""
+
+from agentcli.documents.layout.rows import Run
+from agentcli.periods import find_periods
+
+Span = tuple[float, float]
+
+
+def column_headings(lines: list[list[Run]], columns: list[Span]) -> list[str]:
+    """One heading a column, from stacked lines of headings that may each span several columns."""
+    parts: list[list[str]] = [[] for _ in columns]
+    for number, runs in enumerate(lines):
+        for run, covered in zip(runs, _covered(runs, columns, lowest=number == len(lines) - 1), strict=True):
+            for column in covered:
+                parts[column].append(run.text)
+    return [" ".join(part) for part in parts]
+
+
+def _covered(runs: list[Run], columns: list[Span], lowest: bool) -> list[range]:
+    count = len(columns)
+    homes = [min(range(count), key=lambda n: _distance(run, columns[n])) for run in runs]
+    dated = [bool(find_periods(run.text)) or run.text.lower().endswith("ended") for run in runs]
+    if len(runs) == count and homes == sorted(homes) and len(set(homes)) >= count - 1:
+        return [range(n, n + 1) for n in range(count)]
+    if all(dated) and count % len(runs) == 0 and (not lowest or len(runs) == 1):
+        width = count // len(runs)
+        if all(home // width == number for number, home in enumerate(homes)):
+            return [range(n * width, (n + 1) * width) for n in range(len(runs))]
+    spans: list[range] = []
+    for number, run in enumerate(runs):
+        first = spans[-1].stop if spans else 0
+        last = homes[number + 1] if number + 1 < len(runs) else count
+        home = homes[number]
+        options = [range(a, b + 1) for a in range(min(first, home), home + 1) for b in range(home, max(last, home + 1))]
+        errors = {span: abs((columns[span[0]][0] + columns[span[-1]][1]) / 2 - run.middle) for span in options}
+        width = columns[home][1] - columns[home][0]
+        fits = columns[home][0] - 0.15 * width <= run.left and run.right <= columns[home][1] + 0.3 * width
+        if fits and (lowest or not dated[number]):
+            spans.append(range(home, home + 1))
+        else:
+            centred = [span for span in options if errors[span] <= min(errors.values()) + 0.25 * width]
+            spans.append(min(centred, key=errors.__getitem__) if lowest else max(centred, key=len))
+    return spans
+
+
+def _distance(run: Run, column: Span) -> float:
+    """Zero or less when the run's middle is inside the column."""
+    return max(column[0] - run.middle, run.middle - column[1])

@@ -1,0 +1,279 @@
+"""Finds tables among a page's rows and recovers their columns, labels and groups from the geometry."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from agentcli.documents.layout.headings import Span, column_headings
+from agentcli.documents.layout.rows import Row, Run
+from agentcli.periods import find_periods
+from agentcli.text.words import STOP_WORDS
+
+CURRENCIES = "$€£¥₹"
+VALUE = re.compile(rf"[({CURRENCIES}+−–\- ]*(?:\d[\d,.'’]*(?: \d{{3}})*|\.\d+) ?[)%x{CURRENCIES} ]*(?:pts|bps)?\*?")
+BLANK = re.compile(rf"[{CURRENCIES} ]*(?:[-–—−*]+|n/?[am]\.?) ?%?", re.IGNORECASE)
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_FOOTNOTE = re.compile(r"(?: ?,? ?\((?:\d|[a-z])\))+$|[*†‡®™]+|(?<=[a-z])[¹²³]$")
+_CAPTION = re.compile(r"(?:Table|Tab\.|Tabl?e[a-z]+|Tabla|Exhibit|表) ?[A-Z]?\d", re.IGNORECASE)
+_MAX_LABEL_LINES = 4
+
+
+@dataclass
+class Line:
+    label: str
+    values: dict[int, str] = field(default_factory=dict)
+    group: str = ""
+    indent: float = 0.0
+    right: float = 0.0
+    top: float = 0.0
+
+
+@dataclass
+class Grid:
+    start: int
+    stop: int
+    """The rows of the page that it takes up."""
+    corner: str
+    headings: list[str]
+    lines: list[Line]
+
+
+def find_grids(rows: list[Row]) -> list[Grid]:
+    split = [_cells(row) if len(row.runs) > 1 else row.runs for row in rows]
+    data = [number for number, runs in enumerate(split) if _is_data(runs)]
+    bodies: list[list[int]] = []
+    for number in data:
+        if bodies and _continues(rows, split, bodies[-1], number):
+            bodies[-1].append(number)
+        else:
+            bodies.append([number])
+    grids: list[Grid] = []
+    for body in bodies:
+        if grid := _grid(rows, split, body, grids[-1].stop if grids else 0):
+            grids.append(grid)
+    return grids
+
+
+def _cells(row: Row) -> list[Run]:
+    """The row's runs, with currency signs, brackets and percent signs put back on their numbers."""
+    cells: list[Run] = []
+    sign = ""
+    for run in (part for whole in row.runs for part in _apart(whole)):
+        text = re.sub(r"(?: ?\.){4,}", "", run.text).strip()
+        if not text or (run.height < 0.78 * row.height and not _FOOTNOTE.sub("", text)):
+            continue
+        if text in CURRENCIES:
+            sign = text
+        elif cells and not text.strip(f")% {CURRENCIES}") and re.search(r"[\d)—]$", cells[-1].text):
+            cells[-1].text += text.strip(CURRENCIES).replace(" ", "")
+            sign = text[-1] if text[-1] in CURRENCIES else ""
+        else:
+            text, sign = sign + text, ""
+            if len(text) > 1 and text[-1] in CURRENCIES and text[-2] == " " and run is not row.runs[-1]:
+                text, sign = text[:-2], text[-1]
+            cells.append(replace(run, text=text))
+    return cells or row.runs
+
+
+def _apart(run: Run) -> list[Run]:
+    """Numbers that were set so close together that they came as one run."""
+    parts = list(re.finditer(rf"[{CURRENCIES}]|[(\-]*\d[\d,.]* ?[)%]*(?: %)?", run.text))
+    if len(parts) < 2 or VALUE.fullmatch(run.text) or len(run.text) > 200 or re.search(r"[^\d,.()%\s$€£¥₹-]", run.text):
+        return [run]
+    step = (run.right - run.left) / len(run.text)
+    return [
+        replace(
+            run, text=p.group().strip(), left=run.left + p.start() * step, right=run.left + p.end() * step - step / 2
+        )
+        for p in parts
+    ]
+
+
+def _is_data(runs: list[Run]) -> bool:
+    if len(runs) < 2:
+        return False
+    values = [run.text for run in runs[1:] if VALUE.fullmatch(run.text)]
+    if not values:
+        blanks = sum(bool(BLANK.fullmatch(run.text)) for run in runs[1:])
+        return blanks == len(runs) - 1 or (len(runs) > 2 and bool(re.fullmatch(r"\d+", runs[0].text)))
+    years = [int(value) for value in values if _YEAR.fullmatch(value)]
+    return len(years) < len(values) or (len(years) == 1 and len(runs) > 3) or max(years) - min(years) > 12
+
+
+def _continues(rows: list[Row], split: list[list[Run]], body: list[int], number: int) -> bool:
+    """Whether only labels stand between the table's last row of values and this one."""
+    last = body[-1]
+    edge = min(split[n][1].left for n in body)
+    wordy = any(not VALUE.fullmatch(run.text) and not BLANK.fullmatch(run.text) for run in split[last][1:])
+    if number - last > _MAX_LABEL_LINES * (1 + wordy) + 1:
+        return False
+    for n in range(last + 1, number + 1):
+        if not -rows[n].height < rows[n].top - rows[n - 1].bottom < 2.6 * rows[n].height:
+            return False
+    between = split[last + 1 : number]
+    if wordy:  # cells of text may wrap, or stand without a number
+        prose = any(runs[0].left < edge - 20 and runs[0].right > edge + 60 for runs in between)
+        return not prose and not any(_CAPTION.match(runs[0].text) or len(runs) > 3 for runs in between)
+    return all(len(runs) == 1 and runs[0].left < edge - 20 and runs[0].right < edge + 25 for runs in between)
+
+
+def _grid(rows: list[Row], split: list[list[Run]], body: list[int], floor: int) -> Grid | None:
+    margin = min(rows[n].left for n in body)
+    # A row's first run is its label unless it stands among the values, as in a total with no label.
+    first_value = min(split[n][1].left for n in body)
+    spans = _merge([run for n in body for run in split[n] if run is not split[n][0] or run.right > first_value + 1
+                    and (VALUE.fullmatch(run.text) or BLANK.fullmatch(run.text)) and run.left > margin + 20])  # fmt: skip
+    if not spans or len(spans) > 60:
+        return None
+    edge = spans[0][0]
+    columns = _widen(spans, margin)
+    start, labels_from, header = _header(rows, split, body[0], floor, columns, edge)
+    if len(body) < 2 and not (header and any(VALUE.fullmatch(run.text) for run in split[body[0]][1:])):
+        return None
+    over = [[run for run in runs if run.middle > columns[0][0]] for runs in header]
+    corner = " ".join(run.text for runs in header for run in runs if run.middle <= columns[0][0])
+    stop = body[-1] + 1
+    if stop < len(rows) and len(split[stop]) == 1 and split[stop][0].text[0].islower() and rows[stop].right < edge:
+        stop += 1
+    lines = [_line(split[n], spans, rows[n].top) for n in range(labels_from, stop)]
+    headings = [_FOOTNOTE.sub("", text) for text in column_headings([runs for runs in over if runs], columns)]
+    return Grid(start, stop, corner, headings, _grouped(_unwrapped(_with_whole_cells(lines), margin, edge)))
+
+
+def _merge(runs: list[Run]) -> list[Span]:
+    spans: list[Span] = []
+    for run in sorted(runs, key=lambda run: run.left):
+        if spans and run.left < spans[-1][1] - 0.5:
+            spans[-1] = (spans[-1][0], max(spans[-1][1], run.right))
+        else:
+            spans.append((run.left, run.right))
+    return spans
+
+
+def _widen(spans: list[Span], margin: float) -> list[Span]:
+    """Numbers hug the right of their column, so a column reaches left most of the way to its neighbour."""
+    gaps = [after[0] - before[1] for before, after in zip(spans, spans[1:], strict=False)]
+    gaps.insert(0, min(gaps[0] if gaps else 50, (spans[0][0] - margin) / 2))
+    return [(left - gap * 0.85, right) for (left, right), gap in zip(spans, gaps, strict=True)]
+
+
+def _header(
+    rows: list[Row], split: list[list[Run]], first: int, floor: int, columns: list[Span], edge: float
+) -> tuple[int, int, list[list[Run]]]:
+    """Where the table starts, where its labels start, and the heading lines between."""
+
+    def near(n: int) -> bool:
+        return n >= floor and -rows[n].height < rows[n + 1].top - rows[n].bottom < 2.2 * rows[n].height
+
+    def is_label(n: int) -> bool:
+        return len(split[n]) == 1 and split[n][0].middle < columns[0][0] and rows[n].right < edge + 25
+
+    def is_heading(n: int) -> bool:
+        runs = split[n]
+        reaches = runs[-1].middle > columns[0][0] and runs[0].left < columns[-1][1]
+        dated = len(runs) == 1 and len(runs[0].text) < 60 and find_periods(runs[0].text) and not is_label(n)
+        prose = any(run.left < columns[0][0] - 40 and run.right > edge for run in runs)
+        if len(runs) == 1 and (_CAPTION.match(runs[0].text) or runs[0].text.endswith(("。", ":"))):
+            return False
+        return reaches and (not prose or bool(dated)) and (len(runs) > 1 or rows[n].main.size <= 1.15 * size)
+
+    size = rows[first].main.size
+    labels = first
+    while first - labels < _MAX_LABEL_LINES and near(labels - 1) and is_label(labels - 1):
+        labels -= 1
+    start = labels
+    while labels - start < 7 and near(start - 1):
+        wrapped_corner = start < labels and is_label(start - 1) and near(start - 2) and len(split[start - 2]) > 1
+        if not is_heading(start - 1) and not (wrapped_corner and is_heading(start - 2)):
+            break
+        start -= 1
+    while (
+        labels - start > 1
+        and len(split[labels - 1]) == 1
+        and split[labels - 1][0].text[0].islower()
+        and len(split[start]) > 2
+    ):
+        labels -= 1  # the top of a tall first row, not a heading
+    if start == labels:
+        return first, first, []
+    return start, labels, split[start:labels]
+
+
+def _line(runs: list[Run], spans: list[Span], top: float) -> Line:
+    line = Line("", indent=runs[0].left, right=runs[0].right, top=top)
+    for run in runs:
+        numeric = VALUE.fullmatch(run.text) or BLANK.fullmatch(run.text)
+        if run is runs[0] and (run.right <= spans[0][0] + 1 or (not numeric and run.left < spans[0][0] - 1)):
+            line.label = run.text
+            continue
+        column = max(range(len(spans)), key=lambda n: min(run.right, spans[n][1]) - max(run.left, spans[n][0]))
+        text = run.text.replace(" ", "") if numeric and not re.search(r"\d \d", run.text) else run.text
+        line.values[column] = f"{line.values.get(column, '')} {text}".strip()
+    return line
+
+
+def _with_whole_cells(lines: list[Line]) -> list[Line]:
+    """Joins the extra lines of a cell of text to their row: the one above, or the nearest if cells are centred."""
+    rows = [line for line in lines if line.label or any(VALUE.fullmatch(text) for text in line.values.values())]
+    if not rows:
+        return lines
+    centred = lines[0] is not rows[0]
+    texts: dict[tuple[int, int], list[str]] = {}
+    for line in lines:
+        reach = [row for row in rows if centred or row.top <= line.top]
+        owner = min(reach or rows, key=lambda row: abs(row.top - line.top))
+        for column, text in line.values.items():
+            texts.setdefault((id(owner), column), []).append(text)
+    for row in rows:
+        row.values = {
+            n: " ".join(parts).replace("\u00ad ", "") for (owner, n), parts in texts.items() if owner == id(row)
+        }
+    return rows
+
+
+def _unwrapped(lines: list[Line], margin: float, edge: float) -> list[Line]:
+    joined: list[Line] = []
+    for number, line in enumerate(lines):
+        last = joined[-1] if joined else None
+        following = lines[number + 1] if number + 1 < len(lines) else None
+        if last is None:
+            joined.append(line)
+        elif not last.values and _runs_on(last, line, margin, edge):
+            joined[-1] = replace(line, label=f"{last.label} {line.label}".strip(), indent=last.indent)
+        elif (
+            not line.values and line.label[:1].islower() and not (following and _runs_on(line, following, margin, edge))
+        ):
+            last.label += f" {line.label}"
+        else:
+            joined.append(line)
+    for line in joined:
+        line.label = re.sub(r"  +", " ", re.sub(r" ?\(\d\),?(?= )", "", _FOOTNOTE.sub("", line.label))).strip()
+    return joined
+
+
+def _runs_on(above: Line, below: Line, margin: float, edge: float) -> bool:
+    """Whether a label with no values is the first line of the label below, and not a group's name."""
+    if above.label.endswith(":") or not above.label:
+        return False
+    unfinished = above.label[-1] in ",-(" or above.label.split()[-1] in STOP_WORDS
+    full = above.right - margin > 0.8 * (edge - margin) and len(above.label) > 45
+    opening = below.label.lstrip("(").split(" ")[0]
+    return unfinished or full or not below.label or (opening.isalpha() and opening.islower())
+
+
+def _grouped(lines: list[Line]) -> list[Line]:
+    """Gives each line the name of its group, which ends at a total or where the indentation does."""
+    group: Line | None = None
+    members: list[Line] = []
+    for line in lines:
+        if not line.values:
+            group, members = line, []
+        elif group:
+            indented = members and members[0].indent > group.indent + 2
+            is_total = line.label.lower().startswith("total") or not line.label
+            if not is_total and indented and line.indent < members[0].indent - 2:
+                group = None
+                continue
+            line.group = group.label.rstrip(":")
+            members.append(line)
+            group = None if is_total and not find_periods(line.group) else group
+    return lines

@@ -1,0 +1,46 @@
+"""A document after reading, whatever its format was."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from agentcli.evidence.model import Cell
+
+
+@dataclass(frozen=True)
+class TableRow:
+    text: str
+    cells: tuple[Cell, ...] = ()
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: Literal["heading", "text", "table"]
+    page: int
+    text: str
+    """For a table, its line of column headings."""
+    level: int = 0
+    """A heading's section runs until the next heading whose level is no higher a number."""
+    rows: tuple[TableRow, ...] = ()
+    caption: str = ""
+
+    @property
+    def full_text(self) -> str:
+        return "\n".join(line for line in (self.text, *(row.text for row in self.rows)) if line)
+
+
+@dataclass(frozen=True)
+class Document:
+    blocks: tuple[Block, ...]
+    pages: int = 1
+    empty_pages: tuple[int, ...] = ()
+    """Pages that are pictures, with no text that could be read."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    page: int
+    text: str
+    section: str = ""
+    cells: tuple[Cell, ...] = ()
+    caption: str = ""
+    is_table: bool = False

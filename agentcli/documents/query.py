@@ -1,0 +1,151 @@
+"""What a question asks of a document: its topic, its periods, and the kind of answer it wants.
+
+The word lists here are about how English asks, never about what a document holds.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from agentcli.periods import Period, asked_periods, without_periods
+from agentcli.text.sentences import squeeze
+from agentcli.text.words import names, terms
+
+_ASKING = """analyze analyse compare comparison describe summarize summarise explain show list give find get know want
+    look report reported filing filings document documents pdf say state stated disclose according amount figure number
+    value level bring brought take taken took make made spend spent pay paid hold held earn generate record come came
+    end ended ending quarter quarterly period year month time few last several recent latest past previous earlier across
+    over through three two four all every company business segment dollar dollars usd million billion thousand
+    approximately exactly roughly big large high go went did"""
+_CHANGING = """change changes changed grow growth grew increase decrease rise rose fall fell drop decline develop evolve
+    trend trends vary fluctuate differ difference highest lowest largest smallest most least best worst percentage
+    percent rate versus vs new added removed"""
+ASKING_TERMS = frozenset(terms(_ASKING))
+CHANGE_TERMS = frozenset(terms(_CHANGING))
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{source})\b", re.IGNORECASE)
+
+
+_CHANGE = _pattern(
+    r"chang\w+|gr[oe]w\w*|increas\w+|decreas\w+|r[io]s(?:e|en)|f[ae]ll(?:en)?|drop\w*|declin\w+|develop(?:ed)?|evol\w+"
+    r"|differ\w*|trends?|var(?:y|ied)|fluctuat\w+|new in|added|removed|go(?:ne)? (?:up|down)"
+)
+_LOOKS_BACK = _pattern(
+    r"over time|(?:over|across|throughout|between|among|each|every|all|previous|earlier|prior|other|past|last)"
+    r" (?:\w+ ){0,4}?(?:quarters|periods|years|reports|filings|versions|documents|ones|10-?[QK]s)"
+    r"|(?:each|every|which|per|by) (?:quarter|year|period|report|filing)|quarter[ -](?:over|to|by|on)[ -]quarter"
+)
+_COMPARES = _pattern(r"compar\w+|versus|vs")
+_EXTREME = _pattern(r"(?P<top>highest|largest|biggest|greatest|most(?! recent)|peak\w*)|lowest|smallest|least")
+_EXPLAINS = _pattern(
+    r"why|dr[io]ve[ns]?|drivers? (?:of|for|behind)|reasons?|caus\w+|explain|factors (?:that|contrib\w+|behind)|led to"
+)
+_NOT_A_FIGURE = re.compile(
+    r"\s*(?:who|whom|whose|where|when|(?:in |on )?which(?! (?:fiscal )?(?:quarter|year|period|month)))\b", re.I
+)
+_A_FIGURE = _pattern(
+    r"how (?:much|many|long|large|big|high|often|old)|what (?:percent\w*|share|proportion|fraction)|number of"
+)
+_SHARE = (
+    r"(?:what|which) (?:percent\w*|share|proportion|fraction|part|%) of (?P<b>.+?) (?:c[ao]mes? from|is|was|were|are"
+    r"|did|does|do|went to|came in) (?:from |spent on |due to )?(?P<a>.+?)(?: (?:make up|account for|represent))?$"
+)
+_OPERATIONS = [
+    ("share", _SHARE),
+    ("share", r"(?P<a>.+?) as an? (?:percent\w*|share|proportion|%) of (?P<b>.+)"),
+    ("ratio", r".*\bratio (?:of|between) (?P<a>.+?) (?:to|and) (?P<b>.+)"),
+    ("ratio", r"(?P<a>.+?) (?:divided by|per) (?P<b>.+)"),
+    ("difference", r".*\bdifference between (?P<a>.+?) and (?P<b>.+)"),
+    ("difference", r"(?P<a>.+?) minus (?P<b>.+)"),
+    ("difference", r".*\bhow much (?:more|higher|larger|greater|bigger) (?P<a>.+?) than (?P<b>.+)"),
+    ("sum", r".*\b(?:sum of|combined) (?P<a>.+?) and (?P<b>.+)"),
+    ("sum", r"(?P<a>.+?) plus (?P<b>.+)"),
+    ("sum", r"(?P<a>.+?) and (?P<b>.+?) (?:combined|together)\b.*"),
+]
+
+
+@dataclass(frozen=True)
+class Operation:
+    kind: str
+    first: str
+    second: str
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+
+    @cached_property
+    def periods(self) -> list[Period]:
+        return asked_periods(self.text)
+
+    @cached_property
+    def timeless(self) -> str:
+        return squeeze(without_periods(self.text))
+
+    @cached_property
+    def all_terms(self) -> list[str]:
+        return terms(self.timeless)
+
+    @cached_property
+    def topic_terms(self) -> list[str]:
+        """What is asked about, without the words that only do the asking."""
+        return [term for term in self.all_terms if term not in ASKING_TERMS and term not in CHANGE_TERMS]
+
+    @cached_property
+    def name_terms(self) -> frozenset[str]:
+        mixed_case = re.findall(r"\b(?:[a-z]+[A-Z]|\d+[A-Z])\w*", self.timeless)
+        found = frozenset(terms(" ".join(names(self.timeless) + mixed_case))) - ASKING_TERMS
+        return found & frozenset(self.all_terms)
+
+    @cached_property
+    def owners(self) -> list[str]:
+        """The names that the question puts in the possessive: "Acme" in "Acme's revenue"."""
+        return [name for name in names(self.text) if re.search(rf"{re.escape(name)}[’']s?(?!\w)", self.text)]
+
+    @property
+    def about_change(self) -> bool:
+        return bool(_CHANGE.search(self.timeless))
+
+    @property
+    def looks_back(self) -> bool:
+        return bool(_LOOKS_BACK.search(self.text))
+
+    @property
+    def over_time(self) -> bool:
+        return self.looks_back or self.about_change or bool(_COMPARES.search(self.text))
+
+    @property
+    def extreme(self) -> int:
+        """1 for the highest, -1 for the lowest, else 0."""
+        found = _EXTREME.search(self.timeless)
+        return 0 if not found else 1 if found["top"] else -1
+
+    @property
+    def wants_words(self) -> bool:
+        """Whether a number alone would not answer it."""
+        return bool(_EXPLAINS.search(self.text) or _NOT_A_FIGURE.match(self.text))
+
+    @property
+    def wants_figure(self) -> bool:
+        return bool(_A_FIGURE.search(self.text))
+
+    @property
+    def wants_percent(self) -> bool:
+        return bool(re.search(r"%|\bpercent|\brate\b", self.text, re.IGNORECASE))
+
+    @cached_property
+    def operation(self) -> Operation | None:
+        for kind, pattern in _OPERATIONS:
+            if found := re.fullmatch(pattern, self.timeless[:400].rstrip("?. "), re.IGNORECASE):
+                if Query(found["a"]).topic_terms and Query(found["b"]).topic_terms:
+                    return Operation(kind, re.sub(r"\b(?:average|mean)\b", "", found["a"]), found["b"])
+        return None
+
+    @cached_property
+    def parts(self) -> list["Query"]:
+        """The question cut at each "and" or comma: its topics, if the whole is not one."""
+        pieces = (Query(piece.strip()) for piece in re.split(r",\s|;|\band\b|\bas well as\b", self.timeless))
+        return [piece for piece in pieces if piece.topic_terms]

@@ -1,0 +1,165 @@
+"""Ranks passages: words, meaning, headings and tables fused, then reranked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from agentcli.documents.cells import look_up
+from agentcli.documents.index import DocumentIndex
+from agentcli.documents.library import Target, subject_terms
+from agentcli.documents.model import Passage
+from agentcli.documents.query import Query
+from agentcli.models.encoders import relevance
+from agentcli.periods import Period, agree, find_periods
+from agentcli.text.sentences import sentences, shorten
+from agentcli.text.words import terms
+
+WEIGHTS = {
+    "words": 1.0,
+    "page": 1.0,
+    "meaning": 1.0,
+    "heading": 1.0,
+    "cell": 1.0,
+    "table": 0.3,
+    "period": 0.2,
+    "reranker": 1.5,
+}
+_CANDIDATES = 60
+_RERANKED = 20
+
+
+@dataclass
+class Hit:
+    index: DocumentIndex
+    passage: Passage
+    signals: dict[str, float]
+    """Each between 0 and 1."""
+    words: list[str] = field(default_factory=list)
+
+    @property
+    def contributions(self) -> dict[str, float]:
+        return {name: round(WEIGHTS[name] * value, 4) for name, value in self.signals.items() if value}
+
+    @property
+    def score(self) -> float:
+        return sum(WEIGHTS[name] * value for name, value in self.signals.items())
+
+
+@dataclass(frozen=True)
+class Line:
+    """A sentence, and how well the reranker thinks it answers the question."""
+
+    hit: Hit
+    text: str
+    relevance: float
+
+
+def search(targets: Sequence[Target], query: Query, k: int) -> list[Hit]:
+    """The best passages, one a page until every matching page has had its turn."""
+    periods: dict[DocumentIndex, Period | None] = {target.index: target.period for target in targets}
+    hits = [hit for index, period in periods.items() for hit in _candidates(index, query, period)]
+    for name in ("words", "page"):
+        top = max((hit.signals[name] for hit in hits), default=0) or 1
+        for hit in hits:
+            hit.signals[name] /= top
+    hits.sort(key=lambda hit: -hit.score)
+    if hits and hits[0].index.indexer.settings.rerank:
+        best = hits[:_RERANKED]
+        texts = [f"{hit.passage.section}\n{hit.passage.text}" for hit in best]
+        for hit, score in zip(best, relevance(query.text, texts), strict=True):
+            hit.signals["reranker"] = min(max((score + 11) / 20, 0), 1)
+        hits.sort(key=lambda hit: -hit.score)
+    firsts = {(hit.index, hit.passage.page): hit for hit in reversed(hits)}
+    return (
+        sorted(hits, key=lambda hit: firsts[hit.index, hit.passage.page] is not hit)[:k]
+        if len(firsts) > 3 * k
+        else hits[:k]
+    )
+
+
+def best_lines(hits: Sequence[Hit], query: Query, count: int) -> list[Line]:
+    """The sentences of the passages that answer the question best."""
+    wanted = set(query.all_terms)
+    found = [(hit, text) for hit in hits for text in _lines(hit.passage)]
+    found.sort(key=lambda pair: -len(wanted & set(terms(pair[1]))) - pair[0].score / 2)
+    found = list({text: (hit, text) for hit, text in reversed(found[:36])}.values())
+    texts = [f"{hit.passage.section.rpartition('›')[2]}: {text}" for hit, text in found]
+    lines = [Line(hit, text, score) for (hit, text), score in zip(found, relevance(query.text, texts), strict=True)]
+    return sorted(lines, key=lambda line: -line.relevance - line.hit.score)[:count]
+
+
+def _lines(passage: Passage) -> list[str]:
+    """Sentences that stand alone. One that leans on the sentence before, or is short, is offered with it too."""
+    if passage.cells:
+        rows: dict[str, list[str]] = {}
+        for cell in passage.cells:
+            rows.setdefault(cell.label, []).append(f"{cell.column}: {cell.amount}".lstrip(": "))
+        return [shorten(f"{label} — {'; '.join(values)}", 400) for label, values in rows.items()]
+    parts = sentences(passage.text)
+    lines = []
+    for number, part in enumerate(parts):
+        if len(part) > 25 or len(parts) == 1 or any(character.isdigit() for character in part):
+            lines.append(shorten(part, 600))
+        for back in (1, 2):
+            joined = " ".join(parts[max(number - back, 0) : number + 1])
+            if number >= back and len(joined) < 420 and (len(part) < 90 or len(parts[number - back]) < 50):
+                lines.append(joined)
+    return lines
+
+
+def _candidates(index: DocumentIndex, query: Query, period: Period | None) -> list[Hit]:
+    content = index.content
+    subject = subject_terms(index)
+    wanted = [term for term in query.all_terms if term not in subject] or terms(query.text)
+    dates = [term for term in terms(query.text) if term not in query.all_terms and term in content.words]
+    words = content.words.scores(wanted)
+    for number, score in content.words.scores(dates).items():
+        words[number] += score / 2
+    pages = content.page_words.scores(wanted)
+    cosines, numbers = index.vectors.search(index.indexer.embedder.question(query.text), len(content.passages))
+    meaning = dict(zip(numbers[0].tolist(), cosines[0].tolist(), strict=True))
+    cells: dict[int, float] = {}
+    if not query.wants_words:
+        for match in look_up(index, query, period).matches:
+            cells[id(match.passage)] = max(
+                cells.get(id(match.passage), 0), min(match.score, 1) * (1 if match.complete else 0.5)
+            )
+    rarity = {term: content.words.rarity(term) for term in wanted}
+    hits = []
+    chosen = {*sorted(words, key=lambda n: -words[n])[:_CANDIDATES], *list(meaning)[:_CANDIDATES]}
+    for number, passage in enumerate(content.passages):
+        heading = _named(passage.section.rpartition("›")[2], rarity, subject)
+        if number in chosen or id(passage) in cells or heading > 0.5:
+            signals = {
+                "words": words.get(number, 0.0),
+                "page": pages.get(passage.page, 0.0),
+                "meaning": max(meaning[number], 0),
+                "heading": heading,
+                "cell": cells.get(id(passage), 0.0),
+                "table": float(len(passage.cells) > 3 and not query.wants_words) * _rows_named(passage, rarity),
+                "period": float(period is not None and _speaks_of(passage, period, index.card.year_end)),
+            }
+            hits.append(Hit(index, passage, signals, content.words.shared(wanted, number)))
+    return hits
+
+
+@lru_cache(maxsize=50_000)
+def _label_terms(label: str) -> frozenset[str]:
+    return frozenset(Query(label).all_terms)
+
+
+def _named(heading: str, asked: dict[str, float], subject: frozenset[str]) -> float:
+    """How fully the question names this heading. One shared word is little to go by."""
+    own = _label_terms(heading) - subject
+    shared = own & asked.keys()
+    return len(shared) / len(own) * min(len(shared), 2) / 2 if own else 0.0
+
+
+def _rows_named(passage: Passage, asked: dict[str, float]) -> float:
+    rows = {_label_terms(cell.row) for cell in passage.cells}
+    return min(sum((len(row & asked.keys()) / len(row)) ** 2 for row in rows if row) / 3, 1)
+
+
+def _speaks_of(passage: Passage, period: Period, year_end: int) -> bool:
+    stated = {cell.period for cell in passage.cells} or {m.period for m in find_periods(passage.text) if m.anchored}
+    return any(agree(period, other, year_end) for other in stated if other)

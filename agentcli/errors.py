@@ -1,0 +1,42 @@
+"""The failures a user can meet. Each message says what failed and what to do."""
+
+
+class AgentError(Exception):
+    """A model, service or file failed."""
+
+    exit_code = 1
+
+
+class UsageError(AgentError):
+    """Bad flags or a bad config."""
+
+    exit_code = 2
+
+
+class DocumentError(AgentError):
+    """A document cannot be read."""
+
+
+class ModelError(AgentError):
+    """The model cannot be reached or gave nothing usable."""
+
+
+class ContextFullError(ModelError):
+    """The prompt does not fit the model's context."""
+
+
+class ToolError(AgentError):
+    """A tool refused its input or failed. In a run this becomes an observation."""
+
+
+def missing_extra(what: str, extra: str) -> str:
+    return f"{what} needs the '{extra}' extra: run pip install \".[{extra}]\" in agentcli's source folder"
+
+
+def describe(error: BaseException) -> str:
+    """One line about any exception, for a person to read."""
+    if isinstance(error, AgentError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return f"{type(error).__name__}: {error}"

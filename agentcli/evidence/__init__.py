@@ -1,0 +1,1 @@
+"""Sources, figures, and checking an answer against them."""

@@ -1,0 +1,98 @@
+"""What a tool found, and what an answer rests on."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from agentcli.periods import Period
+
+FigureStatus = Literal["sourced", "computed", "unsupported"]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One value of a table, with all that says what it is."""
+
+    row: str
+    column: str
+    value: str
+    unit: str = ""
+    """"thousand", "million", "billion" or nothing."""
+    group: str = ""
+    period: Period | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.group} › {self.row}" if self.group and self.row else self.row or self.group
+
+    @property
+    def amount(self) -> str:
+        """The value as it would be said: `(1,206)` in a table of millions of dollars is `-$1,206 million`."""
+        value = self.value
+        if "(" in value and any(character.isdigit() for character in value) and len(value.split()) == 1:
+            value = "-" + value.replace("(", "").replace(")", "")
+        return f"{value} {self.unit}".strip()
+
+    def __str__(self) -> str:
+        return f"{', '.join(part for part in (self.label, self.column) if part)}: {self.amount}"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    kind: Literal["passage", "cell", "article", "rows", "calculation", "tool", "model", "user"]
+    doc: str
+    text: str
+    page: int | None = None
+    path: str = ""
+    """The file on disk or the article's address."""
+    section: str = ""
+    cells: tuple[Cell, ...] = ()
+    covers: Period | None = None
+    """The period of the whole document."""
+    year_end: int = 12
+    inputs: str = ""
+    """What the numbers were worked out from. They count only if the numbers in here are themselves traced."""
+
+
+@dataclass(frozen=True)
+class Source:
+    doc: str
+    page: int | None
+    quote: str
+    path: str = ""
+    marks: tuple[str, ...] = ()
+    """The figures to highlight in the quote."""
+
+
+@dataclass(frozen=True)
+class CheckedFigure:
+    text: str
+    status: FigureStatus
+    start: int = 0
+    note: str = ""
+    """The working of a computed figure, or what is wrong with an unsupported one."""
+    sources: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Table:
+    """A SQL result or a comparison, for display and export."""
+
+    columns: tuple[str, ...]
+    rows: tuple[tuple[Any, ...], ...]
+    series: tuple[float | None, ...] = ()
+    """One value a row, where the rows are worth charting."""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str
+    """What the model reads."""
+    status: Literal["ok", "empty", "error"] = "ok"
+    evidence: tuple[Evidence, ...] = ()
+    statement: str = ""
+    """A full answer to the tool's input, where code could work one out."""
+    table: Table | None = None
+    sql: str = ""
+    leads: tuple[str, ...] = ()
+    """Inputs worth trying next, such as similar titles."""
+    consulted: tuple[str, ...] = ()

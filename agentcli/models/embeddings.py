@@ -1,0 +1,55 @@
+"""Embeddings by name: the local model, or any that LangChain knows."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from langchain_core.embeddings import Embeddings
+
+from agentcli.config.settings import ModelSettings
+from agentcli.errors import ModelError, UsageError
+from agentcli.models.encoders import EMBEDDER, embed_locally, unit_length
+from agentcli.models.endpoint import NO_KEY, find_endpoint
+from agentcli.models.failures import diagnose
+from agentcli.models.weights import Floats
+
+
+class Embedder:
+    def __init__(self, settings: ModelSettings) -> None:
+        self._settings = settings
+        self.local = (settings.name or "local").lower() == "local"
+        self._endpoint = find_endpoint(settings.model_copy(update={"name": settings.name or "local"}))
+        if self._endpoint.embedded and not self.local:
+            raise UsageError(f"embeddings: use local or PROVIDER:NAME, not {settings.name}")
+        self.identity = EMBEDDER if self.local else f"{settings.name} {settings.base_url}"
+
+    def passages(self, texts: Sequence[str]) -> Floats:
+        return embed_locally(texts) if self.local else self._remotely(list(texts), query=False)
+
+    def question(self, text: str) -> Floats:
+        """One row, shaped for FAISS."""
+        return embed_locally([text]) if self.local else self._remotely([text.strip() or "?"], query=True)
+
+    def _remotely(self, texts: list[str], query: bool) -> Floats:
+        client = self._client
+        try:
+            return unit_length([client.embed_query(texts[0])] if query else client.embed_documents(texts))
+        except Exception as error:
+            raise ModelError(f"Embeddings: {diagnose(error, self._endpoint, []).error}") from error
+
+    @cached_property
+    def _client(self) -> Embeddings:
+        from langchain.embeddings import init_embeddings
+
+        endpoint = self._endpoint
+        options: dict[str, Any] = {"base_url": endpoint.base_url} if endpoint.base_url else {}
+        if endpoint.speaks_openai:
+            # With the length check on, LangChain sends token ids, which only OpenAI itself accepts.
+            options |= {"check_embedding_ctx_length": False, "chunk_size": 128, "timeout": self._settings.timeout}
+            options["api_key"] = endpoint.key or NO_KEY
+        try:
+            return init_embeddings(
+                endpoint.model, provider="openai" if endpoint.speaks_openai else endpoint.provider, **options
+            )
+        except (ImportError, ValueError) as error:
+            raise UsageError(f"Cannot use the embeddings {endpoint.name}: {' '.join(str(error).split())}") from error

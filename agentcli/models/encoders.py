@@ -1,0 +1,92 @@
+"""The two small local encoders, on ONNX Runtime: the embedder and the reranker."""
+
+import os
+import threading
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from agentcli.models.hub import built_once, fetch, model_path
+from agentcli.models.weights import Floats
+
+EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+_loading = threading.Lock()
+
+
+class Encoder:
+    """A BERT-style network and its tokenizer.
+
+    Texts run one at a time: int8 activations are scaled per batch, so batching would make a text's result depend on
+    its neighbours. Threads give the parallelism.
+    """
+
+    def __init__(self, network: Path, tokenizer: Path, max_tokens: int) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(network.read_bytes(), options, ["CPUExecutionProvider"])
+        self._inputs = [item.name for item in self._session.get_inputs()]
+        self._tokenizer = Tokenizer.from_file(tokenizer).compile()
+        self._truncation = Truncation(max_tokens)
+
+    def run(self, texts: Sequence[str | tuple[str, str]]) -> list[Floats]:
+        """The mean of the network's output over each text's tokens."""
+        if len(texts) < 2:
+            return [self._run_one(text) for text in texts]
+        from concurrent.futures import ThreadPoolExecutor
+
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+        try:
+            return list(pool.map(self._run_one, texts))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _run_one(self, text: str | tuple[str, str]) -> Floats:
+        encoded = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
+        given = {"input_ids": encoded.ids, "token_type_ids": encoded.type_ids, "attention_mask": encoded.attention_mask}
+        output = self._session.run(None, {name: np.array([given[name]], np.int64) for name in self._inputs})[0]
+        mean: Floats = output[0].mean(axis=0)
+        return mean
+
+
+@cache
+def _embedder() -> Encoder:
+    return Encoder(fetch(EMBEDDER, "onnx/model_quantized.onnx"), fetch(EMBEDDER, "tokenizer.json"), 160)
+
+
+@cache
+def _reranker() -> Encoder:
+    def build(target: Path) -> None:
+        from agentcli.models.bert_graph import write_reranker
+
+        write_reranker(RERANKER, target)
+
+    return Encoder(built_once(model_path(f"{RERANKER}.int8.onnx"), build), fetch(RERANKER, "tokenizer.json"), 320)
+
+
+def unit_length(vectors: Sequence[Sequence[float] | Floats]) -> Floats:
+    matrix = np.array(vectors, np.float32)
+    scaled: Floats = matrix / np.maximum(np.linalg.norm(matrix, axis=-1, keepdims=True), 1e-9)
+    return scaled
+
+
+def embed_locally(texts: Sequence[str]) -> Floats:
+    with _loading:
+        encoder = _embedder()
+    return unit_length(encoder.run(texts))
+
+
+def relevance(question: str, texts: Sequence[str]) -> list[float]:
+    """How well each text answers the question: above 0 probably, below about -6 hardly."""
+    if not texts:
+        return []
+    with _loading:
+        encoder = _reranker()
+    return [float(score[0]) for score in encoder.run([(question, text) for text in texts])]

@@ -1,0 +1,89 @@
+"""What a model's name means: who provides it, where it runs and which key it takes."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from agentcli.config.settings import ModelSettings
+from agentcli.errors import UsageError
+from agentcli.secrets import protect
+
+DEFAULT_OPENAI_MODEL = "gpt-5.4-mini"
+NO_KEY = "not-needed"
+_FORMS = "use local, openai:NAME, ollama:NAME, PROVIDER:NAME, hf:OWNER/REPO or the path of a GGUF file"
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    name: str
+    """As the user would write it."""
+    provider: str
+    model: str
+    base_url: str | None = None
+    key: str | None = field(default=None, repr=False)
+    key_variable: str = ""
+
+    @property
+    def embedded(self) -> bool:
+        return self.provider == "embedded"
+
+    @property
+    def speaks_openai(self) -> bool:
+        return self.provider in ("embedded", "openai", "ollama")
+
+    @property
+    def where(self) -> str:
+        if self.embedded:
+            return "on this machine"
+        if self.base_url:
+            return f"at {urlsplit(self.base_url).netloc.rpartition('@')[2]}"
+        return "at api.openai.com" if self.provider == "openai" else f"hosted by {self.provider}"
+
+
+def find_endpoint(settings: ModelSettings) -> Endpoint:
+    name = settings.name or _default_name(settings)
+    provider, colon, model = name.partition(":")
+    provider = provider.lower()
+    if (
+        name.lower() == "local"
+        or provider == "hf"
+        or (name.lower().endswith(".gguf") and len(provider) in (1, len(name)))
+    ):
+        if settings.base_url:
+            raise UsageError(f"{name} runs inside agentcli and takes no base URL: for a server, use -m openai:NAME")
+        return _embedded(name, provider, model)
+    if not colon and settings.base_url:
+        provider, model = "openai", name
+    if not model:
+        raise UsageError(f"'{name}' does not name a model: {_FORMS}")
+    variable = settings.api_key_env or ("" if provider == "ollama" else f"{provider.upper()}_API_KEY")
+    key = os.environ.get(variable, "").strip() or None
+    protect(key)
+    base_url = settings.base_url
+    if provider == "ollama":
+        host = base_url or os.environ.get("OLLAMA_HOST") or "localhost"
+        host = host if "://" in host else f"http://{host}{'' if ':' in host else ':11434'}"
+        base_url = host.rstrip("/").removesuffix("/v1") + "/v1"
+    elif provider == "openai":
+        base_url = base_url or os.environ.get("OPENAI_BASE_URL") or None
+    if not key and (settings.api_key_env or (provider == "openai" and not base_url)):
+        raise UsageError(f"{name} needs a key: set the environment variable {variable}, or use -m local")
+    return Endpoint(name, provider, model, base_url, key, variable)
+
+
+def _default_name(settings: ModelSettings) -> str:
+    hosted = settings.base_url or os.environ.get(settings.api_key_env or "OPENAI_API_KEY", "").strip()
+    return f"openai:{DEFAULT_OPENAI_MODEL}" if hosted else "local"
+
+
+def _embedded(name: str, provider: str, rest: str) -> Endpoint:
+    if name.lower() == "local":
+        return Endpoint("local", "embedded", "local")
+    if provider == "hf":
+        if len([part for part in rest.split("/") if part]) < 2:
+            raise UsageError(f"'{name}' should be hf:OWNER/REPO or hf:OWNER/REPO/FILE.gguf")
+        return Endpoint(name, "embedded", f"hf:{rest}")
+    if not Path(name).is_file():
+        raise UsageError(f"The model file {name} does not exist")
+    return Endpoint(name, "embedded", name)

@@ -1,0 +1,111 @@
+"""A date or stretch of time, known only as far as the text said."""
+
+import calendar
+from dataclasses import dataclass, fields, replace
+
+_LENGTHS = {1: "month", 3: "three months", 6: "six months", 9: "nine months", 12: "year"}
+_SPILL_DAYS = 7  # a 13-week quarter that ends on 1 April is the March quarter
+
+
+@dataclass(frozen=True)
+class Period:
+    year: int | None = None
+    month: int | None = None
+    day: int | None = None
+    months: int | None = None
+    """The length: 0 for a point in time, None where the text does not say."""
+    quarter: int | None = None
+    """The quarter of the fiscal year that it ends with; `placed` turns that into a month."""
+    calendar: bool = False
+    """The text said "calendar", so the fiscal year does not apply."""
+    back: int | None = None
+    """0 for "latest", 1 for "previous": steps back from the newest period on hand."""
+
+    @property
+    def end(self) -> int | None:
+        """The month it ends in, counted from year 0."""
+        if self.year is None or self.month is None:
+            return None
+        return self.year * 12 + self.month - 1 - (self.day is not None and self.day <= _SPILL_DAYS)
+
+    @property
+    def order(self) -> tuple[int, int, int]:
+        return self.year or 0, self.month or 12, self.day or 31
+
+    @classmethod
+    def ending(cls, end: int, months: int | None) -> "Period":
+        return cls(end // 12, end % 12 + 1, months=months)
+
+    def placed(self, year_end: int = 12, newest: "Period | None" = None) -> "Period":
+        """On the calendar, for a fiscal year that ends in month `year_end` and is named after the year it ends in.
+
+        What the text left out ("the third quarter", "latest") is taken from `newest`.
+        """
+        year_end = 12 if self.calendar else year_end
+        now = newest.end if newest else None
+        if self.back is not None:
+            if newest is None or now is None:
+                return replace(newest or Period(), months=self.months) if not self.back else self
+            end = now - ((now + 1 - year_end) % 12 if self.months == 12 else 0)
+            end -= self.back * (self.months or newest.months or 3)
+            return replace(newest, months=self.months) if end == now else Period.ending(end, self.months)
+        quarter = self.quarter or (4 if self.months == 12 and self.month is None else None)
+        if self.month is None and quarter:
+            offset = year_end - 1 - 12 + 3 * quarter
+            if self.year is not None:
+                return Period.ending(self.year * 12 + offset, self.months)
+            if now is not None:
+                return Period.ending(now - (now - offset) % 12, self.months)
+        if self.year is None and self.month is not None and now is not None:
+            month = replace(self, year=0).end or 0
+            return replace(self, year=(now - (now - month) % 12 - month) // 12)
+        return self
+
+    def __str__(self) -> str:
+        if self.month is None:
+            if self.quarter:
+                part = (
+                    f"Q{self.quarter}"
+                    if self.months in (3, 0, None)
+                    else f"the {_length(self.months)} to Q{self.quarter}"
+                )
+                return f"{part} {self.year or ''}".strip()
+            return str(self.year or "")
+        when = calendar.month_name[self.month] + (f" {self.day}" if self.day else "")
+        when += f"{',' if self.day else ''} {self.year}" if self.year else ""
+        return f"{_length(self.months)} ended {when}" if self.months else when
+
+
+def _length(months: int | None) -> str:
+    return _LENGTHS.get(months or 0, f"{months} months")
+
+
+def merge(first: Period, second: Period) -> Period:
+    """`first`, with what it leaves open taken from `second`."""
+    open_fields = (field.name for field in fields(first) if getattr(first, field.name) is None)
+    return replace(first, **{name: getattr(second, name) for name in open_fields})
+
+
+def agree(asked: Period, stated: Period, year_end: int = 12) -> bool:
+    """Whether nothing that both periods say is in conflict. A balance on a date fits any period that ends then."""
+    if asked.months and stated.months and asked.months != stated.months:
+        return False
+    asked, stated = asked.placed(year_end, stated), stated.placed(year_end, asked)
+    if asked.end is not None and stated.end is not None:
+        if asked.day and stated.day and abs(_days(asked) - _days(stated)) > (_SPILL_DAYS if stated.months else 0):
+            # The last day of a month stands for a quarter that ended that week; other days are exact.
+            return asked.day >= 28 and asked.end == stated.end
+        return asked.end == stated.end or (asked.year, asked.month) == (stated.year, stated.month)
+    if asked.year and stated.year:
+        return bool(_years(asked, year_end) & _years(stated, year_end))
+    pairs = ((asked.month, stated.month), (asked.day, stated.day), (asked.quarter, stated.quarter))
+    return all(one is None or other is None or one == other for one, other in pairs)
+
+
+def _days(period: Period) -> float:
+    return (period.year or 0) * 365.25 + (period.month or 0) * 30.44 + (period.day or 0)
+
+
+def _years(period: Period, year_end: int) -> set[int | None]:
+    """A date belongs to a calendar year and to a fiscal year."""
+    return {period.year} if period.end is None else {period.year, (period.end + 12 - year_end) // 12}

@@ -1,0 +1,215 @@
+"""Finds the dates and periods in a text, however they are spelled."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from agentcli.periods.period import Period, merge
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_ORDINALS = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4}
+_COUNTS = {"one": 1, "two": 2, "three": 3, "four": 4, "six": 6, "nine": 9, "twelve": 12, "thirteen": 13}
+_COUNTS |= {"twenty-six": 26, "thirty-nine": 39, "fifty-two": 52, "fifty-three": 53}
+_MONTH = (
+    r"(?P<month>january|february|(?-i:March|MARCH|May|MAY)|(?:march|may)(?=,? \d|,? and )|(?<=in )(?:march|may)"
+    r"|(?<=of )(?:march|may)|april|june|july|august|september|october|november|december"
+    r"|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)(?:\.(?= ?\d))?)(?![a-z])"
+)
+_YEAR = r"(?P<year>(?:19|20)\d\d)(?![.,]?\d|\s?%|\s(?:million|billion|thousand)\b)"
+_SHORT_YEAR = r"(?P<year>(?:19|20)?\d\d)(?![.,]?\d)"
+_DAY = r"(?P<day>3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?(?![\d%]|[.,]\d{1,3}\b)"
+_COUNT = rf"(?P<count>\d\d?|{'|'.join(sorted(_COUNTS, key=len, reverse=True))})"
+_ORDINAL = rf"(?P<ordinal>{'|'.join(_ORDINALS)})"
+
+# Each pattern reads one piece. Earlier ones win where they overlap; neighbouring pieces are then joined.
+_PIECES = {
+    "date": [
+        rf"{_YEAR}[-/.](?P<month>1[0-2]|0?[1-9])[-/.]{_DAY}",
+        rf"(?P<month>1[0-2]|0?[1-9])/{_DAY}/{_YEAR}",
+        rf"{_DAY}[./](?P<month>1[0-2]|0?[1-9])[./]{_YEAR}",
+        rf"{_DAY}(?: of |[ -]){_MONTH}(?! {_DAY.replace('?P<day>', '?:')})(?:(?:,? |-){_YEAR})?",
+        rf"{_MONTH} {_DAY}(?:(?:, ?| ){_YEAR})?",
+        rf"{_YEAR}-(?P<month>1[0-2]|0[1-9])(?![\d-])",
+        rf"{_MONTH}(?:(?:,? | of |-){_YEAR}| ['’]{_SHORT_YEAR.replace('year', 'short')})?",
+    ],
+    "quarter": [
+        rf"(?:fy ?)?{_YEAR}-?q(?P<quarter>[1-4])",
+        rf"(?:fiscal |f)?q(?P<quarter>[1-4])(?:(?:[-/'’]| ['’]| ?fy ?){_SHORT_YEAR})?",
+        rf"(?P<quarter>[1-4])q(?:['’]?{_SHORT_YEAR})?",
+        rf"{_ORDINAL}[ -](?:fiscal |calendar )?quarters?",
+        r"quarter (?P<quarter>[1-4])(?![,.]?\d)",
+        rf"{_ORDINAL}(?=(?:,| and| to| or| through) (?:the )?(?:second|third|fourth)\b[\w ,]{{0,12}} quarters?)",
+    ],
+    "quarters": [rf"first {_COUNT} quarters"],
+    "half": [r"h(?P<half>[12])", r"(?P<half>[12])h", rf"{_ORDINAL}[ -]half(?:[ -]year)?"],
+    "relative": [
+        r"(?P<which>latest|most[ -]recent|newest)(?: (?:fiscal |reported )?(?P<unit>quarter|year|period))?",
+        r"(?P<which>this|current|last|previous|prior|preceding) (?:fiscal )?(?P<unit>quarter|year)(?![ -]end)",
+    ],
+    "length": [rf"(?P<first>first )?{_COUNT}[ -](?P<unit>month|week)s?(?: periods?)?", r"(?P<count>9)m"],
+    "fiscal": [rf"(?:fy|fiscal(?: year)?|financial year|(?:calendar|full)[ -]year|cy) ?['’]?{_SHORT_YEAR}"],
+    "unit": [r"(?:fiscal |financial |full[ -])?(?P<unit>quarter(?:ly period)?|year|half[ -]year)s?(?:[ -]end\b)?"],
+    "instant": [r"as (?:of|at)|(?:at )?(?:the )?(?:end|close) of"],
+    "year": [rf"(?<![$€£#,.]){_YEAR}"],
+}
+_PATTERNS = [
+    (kind, re.compile(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", re.IGNORECASE))
+    for kind, patterns in _PIECES.items()
+    for pattern in patterns
+]
+_JOINER = re.compile(r"[\s,_]*(?:(?:that |which )?(?:of|in|ended|ending|to|through|on|for|the|calendar)\s+)*", re.I)
+_LIST_JOINER = re.compile(r"[\s,]*(?:and|or|to|vs\.?|versus|through|[-–])?\s*(?:the )?", re.IGNORECASE)
+_RANGE_JOINER = re.compile(r"\s*(?:through|[-–])\s*", re.IGNORECASE)
+_ANY = re.compile(rf"\d|quarter|year|month|week|half|latest|recent|newest|{'|'.join(_MONTHS)}", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Mention:
+    period: Period
+    start: int
+    end: int
+    kind: str
+
+    @property
+    def anchored(self) -> bool:
+        """Whether it says when, and not only how long."""
+        period = self.period
+        return any(part is not None for part in (period.year, period.month, period.quarter, period.back))
+
+
+@lru_cache(maxsize=20_000)
+def find_periods(text: str) -> tuple[Mention, ...]:
+    if not _ANY.search(text):
+        return ()
+    text = re.sub(r"\s", " ", text)
+    joined: list[Mention] = []
+    for piece in _pieces(text):
+        if joined and _joins(joined[-1], piece, text[joined[-1].end : piece.start]):
+            last = joined.pop()
+            kind = "quarters" if "quarters" in (last.kind, piece.kind) else piece.kind
+            both = merge(piece.period, last.period) if last.kind == "fiscal" else merge(last.period, piece.period)
+            piece = Mention(both, last.start, piece.end, kind)
+        joined.append(piece)
+    kept = [m for m in joined if m.anchored or m.kind == "length" or text[m.end : m.end + 4].lower() == " end"]
+    return tuple(_share_along_lists(kept, text))
+
+
+def read_period(text: str) -> Period | None:
+    """The one period that a heading or label names, with its scattered parts put together."""
+    mentions = [mention for mention in find_periods(text) if mention.period.back is None]
+    if not mentions or len({m.period.year for m in mentions if m.period.year}) > 1:
+        return None
+    period = Period()
+    for mention in mentions:
+        period = merge(mention.period, period)
+    return period
+
+
+def asked_periods(question: str) -> list[Period]:
+    """The periods that a question names, with "the first three quarters" and "2019–2021" spelled out."""
+    mentions = [mention for mention in find_periods(question) if mention.anchored]
+    found: list[Period] = []
+    for number, mention in enumerate(mentions):
+        period = mention.period
+        if mention.kind == "quarters":
+            found += [replace(period, quarter=q, months=3) for q in range(1, (period.quarter or 0) + 1)]
+            continue
+        if number and _RANGE_JOINER.fullmatch(question[mentions[number - 1].end : mention.start]):
+            first = found[-1]
+            if first.quarter and period.quarter and first.year == period.year:
+                found += [replace(first, quarter=q) for q in range(first.quarter + 1, period.quarter)]
+            elif first.year and period.year and not (first.month or first.quarter) and period.year - first.year < 30:
+                found += [replace(first, year=year) for year in range(first.year + 1, period.year)]
+        found.append(period)
+    years = {period.year for period in found if period.year}
+    if len(years) == 1:  # "In 2022, what was revenue in Q2?"
+        partial = [p for p in found if p.year is None and p.back is None]
+        found = [p for p in found if not (partial and p == Period(p.year))]
+        found = [replace(p, year=min(years)) if p in partial else p for p in found]
+    if any(period.back is None for period in found):
+        found = [period for period in found if period.back != 0]
+    return list(dict.fromkeys(found))
+
+
+def without_periods(text: str) -> str:
+    """The text with each period blanked out, so that offsets stay the same."""
+    for mention in find_periods(text):
+        if mention.anchored:
+            text = text[: mention.start] + " " * (mention.end - mention.start) + text[mention.end :]
+    return text
+
+
+def _pieces(text: str) -> list[Mention]:
+    found: list[Mention] = []
+    for kind, pattern in _PATTERNS:
+        for match in pattern.finditer(text):
+            if not any(match.start() < other.end and other.start < match.end() for other in found):
+                parts = {name: value.lower() for name, value in match.groupdict().items() if value}
+                period = _period(kind, parts)
+                if "calendar" in text[max(match.start() - 9, 0) : match.end()].lower():
+                    period = replace(period, calendar=True)
+                found.append(Mention(period, match.start(), match.end(), kind))
+    return sorted(found, key=lambda mention: mention.start)
+
+
+def _period(kind: str, parts: dict[str, str]) -> Period:
+    written = parts.get("year") or parts.get("short")
+    year = int(written) + (2000 if len(written) == 2 else 0) if written else None
+    count = _COUNTS.get(parts.get("count", "")) or int(parts.get("count", 0))
+    ordinal = int(parts.get("quarter") or parts.get("half") or _ORDINALS.get(parts.get("ordinal", ""), 0))
+    unit = {"qua": 3, "yea": 12, "hal": 6}.get(parts.get("unit", "")[:3])
+    match kind:
+        case "date":
+            month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS.index(parts["month"][:3]) + 1
+            return Period(year, month, int(parts["day"]) if "day" in parts else None)
+        case "quarter":
+            return Period(year, months=3, quarter=ordinal)
+        case "quarters":
+            return Period(months=3 * count, quarter=min(count, 4))
+        case "half":
+            return Period(months=6, quarter=min(2 * ordinal, 4))
+        case "relative":
+            return Period(months=unit, back=int(parts["which"] in ("previous", "prior", "preceding")))
+        case "length":
+            months = round(count * 12 / 52) if parts.get("unit") == "week" else count
+            from_start = "first" in parts or "unit" not in parts
+            return Period(months=months, quarter=months // 3 if from_start and months in (3, 6, 9) else None)
+        case "fiscal":
+            return Period(year, months=12)
+        case "instant":
+            return Period(months=0)
+    return Period(year, months=unit)
+
+
+def _joins(first: Mention, second: Mention, between: str) -> bool:
+    """Whether two neighbouring pieces describe one period, as "nine months" and "September 2022" do."""
+    one, other = first.period, second.period
+    if not _JOINER.fullmatch(between) or second.kind == "instant" or other.back is not None:
+        return False
+    if one.back is not None or (one.year and other.year) or (one.month and other.month):
+        return False
+    if first.anchored and second.anchored and re.search(r"\b(to|through)\b", between) and first.kind != "length":
+        return False
+    if second.kind == "unit":
+        return not between.strip() and one.months is None
+    if first.kind in ("year", "fiscal"):
+        return not between.strip(" _") and second.kind != "year"
+    return not (one.quarter and other.quarter)
+
+
+def _share_along_lists(mentions: list[Mention], text: str) -> list[Mention]:
+    """In "March, June and September 2022" and "Q3 2021 and 2022", each item borrows what it lacks."""
+    pairs = [
+        i for i in range(len(mentions) - 1) if _LIST_JOINER.fullmatch(text[mentions[i].end : mentions[i + 1].start])
+    ]
+    for i in reversed(pairs):
+        this, following = mentions[i].period, mentions[i + 1].period
+        if this.year is None and this.back is None and mentions[i].anchored:
+            mentions[i] = replace(mentions[i], period=replace(this, year=following.year))
+    for i in pairs:
+        this, following = mentions[i].period, mentions[i + 1].period
+        if following == Period(following.year) and this.back is None:
+            mentions[i + 1] = replace(mentions[i + 1], period=merge(following, this))
+        elif following.month and this.month and following.months is None:
+            mentions[i + 1] = replace(mentions[i + 1], period=replace(following, months=this.months))
+    return mentions

@@ -1,0 +1,125 @@
+"""A run as one self-contained web page. It has no scripts, loads nothing, and escapes all text."""
+
+import base64
+import html
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from agentcli.evidence.model import Source, Table
+from agentcli.render import wording
+from agentcli.render.safe import harmless
+from agentcli.render.tables import short_period, topics
+from agentcli.storage import digest
+from agentcli.trace.events import Action, Answer, Documents, Event, Note, Observation, Plan, Retry
+from agentcli.trace.task import Task, input_text, tasks_of
+
+_MOST_PICTURES = 24
+_OPEN_CHARACTERS = 500
+PAGE = """<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>{title}</title><style>{style}</style></head><body>{body}</body></html>
+"""
+
+
+def as_html(events: Sequence[Event]) -> str:
+    tasks = tasks_of(events)
+    read = {path: value for event in events if isinstance(event, Documents) for path, value in event.digests.items()}
+    # A picture of a file that has changed since would not be a receipt.
+    at_hand = {
+        path
+        for path, value in read.items()
+        if path.lower().endswith(".pdf") and Path(path).is_file() and digest(Path(path)) == value
+    }
+    body = "".join(f"<article>{''.join(_task(task, at_hand))}</article>" for task in tasks)
+    style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
+    return PAGE.format(title=_text(tasks[0].question.text if tasks else "agentcli"), style=style, body=body)
+
+
+def _text(value: object) -> str:
+    return html.escape(harmless("" if value is None else str(value)))
+
+
+def _task(task: Task, at_hand: set[str]) -> Iterator[str]:
+    yield f"<h1>{_text(task.question.text)}</h1><p class=meta>{_text(wording.heading(task.question))}</p>"
+    answer = task.answer or Answer("", "interrupted")
+    yield f"<div class=answer>{_linked(answer, task.id)}</div>" if answer.text else ""
+    problems = [
+        f"Unsupported: {figure.text}: {figure.note}" for figure in answer.figures if figure.status == "unsupported"
+    ]
+    yield "".join(f"<p class=status>{_text(line)}</p>" for line in (*problems, wording.status_line(answer)) if line)
+    yield f"<p class=meta>{_text(wording.usage_line(answer))}</p><h2>Steps</h2><dl>"
+    for event in task.events:
+        yield "".join(
+            f'<dt class="{label.split()[0].lower()}">{label}</dt><dd>{body}</dd>' for label, body in _event(event)
+        )
+    yield "</dl>" + "<h2>Sources</h2>" * bool(answer.sources)
+    for number, source in enumerate(answer.sources):
+        yield _source(source, f"s{task.id}-{number}", source.path in at_hand and number < _MOST_PICTURES)
+
+
+def _linked(answer: Answer, task_id: str) -> str:
+    parts, at = [], 0
+    for figure in sorted(answer.figures, key=lambda figure: figure.start):
+        start = answer.text.find(figure.text, max(at, figure.start - 20))
+        if start >= 0:
+            target = f' href="#s{_text(task_id)}-{int(figure.sources[-1])}"' if figure.sources else ""
+            link = f'<a class="{_text(figure.status)}"{target} title="{_text(figure.note or figure.status)}">{_text(figure.text)}</a>'
+            parts += [_text(answer.text[at:start]), link]
+            at = start + len(figure.text)
+    return "".join(parts) + _text(answer.text[at:])
+
+
+def _event(event: Event) -> Iterator[tuple[str, str]]:
+    if isinstance(event, Action | Answer) and event.thought:
+        yield "Thought", _text(event.thought)
+    if isinstance(event, Note):
+        label, text = wording.note_parts(event)
+        yield label, _text(text)
+    elif isinstance(event, Plan):
+        yield (
+            "Plan",
+            "<ol>" + "".join(f"<li>{_text(i.tool)} ← {_text(input_text(i.input))}</li>" for i in event.items) + "</ol>",
+        )
+    elif isinstance(event, Action):
+        yield "Action", f"{_text(wording.action_line(event))}<div class=meta>{_text(wording.decided(event))}</div>"
+    elif isinstance(event, Retry):
+        yield "Retry", _text(wording.retry_line(event))
+    elif isinstance(event, Observation):
+        result = event.result
+        shown = f"<code>{_text(result.sql)}</code>" * bool(result.sql) + (_table(result.table) if result.table else "")
+        opened = " open" * (len(result.text) < _OPEN_CHARACTERS and not result.table)
+        shown += f"<details{opened}><summary>What the tool returned</summary>{_text(result.text)}</details>"
+        yield "Failed" if result.status == "error" else "Observation", shown
+
+
+def _table(table: Table) -> str:
+    def row(cells: Iterable[object], tag: str) -> str:
+        return "<tr>" + "".join(f"<{tag}>{_text(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    shown = f"<div class=scroll><table>{row(table.columns, 'th')}{''.join(row(cells, 'td') for cells in table.rows)}</table></div>"
+    for topic, numbers in topics(table).items() if table.series else ():
+        top = max(abs(table.series[number] or 0) for number in numbers) or 1
+        bars = (
+            f"<span>{_text(short_period(str(table.rows[n][1])) or table.rows[n][5])}</span>"
+            f'<i class="{"minus" if (table.series[n] or 0) < 0 else "plus"}" style="width:{abs(table.series[n] or 0) / top:.1%}"></i>'
+            f"<span>{_text(table.rows[n][2])}</span>"
+            for n in numbers
+        )
+        shown += f'<div class=chart role=img aria-label="Chart of {_text(topic)}">{"".join(bars)}</div>'
+    return shown
+
+
+def _source(source: Source, anchor: str, with_picture: bool) -> str:
+    quote = _text(source.quote)
+    for mark in source.marks:
+        before, found, after = quote.rpartition(_text(mark))
+        quote = f"{before}<mark>{found}</mark>{after}" if found and before.count("&") <= before.count(";") else quote
+    place = _text(source.doc + (f", page {source.page}" if source.page else ""))
+    picture = ""
+    if with_picture:
+        from agentcli.render.page_picture import page_picture
+
+        if data := page_picture(source):
+            picture = f'<img alt="{place}, with the line highlighted" src="data:image/png;base64,{base64.b64encode(data).decode()}">'
+    return f'<section id="{_text(anchor)}"><h3>{place}</h3><blockquote>{quote}</blockquote>{picture}</section>'

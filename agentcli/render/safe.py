@@ -1,0 +1,30 @@
+"""Makes text from documents, rows and models harmless to print."""
+
+import re
+import sys
+
+from rich.console import Console
+from rich.text import Text
+
+from agentcli.secrets import redact
+
+# Control characters move the cursor or retitle the window; bidirectional overrides reorder what is shown.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def harmless(text: str) -> str:
+    return _CONTROL.sub(
+        lambda found: found.group().encode("unicode_escape").decode(), redact(text).replace("\r\n", "\n")
+    )
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(harmless(str(text)), style=style)
+
+
+def console(stderr: bool = False) -> Console:
+    """A console that never reads markup in what it is given."""
+    stream = sys.stderr if stderr else sys.stdout
+    if hasattr(stream, "reconfigure"):
+        stream.reconfigure(errors="replace")
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)

@@ -1,0 +1,210 @@
+"""Shows a run in the terminal. The live view and `replay` are this one class, fed the same events."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from agentcli.evidence.model import Source
+from agentcli.render import wording
+from agentcli.render.safe import harmless, plain
+from agentcli.render.tables import comparison
+from agentcli.trace.events import Action, Answer, Event, Listener, Note, Observation, Plan, Question, Retry
+from agentcli.trace.task import input_text
+
+if TYPE_CHECKING:
+    from rich.live import Live
+
+_LABEL = 12
+_FOLDED_LINES = 8
+_STYLES = {"Question": "bold", "Thought": "magenta", "Action": "cyan", "Observation": "green", "Answer": "bold"}
+_STYLES |= dict.fromkeys(("Warning", "Retry", "Status"), "yellow") | dict.fromkeys(("Failed", "Unsupported"), "red")
+
+
+class RunView(Listener):
+    def __init__(self, steps: Console, answers: Console | None, quiet: bool = False, full: bool = False) -> None:
+        """`answers` gets the answer alone; None leaves it to the caller. `full` does not fold observations."""
+        self.console, self._answers, self._quiet, self._full = steps, answers, quiet, full
+        self.shows_question = True
+        self._live: Live | None = None
+        self._heading = ""
+        self._tools: dict[str, Action] = {}
+
+    def event(self, event: Event) -> None:
+        if isinstance(event, Answer):
+            self.activity("")
+            self._answer(event)
+        elif isinstance(event, Note) and (event.kind == "warning" or not self._quiet):
+            self.line(*wording.note_parts(event))
+        elif self._quiet:
+            return
+        elif isinstance(event, Question):
+            if wording.heading(event) != self._heading:
+                self._heading = wording.heading(event)
+                self.console.print(plain(self._heading, "dim"))
+            if self.shows_question:
+                self.line("Question", plain(event.text, "bold"))
+        elif isinstance(event, Plan):
+            self._plan(event)
+        elif isinstance(event, Action):
+            self._action(event)
+        elif isinstance(event, Observation):
+            self._observation(event)
+        elif isinstance(event, Retry):
+            self.line("Retry", wording.retry_line(event))
+
+    def activity(self, text: str) -> None:
+        if text:
+            from rich.spinner import Spinner
+
+            self._show(Spinner("dots", plain(text, "dim")))
+        elif self._live:
+            self._live.stop()
+            self._live = None
+
+    def draft(self, text: str) -> None:
+        if text:
+            self._show(_labelled("Writing", plain(text[-6 * self.console.width :], "dim")))
+
+    def line(self, label: str, body: str | Text) -> None:
+        text = plain(body) if isinstance(body, str) else body
+        if self.console.is_terminal:
+            self.console.print(_labelled(label, text))
+        else:  # in a pipe, lines are kept whole so that they can be searched
+            self.console.print(label.ljust(_LABEL) + text.plain.replace("\n", "\n" + " " * _LABEL), soft_wrap=True)
+
+    def sources(self, sources: Sequence[Source]) -> None:
+        for number, source in enumerate(sources):
+            quote = plain(source.quote.replace("\t", "  "))
+            quote.highlight_words([harmless(mark) for mark in source.marks], "bold reverse")
+            place = plain(source.doc + (f", page {source.page}" if source.page else ""), "bold")
+            self.line("" if number else "Sources", Text.assemble(place, ": ", quote))
+
+    def _show(self, content: RenderableType) -> None:
+        if self._quiet or not self.console.is_interactive:
+            return
+        if self._live is None:
+            from rich.live import Live
+
+            self._live = Live(console=self.console, transient=True, redirect_stdout=False, redirect_stderr=False)
+            self._live.start()
+        self._live.update(content, refresh=True)
+
+    def _plan(self, plan: Plan) -> None:
+        lines = [
+            f"{number}. {item.tool} ← {input_text(item.input)}"
+            + (f" (after {', '.join(map(str, item.needs))})" if item.needs else "")
+            for number, item in enumerate(plan.items, 1)
+        ]
+        self.line(
+            "Plan",
+            Text.assemble(
+                plain("\n".join(lines) or "No tool is needed."), ("\nwritten by code" * (plan.by == "code"), "dim")
+            ),
+        )
+
+    def _action(self, action: Action) -> None:
+        if action.thought and action.id not in self._tools:
+            self.line("Thought", plain(action.thought, "italic"))
+        self._tools[action.id] = action
+        text = plain(wording.action_line(action))
+        text.stylize("bold", 0, len(action.tool))
+        self.line(
+            "Action", Text("\n").join([text, *[plain(wording.decided(action), "dim")] * bool(wording.decided(action))])
+        )
+
+    def _observation(self, observation: Observation) -> None:
+        result, action = observation.result, self._tools.get(observation.action)
+        together = (
+            action
+            and sum(other.step == action.step and other.id[:8] == action.id[:8] for other in self._tools.values()) > 1
+        )
+        lead = (
+            "(from you) "
+            if observation.by == "user" and not observation.guard
+            else f"({action.tool}) "
+            if action and together
+            else ""
+        )
+        text = (
+            result.text
+            if result.sql in result.text
+            or result.text.startswith("SQL:")
+            or (action and result.sql in input_text(action.input))
+            else f"SQL: {result.sql}\n{result.text}"
+        )
+        if result.table and result.table.series:
+            self.line("Observation", f"{lead}{len(result.table.rows)} results, side by side")
+            self.console.print(Padding(comparison(result.table), (0, 0, 0, 2), expand=False))
+            text, lead = text if self._full else text.partition("\n\n")[2], ""
+            if text:
+                self.line("", self._folded(text))
+        else:
+            self.line("Failed" if result.status == "error" else "Observation", self._folded(lead + text))
+
+    def _folded(self, text: str) -> Text:
+        body = plain(re.sub(r"\n\s*\n", "\n", text).replace("\t", "  "))
+        width = max(self.console.width - _LABEL, 20)
+        kept, room = [], _FOLDED_LINES * width
+        for line in body.plain.split("\n"):
+            if room <= 0 and not self._full:
+                break
+            kept.append(line if self._full or len(line) <= room else line[:room].rpartition(" ")[0] or line[:room])
+            room -= max(len(line), width)
+        hidden = len(body.plain) - len("\n".join(kept))
+        if hidden < width:
+            return body
+        return Text.assemble("\n".join(kept), (f"\n… {hidden:,} more characters (replay --full shows them)", "dim"))
+
+    def _answer(self, answer: Answer) -> None:
+        if answer.thought and not self._quiet:
+            self.line("Thought", plain(answer.thought, "italic"))
+        if answer.text and self._answers:
+            self._print_answer(answer, self._answers)
+        for figure in answer.figures:
+            if figure.status == "unsupported":
+                self.line("Unsupported", f"{figure.text}: {figure.note}")
+            elif figure.status == "computed" and not self._quiet and figure.note != answer.text:
+                self.line("Computed", figure.note if " = " in figure.note else f"{figure.note} = {figure.text}")
+        if (status := wording.status_line(answer)) and (not self._quiet or answer.status != "answered"):
+            self.line("Status" if answer.status != "answered" else "Note", status)
+        if self._quiet:
+            return
+        workings = {figure.note for figure in answer.figures}
+        self.sources([source for source in answer.sources if source.quote not in workings])
+        self.console.print(plain(wording.usage_line(answer), "dim"))
+
+    def _print_answer(self, answer: Answer, out: Console) -> None:
+        text = harmless(answer.text)
+        if not out.is_terminal:
+            out.print(f"{'Answer':<{_LABEL}}{text}" if out is self.console else text, soft_wrap=True)
+            return
+        body: RenderableType = Text(text, "bold" if len(text) < 400 else "")
+        if answer.by == "model" and re.search(r"\*\*|`|^\s*(?:[-*#|]|\d+\.)", text, re.MULTILINE):
+            body = _markdown(text)
+        elif isinstance(body, Text):
+            body.highlight_words([f.text for f in answer.figures if f.status == "unsupported"], "red underline")
+        out.print(body if self._quiet else Padding(_labelled("Answer", body), (1, 0), expand=False))
+
+
+def _labelled(label: str, body: RenderableType) -> Table:
+    row = Table.grid()
+    row.add_column(width=_LABEL, no_wrap=True)
+    row.add_column(overflow="fold")
+    row.add_row(Text(label, _STYLES.get(label, "blue")), body)
+    return row
+
+
+def _markdown(text: str) -> RenderableType:
+    """Rich's own parser would drop anything that looks like an HTML tag, and read `2*3*4` as emphasis."""
+    from markdown_it import MarkdownIt
+    from rich.markdown import Markdown
+
+    rendered = Markdown("", hyperlinks=False)
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["reference", "entity"])
+    rendered.parsed = parser.parse(re.sub(r"(?<=[\w)])\*(?=[\w(])", "×", text))
+    return rendered

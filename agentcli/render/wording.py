@@ -1,0 +1,62 @@
+"""How events are put into words, for the terminal and the HTML page alike."""
+
+from agentcli.trace.events import Action, Answer, Note, Question, Retry
+from agentcli.trace.task import input_text
+
+_NOTE_LABELS = {
+    "restated": "Read as",
+    "guidance": "Guidance",
+    "context": "Context",
+    "warning": "Warning",
+    "summary": "Memory",
+}
+_STATUS = {
+    "unverified": "Unverified: not every figure could be traced to a source.",
+    "not_found": "Not found in the sources.",
+    "limit": "This is the best answer so far.",
+    "paused": "Paused.",
+    "interrupted": "Interrupted.",
+    "error": "Error:",
+}
+
+
+def heading(question: Question) -> str:
+    return f"{question.model} {question.where} · {question.agent} · {question.constraints}"
+
+
+def note_parts(note: Note) -> tuple[str, str]:
+    if note.kind == "summary":
+        return "Memory", f"The first {note.turns} turns were summarised to fit the model's context."
+    return _NOTE_LABELS.get(note.kind, "Note"), f"Added {note.text}" if note.kind == "added" else note.text
+
+
+def action_line(action: Action) -> str:
+    return f"{action.tool} ← {input_text(action.input)}"
+
+
+def decided(action: Action) -> str:
+    """Who made the decision, unless it was the model alone."""
+    if action.by == "user":
+        return "changed by you"
+    return f"chosen by code{': ' * bool(action.reason)}{action.reason}" if action.by == "code" else action.reason
+
+
+def retry_line(retry: Retry) -> str:
+    if retry.kind == "malformed":
+        return f"The model's reply was sent back. {retry.problem}"
+    problems = "; ".join(line[2:] for line in retry.problem.splitlines() if line.startswith("- "))
+    return f"A draft was sent back for repair. {problems}"
+
+
+def status_line(answer: Answer) -> str:
+    lead = "" if answer.status == "not_found" and answer.by == "code" else _STATUS.get(answer.status, "")
+    return f"{lead} {answer.note}".strip()
+
+
+def usage_line(answer: Answer) -> str:
+    usage = answer.usage
+    parts = [answer.status.replace("_", " "), f"{usage.model_calls} model call{'s' * (usage.model_calls != 1)}"]
+    parts += [f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"] * bool(usage.model_calls)
+    parts += ["stated by code"] * (answer.by == "code" and bool(answer.text))
+    parts += [] if usage.cost is None else [f"${usage.cost:.4f}"]
+    return " · ".join([*parts, f"{usage.seconds:.1f} s"])

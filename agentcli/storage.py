@@ -1,0 +1,77 @@
+"""Where agentcli keeps its files, and how it writes them so that no reader meets half of one."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from agentcli.errors import DocumentError
+
+MAX_EXPANDED_BYTES = 200_000_000
+
+
+def _folder(kind: Literal["config", "cache", "data"], under_home: str) -> Path:
+    if home := os.environ.get("AGENTCLI_HOME"):
+        return Path(home).expanduser() / under_home
+    import platformdirs
+
+    return Path(getattr(platformdirs, f"user_{kind}_dir")("agentcli", appauthor=False))
+
+
+def config_folder() -> Path:
+    return _folder("config", "")
+
+
+def cache_folder() -> Path:
+    return _folder("cache", "cache")
+
+
+def traces_folder() -> Path:
+    return _folder("data", "") / "traces"
+
+
+def bundled_folder() -> Path:
+    """The parent of the shipped `configs/` and `data/`: inside a wheel, or the checkout's root."""
+    package = Path(__file__).parent
+    return package / "bundled" if (package / "bundled/configs").is_dir() else package.parent
+
+
+@contextmanager
+def atomic(target: Path) -> Iterator[Path]:
+    """Yield a scratch path that replaces `target` only once the block has finished."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(target)) from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def short_hash(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+def check_archive(path: Path) -> None:
+    """DOCX and xlsx files are zip archives. Python stops at a member's declared size, so the sum is a real bound."""
+    import zipfile
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(item.file_size for item in archive.infolist() if "/media/" not in item.filename)
+            whole = sum(item.file_size for item in archive.infolist())
+    except zipfile.BadZipFile as error:
+        raise DocumentError(f"{path.name} is damaged, encrypted or not a {path.suffix} file") from error
+    if size > MAX_EXPANDED_BYTES or whole > MAX_EXPANDED_BYTES + path.stat().st_size:
+        raise DocumentError(f"{path.name} expands past the limit of {MAX_EXPANDED_BYTES // 1_000_000} MB: split it")

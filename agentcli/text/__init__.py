@@ -1,0 +1,1 @@
+"""Plain text: decoding it, and cutting it into sentences, words and names."""

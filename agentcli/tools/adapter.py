@@ -1,0 +1,125 @@
+"""Wraps someone else's LangChain tool so that it validates its arguments and leaves evidence."""
+
+import asyncio
+import json
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
+from typing import Any
+
+from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from pydantic import BaseModel, ValidationError
+
+from agentcli.errors import ToolError
+from agentcli.evidence.figures import read_figures
+from agentcli.evidence.model import Evidence, ToolResult
+from agentcli.text.sentences import shorten, squeeze
+from agentcli.text.words import mentions, split_identifier, terms
+from agentcli.tools.base import CERTAIN, Offer, Tool
+from agentcli.trace.events import ToolInput
+from agentcli.trace.task import Step
+
+MAX_CHARACTERS = 12_000
+_SETTING_SIZE = 100  # a whole number up to this in a search tool's input is a page size, not a fact
+
+
+class Adapted(Tool):
+    inner: BaseTool
+    wait: Callable[[Coroutine[Any, Any, Any]], Any] = asyncio.run
+    """How to run the tool if it is asynchronous."""
+
+    @classmethod
+    def of(cls, inner: BaseTool, **fields: Any) -> "Adapted":
+        schema = convert_to_openai_tool(inner)["function"].get("parameters") or {}
+        schema = {"type": "object", "properties": {}, **schema}
+        description = squeeze(inner.description) or split_identifier(inner.name)
+        return cls(
+            name=inner.name, description=description, args_schema=schema, inner=inner,
+            return_direct=inner.return_direct, **fields,
+        )  # fmt: skip
+
+    def arguments(self, given: ToolInput) -> dict[str, Any]:
+        named = given if isinstance(given, dict) else self._from_text(given.strip())
+        properties = self.parameters["properties"]
+        problems = [f"'{name}' is missing" for name in self.parameters.get("required", ()) if name not in named]
+        problems += [f"there is no argument '{name}'" for name in named if name not in properties]
+        schema = self.inner.tool_call_schema
+        if not problems and isinstance(schema, type) and issubclass(schema, BaseModel) and self.inner.args_schema:
+            try:
+                valid = schema.model_validate(named).model_dump(mode="json", by_alias=True)
+                named = {name: valid.get(name, value) for name, value in named.items()}
+            except ValidationError as error:
+                problems = [f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors()]
+        if problems:
+            raise ToolError(f"Invalid input for {self.name}: {'; '.join(problems)}. It takes {self.signature}")
+        return named
+
+    @property
+    def signature(self) -> str:
+        kinds = {
+            name: spec.get("enum") or spec.get("type", "any") for name, spec in self.parameters["properties"].items()
+        }
+        return f"JSON: {json.dumps(kinds)}"
+
+    def _from_text(self, text: str) -> dict[str, Any]:
+        properties = self.parameters["properties"]
+        wanted = self.parameters.get("required") or list(properties)[:1]
+        with suppress(ValueError, RecursionError):
+            if isinstance(parsed := json.loads(text), dict):
+                return parsed
+        if not text or not wanted:
+            return {}
+        pairs = [part.strip().partition("=") for part in text.strip("()[]").split(",")]
+        if all(name.strip() in properties for name, _, _ in pairs):
+            return {name.strip(): _typed(value, properties[name.strip()]) for name, _, value in pairs}
+        values = [text] if len(wanted) == 1 else text.strip("()[]").split(",")
+        return (
+            {n: _typed(v, properties[n]) for n, v in zip(wanted, values, strict=True)}
+            if len(values) == len(wanted)
+            else {}
+        )
+
+    def takes_prose(self, text: str) -> bool:
+        return False
+
+    def numbers_in(self, arguments: dict[str, Any]) -> str:
+        figures = [
+            figure for value in _leaves(arguments) for figure in read_figures(str(value), not isinstance(value, str))
+        ]
+        kept = [f for f in figures if self.checks_inputs or f.size > _SETTING_SIZE or f.number % 1]
+        return " ; ".join(figure.text for figure in kept)
+
+    def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
+        used = self.used_in(steps)
+        if len(used) >= 3 or any(step.observation.guard == "declined" for step in used):
+            return None
+        if mentions(question, self.name) and not used:
+            return Offer(self, CERTAIN, "the question names it")
+        own = set(terms(f"{split_identifier(self.name)} {self.description}"))
+        return Offer(self, 0.2 if used else min(0.3 + 0.2 * len(own & set(terms(question))), 0.9), "it may fit")
+
+    def _execute(self, positional: tuple[Any, ...], arguments: dict[str, Any]) -> ToolResult:
+        named = self.arguments(str(positional[0]) if positional else arguments)
+        call = {"type": "tool_call", "id": "call", "name": self.inner.name, "args": named}
+        only_async = getattr(self.inner, "coroutine", None) and not getattr(self.inner, "func", None)
+        message = self.wait(self.inner.ainvoke(call)) if only_async else self.inner.invoke(call)
+        content = getattr(message, "content", message)
+        text = (message.text if isinstance(content, list) else "") or str(content)
+        text = shorten(text, MAX_CHARACTERS) + "\n[cut: the result is longer]" * (len(text) > MAX_CHARACTERS)
+        if getattr(message, "status", "") == "error":
+            raise ToolError(f"{self.name} failed: {text}")
+        evidence = Evidence("tool", self.name, text, inputs=self.numbers_in(named))
+        return ToolResult(text or "(no output)", evidence=(evidence,))
+
+
+def _typed(text: str, spec: dict[str, Any]) -> Any:
+    if spec.get("type") != "string":
+        with suppress(ValueError):
+            return json.loads(text)
+    return text.strip().strip("\"'")
+
+
+def _leaves(value: Any) -> list[Any]:
+    if isinstance(value, dict | list):
+        return [leaf for item in (value.values() if isinstance(value, dict) else value) for leaf in _leaves(item)]
+    return [] if value is None or isinstance(value, bool) else [value]

@@ -1,0 +1,1 @@
+"""The tools over documents: one for each, and two across them."""

@@ -1,0 +1,176 @@
+"""The tool for one document: a question, a page or a section in; cells and passages out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from langchain_core.documents import Document
+from langchain_core.runnables import Runnable, RunnableLambda
+
+from agentcli.documents.index import DocumentIndex
+from agentcli.documents.library import Library, Target, subject_terms
+from agentcli.documents.model import Passage
+from agentcli.documents.query import Query
+from agentcli.documents.search import search
+from agentcli.documents.sections import Section, find_section
+from agentcli.errors import ToolError
+from agentcli.evidence.model import Evidence, ToolResult
+from agentcli.models.chat import estimate_tokens
+from agentcli.text.sentences import sentences, shorten
+from agentcli.text.words import terms
+from agentcli.tools.base import CERTAIN, Offer, Tool, Workshop
+from agentcli.tools.documents.finding import Finding, cited
+from agentcli.tools.documents.survey import generous, survey
+from agentcli.trace.task import Step
+
+_PAGE = re.compile(r"(?:(?:read|show|summari[sz]e|what(?: is|'s) on) )?(?:page|p\.)[: ]*(\d+)\W*", re.IGNORECASE)
+_SECTION = re.compile(
+    r"(?:read |show )?(?:the )?section[: ]+(.+)|(?:read|show) (?:the )?(.+) section\W*", re.IGNORECASE
+)
+_OVERVIEW = frozenset(terms("summary overview main key point topic content"))
+_TIGHT_TOKENS = 500
+_OUTLINE_LINES = 6
+
+
+class DocumentTool(Tool):
+    index: DocumentIndex
+    workshop: Workshop
+
+    def perform(self, text: str) -> ToolResult:
+        self.workshop.library.refresh([self.index])
+        if page := _PAGE.fullmatch(text):
+            result = self._page(int(page[1]))
+        elif section := _SECTION.fullmatch(text):
+            result = self._section(section[1] or section[2])
+        else:
+            result = self._answer(Query(text))
+        return replace(result, consulted=(self.index.name,))
+
+    def as_retriever(self) -> Runnable[str, list[Document]]:
+        """The document's search as a LangChain retriever."""
+
+        def retrieve(question: str) -> list[Document]:
+            hits = search([Target(self.index)], Query(question), self.workshop.config.retrieval.k)
+            return [
+                Document(hit.passage.text, metadata={"doc": self.index.name, "page": hit.passage.page}) for hit in hits
+            ]
+
+        return RunnableLambda(retrieve, name=self.name)
+
+    def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
+        selection = self.workshop.library.select(Query(question))
+        indexes = selection.indexes
+        if (
+            self.index not in indexes
+            or self.used_in(steps)
+            or (len(indexes) > 1 and self.workshop.config.retrieval.compare)
+        ):
+            return None
+        begun = any(step.result.consulted for step in steps)
+        return Offer(self, CERTAIN if begun else selection.strength, selection.reason, question)
+
+    def _answer(self, query: Query) -> ToolResult:
+        targets = self._targets(query)
+        first = Finding(targets[-1], query, self.workshop)
+        if self.workshop.tight and not first.lookup.resolved and (outline := self._outline(query)):
+            return outline
+        result = survey(targets, query, self.workshop)
+        if self.workshop.tight:
+            return result
+        lines, evidence = [], []
+        if result.statement:
+            lines, evidence = [result.text], list(result.evidence)
+        elif likely := [first.cell_evidence(match) for match in first.candidates[:3] if match.score > 0.45]:
+            lines, evidence = ["Cells that may fit:", *map(cited, likely)], likely
+        elif first.lookup.other_periods:
+            lines = [f"Note: {first.gap}."]
+        room = self.workshop.observation_tokens // (2 if result.statement else 1)
+        passages = generous(first, room - estimate_tokens("\n".join(lines)))
+        text = "\n\n".join(filter(None, ["\n".join(lines), *map(cited, passages)]))
+        return replace(result, text=text, evidence=(*evidence, *passages))
+
+    def _targets(self, query: Query) -> list[Target]:
+        """The periods to look for here. Those that another document covers itself are left to it."""
+        everywhere = self.workshop.library.select(query).targets
+        own = [target for target in everywhere if target.index is self.index]
+        if not own or (not self.workshop.tight and len(query.periods) > len(own)):
+            own = list(Library([self.index]).select(query).targets)
+        if len(everywhere) == 1 == len(own) and query.about_change and own[0].index.card.covers:
+            now = own[0].period or own[0].index.card.covers
+            found = Finding(own[0], query, self.workshop).lookup
+            stated = found.matches[0].cell.period if found.resolved else None
+            if now and stated and stated.year:  # a change with one period named is against the column beside it
+                earlier = [p for p in self.index.card.columns if p.months == stated.months and p.order < stated.order]
+                for period in sorted(earlier, key=lambda p: p.order, reverse=True)[:4]:
+                    before = Finding(Target(self.index, period), query, self.workshop).lookup
+                    if before.resolved and before.matches[0].passage is found.matches[0].passage:
+                        return [Target(self.index, period), own[0]]
+        return own
+
+    def _outline(self, query: Query) -> ToolResult | None:
+        """For a question that only names a section, or the whole document: its headings or opening sentences."""
+        document, subject = self.index.content.document, subject_terms(self.index)
+        topic = set(query.topic_terms) - subject - _OVERVIEW
+        if query.wants_figure or query.wants_words or query.about_change:
+            return None
+        section = (
+            find_section(document, query.text, subject | _OVERVIEW)
+            if topic
+            else Section(self.index.name, document.blocks)
+        )
+        if section is None or not topic <= set(terms(section.title)) | {self.index.name} or len(section.blocks) < 4:
+            return None
+        if topic and set(Query(section.title).topic_terms) - topic - {"item", "note", "section"} - {
+            t for t in terms(section.title) if t[0].isdigit()
+        }:
+            return None
+        body = section.blocks[1:]
+        headings = [block for block in body if block.kind == "heading" and len(block.text) > 45]
+        blocks = (
+            headings if topic and len(headings) >= 3 else [b for b in body if b.kind == "text" and len(b.text) > 60]
+        )
+        found = [
+            self.index.evidence(Passage(b.page, ""), text=shorten(sentences(b.text)[0], 260))
+            for b in blocks[:_OUTLINE_LINES]
+        ]
+        if not found:
+            return None
+        pages = f"pages {section.blocks[0].page} to {section.blocks[-1].page}"
+        listing = "\n".join(f"- {item.text}" for item in found)
+        statement = f"{section.title} ({self.index.name}, {pages}) begins with these points:\n{listing}"
+        return ToolResult("\n".join(map(cited, found)), "ok", tuple(found), statement if topic else "")
+
+    def _page(self, number: int) -> ToolResult:
+        if not 1 <= number <= self.index.card.pages:
+            raise ToolError(f"{self.index.name} has no page {number}: it has pages 1 to {self.index.card.pages}")
+        return self._read([passage for passage in self.index.content.passages if passage.page == number])
+
+    def _section(self, name: str) -> ToolResult:
+        document = self.index.content.document
+        section = find_section(document, name)
+        if section is None:
+            headings = sorted((block for block in document.blocks if block.kind == "heading"), key=lambda b: b.level)
+            known = "; ".join(dict.fromkeys(shorten(block.text, 60) for block in headings[:25]))
+            return ToolResult(
+                f"{self.index.name} has no section '{name}'. Its main headings: {known or 'none'}", "empty"
+            )
+        cells = [tuple(cell for row in block.rows for cell in row.cells) for block in section.blocks]
+        return self._read(
+            [Passage(b.page, b.full_text, section.title, c) for b, c in zip(section.blocks, cells, strict=True)]
+        )
+
+    def _read(self, passages: list[Passage]) -> ToolResult:
+        room = _TIGHT_TOKENS if self.workshop.tight else self.workshop.observation_tokens
+        found: list[Evidence] = []
+        lines = []
+        for passage in passages:
+            room -= estimate_tokens(passage.text)
+            if room < 0 and found:
+                lines.append(
+                    f'[It goes on to page {passages[-1].page}. Ask for "page {passage.page}", or ask a question.]'
+                )
+                break
+            item = self.index.evidence(passage)
+            lines.append(item.text if found and found[-1].page == item.page else cited(item))
+            found.append(item)
+        return ToolResult("\n".join(lines) or "That page has no text.", "ok" if found else "empty", tuple(found))

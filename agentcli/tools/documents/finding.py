@@ -1,0 +1,125 @@
+"""What one document says to one question for one period: a resolved cell if possible, else its best sentences."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from agentcli.documents.cells import Lookup, Match, look_up
+from agentcli.documents.library import Target, subject_terms
+from agentcli.documents.query import Query
+from agentcli.documents.search import Hit, Line, best_lines, search
+from agentcli.evidence.figures import read_figures
+from agentcli.evidence.model import Evidence
+from agentcli.periods import Period, agree, find_periods
+from agentcli.text.words import split_identifier, terms
+from agentcli.tools.base import Workshop
+from agentcli.tools.documents.rows import choose_row
+
+RELEVANT = -4.0  # the reranker's score below which a sentence is not about the question
+_CONVINCING = 5.0
+_LINE_GAP = 4.0
+_SEARCHED = 8
+
+
+@dataclass
+class Finding:
+    target: Target
+    query: Query
+    workshop: Workshop
+    chosen_by_model: bool = False
+
+    @property
+    def period(self) -> Period | None:
+        return self.target.period or self.target.index.card.covers
+
+    @cached_property
+    def lookup(self) -> Lookup:
+        return Lookup() if self.query.wants_words else look_up(self.target.index, self.query, self.target.period)
+
+    @cached_property
+    def match(self) -> Match | None:
+        """The cell that answers the question. Where only the wording is in doubt, a tight run asks the model."""
+        if self.lookup.resolved:
+            return self.lookup.matches[0]
+        candidates = self.candidates
+        if not self.workshop.tight or not candidates or candidates[0].score < 0.3 or self.query.operation:
+            return None
+        if self.lines and self.lines[0].relevance > _CONVINCING and candidates[0].score < 0.7:
+            return None
+        self.chosen_by_model = True
+        return choose_row(self.workshop.model, self.query, candidates, subject_terms(self.target.index))
+
+    @property
+    def candidates(self) -> list[Match]:
+        """Cells that may be the answer: those that leave no name in the question unexplained."""
+        return [
+            m for m in self.lookup.matches if self._explains(self.query.name_terms, f"{m.cell} {m.passage.caption}")
+        ]
+
+    @cached_property
+    def hits(self) -> list[Hit]:
+        return search([self.target], self.query, max(self.workshop.config.retrieval.k, _SEARCHED) * 2)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """The sentences that could answer it, best first."""
+        if self.lookup.other_periods:
+            return []
+        lines = [line for line in best_lines(self.hits[:_SEARCHED], self.query, 12) if self._could_answer(line)]
+        kept: list[Line] = []
+        for line in lines:
+            overlaps = any(
+                line.text in other.text or other.text in line.text or line.text[-40:] in other.text for other in kept
+            )
+            if line.relevance > max(RELEVANT, lines[0].relevance - _LINE_GAP) and not overlaps:
+                kept.append(line)
+        return kept
+
+    @property
+    def gap(self) -> str:
+        """Why nothing was found."""
+        index = self.target.index
+        if self.lookup.other_periods:
+            latest = max(self.lookup.other_periods, key=lambda period: (period.order, -(period.months or 0)))
+            return f"{index.name} has no figure for {self.target.period}; its latest is for {latest}"
+        return f"nothing in {index.name} answers this"
+
+    def cell_evidence(self, match: Match) -> Evidence:
+        return self.target.index.evidence(match.passage, cell=match.cell)
+
+    def _explains(self, names: frozenset[str], text: str) -> bool:
+        index = self.target.index
+        own = {*subject_terms(index), *terms(f"{split_identifier(index.name)} {index.description}")}
+        return all(any(word.startswith(name) for word in own) for name in names - set(terms(text)))
+
+    def _could_answer(self, line: Line) -> bool:
+        """The reranker judges the topic. It overlooks whose figure it is, and for when."""
+        query, card, asked = self.query, self.target.index.card, self.target.period
+        context = f"{line.hit.passage.section} {line.text}"
+        if not self._explains(frozenset(terms(" ".join(query.owners))), context):
+            return False
+        foreign = not self._explains(frozenset(terms(" ".join(query.owners))), "")
+        if foreign and card.subject and not set(query.topic_terms) <= set(terms(context)):
+            return False
+        if (
+            query.wants_figure
+            and not read_figures(line.text, everything=True)
+            and not query.wants_words
+            and line.relevance < 0
+        ):
+            return False
+        if (
+            asked
+            and card.covers
+            and asked.year
+            and (asked.end or asked.year * 12) > (card.covers.end or card.covers.order[0] * 12 + 11)
+        ):
+            return any(m.anchored and agree(asked, m.period, card.year_end) for m in find_periods(line.text))
+        return True
+
+
+def line_evidence(line: Line) -> Evidence:
+    return line.hit.index.evidence(line.hit.passage, text=line.text)
+
+
+def cited(evidence: Evidence) -> str:
+    return f"[{evidence.doc}, page {evidence.page}] {evidence.text}"

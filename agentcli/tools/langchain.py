@@ -1,0 +1,29 @@
+"""Any LangChain tool or toolkit, named by its class."""
+
+from pathlib import Path
+from typing import Any
+
+from langchain_core.tools import BaseTool
+from pydantic import Field
+
+from agentcli.config.imports import import_object
+from agentcli.errors import UsageError, describe
+from agentcli.tools.adapter import Adapted
+from agentcli.tools.base import Tool, ToolSettings, Workshop
+
+
+class Settings(ToolSettings):
+    target: str = Field(alias="class", description="module:Name of a tool, a toolkit, or a function that makes one")
+    args: dict[str, Any] = Field(default_factory=dict)
+
+
+def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
+    made = import_object(settings.target, folder)
+    try:
+        made = made if isinstance(made, BaseTool) else made(**settings.args)
+        tools = made.get_tools() if hasattr(made, "get_tools") else made if isinstance(made, list) else [made]
+    except Exception as error:
+        raise UsageError(f"Cannot create {settings.target}: {describe(error)}") from error
+    if not all(isinstance(tool, BaseTool) for tool in tools):
+        raise UsageError(f"{settings.target} is not a LangChain tool")
+    return [Adapted.of(tool) for tool in tools]

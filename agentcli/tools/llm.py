@@ -1,0 +1,32 @@
+"""The model itself as a tool, for general questions. What it says is never a source."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from langchain_core.messages import HumanMessage, SystemMessage
+
+from agentcli.evidence.model import Evidence, ToolResult
+from agentcli.models.chat import Request
+from agentcli.tools.base import Offer, Tool, ToolSettings, Workshop
+from agentcli.trace.task import Step
+
+Settings = ToolSettings
+INSTRUCTIONS = "Answer briefly, from general knowledge. If you do not know, say so."
+
+
+class ModelTool(Tool):
+    workshop: Workshop
+
+    def perform(self, text: str) -> ToolResult:
+        said = self.workshop.model.complete(Request([SystemMessage(INSTRUCTIONS), HumanMessage(text)], brief=160)).text
+        if not said:
+            return ToolResult("The model gave no answer.", "empty")
+        return ToolResult(said, evidence=(Evidence("model", self.name, said),), statement=said)
+
+    def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
+        return None if self.used_in(steps) else Offer(self, 0.02, "no other tool fits", question)
+
+
+def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
+    description = "Answers a general-knowledge question from the model's memory, without a source. Input: the question."
+    return [ModelTool(name="llm", description=description, workshop=workshop)]

@@ -1,0 +1,46 @@
+"""The tool types. Each names a module that has `Settings` and `build(settings, folder, workshop)`."""
+
+from importlib import import_module
+from types import ModuleType
+
+from agentcli.config.settings import ToolEntry, checked, nearest
+from agentcli.errors import UsageError
+from agentcli.tools.base import Tool, Workshop
+
+TOOL_TYPES = {
+    "document": "agentcli.tools.documents.build",
+    "documents": "agentcli.tools.documents.build",
+    "wikipedia": "agentcli.tools.wikipedia.tool",
+    "calculator": "agentcli.tools.calculator",
+    "sql": "agentcli.tools.sql.tool",
+    "llm": "agentcli.tools.llm",
+    "python": "agentcli.tools.python",
+    "langchain": "agentcli.tools.langchain",
+    "mcp": "agentcli.tools.mcp",
+}
+
+
+def tool_module(kind: str) -> ModuleType:
+    return import_module(TOOL_TYPES[kind])
+
+
+def build_entry(entry: ToolEntry, workshop: Workshop) -> list[Tool]:
+    where = f"{entry.file.where(entry.place)}: " if entry.file else ""
+    kind = str(entry.values.get("type", "")).strip().lower()
+    if kind not in TOOL_TYPES:
+        problem = f"unknown tool type '{kind}'" if kind else f"a tool needs a 'type', and has {', '.join(entry.values)}"
+        raise UsageError(f"{where}{problem}: {nearest(kind, TOOL_TYPES)}")
+    module = tool_module(kind)
+    settings = checked(module.Settings, entry.values | {"type": kind}, entry.file, entry.place)
+    try:
+        tools: list[Tool] = module.build(settings, entry.folder, workshop)
+    except UsageError as error:
+        raise UsageError(f"{where}{error}") from error
+    for tool in tools:
+        tool.kind = tool.kind or kind
+        tool.confirm, tool.return_direct = settings.confirm, settings.return_direct or tool.return_direct
+        if settings.name:
+            tool.name = settings.name if len(tools) == 1 else f"{settings.name}_{tool.name}"
+        if settings.description:
+            tool.description = settings.description if len(tools) == 1 else f"{settings.description} {tool.description}"
+    return tools

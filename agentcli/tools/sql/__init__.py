@@ -1,0 +1,1 @@
+"""Read-only SQL over databases and spreadsheets."""

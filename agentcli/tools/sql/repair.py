@@ -1,0 +1,2 @@
+def repaired(sql, database, linked, question):
+    return sql

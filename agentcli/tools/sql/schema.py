@@ -1,0 +1,33 @@
+"""A database's tables, as the rest of the tool sees them."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str = ""
+
+    @property
+    def is_number(self) -> bool:
+        return any(mark in self.type.lower() for mark in ("int", "real", "num", "dec", "float", "double"))
+
+
+@dataclass(frozen=True)
+class Link:
+    """A foreign key."""
+
+    column: str
+    table: str
+    target: str
+
+
+@dataclass
+class TableSchema:
+    name: str
+    columns: list[Column]
+    links: list[Link] = field(default_factory=list)
+    key: list[str] = field(default_factory=list)
+
+    def column(self, name: str) -> Column | None:
+        return next((column for column in self.columns if column.name.lower() == name.lower()), None)

@@ -1,0 +1,201 @@
+"""The SQL tool: a statement or a plain question in, bounded rows out."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+from sqlalchemy.engine import make_url
+from sqlalchemy.exc import ArgumentError
+
+from agentcli.config.paths import find_files, resolve
+from agentcli.errors import ToolError, UsageError
+from agentcli.evidence.model import Cell, Evidence, Table, ToolResult
+from agentcli.periods import read_period
+from agentcli.secrets import protect
+from agentcli.text.sentences import shorten, squeeze
+from agentcli.tools.base import Offer, Tool, ToolSettings, Workshop
+from agentcli.tools.sql import connections, sheets, writer
+from agentcli.tools.sql.database import Database, QueryResult
+from agentcli.tools.sql.guard import Refused, literals_shown, parse_query
+from agentcli.tools.sql.linking import link
+from agentcli.tools.sql.values import Conventions
+from agentcli.trace.task import Step
+
+# What tells a statement from a question that starts with the same word, such as "Show all singers".
+_STATEMENT = re.compile(
+    r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*(?:/\*M?!|select\b(?!.*\?\s*$)|with\b.+?\bas\s*(?:(?:not )?materialized\s*)?\("
+    r"|(?:insert|replace|merge)\s+(?:or \w+ )?into|update\s+\S+\s+set|delete\s+from|truncate\b|pragma\b|vacuum\b"
+    r"|(?:drop|create|alter)\s+(?:or replace |temp\w* |unique |virtual )*(?:table|view|index|database|schema|trigger|function|user|role|macro)"
+    r"|(?:attach|detach|commit|rollback|begin|grant|revoke|reindex|checkpoint|install)\b|copy\b.+\b(?:to|from)\s+(?:'|program)"
+    r"|set\s+\S+(?:\s+\S+)?\s*(?:=|to\b)|call\s+\S+\(|do\s+\$|load\s+(?:data|'|\w+;?$)|explain\s+(?:analyze|select|query)|\w[^;?]*;\s*\w+\s+from\b)",
+    re.IGNORECASE | re.DOTALL,
+)
+_DESCRIBE = re.compile(r"(?:\.?schema|\.?tables|(?:show|list) (?:the )?tables|describe \w+);?", re.IGNORECASE)
+_TIGHT_CHARACTERS = 1200
+_STATED_ROWS = 30
+
+
+class Settings(ToolSettings):
+    url: str | None = None
+    path: str | list[str] | None = Field(None, description="A database file, or CSV, TSV and xlsx files")
+    tables: list[str] | None = Field(None, description="The only tables that can be seen")
+    max_rows: int = Field(100, ge=1, le=100_000)
+    timeout: float = Field(20, gt=0)
+    decimal: Literal[".", ","] | None = None
+    day_first: bool | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> "Settings":
+        if bool(self.url) == bool(self.path):
+            raise ValueError("a sql tool takes either url or path")
+        return self
+
+
+class SqlTool(Tool):
+    database: Database
+    workshop: Workshop
+
+    def perform(self, text: str) -> ToolResult:
+        statement = writer.bare_sql(text)
+        if _DESCRIBE.fullmatch(statement):
+            return ToolResult(self._schema(statement))
+        if not self._is_sql(statement):
+            try:
+                return self._present(writer.answer(self.database, text, self.workshop.model, self.workshop.tight), text)
+            except writer.QueryFailed as error:
+                return ToolResult(str(error), "error", sql=error.sql)
+        try:
+            return self._present(self.database.run(statement), "")
+        except ToolError as error:
+            helpful = re.search(r"no such|not exist|unknown column|not found|n't exist", str(error), re.IGNORECASE)
+            schema = f"\nThe tables are:\n{self._schema(statement)}" if helpful else ""
+            return ToolResult(f"{error}{schema}", "error", sql=statement)
+
+    def takes_prose(self, text: str) -> bool:
+        return not _STATEMENT.match(writer.bare_sql(text))
+
+    def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
+        if self.used_in(steps):
+            return None
+        coverage = link(self.database, question, 4).coverage
+        return Offer(self, min(0.1 + 1.1 * coverage, 0.95), "the question's words are in its tables", question)
+
+    def _is_sql(self, text: str) -> bool:
+        if not _STATEMENT.match(text):
+            return False
+        if re.match(r"(?i)select (?:the|all|every|each) [\w ,']+\.?$", text):  # "Select the oldest customer"
+            try:
+                parse_query(text, self.database.dialect)
+            except ToolError as error:
+                return isinstance(error, Refused)
+        return True
+
+    def _schema(self, about: str) -> str:
+        tables = link(self.database, about, 12).tables
+        more = len(self.database.tables) - len(tables)
+        listing = writer.describe_tables(self.database, tables, 1500, terse=self.workshop.tight)
+        return listing + f"\n({more} more tables: name a topic to see others.)" * (more > 0)
+
+    def _present(self, result: QueryResult, question: str) -> ToolResult:
+        room = _TIGHT_CHARACTERS if self.workshop.tight else min(self.workshop.observation_tokens * 3, 6000)
+        lines: list[str] = []
+        for row in result.rows:
+            line = shorten(" | ".join(shorten(_text(value), 200) for value in row), room if lines else max(room, 200))
+            if lines and (room := room - len(lines[-1]) - 1) < len(line):
+                break
+            lines.append(line)
+        cut = result.cut or len(lines) < len(result.rows)
+        total = f"more than {len(result.rows)}" if result.cut else len(result.rows)
+        note = f"[The result was cut: {len(lines)} of {total} rows are shown. Narrow or aggregate the query.]"
+        text = [f"SQL: {squeeze(result.sql)}"] * bool(question) + [
+            " | ".join(result.columns),
+            *(lines or ["(no rows)"]),
+        ]
+        inputs = literals_shown(result.tree)
+        evidence = [self._evidence(result.columns, row, inputs) for row in result.rows[: max(len(lines), _STATED_ROWS)]]
+        if len(result.rows) > 1:
+            evidence.append(Evidence("rows", self.name, f"{total} rows"))
+        nothing = not any(value is not None for row in result.rows for value in row)
+        return ToolResult(
+            "\n".join(text + [note] * cut), "empty" if nothing else "ok", tuple(evidence),
+            "" if nothing else _statement(result, total), Table(tuple(result.columns), tuple(result.rows)), result.sql,
+        )  # fmt: skip
+
+    def _evidence(self, columns: list[str], row: tuple[Any, ...], inputs: str) -> Evidence:
+        dates = [period for value in row if isinstance(value, str) and (period := read_period(value)) and period.day]
+        label = " ".join(value for value in row if isinstance(value, str) and not read_period(value))[:80]
+        cells = tuple(
+            Cell(label, column, _text(value), period=dates[0] if len(dates) == 1 else None)
+            for column, value in zip(columns, row, strict=True)
+            if isinstance(value, int | float)
+        )
+        return Evidence("rows", self.name, _labelled(columns, row), cells=cells, inputs=inputs)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.15g}" if abs(value) >= 1e15 else f"{float(f'{value:.12g}'):.15g}"
+    return "NULL" if value is None else squeeze(str(value))
+
+
+def _labelled(columns: list[str], row: tuple[Any, ...]) -> str:
+    return ", ".join(f"{column}: {shorten(_text(value), 200)}" for column, value in zip(columns, row, strict=True))
+
+
+def _statement(result: QueryResult, total: object) -> str:
+    columns = [
+        re.sub(r"\b\w+\.(?=\w)|[\"`]", "", name) if not re.search(r"\d", name) else "result" for name in result.columns
+    ]
+    rows = result.rows[:_STATED_ROWS]
+    more = f"\n(The first of {total} rows.)" if result.cut or len(rows) < len(result.rows) else ""
+    if len(columns) == 1:
+        return f"{columns[0]}: {', '.join(_text(row[0]) for row in rows)}{more}"
+    return "\n".join(f"{'- ' * (len(rows) > 1)}{_labelled(columns, row)}" for row in rows) + more
+
+
+def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
+    connection, label, origin = _connect(settings, folder)
+    database = Database(connection, label, settings.tables, settings.max_rows, settings.timeout)
+    tables = list(database.tables.values())
+    if len(tables) <= 6:
+        holds = "; ".join(
+            f"{table.name}({', '.join(column.name for column in table.columns[:20])})" for table in tables
+        )
+    else:
+        holds = ", ".join(table.name for table in tables) if len(tables) <= 25 else f"{len(tables)} tables"
+    description = f"A read-only {connection.product} database: {holds}. Input: a plain question, or one SELECT."
+    name = origin.stem if origin and settings.path else "sql"
+    return [SqlTool(name=name, description=description, origin=origin, database=database, workshop=workshop)]
+
+
+def _connect(settings: Settings, folder: Path) -> tuple[connections.Connection, str, Path | None]:
+    given = [settings.path] if isinstance(settings.path, str) else settings.path or []
+    paths = [path for text in given for path in find_files(text, folder, sheets.SUFFIXES) or [resolve(text, folder)]]
+    if settings.url:
+        try:
+            url = make_url(settings.url)
+        except (ArgumentError, ValueError) as error:
+            raise UsageError(
+                "The database URL is malformed: write it as postgresql://USER:PASSWORD@HOST/NAME"
+            ) from error
+        protect(url.password)
+        backend = url.get_backend_name().lower()
+        if backend in ("postgresql", "postgres", "mysql", "mariadb"):
+            server = connections.PostgreSQL if backend.startswith("postgres") else connections.MySQL
+            return server(url), url.render_as_string(), None
+        if backend not in ("sqlite", "duckdb"):
+            raise UsageError(
+                f"'{backend}' databases are not supported: use SQLite, PostgreSQL, MySQL, MariaDB or DuckDB"
+            )
+        paths = [resolve(url.database or "", folder)]
+    for path in paths:
+        if not path.is_file():
+            raise UsageError(f"The database file {path} does not exist")
+    if all(path.suffix.lower() in sheets.SUFFIXES for path in paths):
+        loaded = sheets.load_sheets(paths, Conventions(settings.decimal, settings.day_first))
+        return connections.SQLite(loaded), paths[0].name, paths[0]
+    if len(paths) > 1:
+        raise UsageError("A sql tool takes one database file, or any number of CSV, TSV and xlsx files")
+    return connections.open_file(paths[0]), paths[0].name, paths[0]

@@ -1,0 +1,109 @@
+"""Turns a plain question into SQL, runs it, and repairs it after an error."""
+
+import re
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+
+from agentcli.errors import ToolError
+from agentcli.models.chat import Model, Request, estimate_tokens
+from agentcli.tools.sql.database import Database, QueryResult
+from agentcli.tools.sql.guard import Refused
+from agentcli.tools.sql.linking import Linked, link
+from agentcli.tools.sql.repair import repaired
+from agentcli.tools.sql.schema import TableSchema
+
+ATTEMPTS = 3
+INSTRUCTIONS = "You write one {product} SELECT query that answers the question. Reply with the SQL only."
+QUESTION = "{schema}\n{values}Question: {question}"
+REPAIR = "{problem}\nWrite the corrected query, with only the tables and columns shown above."
+_EXAMPLE_SCHEMA = "CREATE TABLE author (id, name, born);\nCREATE TABLE book (id, title, pages, genre, author_id REFERENCES author(id));"
+EXAMPLES = (
+    HumanMessage(f"{_EXAMPLE_SCHEMA}\nQuestion: What is the title of the longest book?"),
+    AIMessage("SELECT title FROM book ORDER BY pages DESC LIMIT 1;"),
+    HumanMessage("Question: Show each genre and its number of books."),
+    AIMessage("SELECT genre, COUNT(*) FROM book GROUP BY genre;"),
+    HumanMessage("Question: Which authors have no book?"),
+    AIMessage("SELECT name FROM author WHERE id NOT IN (SELECT author_id FROM book);"),
+    HumanMessage("Question: Who wrote the most books?"),
+    AIMessage(
+        "SELECT author.name FROM author JOIN book ON book.author_id = author.id "
+        "GROUP BY author.id, author.name ORDER BY COUNT(*) DESC LIMIT 1;"
+    ),
+)
+
+
+class QueryFailed(ToolError):  # noqa: N818
+    def __init__(self, message: str, sql: str) -> None:
+        super().__init__(message)
+        self.sql = sql
+
+
+def bare_sql(text: str) -> str:
+    """The statement without its Markdown fence, label or quotes."""
+    fenced = re.search(r"```(?:[a-z]*sql[a-z]*\b|\w*\n)?(.*?)(?:```|\Z)", text, re.DOTALL | re.IGNORECASE)
+    text = re.sub(r"(?i)^sql ?(?:query)?:", "", (fenced[1] if fenced else text).strip()).strip()
+    return (
+        text[1:-1]
+        if len(text) > 2 and text[0] == text[-1] and text[0] in "\"`'" and text[0] not in text[1:-1]
+        else text
+    )
+
+
+def answer(database: Database, question: str, model: Model, tight: bool) -> QueryResult:
+    linked = link(database, question, 4 if tight else 12)
+    instructions = SystemMessage(INSTRUCTIONS.format(product=database.connection.product))
+    schema = describe_tables(database, linked.tables, model.prompt_budget // 2, terse=tight)
+    asked = HumanMessage(QUESTION.format(schema=schema, values=_hints(database, linked), question=question))
+    messages: list[BaseMessage] = [instructions, *(EXAMPLES if tight else ()), asked]
+    tried: list[str] = []
+    problem = ""
+    for _ in range(ATTEMPTS):
+        written = bare_sql(model.complete(Request(messages, brief=160)).text)
+        if written in tried:
+            break
+        tried.append(written)
+        sql = repaired(written, database, linked, question) if tight else written
+        try:
+            return database.run(sql)
+        except ToolError as error:
+            problem = str(error)
+            if isinstance(error, Refused) and "read-only and" in problem:
+                break
+            messages += [AIMessage(written or "(nothing)"), HumanMessage(REPAIR.format(problem=problem))]
+    raise QueryFailed(f"{problem}\nSQL: {tried[-1]}", tried[-1])
+
+
+def describe_tables(database: Database, tables: list[TableSchema], tokens: int, terse: bool = False) -> str:
+    lines: list[str] = []
+    for table in tables:
+        links = {key.column: key for key in table.links if any(key.table.lower() == t.name.lower() for t in tables)}
+        parts = []
+        for column in table.columns[:80]:
+            part = database.quoted(column.name) + ("" if terse else f" {column.type}".rstrip())
+            values = database.values(table).get(column.name, [])
+            if key := links.get(column.name):
+                part += f" REFERENCES {database.quoted(key.table, dotted=True)}({database.quoted(key.target)})"
+            elif values and not terse:
+                part += f" /* {', '.join(map(_literal, values[: 6 if len(values) <= 6 else 2]))} */"
+            elif (
+                values
+                and isinstance(values[0], str)
+                and (re.match(r"\d{4}-", values[0]) or max(len(str(v)) for v in values) < 3)
+            ):
+                part += f" /* {', '.join(map(_literal, values[: 1 if len(values[0]) > 3 else 3]))} */"
+            parts.append(part)
+        line = f"CREATE TABLE {database.quoted(table.name, dotted=True)} ({', '.join(parts)});"
+        tokens -= estimate_tokens(line)
+        if tokens < 0 and lines:
+            break
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def _hints(database: Database, linked: Linked) -> str:
+    found = (f"{v.table}.{database.quoted(v.column)} = {_literal(v.value)}" for v in linked.values)
+    return f"Values: {', '.join(found)}\n" if linked.values else ""
+
+
+def _literal(value: object) -> str:
+    return "'" + value.replace("'", "''") + "'" if isinstance(value, str) else str(value)

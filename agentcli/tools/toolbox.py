@@ -1,0 +1,145 @@
+"""The tools of a run: building them, finding one by name, and choosing the few that fit a question."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from agentcli.config.settings import Config, ToolEntry
+from agentcli.documents.query import Query
+from agentcli.errors import UsageError
+from agentcli.evidence.model import ToolResult
+from agentcli.models.encoders import embed_locally
+from agentcli.text.bm25 import WordIndex
+from agentcli.text.words import mentions, split_identifier, terms, words
+from agentcli.tools.base import Offer, Tool, Workshop
+from agentcli.tools.documents.build import across_documents
+from agentcli.tools.documents.document import DocumentTool
+from agentcli.tools.registry import build_entry
+from agentcli.trace.task import Step
+
+PROMPT_TOOLS = 12
+_RETRIEVED = 4
+
+
+class Toolbox:
+    def __init__(self, config: Config, workshop: Workshop | None = None) -> None:
+        self.workshop = workshop or Workshop(config)
+        self._built: list[Tool] = []
+        self.tools: list[Tool] = []
+        try:
+            self.add(config.tools)
+        except BaseException:
+            self.close()
+            raise
+
+    def add(self, entries: Iterable[ToolEntry]) -> list[Tool]:
+        added: list[Tool] = []
+        named: set[str] = set()
+        for entry in entries:
+            tools = build_entry(entry, self.workshop)
+            if entry.values.get("name") and named & {tool.name for tool in tools}:
+                where = f"{entry.file.where(entry.place)}: " if entry.file else ""
+                raise UsageError(f"{where}two tools are named '{entry.values['name']}': rename one")
+            named |= {tool.name for tool in tools if entry.values.get("name")}
+            added += tools
+        self._built += added
+        self.tools = self._built + across_documents(self.workshop)
+        if len(self.tools) > PROMPT_TOOLS:
+            self.tools.append(FindTools(name="find_tools", description=_FIND, kind="find_tools", toolbox=self))
+        _make_distinct(self.tools, named)
+        return added
+
+    def find(self, name: str) -> Tool | None:
+        """The tool with this name, or the one tool that a phrase such as "Use the Calculator" names."""
+        exact = [tool for tool in self.tools if tool.name == name]
+        alike = exact or [tool for tool in self.tools if words(tool.name) == words(name) and words(name)]
+        named = alike or [tool for tool in self.tools if mentions(name, tool.name)]
+        longest = [tool for tool in named if not any(o is not tool and mentions(o.name, tool.name) for o in named)]
+        return (alike or longest)[0] if len(alike or longest) == 1 else None
+
+    def shortlist(self, question: str, steps: Sequence[Step] = ()) -> list[Tool]:
+        """The tools for a prompt: all of them while they are few, else those that fit or have come up."""
+        if len(self.tools) <= PROMPT_TOOLS:
+            return self.tools
+        recent = {name for step in steps[-3:] for name in (step.action.tool, *step.result.leads)}
+        general = [tool for tool in self.tools if not isinstance(tool, DocumentTool)]
+        always = general if len(general) <= 6 else [tool for tool in general if tool.kind in _ALWAYS]
+        chosen = [*self.matching(question), *(tool for tool in self.tools if tool.name in recent), *always]
+        return list({tool.name: tool for tool in chosen}.values())
+
+    def matching(self, question: str) -> list[Tool]:
+        library = self.workshop.library
+        by_index = {tool.index: tool for tool in self.tools if isinstance(tool, DocumentTool)}
+        documents = (
+            [by_index[index] for index in library.select(Query(question)).ranked[:_RETRIEVED]] if by_index else []
+        )
+        others = [tool for tool in self.tools if not isinstance(tool, DocumentTool) and tool.kind not in _ALWAYS]
+        if len(others) > _RETRIEVED:
+            texts = [f"{split_identifier(tool.name)}: {tool.description}" for tool in others]
+            scores = WordIndex(map(terms, texts)).scores(terms(question))
+            top = max(scores.values(), default=1)
+            vectors = (
+                self.workshop.indexer.embed(texts, "tools")
+                if self.workshop.indexer.embedder.local
+                else embed_locally(texts)
+            )
+            meaning = vectors @ embed_locally([question])[0]
+            order = sorted(range(len(others)), key=lambda n: -scores.get(n, 0) / top - 2 * float(meaning[n]))
+            others = [others[number] for number in order[:_RETRIEVED]]
+        return [*documents, *others]
+
+    def offers(self, question: str, steps: Sequence[Step]) -> list[Offer]:
+        """Strongest first. Every document may bid, since the library has already narrowed them."""
+        listed = {tool.name for tool in self.shortlist(question, steps)}
+        bidders = (tool for tool in self.tools if tool.name in listed or isinstance(tool, DocumentTool))
+        return sorted(filter(None, (tool.offer(question, steps) for tool in bidders)), key=lambda bid: -bid.strength)
+
+    def close(self) -> None:
+        self.workshop.closing.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
+        self.close()
+
+
+_ALWAYS = ("calculator", "compare", "changes", "find_tools")
+_FIND = "Finds more tools and documents than are listed here. Input: what you need."
+
+
+class FindTools(Tool):
+    toolbox: Toolbox
+
+    def perform(self, text: str) -> ToolResult:
+        found = self.toolbox.matching(text)
+        lines = "\n".join(f"{tool.name}: {tool.description}" for tool in found)
+        return ToolResult(f"You can now use:\n{lines}", leads=tuple(tool.name for tool in found))
+
+    def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
+        return None
+
+
+def _make_distinct(tools: list[Tool], named: set[str]) -> None:
+    """Two files of one name get their folder, or failing that their extension; anything else gets a number."""
+    for qualify in (_with_folder, _with_suffix):
+        counts = Counter(tool.name.casefold() for tool in tools)
+        for tool in tools:
+            if counts[tool.name.casefold()] > 1 and tool.origin and tool.name not in named:
+                twins = [other.origin for other in tools if other.origin and other.origin.stem == tool.origin.stem]
+                tool.name = qualify(tool.name, tool.origin, twins)
+    seen: Counter[str] = Counter()
+    for tool in tools:
+        seen[key := tool.name.casefold()] += 1
+        if seen[key] > 1:
+            tool.name = f"{tool.name}_{seen[key]}"
+
+
+def _with_folder(name: str, path: Path, twins: list[Path]) -> str:
+    return f"{path.parent.name}_{name}" if len({twin.parent for twin in twins}) > 1 else name
+
+
+def _with_suffix(name: str, path: Path, twins: list[Path]) -> str:
+    return f"{name}_{path.suffix[1:]}"

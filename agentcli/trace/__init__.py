@@ -1,0 +1,1 @@
+"""Event types, and reading and writing the trace file."""

@@ -1,0 +1,151 @@
+"""The typed events that a run is made of. They are its only state."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from agentcli.evidence.model import CheckedFigure, Source, ToolResult
+
+FORMAT = 1
+Decider = Literal["model", "code", "user"]
+Status = Literal["answered", "unverified", "not_found", "limit", "paused", "interrupted", "error"]
+ToolInput = str | dict[str, Any]
+UNFINISHED: tuple[Status, ...] = ("paused", "interrupted", "error")
+
+
+@dataclass(frozen=True)
+class Header:
+    format: int = FORMAT
+    created: str = ""
+    mode: Literal["ask", "chat"] = "ask"
+    setup: dict[str, Any] = field(default_factory=dict)
+    """The config and flags of the run, so that `resume` can build the same tools."""
+    forked_from: str = ""
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    text: str
+    agent: str = ""
+    model: str = ""
+    where: str = ""
+    constraints: str = ""
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that shapes the run without being a step."""
+
+    kind: Literal[
+        "context", "restated", "guidance", "tightened", "shortened", "warning", "summary", "cleared", "added", "resumed"
+    ]  # fmt: skip
+    text: str
+    by: Decider = "code"
+    turns: int = 0
+    """For a summary: how many of the chat's first turns it replaces."""
+    model: str = ""
+    """For a resumed run: the model that takes over."""
+
+
+@dataclass(frozen=True)
+class Documents:
+    """The content hash of each file that the run has read, by path."""
+
+    digests: dict[str, str]
+
+
+@dataclass(frozen=True)
+class PlanItem:
+    tool: str
+    input: ToolInput
+    needs: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    items: tuple[PlanItem, ...]
+    by: Decider = "model"
+
+
+@dataclass(frozen=True)
+class Action:
+    """A tool call that is decided on. A later action with the same id replaces it."""
+
+    tool: str
+    input: ToolInput
+    thought: str = ""
+    """Only ever the model's own words."""
+    by: Decider = "model"
+    reason: str = ""
+    """Why code chose or changed it."""
+    id: str = ""
+    step: int = 0
+    item: int = 0
+    """The number of the plan item that it carries out."""
+    call_id: str = ""
+    """The model's own id for a native tool call."""
+
+
+@dataclass(frozen=True)
+class Observation:
+    action: str
+    result: ToolResult
+    by: Literal["tool", "code", "user"] = "tool"
+    guard: Literal["", "repeat", "untraced", "declined", "invalid", "dropped"] = ""
+    """Why the tool did not run."""
+
+
+@dataclass(frozen=True)
+class Retry:
+    """A reply that was sent back: not a valid step, or an answer that failed the check."""
+
+    kind: Literal["malformed", "unsupported"]
+    reply: str
+    problem: str
+
+
+@dataclass(frozen=True)
+class ModelCall:
+    input_tokens: int
+    output_tokens: int
+    seconds: float
+    cached_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Usage:
+    model_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0.0
+    cost: float | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    """How a task ended, or for an unfinished status, why it stopped."""
+
+    text: str
+    status: Status
+    thought: str = ""
+    by: Decider = "model"
+    sources: tuple[Source, ...] = ()
+    figures: tuple[CheckedFigure, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    note: str = ""
+
+
+Event = Header | Question | Note | Documents | Plan | Action | Observation | Retry | ModelCall | Answer
+
+
+class Listener:
+    """Follows a run. Only events are kept in the trace; drafts and activity are for the moment."""
+
+    def event(self, event: Event) -> None:
+        pass
+
+    def draft(self, text: str) -> None:
+        """The answer as far as the model has written it."""
+
+    def activity(self, text: str) -> None:
+        """What the run is busy with; empty when it no longer is."""

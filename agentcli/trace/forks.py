@@ -1,0 +1,21 @@
+"""Cuts a run short, to go on from there in another way."""
+
+from collections.abc import Sequence
+
+from agentcli.errors import UsageError
+from agentcli.trace.events import Action, Answer, Event, ModelCall, Observation, Plan, Question, Retry
+from agentcli.trace.task import tasks_of
+
+
+def events_through(events: Sequence[Event], step: int) -> list[Event]:
+    """The events up to the end of that step of the last question; 0 keeps only the question."""
+    tasks = tasks_of(events)
+    count = tasks[-1].step_count if tasks else 0
+    if not tasks or not 0 <= step <= count:
+        raise UsageError(f"--at {step}: the run has {count} finished step{'s' * (count != 1)}, so choose 0 to {count}")
+    kept = {done.id for done in tasks[-1].completed_steps if done.action.step <= step}
+    ends = [n for n, event in enumerate(events) if isinstance(event, Observation) and event.action in kept]
+    end = max(ends or [n for n, event in enumerate(events) if isinstance(event, Question)]) + 1
+    while not step and end < len(events) and not isinstance(events[end], Action | Answer | Retry | Plan | ModelCall):
+        end += 1
+    return list(events[:end])

@@ -1,0 +1,160 @@
+"""One question's events, read as a task: its steps so far, what is pending, and how it ended."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from agentcli.evidence.model import Evidence, ToolResult
+from agentcli.trace.events import UNFINISHED, Action, Answer, Event, Note, Observation, PlanItem, Question, ToolInput
+from agentcli.trace.events import Plan as PlanEvent
+
+E = TypeVar("E")
+
+
+def input_text(given: ToolInput) -> str:
+    """A tool's input on one line: a lone text argument bare, anything else as JSON."""
+    if isinstance(given, str):
+        return given
+    values = list(given.values())
+    return values[0] if len(values) == 1 and isinstance(values[0], str) else json.dumps(given, ensure_ascii=False)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A tool call and what came of it."""
+
+    action: Action
+    observation: Observation
+
+    @property
+    def id(self) -> str:
+        return self.action.id
+
+    @property
+    def input(self) -> str:
+        return input_text(self.action.input)
+
+    @property
+    def result(self) -> ToolResult:
+        return self.observation.result
+
+
+@dataclass
+class Task:
+    question: Question
+    events: list[Event] = field(default_factory=list)
+
+    @property
+    def id(self) -> str:
+        return self.question.id
+
+    def all(self, kind: type[E]) -> list[E]:
+        return [event for event in self.events if isinstance(event, kind)]
+
+    def notes(self, kind: str) -> list[str]:
+        return [note.text for note in self.all(Note) if note.kind == kind]
+
+    @property
+    def standalone(self) -> str:
+        """The question with shorthand and references to earlier turns spelled out."""
+        return (self.notes("restated") or [self.question.text])[-1]
+
+    @property
+    def actions(self) -> list[Action]:
+        return list({action.id: action for action in self.all(Action)}.values())
+
+    @property
+    def completed_steps(self) -> list[Step]:
+        seen = {observation.action: observation for observation in self.all(Observation)}
+        steps = [Step(action, seen[action.id]) for action in self.actions if action.id in seen]
+        return [step for step in steps if step.observation.guard != "dropped"]
+
+    @property
+    def pending(self) -> list[Action]:
+        done = {observation.action for observation in self.all(Observation)}
+        return [action for action in self.actions if action.id not in done]
+
+    @property
+    def planned(self) -> dict[int, PlanItem]:
+        """The plan's items that have not become actions yet, by number."""
+        started = {action.item for action in self.actions}
+        plans = self.all(PlanEvent)
+        return {n: item for n, item in enumerate(plans[-1].items, 1) if n not in started} if plans else {}
+
+    @property
+    def upcoming_steps(self) -> list[Action]:
+        later = (Action(item.tool, item.input, id=f"{self.id}.plan{n}", item=n) for n, item in self.planned.items())
+        return [*self.pending, *later]
+
+    @property
+    def step_count(self) -> int:
+        return len({step.action.step for step in self.completed_steps})
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        return [item for step in self.completed_steps for item in step.result.evidence]
+
+    @property
+    def answer(self) -> Answer | None:
+        """The answer, or the reason for stopping if nothing has happened since."""
+        last = next((event for event in reversed(self.events) if not isinstance(event, Note)), None)
+        return last if isinstance(last, Answer) else None
+
+    @property
+    def is_done(self) -> bool:
+        return self.answer is not None and self.answer.status not in UNFINISHED
+
+
+def tasks_of(events: Iterable[Event]) -> list[Task]:
+    tasks: list[Task] = []
+    for event in events:
+        if isinstance(event, Question):
+            tasks.append(Task(event))
+        elif tasks:
+            tasks[-1].events.append(event)
+    return tasks
+
+
+def summary(task: Task, trace: Path | None) -> dict[str, Any]:
+    """The object that `--json` prints."""
+    answer = task.answer or Answer("", "interrupted")
+    usage = {name: value for name, value in vars(answer.usage).items() if value is not None}
+    return {
+        "question": task.question.text,
+        "answer": answer.text,
+        "status": answer.status,
+        **({"error" if answer.status == "error" else "note": answer.note} if answer.note else {}),
+        "agent": task.question.agent,
+        "model": [task.question.model, *(note.model for note in task.all(Note) if note.model)][-1],
+        "trace": trace and str(trace),
+        "steps": [_step(step) for step in task.completed_steps],
+        "sources": [{"doc": source.doc, "page": source.page, "quote": source.quote} for source in answer.sources],
+        "figures": [
+            {"text": figure.text, "status": figure.status, "note": figure.note, "sources": list(figure.sources)}
+            for figure in answer.figures
+        ],
+        "usage": usage,
+    }
+
+
+def _step(step: Step) -> dict[str, Any]:
+    action = step.action
+    values = {
+        "id": step.id,
+        "thought": action.thought,
+        "tool": action.tool,
+        "input": step.input,
+        "decided_by": action.by,
+    }
+    return values | ({"arguments": action.input} if isinstance(action.input, dict) else {}) | result_fields(step.result)
+
+
+def result_fields(result: ToolResult) -> dict[str, Any]:
+    values: dict[str, Any] = {"observation": result.text, "status": result.status}
+    if result.sql:
+        values |= {"sql": result.sql, "rows": []}
+    if result.table:
+        values |= {"columns": list(result.table.columns), "rows": [list(row) for row in result.table.rows]}
+    return values

@@ -1,0 +1,7 @@
+# Three quarterly reports of Fernwick Cycles, an invented company.
+#   agentcli ask -c reports "How did revenue change over the three quarters?"
+context:
+  - "RF means risk factors"
+tools:
+  - {type: documents, path: "../data/reports/*.pdf"}
+  - {type: calculator}
