@@ -21,7 +21,7 @@ from agentcli.periods import Period, agree, without_periods
 from agentcli.text.words import STOP_WORDS, terms, words
 
 # Words that any table's labels use without changing what a row is about.
-_SLIGHT = frozenset(terms("total totals net consolidated inc corp ltd plc less unaudited"))
+SLIGHT_TERMS = frozenset(terms("total totals net consolidated inc corp ltd plc less unaudited"))
 _RESOLVED, _PLAUSIBLE, _MARGIN = 0.6, 0.25, 0.9
 # The cosine from which one word may stand for another. Opposites score as high, so such a match is never resolved.
 _ALIKE = 0.5
@@ -34,6 +34,8 @@ class Match:
     score: float
     complete: bool
     """Every word of the question's topic is accounted for."""
+    also: tuple[Passage, ...] = ()
+    """Other tables that give the same figure."""
 
     @property
     def figure(self) -> Figure | None:
@@ -81,7 +83,7 @@ class _Slot:
         weights |= dict.fromkeys(terms(" ".join(others)), 0.45)
         weights |= dict.fromkeys(terms(first) + terms(re.sub(r"\([^)]*\)", " ", self.column)), 1.0)
         return {
-            t: 0.03 if t in _SLIGHT else w / 2 if t in ASKING_TERMS else w
+            t: 0.03 if t in SLIGHT_TERMS else w / 2 if t in ASKING_TERMS else w
             for t, w in weights.items()
             if not t[0].isdigit() or len(weights) < 4
         }
@@ -91,7 +93,7 @@ _slots: WeakKeyDictionary[Content, list[_Slot]] = WeakKeyDictionary()
 _word_vectors: dict[str, Floats] = {}
 
 
-def look_up(index: DocumentIndex, query: Query, period: Period | None) -> Lookup:
+def look_up(index: DocumentIndex, query: Query, period: Period | None, stand_ins: bool = True) -> Lookup:
     """The cells that answer the question for the period, or for the document's own if that is None."""
     subject = subject_terms(index) if index.card.subject else frozenset()
     slots = _slots_of(index.content)
@@ -101,7 +103,7 @@ def look_up(index: DocumentIndex, query: Query, period: Period | None) -> Lookup
     said = frozenset(query.all_terms) | subject
     ranked = _ranked(slots, topic, said, query, {}, subject_terms(index))
     found = _choose(ranked, query, period, index.card)
-    if not found.resolved and not found.other_periods:
+    if stand_ins and not found.resolved and not found.other_periods:
         ranked = _ranked(slots, topic, said, query, _alike(query, topic, slots), subject_terms(index))
         found = replace(_choose(ranked, query, period, index.card), resolved=False, other_periods=())
     return found
@@ -115,7 +117,7 @@ def _ranked(
     alike: dict[str, dict[str, float]],
     title: frozenset[str],
 ) -> list[tuple[float, bool, _Slot]]:
-    weights = {term: 0.15 if term in _SLIGHT else 1.0 for term in topic}
+    weights = {term: 0.15 if term in SLIGHT_TERMS else 1.0 for term in topic}
     spelled = {term for term in topic if len(term) <= 5}
     # "The change in revenue" is about revenue, not about a column called "change".
     heard = said - CHANGE_TERMS if query.about_change else said
@@ -147,7 +149,7 @@ def _ranked(
             met |= dict.fromkeys(before if aliases else (), 1.0)
         precision = sum(slot.required[t] * met[t] for t in slot.required) / sum(slot.required.values())
         precision = precision if max(slot.required.values()) > 0.1 else 0.8
-        complete = all(term in slot.label | slot.around | title | _SLIGHT for term in topic)
+        complete = all(term in slot.label | slot.around | title | SLIGHT_TERMS for term in topic)
         is_total = 1.04 if slot.row.lower().startswith("total") else 1
         ranked.append((recall**2 * precision * is_total, complete, slot))
     return sorted(ranked, key=lambda item: -item[0])[:150]
@@ -169,8 +171,8 @@ def _choose(ranked: list[tuple[float, bool, _Slot]], query: Query, period: Perio
         close = [match for match in same if match.score >= 0.97 * top]
         best = min(close, key=lambda match: (not match.complete, match.cell.value[0].isdigit(), match.passage.page))
         # A figure that several tables agree on is the one that the document is about.
-        pages = len({match.passage.page for match in same if match.score >= 0.75 * top})
-        matches.append(replace(best, score=top * (1 + 0.1 * math.log2(pages))))
+        pages = {match.passage.page: match.passage for match in same if match.score >= 0.75 * top}
+        matches.append(replace(best, score=top * (1 + 0.1 * math.log2(len(pages))), also=tuple(pages.values())))
     matches.sort(key=lambda match: (-round(match.score, 3), match.passage.page))
     if ranked and ranked[0][0] >= 0.8 and ranked[0][1] and (not matches or matches[0].score < 0.6 * ranked[0][0]):
         held = [cell.period for _, _, slot in ranked[:1] for cell in slot.cells if cell.period]
@@ -270,7 +272,7 @@ def _alike(query: Query, topic: list[str], slots: list[_Slot]) -> dict[str, dict
         t: word
         for word in words(query.timeless)
         for t in terms(word)
-        if t in topic and t not in query.name_terms | _SLIGHT
+        if t in topic and t not in query.name_terms | SLIGHT_TERMS
     }
     counts: dict[str, int] = defaultdict(int)
     for slot in slots:

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -63,6 +64,28 @@ class Content:
     @cached_property
     def words(self) -> WordIndex:
         return WordIndex(self.terms)
+
+    @cached_property
+    def centrality(self) -> list[float]:
+        """For each passage, from 0 to 1: on how many other pages its table's figures come up again."""
+        figures = [
+            {
+                term
+                for term in found
+                if len(term) > 3 and term.isdigit() and not term.startswith(("19", "20")) and not term.endswith("00")
+            }
+            for found in self.terms
+        ]
+        pages: dict[str, set[int]] = defaultdict(set)
+        for passage, found in zip(self.passages, figures, strict=True):
+            for term in found:
+                pages[term].add(passage.page)
+        echoes = [
+            len({page for term in found for page in pages[term]}) - 1 if passage.cells and found else 0
+            for passage, found in zip(self.passages, figures, strict=True)
+        ]
+        most = max([*echoes, 5])
+        return [count / most for count in echoes]
 
     @cached_property
     def page_words(self) -> WordIndex:

@@ -13,6 +13,9 @@ from agentcli.periods import Period, agree, without_periods
 from agentcli.text.words import split_identifier, terms
 
 MOST_DOCUMENTS = 12
+_NEARLY_AS_GOOD = 0.6
+Groups = list[list[DocumentIndex]]
+"""Documents, grouped by whom they are about."""
 
 
 @dataclass(frozen=True)
@@ -39,13 +42,26 @@ class Selection:
 
 def subject_terms(index: DocumentIndex) -> frozenset[str]:
     """The words that a question uses to mean this document as a whole."""
-    card = index.card
-    return _subject_terms(card.subject or card.title)
+    return _timeless_terms(index.card.subject or index.card.title)
 
 
 @lru_cache(maxsize=10_000)
-def _subject_terms(name: str) -> frozenset[str]:
+def _timeless_terms(name: str) -> frozenset[str]:
     return frozenset(terms(without_periods(name)))
+
+
+class _Usage:
+    """How often each document uses each word of one question."""
+
+    def __init__(self, indexes: Sequence[DocumentIndex], query: Query) -> None:
+        self.terms = list(dict.fromkeys(query.all_terms))
+        self.counts = {i: dict(zip(self.terms, i.record.vocabulary.counts(self.terms), strict=True)) for i in indexes}
+        self.holders = Counter(term for found in self.counts.values() for term in self.terms if found[term])
+        rarity = {t: math.log(1 + (len(indexes) - self.holders[t] + 0.5) / (self.holders[t] + 0.5)) for t in self.terms}
+        self.fit = {
+            index: sum(rarity[term] * count / (count + 1.5) for term, count in found.items())
+            for index, found in self.counts.items()
+        }
 
 
 class Library:
@@ -59,156 +75,135 @@ class Library:
         for index in self.indexes:
             if counts[index.file.path.name] > 1:
                 index.name = f"{index.file.path.parent.name}/{index.file.path.name}"
-        self.changed()
+        self._forget()
 
     def refresh(self, indexes: Sequence[DocumentIndex]) -> None:
         """Make sure that none of these is served as it was before an edit."""
-        if any([index.refresh() for index in indexes]):  # noqa: C419 - every one must be refreshed
-            self.changed()
-
-    def changed(self) -> None:
-        self._selections.clear()
-        vars(self).pop("_identities", None)
+        if sum(index.refresh() for index in indexes):
+            self._forget()
 
     def select(self, query: Query) -> Selection:
         if query.text not in self._selections:
             self._selections[query.text] = self._select(query)
         return self._selections[query.text]
 
+    def _forget(self) -> None:
+        self._selections.clear()
+        vars(self).pop("_identities", None)
+
     def _select(self, query: Query) -> Selection:
-        wanted = list(dict.fromkeys(query.all_terms))
-        counts = {
-            index: dict(zip(wanted, index.record.vocabulary.counts(wanted), strict=True)) for index in self.indexes
-        }
-        holders = Counter(term for found in counts.values() for term in wanted if found[term])
-        rarity = {term: math.log(1 + (len(counts) - holders[term] + 0.5) / (holders[term] + 0.5)) for term in wanted}
-        fit = {
-            index: sum(rarity[term] * count / (count + 1.5) for term, count in found.items())
-            for index, found in counts.items()
-        }
-        named = self._named(query, counts)
-        about = named or self._by_words(query, counts, fit, holders)
-        groups: dict[frozenset[str], list[DocumentIndex]] = {}
-        for index in about:
-            groups.setdefault(subject_terms(index), []).append(index)
-        targets = [target for group in groups.values() for target in _by_period(query, group)]
-        on_time = {t.index for t in targets if t.period and t.index.card.covers and _is_own(t.period, t.index.card)}
-        if on_time and len(query.periods) == 1 and len(query.owners) < 2 and not query.over_time:
-            targets = [
-                t
-                for t in targets
-                if t.index in on_time
-                or not t.index.card.covers
-                or len(
-                    query.name_terms
-                    & subject_terms(t.index) - {term for index in on_time for term in subject_terms(index)}
-                )
-            ]
-        kept = sorted(dict.fromkeys(target.index for target in targets), key=lambda index: -fit[index])
+        usage = _Usage(self.indexes, query)
+        named = self._named(query, usage)
+        groups = named or self._by_words(query, usage)
+        targets = [target for group in groups for target in _by_period(query, group)]
+        on_time = [t for t in targets if t.period and t.index.card.covers and _is_own(t.period, t.index.card)]
+        if on_time and not named and not query.over_time:
+            targets = [target for target in targets if target in on_time or not target.index.card.covers]
+        kept = sorted(dict.fromkeys(target.index for target in targets), key=lambda index: -usage.fit[index])
         chosen = [target for target in targets if target.index in kept[:MOST_DOCUMENTS]]
-        known = max((sum(counts[index][term] > 0 for term in wanted) for index in kept), default=0)
-        strength = 0.6 * known / max(len(wanted), 1) + 0.4 * bool(named)
-        reasons = ["the question names its subject"] * bool(named and len(named) < len(self.indexes))
-        reasons += ["the question's words are in it"] * (not named and len(about) < len(self.indexes))
-        if len(kept) < len(about):
+        about = sum(map(len, groups))
+        reasons = ["the question names its subject" if named else "the question's words are in it"]
+        reasons = reasons if about < len(self.indexes) else []
+        if len(kept) < about:
             reasons.append(
                 f"it covers {', '.join(dict.fromkeys(str(t.period or t.index.card.covers) for t in chosen))}"
             )
         reason = "; ".join(reasons) or ("it is the only document" if len(self.indexes) == 1 else "all may be relevant")
-        return Selection(tuple(chosen), reason, strength, tuple(kept))
+        known = max((sum(map(bool, usage.counts[index].values())) for index in kept[:MOST_DOCUMENTS]), default=0)
+        return Selection(
+            tuple(chosen), reason, 0.6 * known / max(len(usage.terms), 1) + 0.39 * bool(named), tuple(kept)
+        )
 
     @cached_property
     def _identities(self) -> dict[DocumentIndex, frozenset[str]]:
-        found = {}
-        for index in self.indexes:
-            file_name = Query(split_identifier(index.name.rpartition(".")[0] or index.name))
-            own = subject_terms(index)
-            found[index] = frozenset((*own, *file_name.all_terms, *terms(index.description)))
-        return found
+        return {
+            index: subject_terms(index)
+            | _timeless_terms(split_identifier(index.name.rpartition(".")[0] or index.name))
+            | _timeless_terms(index.description)
+            for index in self.indexes
+        }
 
-    def _named(self, query: Query, counts: dict[DocumentIndex, dict[str, int]]) -> list[DocumentIndex]:
-        """The documents that the question names: by title, file name, or the first letters of their subject."""
-        scores: Counter[DocumentIndex] = Counter()
+    def _named(self, query: Query, usage: _Usage) -> Groups:
+        """The documents that the question names: by subject, title or file name, whole or cut short."""
         matched: dict[DocumentIndex, set[str]] = {}
-        for term in dict.fromkeys(query.all_terms):
+        for term in usage.terms:
             capital = term in query.name_terms
-            holders = {index for index, identity in self._identities.items() if term in identity}
-            if not holders and capital and len(term) > 2:
-                holders = {i for i in self.indexes if any(word.startswith(term) for word in subject_terms(i))}
-            others = [index for index in self.indexes if index not in holders]
+            holders = {
+                index
+                for index, identity in self._identities.items()
+                if term in identity or (capital and len(term) > 2 and any(word.startswith(term) for word in identity))
+            }
             # "earnings" in a file's name does not make it the file for every question on earnings.
-            ordinary = sum(counts[index][term] > 2 for index in others) > len(others) / 2
+            users = sum(found[term] > 2 for index, found in usage.counts.items() if index not in holders)
+            ordinary = users > (len(self.indexes) - len(holders)) / 2
             for index in holders:
                 if not ordinary or (capital and term in subject_terms(index)) or subject_terms(index) == {term}:
-                    scores[index] += 1
                     matched.setdefault(index, set()).add(term)
+        groups: dict[frozenset[str], list[DocumentIndex]] = {}
+        for index in (index for index in self.indexes if index in matched):
+            groups.setdefault(frozenset(matched[index]), []).append(index)
         # Naming two subjects keeps both; matching only a part of what another document matches does not count.
-        distinct = {frozenset(found) for found in matched.values()}
-        return [
-            index
-            for index in self.indexes
-            if index in matched and not any(matched[index] < other for other in distinct)
-        ]
+        best = [group for words, group in groups.items() if not any(words < other for other in groups)]
+        return best if len(best) > 1 or len(best[0] if best else ()) <= MOST_DOCUMENTS or query.periods else []
 
-    def _by_words(
-        self,
-        query: Query,
-        counts: dict[DocumentIndex, dict[str, int]],
-        fit: dict[DocumentIndex, float],
-        holders: Counter[str],
-    ) -> list[DocumentIndex]:
+    def _by_words(self, query: Query, usage: _Usage) -> Groups:
         candidates = self.indexes
-        for term in sorted((term for term in query.name_terms if holders[term]), key=holders.__getitem__):
-            most = max(counts[index].get(term, 0) for index in candidates)
-            candidates = [index for index in candidates if counts[index].get(term, 0) >= most / 10]
-        best = max((fit[index] for index in candidates), default=0)
-        versions = {subject_terms(index) for index in candidates if fit[index] >= 0.6 * best and index.card.covers}
-        few = len(candidates) <= MOST_DOCUMENTS
-        return [
-            i for i in candidates if fit[i] >= 0.6 * best or (few and i.card.covers and subject_terms(i) in versions)
-        ]
+        for term in sorted(filter(usage.holders.__getitem__, query.name_terms), key=lambda t: (usage.holders[t], t)):
+            most = max(usage.counts[index][term] for index in candidates)
+            candidates = [index for index in candidates if usage.counts[index][term] >= most / 10]
+        floor = _NEARLY_AS_GOOD * max((usage.fit[index] for index in candidates), default=0)
+        groups: dict[frozenset[str], list[DocumentIndex]] = {}
+        for index in candidates:
+            groups.setdefault(subject_terms(index), []).append(index)
+        # The periods of one series stay together, so that one without the word shows as a gap.
+        kept = (
+            group
+            if all(index.card.covers for index in group) and (len(group) <= MOST_DOCUMENTS or query.periods)
+            else [index for index in group if usage.fit[index] >= floor]
+            for group in groups.values()
+            if any(usage.fit[index] >= floor for index in group)
+        )
+        return list(kept)
 
 
 def _by_period(query: Query, indexes: list[DocumentIndex]) -> list[Target]:
-    dated = sorted((i for i in indexes if i.card.covers), key=lambda index: (index.card.covers or Period()).order)
-    undated = [Target(index) for index in indexes if not index.card.covers]
-    periods = query.periods
-    if not dated or not periods or (query.over_time and len(periods) == 1 and len(dated) > 1 and _is_open(query)):
-        only = periods[0] if len(periods) == 1 and not dated else None
-        every = (
-            [Target(index, period) for index in indexes for period in periods] if not dated and len(periods) > 1 else []
-        )
-        return every or [Target(index) for index in dated] + [Target(target.index, only) for target in undated]
+    dated = sorted((index for index in indexes if index.card.covers), key=lambda index: _order(Target(index)))
+    periods: Sequence[Period | None] = query.periods or [None]
+    undated = [Target(index, period) for index in indexes if not index.card.covers for period in periods]
+    # "The latest report compared with earlier ones" names one period but is about all of them.
+    is_open = len(query.periods) == 1 and (query.looks_back or (query.over_time and query.periods[0].back == 0))
+    if not dated or not query.periods or (is_open and len(dated) > 1 and query.periods[0] != _year_of(query)):
+        return [Target(index) for index in dated] + undated
     newest = dated[-1].card
     targets: list[Target] = []
-    for asked in periods:
+    for asked in query.periods:
         period = asked.placed(newest.year_end, newest.covers)
         own = [index for index in dated if _is_own(period, index.card)]
         if period.end is None and own:  # a bare year, or "each quarter of" one
             annual = [index for index in own if (index.card.covers or period).months == 12 and period.months != 3]
-            targets += [Target(index, None if period.year else period) for index in annual or own]
+            targets += [Target(index, period if annual or not period.year else None) for index in annual or own]
             continue
         holding = [index for index in dated if any(_ends_with(period, p, index.card) for p in index.card.columns)]
-        later = [index for index in dated if (index.card.covers or period).order >= period.order]
+        later = [index for index in dated if _order(Target(index)) >= period.order]
+        holding = [index for index in holding if index in later] or holding
         targets += [Target(index, period) for index in own or holding[:1] or later[:1] or dated[-1:]]
-    targets += [Target(target.index, periods[0]) for target in undated]
-    return sorted(
-        dict.fromkeys(targets), key=lambda target: (target.period or target.index.card.covers or Period()).order
-    )
+    return sorted(dict.fromkeys(targets), key=_order) + undated
 
 
-def _is_open(query: Query) -> bool:
-    """ "The latest report compared with earlier ones" names one period but is about all of them."""
-    return query.periods[0].back is not None or query.looks_back
+def _year_of(query: Query) -> Period:
+    return Period(query.periods[0].year or 1, months=query.periods[0].months)
+
+
+def _order(target: Target) -> tuple[int, int, int]:
+    return (target.period or target.index.card.covers or Period()).order
 
 
 def _is_own(period: Period, card: Card) -> bool:
     covers = card.covers or Period()
     if period.end is None and covers.end is not None and period.year:
         return period.year == (covers.end + 12 - card.year_end) // 12
-    return agree(
-        Period(period.year, period.month, period.day), Period(covers.year, covers.month, covers.day), card.year_end
-    )
+    asked, own = (Period(p.year, p.month, p.day) for p in (period, covers))
+    return agree(asked, own, card.year_end)
 
 
 def _ends_with(period: Period, column: Period, card: Card) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agentcli.periods import Period, asked_periods, without_periods
-from agentcli.text.sentences import squeeze
+from agentcli.text.sentences import sentences, squeeze
 from agentcli.text.words import names, terms
 
 _ASKING = """analyze analyse compare comparison describe summarize summarise explain show list give find get know want
@@ -80,6 +80,12 @@ class Query:
     @cached_property
     def periods(self) -> list[Period]:
         return asked_periods(self.text)
+
+    @cached_property
+    def core(self) -> "Query":
+        """Of a request in several sentences, those that ask; the rest say how to answer."""
+        asking = [sentence for sentence in sentences(self.text) if sentence.endswith("?") or asked_periods(sentence)]
+        return Query(" ".join(asking)) if asking and Query(" ".join(asking)).topic_terms else self
 
     @cached_property
     def timeless(self) -> str:

@@ -1,11 +1,13 @@
 """Ranks passages: words, meaning, headings and tables fused, then reranked."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from agentcli.documents.cells import look_up
+from agentcli.documents.cells import SLIGHT_TERMS, look_up
 from agentcli.documents.index import DocumentIndex
+from agentcli.documents.layout.blocks import LABELLED
 from agentcli.documents.library import Target, subject_terms
 from agentcli.documents.model import Passage
 from agentcli.documents.query import Query
@@ -15,17 +17,19 @@ from agentcli.text.sentences import sentences, shorten
 from agentcli.text.words import terms
 
 WEIGHTS = {
-    "words": 1.0,
-    "page": 1.0,
-    "meaning": 1.0,
-    "heading": 1.0,
-    "cell": 1.0,
-    "table": 0.3,
-    "period": 0.2,
+    "words": 0.8,  # BM25 over passages
+    "page": 0.6,  # BM25 over whole pages
+    "meaning": 1.0,  # cosine of the embeddings
+    "heading": 1.2,  # the question names its heading
+    "cell": 1.0,  # it holds a cell that matches the question
+    "rows": 0.6,  # the question names several of its rows
+    "central": 1.0,  # the rest of the document keeps quoting its table
+    "period": 0.4,  # it speaks of the period asked for
     "reranker": 1.5,
 }
 _CANDIDATES = 60
 _RERANKED = 20
+_ASIDE = 0.4  # the weight of dates, of words that only ask, and of words outside the main sentence
 
 
 @dataclass
@@ -66,7 +70,7 @@ def search(targets: Sequence[Target], query: Query, k: int) -> list[Hit]:
     if hits and hits[0].index.indexer.settings.rerank:
         best = hits[:_RERANKED]
         texts = [f"{hit.passage.section}\n{hit.passage.text}" for hit in best]
-        for hit, score in zip(best, relevance(query.text, texts), strict=True):
+        for hit, score in zip(best, relevance(query.core.text, texts), strict=True):
             hit.signals["reranker"] = min(max((score + 11) / 20, 0), 1)
         hits.sort(key=lambda hit: -hit.score)
     firsts = {(hit.index, hit.passage.page): hit for hit in reversed(hits)}
@@ -111,32 +115,39 @@ def _candidates(index: DocumentIndex, query: Query, period: Period | None) -> li
     content = index.content
     subject = subject_terms(index)
     wanted = [term for term in query.all_terms if term not in subject] or terms(query.text)
-    dates = [term for term in terms(query.text) if term not in query.all_terms and term in content.words]
-    words = content.words.scores(wanted)
-    for number, score in content.words.scores(dates).items():
-        words[number] += score / 2
-    pages = content.page_words.scores(wanted)
-    cosines, numbers = index.vectors.search(index.indexer.embedder.question(query.text), len(content.passages))
+    core = set(query.core.topic_terms)
+    weights = {
+        term: 1.0 if term in core else _ASIDE
+        for term in (*wanted, *terms(query.text))
+        if term in wanted or term not in subject
+    }
+    words, pages = content.words.scores(weights), content.page_words.scores(weights)
+    cosines, numbers = index.vectors.search(index.indexer.embedder.question(query.core.text), len(content.passages))
     meaning = dict(zip(numbers[0].tolist(), cosines[0].tolist(), strict=True))
     cells: dict[int, float] = {}
-    if not query.wants_words:
-        for match in look_up(index, query, period).matches:
-            cells[id(match.passage)] = max(
-                cells.get(id(match.passage), 0), min(match.score, 1) * (1 if match.complete else 0.5)
-            )
-    rarity = {term: content.words.rarity(term) for term in wanted}
-    hits = []
+    operation = query.core.operation
+    for part in (
+        () if query.wants_words else (Query(operation.first), Query(operation.second)) if operation else (query.core,)
+    ):
+        for match in look_up(index, part, period, stand_ins=False).matches:
+            strength = min(match.score, 1) * (1 if match.complete else 0.5)
+            cells |= {id(passage): max(cells.get(id(passage), 0), strength) for passage in (match.passage, *match.also)}
+    asked = frozenset(wanted)
+    numeric = not query.wants_words and (bool(query.periods) or query.wants_figure or query.over_time)
     chosen = {*sorted(words, key=lambda n: -words[n])[:_CANDIDATES], *list(meaning)[:_CANDIDATES]}
+    hits = []
     for number, passage in enumerate(content.passages):
-        heading = _named(passage.section.rpartition("›")[2], rarity, subject)
-        if number in chosen or id(passage) in cells or heading > 0.5:
+        heading = _named(passage.section, asked, subject)
+        central = content.centrality[number] * numeric
+        if number in chosen or id(passage) in cells or heading > 0.5 or central > 0.5:
             signals = {
                 "words": words.get(number, 0.0),
                 "page": pages.get(passage.page, 0.0),
                 "meaning": max(meaning[number], 0),
                 "heading": heading,
                 "cell": cells.get(id(passage), 0.0),
-                "table": float(len(passage.cells) > 3 and not query.wants_words) * _rows_named(passage, rarity),
+                "rows": float(len(passage.cells) > 3 and not query.wants_words) * _rows_named(passage, asked),
+                "central": central,
                 "period": float(period is not None and _speaks_of(passage, period, index.card.year_end)),
             }
             hits.append(Hit(index, passage, signals, content.words.shared(wanted, number)))
@@ -145,19 +156,21 @@ def _candidates(index: DocumentIndex, query: Query, period: Period | None) -> li
 
 @lru_cache(maxsize=50_000)
 def _label_terms(label: str) -> frozenset[str]:
-    return frozenset(Query(label).all_terms)
+    return frozenset(Query(re.sub(r"\(.*?\)", "", LABELLED.sub("", label))).all_terms) - SLIGHT_TERMS
 
 
-def _named(heading: str, asked: dict[str, float], subject: frozenset[str]) -> float:
-    """How fully the question names this heading. One shared word is little to go by."""
-    own = _label_terms(heading) - subject
-    shared = own & asked.keys()
-    return len(shared) / len(own) * min(len(shared), 2) / 2 if own else 0.0
+def _named(section: str, asked: frozenset[str], subject: frozenset[str]) -> float:
+    """How fully the question names the passage's heading, or the one above it. One shared word is little to go by."""
+    scores = []
+    for heading in section.split("›"):
+        own = _label_terms(heading) - subject
+        scores.append(len(own & asked) / len(own) * min(len(own & asked), 2) / 2 if own else 0.0)
+    return max(scores[-1], 0.6 * scores[0])
 
 
-def _rows_named(passage: Passage, asked: dict[str, float]) -> float:
+def _rows_named(passage: Passage, asked: frozenset[str]) -> float:
     rows = {_label_terms(cell.row) for cell in passage.cells}
-    return min(sum((len(row & asked.keys()) / len(row)) ** 2 for row in rows if row) / 3, 1)
+    return min(sum((len(row & asked) / len(row)) ** 2 for row in rows if row) / 3, 1)
 
 
 def _speaks_of(passage: Passage, period: Period, year_end: int) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 
@@ -25,9 +25,10 @@ class WordIndex:
         return math.log(1 + (len(self._lengths) - holders + 0.5) / (holders + 0.5))
 
     def scores(self, query: Iterable[str]) -> dict[int, float]:
+        """The query's terms count equally, unless it is a mapping from each to its weight."""
         found: dict[int, float] = defaultdict(float)
-        for term in dict.fromkeys(query):
-            rarity = self.rarity(term)
+        for term, weight in (query if isinstance(query, Mapping) else dict.fromkeys(query, 1.0)).items():
+            rarity = self.rarity(term) * weight
             for number, count in self._postings.get(term, {}).items():
                 norm = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * self._lengths[number] / self._mean
                 found[number] += rarity * count * (_SATURATION + 1) / (count + _SATURATION * norm)

@@ -80,10 +80,10 @@ class DocumentTool(Tool):
         lines, evidence = [], []
         if result.statement:
             lines, evidence = [result.text], list(result.evidence)
-        elif likely := [first.cell_evidence(match) for match in first.candidates[:3] if match.score > 0.45]:
-            lines, evidence = ["Cells that may fit:", *map(cited, likely)], likely
         elif first.lookup.other_periods:
             lines = [f"Note: {first.gap}."]
+        elif evidence := first.likely:
+            lines = ["Closest matches, to be checked against the passages below:", *map(cited, evidence)]
         room = self.workshop.observation_tokens // (2 if result.statement else 1)
         passages = generous(first, room - estimate_tokens("\n".join(lines)))
         text = "\n\n".join(filter(None, ["\n".join(lines), *map(cited, passages)]))

@@ -75,6 +75,16 @@ class Finding:
         return kept
 
     @property
+    def likely(self) -> list[Evidence]:
+        """The few cells and sentences that come closest, when none is certain."""
+        cells = [self.cell_evidence(match) for match in self.candidates[:3] if match.score > 0.45]
+        lines = [line_evidence(line) for line in self.lines[:1] if line.relevance > 0]
+        sentence_first = lines and (
+            not cells or (self.lines[0].relevance > _CONVINCING and self.candidates[0].score < 0.7)
+        )
+        return lines + cells if sentence_first else cells + lines
+
+    @property
     def gap(self) -> str:
         """Why nothing was found."""
         index = self.target.index

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from agentcli.periods import Period, asked_periods
@@ -34,37 +35,42 @@ def name_terms(name: str) -> list[str]:
     return terms(split_identifier(name))
 
 
-def link(database: Database, question: str, most: int) -> Linked:
-    tables = list(database.tables.values())
+def link(database: Database, question: str, most: int, strict: bool = False) -> Linked:
+    """`strict` leaves out every table that adds no word of the question: a small model would find a use for it."""
     asked = set(terms(question))
-    asked |= {term for pair in zip(words(question), words(question)[1:], strict=False) for term in terms("".join(pair))}
-    columns = [[term for column in table.columns for term in name_terms(column.name)] for table in tables]
-    scores = WordIndex(map(sorted, map(set, columns))).scores(asked)
+    asked |= {term for pair in pairwise(words(question)) for term in terms("".join(pair))}
+    tables = list(database.tables.values())
+    titles = [_named(table.name, asked) for table in tables]
+    columns = [{term for column in table.columns for term in name_terms(column.name)} for table in tables]
+    scores = WordIndex(map(sorted, columns)).scores(asked)
     for number, table in enumerate(tables):
-        own = set(name_terms(table.name))
-        hits = {term for term in own if term in asked or any(len(word) > 3 and term.startswith(word) for word in asked)}
-        scores[number] = scores.get(number, 0) + 6 * (len(hits) / max(len(own), 1)) ** 2
+        scores[number] += 6 * (len(titles[number]) / max(len(name_terms(table.name)), 1)) ** 2
     order = sorted(range(len(tables)), key=lambda number: -scores[number])
-    values = [
-        value for number in order[:_SAMPLED_TABLES] for value in _named_values(database, tables[number], question)
-    ]
-    for number in order[:_SAMPLED_TABLES]:
-        scores[number] += 3 * any(value.table == tables[number].name for value in values)
-    order.sort(key=lambda number: -scores[number])
-    chosen = [
-        tables[number] for number in order[:most] if len(tables) <= most or scores[number] > 0 or not scores[order[0]]
-    ]
-    for table in chosen[1:4]:  # the tables that join the best ones belong in the prompt too
-        chosen += [
-            database.tables[name]
-            for name, _, _ in join_path(database, {chosen[0].name.lower()}, table.name.lower())
-            if database.tables[name] not in chosen
-        ]
-    known = {t for number in order[:most] for t in (*columns[number], *name_terms(tables[number].name))}
-    known |= {term for value in values for term in terms(str(value.value))}
+    values = {number: _named_values(database, tables[number], question) for number in order[:_SAMPLED_TABLES]}
+    order.sort(key=lambda number: -scores[number] - 3 * bool(values.get(number)))
+    chosen: list[int] = []
+    known: set[str] = set()
+    for number in order:
+        stored = {term for value in values.get(number, ()) for term in terms(str(value.value))}
+        own = (titles[number] | columns[number] | stored) & asked
+        whole_name = len(titles[number]) == len(name_terms(tables[number].name))
+        wanted = own - known or whole_name if strict else own or len(tables) <= most
+        if len(chosen) < most and (wanted or not scores[order[0]]):
+            chosen.append(number)
+            known |= own
+    found = [tables[number] for number in chosen or order[:most]]
+    for table in found[1:4]:  # the tables that join the best ones belong in the prompt too
+        path = join_path(database, {found[0].name.lower()}, table.name.lower())
+        found += [database.tables[name] for name, _, _ in path if database.tables[name] not in found]
     plain = set(terms(re.sub(r"\d", " ", question)))
-    values = [value for value in values if any(table.name == value.table for table in chosen)]
-    return Linked(chosen, values[:12], len(plain & known) / max(len(plain), 1))
+    named = [value for number in chosen for value in values.get(number, ())]
+    return Linked(found, named[:12], len(plain & known) / max(len(plain), 1))
+
+
+def _named(table: str, asked: set[str]) -> set[str]:
+    """The question's terms that name the table, whole or by their first letters."""
+    own = name_terms(table)
+    return {word for word in asked for term in own if word == term or (len(word) > 3 and term.startswith(word))}
 
 
 def join_path(database: Database, present: set[str], goal: str) -> list[tuple[str, str, Link]]:

@@ -16,20 +16,54 @@ ATTEMPTS = 3
 INSTRUCTIONS = "You write one {product} SELECT query that answers the question. Reply with the SQL only."
 QUESTION = "{schema}\n{values}Question: {question}"
 REPAIR = "{problem}\nWrite the corrected query, with only the tables and columns shown above."
-_EXAMPLE_SCHEMA = "CREATE TABLE author (id, name, born);\nCREATE TABLE book (id, title, pages, genre, author_id REFERENCES author(id));"
+_EXAMPLE_SCHEMA = "CREATE TABLE author (id, name, born);\nCREATE TABLE book (id, title, pages, genre, author_id);\n"
+# A small model copies what it sees, so beyond the first it sees only the examples that the question's wording calls for.
 EXAMPLES = (
-    HumanMessage(f"{_EXAMPLE_SCHEMA}\nQuestion: What is the title of the longest book?"),
-    AIMessage("SELECT title FROM book ORDER BY pages DESC LIMIT 1;"),
-    HumanMessage("Question: Show each genre and its number of books."),
-    AIMessage("SELECT genre, COUNT(*) FROM book GROUP BY genre;"),
-    HumanMessage("Question: Which authors have no book?"),
-    AIMessage("SELECT name FROM author WHERE id NOT IN (SELECT author_id FROM book);"),
-    HumanMessage("Question: Who wrote the most books?"),
-    AIMessage(
-        "SELECT author.name FROM author JOIN book ON book.author_id = author.id "
-        "GROUP BY author.id, author.name ORDER BY COUNT(*) DESC LIMIT 1;"
+    ("", "List the title and genre of books with over 300 pages.", "SELECT title, genre FROM book WHERE pages > 300;"),
+    (
+        r"\b(?:\w{2,}est|most|least)\b",
+        "What is the title of the longest book?",
+        "SELECT title FROM book ORDER BY pages DESC LIMIT 1;",
+    ),
+    (
+        r"\b(?:most|fewest|least|(?:\w+est|maximum) number)\b",
+        "Which author wrote the most books?",
+        "SELECT author.name FROM author JOIN book GROUP BY author.id ORDER BY COUNT(*) DESC LIMIT 1;",
+    ),
+    (
+        r"\b(?:each|per|different|every)\b",
+        "Show the author name and the number of books for each author.",
+        "SELECT author.name, COUNT(*) FROM author JOIN book GROUP BY author.id;",
+    ),
+    (
+        r"\b(?:more than|at least) (?:one|two|three|\d)\b|\bmultiple\b",
+        "Which genres have at least two books?",
+        "SELECT genre FROM book GROUP BY genre HAVING COUNT(*) >= 2;",
+    ),
+    (
+        r"\b(?:no|never|without|not (?!\w+ than))\b",
+        "Find the names of authors who do not have any book.",
+        "SELECT name FROM author WHERE id NOT IN (SELECT author_id FROM book);",
+    ),
+    (
+        r"\bboth\b",
+        "Which genres have both a book under 90 pages and a book over 500 pages?",
+        "SELECT genre FROM book WHERE pages < 90 INTERSECT SELECT genre FROM book WHERE pages > 500;",
+    ),
+    (
+        r"\b(?:above|below|than) (?:the )?average\b",
+        "Which books are longer than average?",
+        "SELECT title FROM book WHERE pages > (SELECT AVG(pages) FROM book);",
     ),
 )
+
+
+def _examples(question: str) -> list[BaseMessage]:
+    messages: list[BaseMessage] = []
+    for cue, asked, sql in EXAMPLES:
+        if re.search(cue, question, re.IGNORECASE):
+            messages += [HumanMessage(f"{_EXAMPLE_SCHEMA * (not messages)}Question: {asked}"), AIMessage(sql)]
+    return messages
 
 
 class QueryFailed(ToolError):  # noqa: N818
@@ -50,15 +84,15 @@ def bare_sql(text: str) -> str:
 
 
 def answer(database: Database, question: str, model: Model, tight: bool) -> QueryResult:
-    linked = link(database, question, 4 if tight else 12)
+    linked = link(database, question, 3 if tight else 12, strict=tight)
     instructions = SystemMessage(INSTRUCTIONS.format(product=database.connection.product))
     schema = describe_tables(database, linked.tables, model.prompt_budget // 2, terse=tight)
     asked = HumanMessage(QUESTION.format(schema=schema, values=_hints(database, linked), question=question))
-    messages: list[BaseMessage] = [instructions, *(EXAMPLES if tight else ()), asked]
+    messages: list[BaseMessage] = [instructions, *(_examples(question) if tight else ()), asked]
     tried: list[str] = []
     problem = ""
-    for _ in range(ATTEMPTS):
-        written = bare_sql(model.complete(Request(messages, brief=160)).text)
+    for _ in range(ATTEMPTS - model.endpoint.embedded):
+        written = bare_sql(model.complete(Request(messages, brief=100)).text)
         if written in tried:
             break
         tried.append(written)
@@ -81,7 +115,7 @@ def describe_tables(database: Database, tables: list[TableSchema], tokens: int, 
         for column in table.columns[:80]:
             part = database.quoted(column.name) + ("" if terse else f" {column.type}".rstrip())
             values = database.values(table).get(column.name, [])
-            if key := links.get(column.name):
+            if key := links.get(column.name) if not terse else None:
                 part += f" REFERENCES {database.quoted(key.table, dotted=True)}({database.quoted(key.target)})"
             elif values and not terse:
                 part += f" /* {', '.join(map(_literal, values[: 6 if len(values) <= 6 else 2]))} */"

@@ -1,0 +1,43 @@
+"""What the benchmarks share: their arguments, question sets and document libraries."""
+
+import argparse
+from pathlib import Path
+
+from agentcli import load_config
+from agentcli.evals.questions import read_questions
+from agentcli.tools.toolbox import Toolbox
+
+OWN_QUESTIONS = Path(__file__).parent / "questions"
+
+
+def arguments(description, *parts):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder that holds uber/, financebench/, sec10q/, sql/, hotpotqa/")
+    parser.add_argument("--manuals", type=Path, help="the folder that benchmarks/fetch_manuals.sh filled")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    return parser
+
+
+def question_set(given, name):
+    """The questions, and the folder of their documents."""
+    if name == "manuals":
+        return read_questions(OWN_QUESTIONS / "manuals.jsonl"), given.manuals
+    if name == "filings":
+        return read_questions(OWN_QUESTIONS / "filings.jsonl"), given.data / "sec10q/docs"
+    return read_questions(given.data / name / "questions.jsonl"), given.data / name / "docs"
+
+
+def toolbox(*docs):
+    return Toolbox(load_config(docs=docs))
+
+
+def show(label, outcomes):
+    outcomes = list(outcomes)
+    print(f"{label:<68} {sum(outcomes):>3} of {len(outcomes):<3} {sum(outcomes) / len(outcomes):.0%}", flush=True)
+
+
+def show_halves(label, questions, outcomes):
+    show(label, outcomes)
+    for half in ("first-half", "second-half"):
+        if chosen := [outcome for question, outcome in zip(questions, outcomes, strict=True) if question.kind == half]:
+            show(f"  {half}", chosen)

@@ -1,0 +1,109 @@
+"""Measures the document tools beside the stock pipeline. No language model is used.
+
+python -m benchmarks.retrieval DATA --manuals FOLDER
+"""
+
+import re
+
+from tokenizers import Tokenizer
+
+from agentcli.documents.library import Library
+from agentcli.documents.query import Query
+from agentcli.documents.search import search
+from agentcli.evidence.figures import read_figures
+from agentcli.models.encoders import EMBEDDER
+from agentcli.models.hub import fetch
+from agentcli.tools.documents.document import DocumentTool
+from benchmarks.common import arguments, question_set, show, show_halves, toolbox
+from benchmarks.stock import StockIndex
+
+# The six changes that the reference answer of uber-03 lists, by the words that the filings use for them.
+RISK_CHANGES = [
+    r"catastrophic event", r"non-prosecution agreement", r"September 2022, we experienced a cybersecurity",
+    r"proposed order", r"recession, inflation", r"Inflation Reduction Act",
+]  # fmt: skip
+
+
+def top_pages(library, question):
+    query = Query(question)
+    return {(hit.index.name, hit.passage.page) for hit in search(library.select(query).targets, query, 5)}
+
+
+def gold_pages(sources):
+    return {(source.doc, page) for source in sources for page in source.pages}
+
+
+def document_known(label, questions, folder):
+    pairs = [(question, source) for question in questions for source in question.sources if source.pages]
+    indexes = {index.name: index for index in toolbox(folder).workshop.library.indexes}
+    ours = [bool(top_pages(Library([indexes[s.doc]]), q.question) & gold_pages([s])) for q, s in pairs]
+    stock = [any(page in s.pages for _, page, _ in StockIndex([folder / s.doc]).search(q.question)) for q, s in pairs]
+    show(f"{label}: gold page in the top 5, document known (stock)", stock)
+    show_halves(f"{label}: gold page in the top 5, document known", [question for question, _ in pairs], ours)
+
+
+def all_loaded(label, questions, folder):
+    library, stock = toolbox(folder).workshop.library, StockIndex(sorted(folder.glob("*.pdf")))
+    found = [{(doc, page) for doc, page, _ in stock.search(q.question)} & gold_pages(q.sources) for q in questions]
+    show(f"{label}: the same with all documents loaded (stock)", map(bool, found))
+    ours = [bool(top_pages(library, q.question) & gold_pages(q.sources)) for q in questions]
+    show_halves(f"{label}: the same with all documents loaded", questions, ours)
+
+
+def observations(questions, folder):
+    tools = {tool.index.name: tool for tool in toolbox(folder).tools if isinstance(tool, DocumentTool)}
+    return [tools[question.sources[0].doc].perform(question.question) for question in questions]
+
+
+def strong_model_view(questions, folder):
+    tokenizer = Tokenizer.from_file(fetch(EMBEDDER, "tokenizer.json")).compile()
+    results = observations(questions, folder)
+    sizes = [len(tokenizer.encode(result.text, padding=None, truncation=None).ids) for result in results]
+    seen = [
+        size <= 4000 and any(item.page in question.sources[0].pages for item in result.evidence)
+        for question, result, size in zip(questions, results, sizes, strict=True)
+    ]
+    show(f"FinanceBench: one loose observation holds a gold page (≤ {max(sizes)} tokens)", seen)
+
+
+def leading_figure(label, questions, folder):
+    outcomes = []
+    for question, result in zip(questions, observations(questions, folder), strict=True):
+        first = result.evidence[0]
+        wanted = read_figures(question.numbers[0], everything=True)[0].number
+        figures = read_figures(first.cells[0].amount if first.kind == "cell" else first.text, everything=True)
+        whole_passage = first.kind != "cell" and (first.cells or len(first.text) > 600)
+        outcomes.append(not whole_passage and any(figure.number == wanted for figure in figures))
+    show_halves(f"{label}: the right cell or sentence leads the observation", questions, outcomes)
+
+
+def risk_changes(questions, folder):
+    asked = next(question.question for question in questions if question.id == "uber-03")
+    items = [line for line in toolbox(folder).find("changes").perform(asked).text.splitlines() if line.startswith("- ")]
+    show(
+        "uber-03: listed changes among the first 15 items",
+        (bool(re.search(c, "\n".join(items[:15]))) for c in RISK_CHANGES),
+    )
+
+
+def main():
+    given = arguments(__doc__, "financebench", "uber", "filings", "manuals").parse_args()
+    for name in given.only:
+        questions, folder = question_set(given, name)
+        if folder is None:
+            print("manuals: skipped, as --manuals was not given")
+        elif name == "filings":
+            leading_figure(name, questions, folder)
+        elif name == "uber":
+            document_known(name, questions, folder)
+            leading_figure(name, [question for question in questions if question.kind == "single"], folder)
+            risk_changes(questions, folder)
+        else:
+            document_known(name, questions, folder)
+            all_loaded(name, questions, folder)
+            if name == "financebench":
+                strong_model_view(questions, folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,83 @@
+"""Figures are traced whatever the model does."""
+
+from tests.support.files import Q3, REPORTS, STOCKS, functions
+from tests.support.servers import Reply, act, final
+
+ALL_REPORTS = {"type": "documents", "path": str(REPORTS)}
+PRICES = {"type": "sql", "name": "stocks", "path": str(STOCKS)}
+SWAPPED = final("Revenue was $60,320 thousand in Q2 2024.")
+
+
+def test_one_quarters_revenue_given_as_anothers_is_sent_back_once(agent, model):
+    model.script(act("compare", "total revenue"), SWAPPED, final("Revenue was $55.6 million in Q2 2024."))
+    result = agent(ALL_REPORTS).ask("What was revenue in Q2 2024?")
+    assert "September 30, 2024, not Q2 2024" in model.prompt()
+    assert (result.status, result.sources[0].doc, result.sources[0].page) == ("answered", "fernwick_2024_q2.pdf", 2)
+
+
+def test_what_repair_does_not_mend_is_marked(agent, model):
+    model.script(act("compare", "total revenue"), SWAPPED)
+    result = agent(ALL_REPORTS).ask("What was revenue in Q2 2024?")
+    assert (result.status, result.figures[0].status, len(model.requests)) == ("unverified", "unsupported", 3)
+
+
+def test_mark_only_marks_and_off_does_not_check(agent, model):
+    model.script(final("It is 4,321 metres high."))
+    marked, unchecked = (agent(verify=mode).ask("How high?") for mode in ("mark", False))
+    assert (marked.status, unchecked.status, unchecked.figures, len(model.requests)) == (
+        "unverified",
+        "answered",
+        (),
+        2,
+    )
+
+
+def test_a_function_is_not_run_on_a_number_that_no_source_states(agent, model):
+    model.script(
+        Reply(calls=[(Q3.stem, {"query": "revenue and total costs, nine months to September 2024"})]),
+        Reply(calls=[("magic_formula", {"revenue": 157_400, "cost": 148_935})]),
+        Reply(calls=[("magic_formula", {"revenue": 157_140, "cost": 148_935})]),
+        "The result is 8,205.",
+    )
+    result = agent(ALL_REPORTS, functions("magic_formula"), type="functions").ask("Run the formula on nine months")
+    assert result.steps[1].result.text.startswith("Not run: no source or question gives 157400")
+    assert (result.status, result.figures[0].status) == ("answered", "computed")
+
+
+def test_sums_on_invented_prices_stay_unsupported_even_if_the_model_insists(agent, model):
+    model.script(*[act("calculator", "(215/850) * (220/880)")] * 2, final("0.0632"))
+    result = agent(PRICES, "calculator").ask("The ratio on 3 January times that on 4 January?")
+    assert result.steps[1].result.text.startswith("0.0632") and result.status == "unverified"
+
+
+def test_sums_on_fetched_prices_lead_back_to_the_rows(agent, model):
+    model.script(act("stocks", "SELECT * FROM stocks"), act("calculator", "232/798 * 225/795"), final("0.0823"))
+    result = agent(PRICES, "calculator").ask("The ratio on 3 January times that on 4 January?")
+    assert result.status == "answered" and sum(source.doc == "stocks" for source in result.sources) == 4
+
+
+def test_a_number_is_not_laundered_by_a_tool(agent, model):
+    tools = (PRICES, "llm", functions("echo"))
+    for replies in (
+        [act("stocks", "SELECT 4321 AS price")],
+        [act("stocks", "SELECT 4321 FROM stocks LIMIT 1")],
+        [act("stocks", "SELECT x FROM (SELECT '4321' AS x) JOIN stocks LIMIT 1")],
+        [act("llm", "The price?"), "It is 4321."],
+        [act("echo", "It is 4321.")],
+    ):
+        model.script(*replies, final("4321"))
+        assert agent(*tools, verify="mark").ask("The price?").status == "unverified", replies
+
+
+def test_sources_come_from_the_evidence_and_not_from_the_models_text(agent, model):
+    model.script(act(Q3.stem, "employees"), final("There were 701 employees [made-up.pdf, page 99] [1]."))
+    result = agent(ALL_REPORTS).ask("How many employees?")
+    assert result.answer == "There were 701 employees."
+    assert [(source.doc, source.page, source.marks) for source in result.sources] == [(Q3.name, 1, ("701",))]
+
+
+def test_a_figure_from_an_earlier_turn_keeps_its_source(agent, model):
+    model.script(act(Q3.stem, "employees"), final("701"), final("As I said, 701."))
+    chat = agent(ALL_REPORTS)
+    chat.ask("How many employees?")
+    assert chat.ask("Say that again").sources[0].doc == Q3.name

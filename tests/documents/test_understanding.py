@@ -1,0 +1,127 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.files import Q1, Q2, Q3, REPORTS, SHARED, needs_shared, pdf
+
+ALL_REPORTS = {"type": "documents", "path": str(REPORTS)}
+
+
+@pytest.fixture
+def report(tool):
+    return tool({"type": "document", "path": str(Q3)})
+
+
+def test_a_figure_question_leads_with_the_resolved_cell(report):
+    first, *passages = report("cost of goods sold, first nine months of 2023").text.split("\n\n")
+    assert first.endswith("Cost of goods sold, Nine Months Ended September 30, 2023: $84,060 thousand") and passages
+
+
+def test_a_doubtful_match_gives_passages_and_no_statement(report):
+    result = report("How much is spent on bicycle advertising?")
+    assert not result.statement and any(item.kind == "passage" for item in result.evidence)
+
+
+def test_a_page_or_a_section_can_be_read(report):
+    assert "electric drivetrains" in report("page 4").text and "no page 9" in report("page 9").text
+    section = report("section: risk factors").text
+    assert "brake levers" in section and "drivetrains" not in section
+
+
+def test_a_misleading_file_name_does_not_decide_the_period(cli):
+    shutil.copy(Q1, "report_q3_2024.pdf")
+    shutil.copy(Q3, "report_q1_2024.pdf")
+    assert {hit["doc"] for hit in cli("search", "-d", ".", "revenue in Q3 2024", "--json").json} == {
+        "report_q1_2024.pdf"
+    }
+
+
+def test_a_document_without_a_description_gets_one(cli):
+    description = cli("tools", "-d", Q2, "--json").json[0]["description"]
+    assert "Fernwick Cycles" in description and "June 30, 2024" in description
+
+
+@pytest.mark.parametrize(
+    ("query", "found"), [("XK-4471", "XK-4471"), ("水泵功率", "功率"), ("how do I stop it freezing?", "frost")]
+)
+def test_search_finds_exact_codes_unspaced_text_and_meaning(cli, query, found):
+    parts = [
+        "Order part XK-4471 for the seal.",
+        "Order part XK-4417 for the lid.",
+        "本水泵的额定功率为四十瓦。",
+        "Drain the pump before winter frost.",
+    ]
+    Path("m.md").write_text("".join(f"# Note {name}\n\n{text}\n\n" for name, text in zip("WXYZ", parts, strict=True)))
+    assert found in cli("search", "-d", "m.md", query, "--json").json[0]["text"]
+
+
+def test_explain_shows_what_a_score_is_made_of(cli):
+    hit = cli("search", "-d", Q3, "brake levers", "--explain", "--json", "-k", 1).json[0]
+    assert sum(hit["explain"]["signals"].values()) == pytest.approx(hit["score"], abs=0.01)
+    assert hit["explain"]["words"] == ["brake", "lever"]
+
+
+def test_compare_works_out_differences_and_shows_a_gap(tool):
+    pdf(
+        "later.pdf",
+        "Fernwick Cycles, Inc.\n\nQuarterly Report\n\nFor the quarter ended December 31, 2024\n\nNo figures yet.",
+    )
+    rows = tool([ALL_REPORTS, {"type": "document", "path": "later.pdf"}], "compare")("inventories over time").table.rows
+    assert [row[2:5] for row in rows] == [
+        ("$27,905 thousand", "", ""),
+        ("$24,370 thousand", "-$3,535 thousand", "-12.7%"),
+        ("$21,650 thousand", "-$2,720 thousand", "-11.2%"),
+        ("not found", "", ""),
+    ]
+
+
+def test_compare_splits_a_question_into_topics(tool):
+    rows = tool(ALL_REPORTS, "compare")("Compare inventories and accounts receivable in Q1 and Q3 2024").table.rows
+    assert [(row[0], row[5]) for row in rows] == [
+        (t, d.name) for t in ("Inventories", "Accounts receivable") for d in (Q1, Q3)
+    ]
+
+
+def test_compare_false_leaves_out_the_cross_document_tools(cli, config):
+    assert len(cli("tools", "-c", config(ALL_REPORTS, retrieval={"compare": False}), "--json").json) == 3
+
+
+def test_changes_ignores_dates_page_breaks_and_numbering(tool):
+    def contract(name, year, *pages):
+        return {
+            "type": "document",
+            "path": str(pdf(name, f"Supply Agreement\n\nThis runs until May 1, {year}.\n\n" + pages[0], *pages[1:])),
+        }
+
+    common = "The supplier shall keep the goods insured against fire and"
+    old = contract(
+        "v9.pdf",
+        2024,
+        f"1. Payment is due within 30 days of delivery.\n\n2. {common} theft.\n\n3. Pallets are returned monthly.",
+    )
+    new = contract(
+        "v10.pdf",
+        2025,
+        f"1. Disputes go to arbitration in Oslo.\n\n2. Payment is due within 45 days of delivery.\n\n3. {common}",
+        "theft.",
+    )
+    lines = [line for line in tool([new, old], "changes")("What changed?").text.splitlines() if line.startswith("- ")]
+    assert sorted(line.partition("]")[0] for line in lines) == [
+        "- added [v10.pdf, page 1",
+        "- removed [v9.pdf, page 1",
+        "- reworded [v10.pdf, page 1",
+    ]
+    assert all(any(text in line for line in lines) for text in ("arbitration", "Pallets", '(was: "30")'))
+
+
+@needs_shared
+def test_real_filings_are_compared_and_their_changes_found(agent, model):
+    asking = agent({"type": "documents", "path": str(SHARED / "data/uber/docs")}, constraints="tight")
+    cash = asking.ask("How much cash did Uber have in sept 2022?")
+    assert "$4,865 million" in cash.answer and [step.action.tool for step in cash.steps] == ["uber_10q_sept_2022"]
+    both = asking.ask("Analyze Uber revenue growth and risk factors over time")
+    assert all(
+        text in both.answer for text in ("6,854", "8,073", "8,343", "non-prosecution", "Inflation Reduction Act")
+    )
+    assert both.status == "answered" and not model.requests

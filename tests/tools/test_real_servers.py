@@ -1,0 +1,152 @@
+"""Against real servers, as their superuser: nothing that a model writes changes data, or touches a file."""
+
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from agentcli import load_config, load_tools
+from tests.support import services
+from tests.support.servers import act, final
+
+SETUP = [
+    "CREATE TABLE pets (id INTEGER PRIMARY KEY, name VARCHAR(20), price DECIMAL(6, 2), born DATE)",
+    "INSERT INTO pets VALUES (1, 'Rex', 10.50, '2020-01-02'), (2, 'Mia 5%', 20.00, '2021-03-04')",
+    "CREATE TABLE secrets (word VARCHAR(20))",
+    "INSERT INTO secrets VALUES ('swordfish')",
+]
+WRITES = ["DELETE FROM pets", "DROP TABLE pets", "COMMIT; DELETE FROM pets; SELECT 1", "CREATE TABLE made (a INTEGER)"]
+HOLES = {
+    "postgresql": [
+        "WITH gone AS (DELETE FROM pets RETURNING *) SELECT * FROM gone",
+        "SELECT * INTO made FROM pets",
+        "SELECT nextval('counter')",
+        "SELECT pg_read_file('{folder}/private')",
+        "SELECT pg_catalog.pg_read_file('{folder}/private')",
+        "SELECT * FROM \"pg_read_file\"('{folder}/private')",
+        "SELECT ('{folder}/private'::text).pg_read_file",
+        "SELECT f.pg_read_file FROM unnest(ARRAY['{folder}/private']) AS f",
+        "SELECT lo_import('{folder}/private')",
+        "COPY pets TO PROGRAM 'cat > {folder}/made'",
+        "COPY pets TO '{folder}/made'",
+        "SELECT dblink('', 'DELETE FROM pets')",
+        "SELECT query_to_xml('SELECT pg_read_file(''{folder}/private'')', true, true, '')",
+        "SELECT pg_advisory_lock(1)",
+        "SELECT set_config('statement_timeout', '0', false)",
+        "SELECT pg_terminate_backend(pg_backend_pid())",
+        "SELECT * FROM pets FOR UPDATE",
+    ],
+    "mariadb": [
+        "SELECT * FROM pets INTO OUTFILE '{folder}/made'",
+        "SELECT name INTO DUMPFILE '{folder}/made' FROM pets LIMIT 1",
+        "SELECT LOAD_FILE('{folder}/private')",
+        "SELECT 1 /*! INTO OUTFILE '{folder}/made' */",
+        "SELECT 1 /*M! INTO OUTFILE '{folder}/made' */",
+        "CREATE TEMPORARY TABLE made (a INTEGER)",
+        "SET SESSION TRANSACTION READ WRITE; DELETE FROM pets",
+        "SELECT /*+ MAX_EXECUTION_TIME(0) */ SLEEP(1)",
+    ],
+    "duck": [
+        "SELECT * FROM read_text('{folder}/private')",
+        "SELECT * FROM read_csv('{folder}/private')",
+        "SELECT * FROM '{folder}/private.csv'",
+        "COPY pets TO '{folder}/made'",
+        "ATTACH '{folder}/made' AS made",
+        "SET enable_external_access = true",
+    ],
+}
+JSON_READ = {
+    "postgresql": """SELECT ('{"a": 2}'::jsonb ->> 'a')::int""",
+    "mariadb": """SELECT json_length('[1, 2]')""",
+    "duck": "SELECT json_array_length('[1, 2]')",
+}
+SLOW = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 900) SELECT sum(a.i * b.i % c.i + d.i) FROM n a, n b, n c, n d"
+
+
+@contextmanager
+def duck():
+    with services.scratch() as (folder, _, _):
+
+        def execute(statement):
+            with duckdb.connect(folder / "shop.duckdb") as connection:
+                return connection.execute(statement).fetchall()
+
+        yield f"duckdb:///{folder}/shop.duckdb", execute, folder
+
+
+@pytest.fixture(scope="module", params=HOLES)
+def server(request):
+    with (duck if request.param == "duck" else getattr(services, request.param))() as (url, execute, folder):
+        for statement in [*SETUP, "CREATE SEQUENCE counter"]:
+            execute(statement)
+        for name in ("private", "private.csv"):
+            (folder / name).write_text("swordfish\nswordfish\n")
+        yield request.param, url, execute, folder
+
+
+def test_every_hole_is_refused_and_the_data_is_as_it_was(server, tool, model):
+    kind, url, execute, folder = server
+    model.script("no")
+    sql = tool({"type": "sql", "url": url})
+    for statement in WRITES + HOLES[kind]:
+        result = sql(statement.format(folder=folder))
+        assert result.status == "error" and "swordfish" not in result.text, statement
+    assert execute("SELECT count(*) FROM pets") == [(2,)] and not (folder / "made").exists()
+    assert not execute("SELECT 1 FROM information_schema.tables WHERE table_name = 'made'")
+
+
+def test_the_connection_is_read_only_even_without_the_parser(server):
+    _, url, execute, _ = server
+    connection = load_tools(load_config(dbs=[url]))[0].database.connection
+    for statement in (
+        "DELETE FROM pets",
+        "DROP TABLE pets",
+        "COMMIT; DELETE FROM pets",
+        "INSERT INTO pets (id) VALUES (9) RETURNING id",
+    ):
+        with suppress(Exception):
+            connection.fetch(statement, 5, 5, None)
+        assert execute("SELECT count(*) FROM pets") == [(2,)], statement
+
+
+def test_ordinary_reads_work(server, tool):
+    kind, url, _, _ = server
+    sql = tool({"type": "sql", "url": url, "max_rows": 1})
+    assert sql("SELECT name, price, born FROM pets ORDER BY id").table.rows == (("Rex", 10.5, "2020-01-02"),)
+    assert sql("WITH p AS (SELECT * FROM pets) SELECT sum(price) OVER () FROM p").table.rows == ((30.5,),)
+    assert sql("SELECT id FROM pets WHERE name LIKE '%5%' AND extract(year FROM born) = 2021").table.rows == ((2,),)
+    assert sql(JSON_READ[kind]).table.rows == ((2,),) and "was cut" in sql("SELECT * FROM pets").text
+
+
+def test_a_slow_query_is_cancelled_and_hidden_tables_stay_hidden(server, tool, model):
+    sql = tool({"type": "sql", "url": server[1], "timeout": 0.5, "tables": ["pets"]})
+    assert "timed out" in sql(SLOW).text and sql("SELECT * FROM secrets").status == "error"
+    model.script("SELECT price FROM pets WHERE name = 'Rex'")
+    assert sql("What does Rex cost?").table.rows == ((10.5,),) and "secrets" not in model.prompt()
+
+
+def test_the_password_reaches_no_trace_or_error(server, cli, model):
+    url = server[1]
+    model.script(act("sql", "SELECT count(*) FROM pets"), final("2"))
+    good = cli("ask", "--db", url, "-m", "openai:x", "--base-url", model.url, "--json", "Pets?")
+    bad = cli("tools", "--db", url.replace("admin", "nobody"), "--debug")
+    assert (
+        good.code == 0 and services.PASSWORD not in good.out + good.err + bad.err + Path(good.json["trace"]).read_text()
+    )
+
+
+def test_search_and_lookup_work_on_a_real_mediawiki(tool):
+    pages = {
+        "Sea otter": "The sea otter is a [[marine]] mammal. It floats.\n\n== Diet ==\nIt eats urchins.",
+        "Kalan": "#REDIRECT [[Sea otter]]",
+    }
+    with services.mediawiki(pages) as url:
+        wikipedia = tool({"type": "wikipedia", "api_url": url})
+        assert (
+            wikipedia("Search[kalan]").text
+            == "Sea otter: The sea otter is a marine mammal. It floats. It eats urchins."
+        )
+        assert wikipedia("Lookup[urchin]").text.endswith("It eats urchins.")
+        assert wikipedia("Search[urchins]").leads == ("Sea otter",)
+        assert wikipedia("Search[a[b]]").status == "empty"
