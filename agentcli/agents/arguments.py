@@ -12,7 +12,7 @@ from agentcli.evidence.figures import Figure, read_figures
 from agentcli.models.chat import Request
 from agentcli.models.replies import json_in
 from agentcli.models.schemas import matching, record
-from agentcli.periods import find_periods
+from agentcli.periods import find_periods, without_periods
 from agentcli.text.words import names, split_identifier
 from agentcli.tools.base import Tool
 from agentcli.trace.events import Action
@@ -72,7 +72,7 @@ def _lookups(turn: Turn, tool: Tool) -> dict[str, str]:
         return {}
     question = turn.question
     when = [question[m.start : m.end] for m in find_periods(question) if m.anchored]
-    whose = [name for name in names(question) if name.lower() != tool.name.lower() and name not in " ".join(when)]
+    whose = names(re.sub(rf"(?i)\b{re.escape(tool.name).replace('_', '[_ ]')}\b", "it", without_periods(question)))
     return {
         name: " ".join([*whose, split_identifier(name), *(f"for {text}" for text in when)])
         for name in numeric

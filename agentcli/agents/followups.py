@@ -36,6 +36,13 @@ def standalone(question: str, previous: str) -> str:
         rewritten = previous
         if when:
             phrase = body[when[0] : when[1]]
+            years = {period.year for period in Query(previous).periods}
+            if (
+                len(years) == 1
+                and None not in years
+                and not any(p.year or p.back is not None for p in Query(body).periods)
+            ):
+                phrase += f" {years.pop()}"
             rewritten = (
                 previous[: old_when[0]] + phrase + previous[old_when[1] :]
                 if old_when

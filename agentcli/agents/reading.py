@@ -5,16 +5,16 @@ import re
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.parsing import read_step
-from agentcli.agents.spans import answer_spans, with_range
+from agentcli.agents.spans import answer_spans, focused, with_range
 from agentcli.agents.transcript import as_data, fitted, observed
 from agentcli.agents.worker import NOT_FOUND, Final, Malformed, Turn, answer_or_retry
 from agentcli.documents.query import Query
-from agentcli.evidence.figures import read_figures
+from agentcli.evidence.figures import has_quantity
 from agentcli.evidence.model import Evidence
 from agentcli.models.chat import Request
 from agentcli.models.encoders import relevance
 from agentcli.models.replies import json_in, partial_string
-from agentcli.models.schemas import TEXT, choice, record
+from agentcli.models.schemas import TEXT, choice, matching, record
 from agentcli.text.sentences import listed, sentences, shorten
 from agentcli.text.words import mentions, names, terms, words
 
@@ -39,6 +39,7 @@ _COURTESY = re.compile(
     r"|how are you|who are you|what can you do|a lot|very much|again|today))+\W*",
     re.IGNORECASE,
 )
+_PLAIN_TEXT = matching(r'[^"\\]+')  # allowed escapes, a small model writes terminal colour codes
 _ARTICLE_LINES = 5
 _IRRELEVANT = -7.0
 
@@ -63,7 +64,11 @@ def facts(turn: Turn) -> list[str]:
         if step.result.evidence and all(item.kind == "tool" for item in step.result.evidence):
             lines.append(f"{step.action.tool}({step.input}) gave: {shorten(step.result.text, 1200)}")
         elif found:
-            lines += [_labelled(item, several) for item in found if not re.fullmatch(r"[\w ]+ rows", item.text)]
+            lines += [
+                focused(_labelled(item, several), turn.question)
+                for item in found
+                if not re.fullmatch(r"[\w ]+ rows", item.text)
+            ]
         elif not step.result.evidence:
             lines.append(step.result.text)
     return list(dict.fromkeys(lines + _article_lines(turn.question, articles)))
@@ -80,6 +85,8 @@ def _article_lines(question: str, articles: list[Evidence]) -> list[str]:
     scores = relevance(question, named)
     order = sorted(range(len(lines)), key=lambda number: -scores[number])
     firsts = {lines[number][0]: number for number in reversed(order)}
+    opening = {title: number for number, (title, _) in reversed(list(enumerate(lines))) if firsts[title] in order[:4]}
+    order = [*order[:2], *sorted(opening.values())[:2], *order[2:]]  # an article's first sentence says what it is
     kept = [
         n
         for n in dict.fromkeys([*sorted(firsts.values(), key=order.index)[:2], *order])
@@ -119,7 +126,7 @@ def read_answer(turn: Turn, brief: bool = False) -> Final | Malformed:
         messages += [AIMessage(correction.reply), HumanMessage(correction.problem)]
     request = Request(
         fitted(messages, turn.model.prompt_budget),
-        schema=record(answer=choice(spans) if spans else TEXT),
+        schema=record(answer=choice(spans) if spans else _PLAIN_TEXT if turn.model.endpoint.embedded else TEXT),
         brief=120,
         on_text=lambda text: turn.draft(partial_string(text, "answer")),
     )
@@ -139,13 +146,9 @@ def _statement(turn: Turn) -> str:
     if not useful:
         return ""
     last = useful[-1]
-    if (
-        last.result.evidence
-        and last.result.evidence[0].kind == "tool"
-        and len(last.result.text) < 30
-        and read_figures(last.result.text)
-    ):
-        return f"{last.action.tool} gives {last.result.text}."
+    ordered = "?" not in turn.question and len(last.result.text) < 200
+    if ordered and [item.kind for item in last.result.evidence] == ["tool"]:  # an order is answered by what was done
+        return last.result.text
     if last.result.consulted or last.action.item:
         alike = [step for step in useful if step.result.consulted or step.action.item]
         return (
@@ -167,20 +170,17 @@ def _can_answer(turn: Turn, lines: list[str]) -> bool:
         if re.search(rf"\b(?:in|on) (?:the )?{re.escape(name)}", turn.question)
     ]
     thing = set(terms(counted[1]))
-    has_number = re.compile(
-        r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty)\b", re.I
-    )
     if len(terms(turn.question)) > 8:  # a longer question takes more than one sentence to answer
-        return any(has_number.search(line) for line in lines)
+        return any(has_quantity(line) for line in lines)
     return any(
-        has_number.search(line) and thing <= set(terms(line)) and all(mentions(line, p) for p in places)
-        for line in lines
+        has_quantity(line) and thing <= set(terms(line)) and all(mentions(line, p) for p in places) for line in lines
     )
 
 
 def _nothing_found(turn: Turn, lines: list[str]) -> Final:
     steps = turn.steps
-    looked = list(dict.fromkeys(name for step in steps for name in step.result.consulted or [step.action.tool]))
+    looked = list(dict.fromkeys(name for step in steps for name in step.result.consulted))
+    looked = looked or list(dict.fromkeys(step.action.tool for step in steps))
     text = f"{NOT_FOUND} the sources do not hold the answer. Looked in {listed(looked)}."
     reasons = [
         line.partition("not found: ")[2]

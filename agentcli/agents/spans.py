@@ -2,6 +2,7 @@
 
 import re
 
+from agentcli.documents.query import Query
 from agentcli.evidence.figures import read_figures
 from agentcli.text.words import STOP_WORDS, mentions, names, terms
 
@@ -33,7 +34,20 @@ def answer_spans(question: str, lines: list[str]) -> list[str]:
             runs = (parts[start : start + size] for start in range(len(parts)) for size in range(1, _LONGEST + 1))
             spans += [" ".join(run) for run in runs if not {run[0].lower(), run[-1].lower()} & STOP_WORDS]
     fresh = [span.strip(",. ") for span in spans if set(terms(span)) - asked and not re.search(r'["\\]', span)]
-    return list(dict.fromkeys(fresh))[:_MOST]
+    fresh = list(dict.fromkeys(fresh))[:_MOST]
+    return fresh + [
+        span[0].upper() + span[1:] for span in fresh if span[0].islower()
+    ]  # a model likes to start in capitals
+
+
+def focused(line: str, question: str) -> str:
+    """The line without its side clauses that give a figure for something the question does not ask about."""
+    query = Query(question)
+    main, *sides = re.split(r"(?=, (?:of (?:which|whom)|including|compared|up from|down from|while|whereas)\b)", line)
+    if not query.wants_figure or query.about_change or not read_figures(main):
+        return line
+    beyond = set(query.topic_terms) - set(terms(main))
+    return main + "".join(side for side in sides if not read_figures(side) or beyond & set(terms(side)))
 
 
 def with_range(answer: str, question: str, lines: list[str]) -> str:

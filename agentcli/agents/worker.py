@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from langchain_core.messages import BaseMessage
 
+from agentcli.evidence.figures import read_figures
 from agentcli.models.chat import Model
 from agentcli.tools.base import Tool
 from agentcli.tools.toolbox import Toolbox
@@ -31,6 +32,9 @@ _GIVES_UP = re.compile(
     r"(?:say|state|mention|contain|give|provide|specify|include|report|hold))",
     re.IGNORECASE,
 )
+_ABSENT = re.compile(
+    r"\b(?:is|are|was|were) not (?:explicitly )?(?:disclosed|mentioned|provided|specified|stated|given)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,9 @@ class Final:
 
     @property
     def found(self) -> bool:
-        return not self.gives_up and not _GIVES_UP.match(self.text.replace("’", "'"))
+        text = self.text.replace("’", "'")
+        says_absent = len(text) < 200 and _ABSENT.search(text) and not read_figures(text)
+        return not (self.gives_up or says_absent or _GIVES_UP.match(text))
 
 
 @dataclass(frozen=True)

@@ -40,21 +40,23 @@ class Driver:
 
     def drive(self, task: Task) -> int:
         """Run the task, report it, and give the exit status. The view has already shown any failure."""
+        failure = 0
         try:
             if not self.step or self._step_through(task):
                 self.agent.finalize(task)
         except KeyboardInterrupt:
             if task.answer is None:
                 self.agent.stop(task, "interrupted")
-        except AgentError:
+        except AgentError as error:
             if self.shared.debug or task.answer is None:
                 raise
+            failure = error.exit_code
         result = self.agent.result(task)
         if self.shared.json:
             print_json(result.json)
         if not task.is_done and not self.shared.quiet:
             self.view.line("Saved", f"Go on with: agentcli resume {result.trace}")
-        return EXIT_CODES.get(result.status, 3)
+        return failure or EXIT_CODES.get(result.status, 3)
 
     def _step_through(self, task: Task) -> bool:
         """Whether to run on to the end."""

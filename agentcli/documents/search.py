@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from agentcli.documents.cells import SLIGHT_TERMS, look_up
+from agentcli.documents.cells import look_up
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.layout.blocks import LABELLED
 from agentcli.documents.library import Target, subject_terms
 from agentcli.documents.model import Passage
 from agentcli.documents.query import Query
+from agentcli.documents.slots import SLIGHT_TERMS
 from agentcli.models.encoders import relevance
 from agentcli.periods import Period, agree, find_periods
 from agentcli.text.sentences import sentences, shorten
@@ -29,6 +30,7 @@ WEIGHTS = {
 }
 _CANDIDATES = 60
 _RERANKED = 20
+_LINES_RERANKED = 36
 _ASIDE = 0.4  # the weight of dates, of words that only ask, and of words outside the main sentence
 
 
@@ -56,6 +58,8 @@ class Line:
     hit: Hit
     text: str
     relevance: float
+    share: float
+    """How much of the question's topic it has in the same words, rare words counting most."""
 
 
 def search(targets: Sequence[Target], query: Query, k: int) -> list[Hit]:
@@ -81,15 +85,30 @@ def search(targets: Sequence[Target], query: Query, k: int) -> list[Hit]:
     )
 
 
-def best_lines(hits: Sequence[Hit], query: Query, count: int) -> list[Line]:
-    """The sentences of the passages that answer the question best."""
-    wanted = set(query.all_terms)
-    found = [(hit, text) for hit in hits for text in _lines(hit.passage)]
-    found.sort(key=lambda pair: -len(wanted & set(terms(pair[1]))) - pair[0].score / 2)
-    found = list({text: (hit, text) for hit, text in reversed(found[:36])}.values())
-    texts = [f"{hit.passage.section.rpartition('›')[2]}: {text}" for hit, text in found]
-    lines = [Line(hit, text, score) for (hit, text), score in zip(found, relevance(query.text, texts), strict=True)]
-    return sorted(lines, key=lambda line: -line.relevance - line.hit.score)[:count]
+def best_lines(hits: Sequence[Hit], query: Query, period: Period | None) -> list[Line]:
+    """The sentences of one document's passages that answer the question best.
+
+    The reranker is asked about the topic alone: a shared date or company name would sway it more than the topic does.
+    """
+    if not hits:
+        return []
+    index = hits[0].index
+    subject = subject_terms(index)
+    topic = {term: index.content.words.rarity(term) for term in query.core.topic_terms if term not in subject}
+    found = {text: hit for hit in reversed(hits) for text in _lines(hit.passage)}
+    texts = {text: f"{hit.passage.section.rpartition('›')[2]}: {text}" for text, hit in found.items()}
+    shares = {
+        text: sum(topic.get(t, 0) for t in set(terms(texts[text]))) / (sum(topic.values()) or 1) for text in found
+    }
+    best = sorted(found, key=lambda text: -shares[text] - found[text].score / 8)[:_LINES_RERANKED]
+    unnamed = subject if index.card.subject else frozenset()
+    question = " ".join(word for word in query.core.timeless.split() if not set(terms(word)) & unnamed)
+    lines = []
+    for text, score in zip(best, relevance(question, [texts[text] for text in best]), strict=True):
+        if period and any(mention.anchored for mention in find_periods(text)):
+            score += 2 if _speaks_of(Passage(0, text), period, index.card.year_end) else -3
+        lines.append(Line(found[text], text, score, shares[text]))
+    return sorted(lines, key=lambda line: -line.relevance - line.hit.score)
 
 
 def _lines(passage: Passage) -> list[str]:
@@ -129,7 +148,7 @@ def _candidates(index: DocumentIndex, query: Query, period: Period | None) -> li
     for part in (
         () if query.wants_words else (Query(operation.first), Query(operation.second)) if operation else (query.core,)
     ):
-        for match in look_up(index, part, period, stand_ins=False).matches:
+        for match in look_up(index, part, period).matches:
             strength = min(match.score, 1) * (1 if match.complete else 0.5)
             cells |= {id(passage): max(cells.get(id(passage), 0), strength) for passage in (match.passage, *match.also)}
     asked = frozenset(wanted)

@@ -8,7 +8,7 @@ from itertools import permutations
 from agentcli.evidence.claims import Claim, claims_in, mismatch, outside_document
 from agentcli.evidence.figures import Figure
 from agentcli.evidence.ledger import Entry, Ledger
-from agentcli.evidence.model import CheckedFigure, Evidence, Source
+from agentcli.evidence.model import CheckedFigure, Evidence, FigureStatus, Source
 from agentcli.text.sentences import sentences, shorten
 from agentcli.text.words import terms
 
@@ -37,14 +37,15 @@ def check(answer: str, question: str, evidence: Sequence[Evidence]) -> Verdict:
         figure = claim.figure
         if entry:
             note = entry.line if entry.computed else "given by you" if entry.evidence.kind == "user" else ""
-            status = "computed" if entry.computed else "sourced"
-            figures.append(CheckedFigure(figure.text, status, figure.start, note, _cite((entry,), sources)))  # type: ignore[arg-type]
+            status: FigureStatus = "computed" if entry.computed else "sourced"
+            figures.append(CheckedFigure(figure.text, status, figure.start, note, _cite((entry,), sources)))
         elif worked := _recompute(figure, known):
             known.append((figure, worked[1]))
             figures.append(CheckedFigure(figure.text, "computed", figure.start, worked[0], _cite(worked[1], sources)))
         elif not _is_incidental(claim, answer, alone=len(claims) == 1):
             figures.append(CheckedFigure(figure.text, "unsupported", figure.start, problem))
-    for source in _supporting(answer, question, evidence, [figure.start for figure in figures if figure.sources]):
+    untainted = [item for item in evidence if not any(entry.evidence is item for entry in ledger.tainted)]
+    for source in _supporting(answer, question, untainted, [figure.start for figure in figures if figure.sources]):
         _add(source, sources)
     return Verdict(tuple(figures), tuple(sources))
 
@@ -157,7 +158,5 @@ def _supporting(answer: str, question: str, evidence: Sequence[Evidence], cited:
         said = set(terms(sentence))
         if not any(offset <= start < offset + len(sentence) for start in cited):
             item, line, held = max(lines, key=lambda it: 2 * len(it[2] & said - asked) + len(it[2] & (said | asked)))
-            if len(held & said) >= min(len(said) / 2, 4) and (held & said or held & asked):
-                yield Source(item.doc, item.page, shorten(line, 400), item.path)
-            elif not cited and offset == 0 and held & (said | asked):
+            if (len(held & said) >= min(len(said) / 2, 4) and (held & said or held & asked)) or (not cited and offset == 0 and held & (said | asked)):
                 yield Source(item.doc, item.page, shorten(line, 400), item.path)

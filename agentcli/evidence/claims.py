@@ -13,6 +13,7 @@ _COMPARISON = re.compile(r"\b(?:compared|versus|vs|against|than|from|since|earli
 _ATTACHES = re.compile(
     r"[ *]*(?:[a-z]+ ){0,2}?\(?(?:in|for|at|on|during|as of|as at|by)?(?: ?the)?(?: end of)?(?: the)? ?"
 )
+_FILLER = frozenset(terms("answer figure amount approximately roughly around"))
 _UNTELLING = frozenset(terms("total net loss losses"))
 
 
@@ -39,7 +40,11 @@ def claims_in(answer: str, question: str) -> list[Claim]:
                 periods = (asked[0],)
             about = terms(without_periods(sentence[: figure.start - offset])) if number == 0 else []
             if len(figures) == 1:
-                about = terms(without_periods(sentence)) if len(about) > 1 else terms(without_periods(question))
+                about = (
+                    terms(without_periods(sentence))
+                    if set(about) - _UNTELLING - _FILLER
+                    else terms(without_periods(question))
+                )
             claims.append(Claim(figure, sentence, periods, frozenset(about)))
         offset += len(sentence)
     return claims

@@ -24,6 +24,11 @@ _NAMING = re.compile(
     r"|(?m:^[ \t>*#]*\d{1,2}[.)](?=\s))|\[\d{1,2}\]|(?<=\s)\(\d\)(?= [A-Za-z])|\S+\.(?:pdf|docx|txt|md|html?|csv)\b"
     r"|https?://\S+|\b3[DM]\b(?<![$€£]3M)|\b(?:19|20)\d0s\b"
 )
+_SPELLED = re.compile(
+    r"\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|[a-z]{3,5}teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+    r"|hundred|thousand|dozen|half|none|zero|once|twice|free|unlimited|every|daily|weekly|monthly|annually|yearly)\b",
+    re.IGNORECASE,
+)
 _CONSTANTS = {0, 1, 2, 3, 4, 7, 10, 12, 24, 52, 60, 100, 360, 365, 1000, 1024, 3600, 10**6, 10**9}
 
 
@@ -95,6 +100,11 @@ def read_figures(text: str, everything: bool = False) -> list[Figure]:
             )
         )
     return figures
+
+
+def has_quantity(text: str) -> bool:
+    """Whether the text says how much of something, in digits or in words."""
+    return bool(read_figures(text) or _SPELLED.search(text))
 
 
 def _number(digits: str) -> Decimal:

@@ -25,7 +25,7 @@ _SMALL_CONTEXT, _LARGE_CONTEXT = 4096, 128_000
 _TEMPLATE_TOKEN = re.compile(r"<(?=[|｜][^\s<>]{1,40}[|｜]>|/?s>|(?:start|end)_of_turn>|<SYS>>)|\[(?=/?INST\])")
 
 
-class OutOfTime(Exception):  # noqa: N818
+class OutOfTime(Exception):
     """The run's deadline passed during a call."""
 
 

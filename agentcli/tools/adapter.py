@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from typing import Any
@@ -20,6 +21,8 @@ from agentcli.trace.events import ToolInput
 from agentcli.trace.task import Step
 
 MAX_CHARACTERS = 12_000
+_MOST_USES = 4
+_SIGNS = {"+": "add sum", "-": "subtract difference", "*": "multiply product", "/": "divide quotient"}
 _SETTING_SIZE = 100  # a whole number up to this in a search tool's input is a page size, not a fact
 
 
@@ -91,12 +94,17 @@ class Adapted(Tool):
 
     def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
         used = self.used_in(steps)
-        if len(used) >= 3 or any(step.observation.guard == "declined" for step in used):
+        if len(used) >= _MOST_USES or any(step.observation.guard in ("declined", "untraced") for step in used):
             return None
         if mentions(question, self.name) and not used:
             return Offer(self, CERTAIN, "the question names it")
         own = set(terms(f"{split_identifier(self.name)} {self.description}"))
-        return Offer(self, 0.2 if used else min(0.3 + 0.2 * len(own & set(terms(question))), 0.9), "it may fit")
+        signs = sum(
+            bool(own & set(terms(_SIGNS[sign]))) for sign in re.findall(r"(?<=[\d)]) ?([-+*/]) ?(?=[\d(])", question)
+        )
+        if signs > len(used):
+            return Offer(self, 0.8, "the question has its operation")
+        return Offer(self, 0.05 if used else min(0.3 + 0.2 * len(own & set(terms(question))), 0.9), "it may fit")
 
     def _execute(self, positional: tuple[Any, ...], arguments: dict[str, Any]) -> ToolResult:
         named = self.arguments(str(positional[0]) if positional else arguments)
@@ -108,8 +116,18 @@ class Adapted(Tool):
         text = shorten(text, MAX_CHARACTERS) + "\n[cut: the result is longer]" * (len(text) > MAX_CHARACTERS)
         if getattr(message, "status", "") == "error":
             raise ToolError(f"{self.name} failed: {text}")
-        evidence = Evidence("tool", self.name, text, inputs=self.numbers_in(named))
-        return ToolResult(text or "(no output)", evidence=(evidence,))
+        inputs = self.numbers_in(named)
+        if inputs and re.fullmatch(r"-?\d+(?:\.\d+)?", text):
+            given = ", ".join(f"{name}={_short(value)}" for name, value in named.items())
+            working = f"{self.name}({given}) = {_short(text)}"
+            return ToolResult(
+                text, evidence=(Evidence("calculation", self.name, working, inputs=inputs),), statement=working
+            )
+        return ToolResult(text or "(no output)", evidence=(Evidence("tool", self.name, text, inputs=inputs),))
+
+
+def _short(value: object) -> str:
+    return str(value).removesuffix(".0")
 
 
 def _typed(text: str, spec: dict[str, Any]) -> Any:

@@ -52,7 +52,11 @@ class Calculator(Tool):
         if expression := _expression_in(question):
             return None if tried else Offer(self, CERTAIN, "the question is an expression", expression)
         found = [item for step in steps for item in step.result.evidence]
-        if any(item.kind == "calculation" for item in found) or len(tried) >= 2:
+        if (
+            any(item.kind == "calculation" for item in found)
+            or len(tried) >= 2
+            or any(step.observation.guard for step in tried)
+        ):
             return None
         own = len(read_figures(question))
         given = sum(len(read_figures(without_periods(item.text))) for item in found)

@@ -41,7 +41,7 @@ class Trace:
                 setup |= {
                     "model": event.model,
                     "base_url": setup.get("base_url")
-                    if same_server or ":" not in str(setup.get("model")) and event.model != "local"
+                    if same_server or (":" not in str(setup.get("model")) and event.model != "local")
                     else None,
                 }
         return setup

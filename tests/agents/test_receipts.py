@@ -9,7 +9,7 @@ SWAPPED = final("Revenue was $60,320 thousand in Q2 2024.")
 
 
 def test_one_quarters_revenue_given_as_anothers_is_sent_back_once(agent, model):
-    model.script(act("compare", "total revenue"), SWAPPED, final("Revenue was $55.6 million in Q2 2024."))
+    model.script(act("compare", "total revenue"), SWAPPED, final("Revenue was $55,640 thousand in Q2 2024."))
     result = agent(ALL_REPORTS).ask("What was revenue in Q2 2024?")
     assert "September 30, 2024, not Q2 2024" in model.prompt()
     assert (result.status, result.sources[0].doc, result.sources[0].page) == ("answered", "fernwick_2024_q2.pdf", 2)
@@ -41,7 +41,7 @@ def test_a_function_is_not_run_on_a_number_that_no_source_states(agent, model):
     )
     result = agent(ALL_REPORTS, functions("magic_formula"), type="functions").ask("Run the formula on nine months")
     assert result.steps[1].result.text.startswith("Not run: no source or question gives 157400")
-    assert (result.status, result.figures[0].status) == ("answered", "computed")
+    assert (result.steps[2].result.text, result.status) == ("8205.0", "answered")
 
 
 def test_sums_on_invented_prices_stay_unsupported_even_if_the_model_insists(agent, model):

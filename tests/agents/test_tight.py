@@ -67,7 +67,7 @@ def test_the_model_reads_only_a_few_lines(reports, model):
 
 
 def test_the_model_chooses_the_row_when_the_wording_differs(reports, model):
-    model.script({"row": "Total revenue"})
+    model.script("revenues, turnover")
     result = reports.ask("What were total sales in Q3 2024?")
     assert "60,320" in result.answer and "chosen by the model" in result.steps[0].result.text
 
@@ -96,7 +96,7 @@ def test_a_functions_arguments_are_looked_up_by_name(agent, model):
     asking = agent(ALL_REPORTS, functions("magic_formula"), constraints="tight")
     result = asking.ask("Run magic_formula on the nine months to September 2024")
     assert result.steps[-1].action.input == {"revenue": 157140, "cost": 148935}
-    assert "8205" in result.answer and result.status == "answered" and not model.requests
+    assert result.answer.endswith("= 8205") and result.status == "answered" and not model.requests
 
 
 def test_two_names_are_searched_and_the_answer_is_a_span(agent, model):

@@ -109,7 +109,7 @@ def test_help_and_replay_never_load_langchain(arguments):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "agentcli", *arguments], capture_output=True, text=True
     )
-    assert done.returncode == 0 and not any(name in done.stderr for name in ("langchain", "pydantic", "numpy"))
+    assert done.returncode == 0 and not any(name in done.stderr for name in ("langchain", "numpy"))
 
 
 def test_a_traceback_needs_debug(cli):

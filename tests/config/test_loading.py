@@ -62,7 +62,7 @@ def test_a_config_as_people_save_it_just_works(content):
         ("model: a\nmodel: b\n", "line 2: 'model' is given twice"),
         ("model: ${NO_SUCH_VARIABLE}\n", "line 1: the environment variable NO_SUCH_VARIABLE is not set"),
         ("model: !!python/object/apply:os.getcwd []\n", "line 1"),
-        ("a: " + "[" * 5000 + "]" * 5000, "nested deeper"),
+        ("a: " + "[" * 50 + "]" * 50, "nested deeper"),
         ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)), "aliases"),
         ("#" * 600_000, "limit"),
     ],

@@ -154,7 +154,7 @@ AWKWARD = SHARED / "data/awkward/questions.jsonl"
 @needs_shared
 @pytest.mark.parametrize(
     "case",
-    map(json.loads, AWKWARD.read_text().splitlines()) if AWKWARD.exists() else [{"kind": ""}],
+    list(map(json.loads, AWKWARD.read_text().splitlines())) if AWKWARD.exists() else [{"kind": ""}],
     ids=lambda case: case["kind"],
 )
 def test_every_awkward_file_is_read_and_its_phrase_found(cli, config, monkeypatch, case):

@@ -26,7 +26,7 @@ def test_the_page_links_each_figure_to_its_quote_and_picture_and_escapes_all_tex
     model.script(
         act("compare", "total revenue", ATTACK),
         act("echo", ATTACK),
-        final(f"It was $55.6 million in Q2 2024. {ATTACK}"),
+        final(f"It was $55,640 thousand in Q2 2024. {ATTACK}"),
     )
     cli("ask", "-c", config({"type": "documents", "path": str(REPORTS)}, functions("echo")), f"Revenue? {ATTACK}")
     assert cli("replay", "--html", "run.html").code == 0

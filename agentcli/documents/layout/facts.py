@@ -51,7 +51,7 @@ def table_block(grid: Grid, page: int, caption: str, text_above: str) -> Block:
 def _row_name(line: Line) -> tuple[str, int | None]:
     """A row that starts with a number is named by its first cell of text."""
     if VALUE.fullmatch(line.label) and not read_period(line.label):
-        for column, value in line.values.items():
+        for column, value in sorted(line.values.items()):
             if re.search(r"[^\W\d_]", value):
                 return value, column
     return line.label, None

@@ -120,8 +120,8 @@ def _grid(rows: list[Row], split: list[list[Run]], body: list[int], floor: int) 
     margin = min(rows[n].left for n in body)
     # A row's first run is its label unless it stands among the values, as in a total with no label.
     first_value = min(split[n][1].left for n in body)
-    spans = _merge([run for n in body for run in split[n] if run is not split[n][0] or run.right > first_value + 1
-                    and (VALUE.fullmatch(run.text) or BLANK.fullmatch(run.text)) and run.left > margin + 20])  # fmt: skip
+    spans = _merge([run for n in body for run in split[n] if run is not split[n][0] or (run.right > first_value + 1
+                    and (VALUE.fullmatch(run.text) or BLANK.fullmatch(run.text)) and run.left > margin + 20)])  # fmt: skip
     if not spans or len(spans) > 60:
         return None
     edge = spans[0][0]

@@ -72,7 +72,12 @@ class DocumentTool(Tool):
     def _answer(self, query: Query) -> ToolResult:
         targets = self._targets(query)
         first = Finding(targets[-1], query, self.workshop)
-        if self.workshop.tight and not first.lookup.resolved and (outline := self._outline(query)):
+        if (
+            self.workshop.tight
+            and not first.lookup.resolved
+            and not first.lookup.other_periods
+            and (outline := self._outline(query))
+        ):
             return outline
         result = survey(targets, query, self.workshop)
         if self.workshop.tight:

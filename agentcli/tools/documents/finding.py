@@ -6,15 +6,18 @@ from functools import cached_property
 from agentcli.documents.cells import Lookup, Match, look_up
 from agentcli.documents.library import Target, subject_terms
 from agentcli.documents.query import Query
+from agentcli.documents.rewording import Rewording, rewordings
 from agentcli.documents.search import Hit, Line, best_lines, search
-from agentcli.evidence.figures import read_figures
+from agentcli.evidence.figures import has_quantity
 from agentcli.evidence.model import Evidence
 from agentcli.periods import Period, agree, find_periods
 from agentcli.text.words import split_identifier, terms
 from agentcli.tools.base import Workshop
-from agentcli.tools.documents.rows import choose_row
+from agentcli.tools.documents.rows import confirmed
 
-RELEVANT = -4.0  # the reranker's score below which a sentence is not about the question
+RELEVANT = -6.0  # the reranker's score below which a sentence is not about the question
+_SAME_WORDS = 0.5
+_REWORDED, _CLEARLY_REWORDED = -2.0, -1.0  # the scores that a sentence in other words needs
 _CONVINCING = 5.0
 _LINE_GAP = 4.0
 _SEARCHED = 8
@@ -25,7 +28,6 @@ class Finding:
     target: Target
     query: Query
     workshop: Workshop
-    chosen_by_model: bool = False
 
     @property
     def period(self) -> Period | None:
@@ -35,25 +37,35 @@ class Finding:
     def lookup(self) -> Lookup:
         return Lookup() if self.query.wants_words else look_up(self.target.index, self.query, self.target.period)
 
-    @cached_property
+    @property
     def match(self) -> Match | None:
-        """The cell that answers the question. Where only the wording is in doubt, a tight run asks the model."""
-        if self.lookup.resolved:
-            return self.lookup.matches[0]
-        candidates = self.candidates
-        if not self.workshop.tight or not candidates or candidates[0].score < 0.3 or self.query.operation:
+        """The cell that answers the question."""
+        return self.lookup.matches[0] if self.lookup.resolved else self.reworded.match if self.reworded else None
+
+    @cached_property
+    def rewordings(self) -> list[Rewording]:
+        if self.lookup.resolved or self.lookup.other_periods or self.query.wants_words or self.query.operation:
+            return []
+        return rewordings(self.target.index, self.query, self.target.period)
+
+    @cached_property
+    def reworded(self) -> Rewording | None:
+        """Where only one word is in doubt, a tight run asks the model. A loose one shows the candidates."""
+        if not self.workshop.tight or not self.rewordings or self._sentence_convinces:
             return None
-        if self.lines and self.lines[0].relevance > _CONVINCING and candidates[0].score < 0.7:
-            return None
-        self.chosen_by_model = True
-        return choose_row(self.workshop.model, self.query, candidates, subject_terms(self.target.index))
+        return confirmed(self.workshop.model, self.rewordings)
 
     @property
     def candidates(self) -> list[Match]:
         """Cells that may be the answer: those that leave no name in the question unexplained."""
+        matches = [*(item.match for item in self.rewordings), *(m for m in self.lookup.matches if m.score > 0.45)]
         return [
-            m for m in self.lookup.matches if self._explains(self.query.name_terms, f"{m.cell} {m.passage.caption}")
+            match for match in matches if self._explains(self.query.name_terms, f"{match.cell} {match.passage.caption}")
         ]
+
+    @property
+    def _sentence_convinces(self) -> bool:
+        return bool(self.lines) and self.lines[0].relevance > _CONVINCING and self.lines[0].share > 0.9
 
     @cached_property
     def hits(self) -> list[Hit]:
@@ -64,7 +76,11 @@ class Finding:
         """The sentences that could answer it, best first."""
         if self.lookup.other_periods:
             return []
-        lines = [line for line in best_lines(self.hits[:_SEARCHED], self.query, 12) if self._could_answer(line)]
+        lines = [
+            line
+            for line in best_lines(self.hits[:_SEARCHED], self.query, self.target.period)
+            if self._could_answer(line)
+        ]
         kept: list[Line] = []
         for line in lines:
             overlaps = any(
@@ -77,12 +93,9 @@ class Finding:
     @property
     def likely(self) -> list[Evidence]:
         """The few cells and sentences that come closest, when none is certain."""
-        cells = [self.cell_evidence(match) for match in self.candidates[:3] if match.score > 0.45]
-        lines = [line_evidence(line) for line in self.lines[:1] if line.relevance > 0]
-        sentence_first = lines and (
-            not cells or (self.lines[0].relevance > _CONVINCING and self.candidates[0].score < 0.7)
-        )
-        return lines + cells if sentence_first else cells + lines
+        cells = list(dict.fromkeys(self.cell_evidence(match) for match in self.candidates))[:3]
+        lines = [line_evidence(line) for line in self.lines[:1]]
+        return lines + cells if self._sentence_convinces and not self.rewordings else cells + lines
 
     @property
     def gap(self) -> str:
@@ -110,12 +123,9 @@ class Finding:
         foreign = not self._explains(frozenset(terms(" ".join(query.owners))), "")
         if foreign and card.subject and not set(query.topic_terms) <= set(terms(context)):
             return False
-        if (
-            query.wants_figure
-            and not read_figures(line.text, everything=True)
-            and not query.wants_words
-            and line.relevance < 0
-        ):
+        if line.share < _SAME_WORDS and line.relevance < (_REWORDED if line.share else _CLEARLY_REWORDED):
+            return False
+        if query.wants_figure and not query.wants_words and not has_quantity(line.text):
             return False
         if (
             asked

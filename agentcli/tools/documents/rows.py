@@ -1,40 +1,45 @@
-"""Asks the model which table row a question means, when the document words it differently."""
+"""Asks the model whether a document's word means what the question's does."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
-from agentcli.documents.cells import Match
-from agentcli.documents.query import Query
+from agentcli.documents.rewording import Rewording
 from agentcli.models.chat import Model, Request
 from agentcli.models.replies import json_in
 from agentcli.models.schemas import choice, record
-from agentcli.periods import without_periods
-from agentcli.text.sentences import shorten, squeeze
-from agentcli.text.words import terms, words
+from agentcli.text.words import terms
 
-NONE = "none"
-PROMPT = (
-    SystemMessage(f'Choose the row that means the same as the term, or "{NONE}".'),
-    HumanMessage("Rows:\n- Staff canteen\n- Headcount\n- Wages\nTerm: employees"),
-    AIMessage('{"row": "Headcount"}'),
-    HumanMessage("Rows:\n- Width of shelf\n- Voltage\nTerm: colour of shelf"),
-    AIMessage(f'{{"row": "{NONE}"}}'),
+OTHER_NAMES = (
+    SystemMessage("Give other names that a table in a report uses for exactly the same thing."),
+    HumanMessage("employees"),
+    AIMessage("headcount, staff, workforce"),
+    HumanMessage("liabilities"),
+    AIMessage("obligations, debts, amounts owed"),
+)
+BEST_NAME = (
+    SystemMessage("Give another name for the term."),
+    HumanMessage("employees"),
+    AIMessage('{"synonym": "headcount"}'),
 )
 
 
-def choose_row(model: Model, query: Query, candidates: Sequence[Match], subject: Collection[str]) -> Match | None:
-    topic = [word for word in words(query.timeless) if set(terms(word)) & set(query.topic_terms) - set(subject)]
-    rows: dict[str, Match] = {}
-    for match in candidates[:6]:
-        label = squeeze(f"{match.cell.row} {without_periods(match.cell.column)}").replace('"', "")
-        rows.setdefault(shorten(label, 70), match)
-    return rows.get(_ask(model, " ".join(topic), tuple(sorted(rows))))
+def confirmed(model: Model, options: Sequence[Rewording]) -> Rewording | None:
+    """A small model agrees to whatever it is shown, so it must come up with the document's word unprompted."""
+    known = [item for item in options if set(terms(item.stand_in)) <= _other_names(model, item.word)]
+    rows = {item.match.cell.row.lower().replace('"', ""): item for item in reversed(known)}
+    if len(rows) < 2:
+        return next(iter(rows.values()), None)
+    return rows.get(_best_name(model, known[0].word, tuple(sorted(rows))))
 
 
 @lru_cache(maxsize=256)
-def _ask(model: Model, term: str, rows: tuple[str, ...]) -> str:
-    question = HumanMessage("Rows:\n" + "".join(f"- {row}\n" for row in rows) + f"Term: {term}")
-    reply = model.complete(Request([*PROMPT, question], schema=record(row=choice([*rows, NONE])), brief=50))
-    return str((json_in(reply.text) or {}).get("row"))
+def _other_names(model: Model, word: str) -> frozenset[str]:
+    return frozenset(terms(model.complete(Request([*OTHER_NAMES, HumanMessage(word)], brief=24)).text))
+
+
+@lru_cache(maxsize=256)
+def _best_name(model: Model, word: str, rows: tuple[str, ...]) -> str:
+    reply = model.complete(Request([*BEST_NAME, HumanMessage(word)], schema=record(synonym=choice(rows)), brief=50))
+    return str((json_in(reply.text) or {}).get("synonym"))

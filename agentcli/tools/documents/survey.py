@@ -47,7 +47,11 @@ def topics_of(targets: Sequence[Target], query: Query, workshop: Workshop) -> li
         return [query]
     last_word = parts[-1].timeless.rstrip("?. ").rpartition(" ")[2]
     for number, part in enumerate(parts[:-1]):  # "domestic and export sales"
-        if len(part.topic_terms) <= 2 and is_row(longer := Query(f"{part.text} {last_word}")):
+        if (
+            len(part.topic_terms) <= 2
+            and Query(last_word).topic_terms
+            and is_row(longer := Query(f"{part.text} {last_word}"))
+        ):
             parts[number] = longer
     index = targets[-1].index
     known = [is_row(part) or find_section(index.content.document, part.text, subject_terms(index)) for part in parts]
@@ -97,7 +101,7 @@ def _figures(findings: Sequence[Finding], question: Query) -> ToolResult:
         point = Point(match, finding.period, owner)
         move = movement(points[-1].match, match) if points and points[-1].owner == point.owner else None
         evidence += [finding.cell_evidence(match), *(move.evidence if move else ())]
-        line = cited(finding.cell_evidence(match)) + " (row chosen by the model)" * finding.chosen_by_model
+        line = cited(finding.cell_evidence(match)) + " (row chosen by the model)" * bool(finding.reworded)
         lines.append(line + (f" (change {', '.join(filter(None, (move.difference, move.growth)))})" if move else ""))
         change = (move.difference, move.growth) if move else ("", "")
         rows.append(
@@ -119,6 +123,8 @@ def _figures(findings: Sequence[Finding], question: Query) -> ToolResult:
         evidence += overall.evidence
         lines.append(f"From first to last: {', '.join(filter(None, (overall.difference, overall.growth)))}")
     statement = state_points(points, question) + (f" No such figure was found in {listed(gaps)}." if gaps else "")
+    if taken := next((finding.reworded for finding in findings if finding.reworded), None):
+        statement += f' (The source says "{taken.stand_in}" where you said "{taken.word}".)'
     return ToolResult("\n".join(lines), "ok", tuple(evidence), statement, Table(COLUMNS, tuple(rows), tuple(series)))
 
 

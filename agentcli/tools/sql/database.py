@@ -15,7 +15,7 @@ from agentcli.config.settings import nearest
 from agentcli.errors import ToolError
 from agentcli.text.sentences import shorten, squeeze
 from agentcli.tools.sql.connections import Connection
-from agentcli.tools.sql.guard import parse_query
+from agentcli.tools.sql.guard import Refused, fields_named, parse_query
 from agentcli.tools.sql.schema import TableSchema
 
 _SAMPLED_ROWS = 5000
@@ -54,8 +54,21 @@ class Database:
             table.links = [link for link in table.links if link.table.lower() in visible]
         return visible
 
+    @cached_property
+    def _callable_as_fields(self) -> set[str]:
+        """PostgreSQL reads `x.f` as `f(x)`, which no parser can tell from a column. The server knows which `f` act."""
+        if self.dialect != "postgres":
+            return set()
+        listing = (
+            "SELECT DISTINCT lower(proname) FROM pg_proc WHERE provolatile = 'v' AND pronargs - pronargdefaults <= 1"
+        )
+        columns = {column.name.lower() for table in self.tables.values() for column in table.columns}
+        return {name for (name,) in self.connection.fetch(listing, 1_000_000, 10, None)[1]} - columns
+
     def run(self, sql: str) -> QueryResult:
         tree = parse_query(sql, self.dialect, self._only)
+        for name in fields_named(tree) & self._callable_as_fields:
+            raise Refused(f"Refused: {name} is not a known read-only function")
         # A server gets the statement as the guard understood it, so the two cannot read it differently.
         checked = sql if self.dialect in ("sqlite", "duckdb") else tree.sql(self.dialect, comments=False)
         try:

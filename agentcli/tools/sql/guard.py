@@ -31,7 +31,7 @@ _SERVER_TABLES = re.compile(r"pg_(?:\w*file\w*|authid|shadow|user_mappings?|larg
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
 
-class Refused(ToolError):  # noqa: N818
+class Refused(ToolError):
     """The statement is valid enough, and not allowed."""
 
 
@@ -50,6 +50,8 @@ def parse_query(sql: str, dialect: str, tables: Collection[str] | None = None) -
         ) from error
     if len(statements) != 1:
         raise Refused("Refused: the database is read-only and takes exactly one SELECT statement. Nothing was run")
+    if dialect == "postgres" and re.search(r'(?i)\bU&"', sql):
+        raise Refused("Refused: a name written with Unicode escapes cannot be checked")
     query = statements[0]
     if not isinstance(query, exp.Query) or query.find(*_WRITES):
         raise Refused("Refused: the database is read-only and takes only SELECT statements. Nothing was run")
@@ -94,6 +96,12 @@ def tables_read(query: exp.Query) -> list[str]:
         for node in query.find_all(exp.In)
         if isinstance(node.args.get("field"), exp.Column)
     ]
+
+
+def fields_named(query: exp.Query) -> set[str]:
+    """The names that stand after a dot."""
+    columns = (column for column in query.find_all(exp.Column) if column.table)
+    return {node.name.lower() for node in (*columns, *query.find_all(exp.Dot))}
 
 
 def literals_shown(query: exp.Query) -> str:

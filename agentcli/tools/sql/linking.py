@@ -4,7 +4,6 @@ import re
 from collections import deque
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 from agentcli.periods import Period, asked_periods
 from agentcli.text.bm25 import WordIndex
@@ -20,7 +19,7 @@ _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 class Value:
     table: str
     column: str
-    value: Any
+    value: str
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,14 @@ class Linked:
     values: list[Value]
     coverage: float
     """The share of the question's words that the database accounts for."""
+
+    @property
+    def columns(self) -> dict[tuple[str, str], list[str]]:
+        """The named values, by table and column."""
+        found: dict[tuple[str, str], list[str]] = {}
+        for value in self.values:
+            found.setdefault((value.table, value.column), []).append(value.value)
+        return found
 
 
 def name_terms(name: str) -> list[str]:

@@ -33,6 +33,8 @@ def repaired(sql: str, database: Database, linked: Linked, question: str) -> str
     try:
         for select in reversed(list(tree.find_all(exp.Select))):
             _drop_unasked(select, linked, question)
+        if isinstance(tree, exp.Select):
+            _add_forgotten(tree, linked, question)
         for select in list(tree.find_all(exp.Select)):
             Sketch(select, database, linked, question).mend()
         _use_stored_spellings(tree, linked)
@@ -67,6 +69,22 @@ def _drop_unasked(select: exp.Select, linked: Linked, question: str) -> None:
     limit = select.args.get("limit")
     if limit and not _SUPERLATIVE.search(question) and not _number_is_asked(limit.expression.name, question):
         select.set("limit", None)
+
+
+def _add_forgotten(select: exp.Select, linked: Linked, question: str) -> None:
+    """A name or date that the question gives, and that one column holds, is a condition."""
+    used = " ".join(literal.name.lower() for literal in select.find_all(exp.Literal))
+    for (table, column), values in linked.columns.items():
+        alone = all(sum(other.value == value for other in linked.values) == 1 for value in values)
+        named = all(re.match(r"\d{4}-", value) or (value[0].isupper() and value in question[1:]) for value in values)
+        unused = not any(value.lower() in used for value in values)
+        compared = any(
+            c.name.lower() == column.lower() and c.find_ancestor(exp.Where) for c in select.find_all(exp.Column)
+        )
+        if alone and named and unused and not compared and not _MISSING.search(question):
+            select.where(exp.column(column, table=table).isin(*values), copy=False)
+    if re.search(r"(?i)\b(?:distinct|different|unique)\b", question) and not select.find(exp.AggFunc, exp.Group):
+        select.set("distinct", exp.Distinct())
 
 
 def _is_asked(condition: exp.Expr, linked: Linked, question: str) -> bool:
@@ -132,6 +150,6 @@ def _use_stored_spellings(tree: exp.Query, linked: Linked) -> None:
             if (
                 best
                 and literal.name not in stored
-                and (likeness[best] > 0.85 and not re.search(r"\d", best) or best[4:] == literal.name[4:] != "")
+                and ((likeness[best] > 0.85 and not re.search(r"\d", best)) or best[4:] == literal.name[4:] != "")
             ):
                 literal.set("this", best)

@@ -16,6 +16,7 @@ from agentcli.periods import read_period
 from agentcli.secrets import protect
 from agentcli.text.sentences import shorten, squeeze
 from agentcli.tools.base import Offer, Tool, ToolSettings, Workshop
+from agentcli.tools.calculator import NEEDS_ARITHMETIC
 from agentcli.tools.sql import connections, sheets, writer
 from agentcli.tools.sql.database import Database, QueryResult
 from agentcli.tools.sql.guard import Refused, literals_shown, parse_query
@@ -79,8 +80,11 @@ class SqlTool(Tool):
     def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
         if self.used_in(steps):
             return None
-        coverage = link(self.database, question, 4).coverage
-        return Offer(self, min(0.1 + 1.1 * coverage, 0.95), "the question's words are in its tables", question)
+        linked = link(self.database, question, 4)
+        strength = min(0.1 + 1.1 * linked.coverage, 0.95)
+        if NEEDS_ARITHMETIC.search(question) and (lookup := writer.operands_query(self.database, linked, question)):
+            return Offer(self, strength, "it holds the values to calculate with", lookup)
+        return Offer(self, strength, "the question's words are in its tables", question)
 
     def _is_sql(self, text: str) -> bool:
         if not _STATEMENT.match(text):

@@ -6,9 +6,10 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from agentcli.errors import ToolError
 from agentcli.models.chat import Model, Request, estimate_tokens
+from agentcli.text.words import terms
 from agentcli.tools.sql.database import Database, QueryResult
 from agentcli.tools.sql.guard import Refused
-from agentcli.tools.sql.linking import Linked, link
+from agentcli.tools.sql.linking import Linked, link, name_terms
 from agentcli.tools.sql.repair import repaired
 from agentcli.tools.sql.schema import TableSchema
 
@@ -66,7 +67,7 @@ def _examples(question: str) -> list[BaseMessage]:
     return messages
 
 
-class QueryFailed(ToolError):  # noqa: N818
+class QueryFailed(ToolError):
     def __init__(self, message: str, sql: str) -> None:
         super().__init__(message)
         self.sql = sql
@@ -105,6 +106,28 @@ def answer(database: Database, question: str, model: Model, tight: bool) -> Quer
                 break
             messages += [AIMessage(written or "(nothing)"), HumanMessage(REPAIR.format(problem=problem))]
     raise QueryFailed(f"{problem}\nSQL: {tried[-1]}", tried[-1])
+
+
+def operands_query(database: Database, linked: Linked, question: str) -> str | None:
+    """For arithmetic on rows that the question names, a query that only fetches them; the calculator does the rest."""
+    tables = {table for table, _ in linked.columns}
+    if (
+        len(tables) != 1
+        or len(linked.values) < 2
+        or re.search(r"(?i)\b(?:average|mean|total|sum|count|\w{3,}est)\b", question)
+    ):
+        return None
+    table = database.tables[tables.pop().lower()]
+    asked = set(terms(question))
+    measures = [
+        c.name for c in table.columns if c.is_number and c.name not in table.key and set(name_terms(c.name)) & asked
+    ]
+    keys = {database.quoted(column): values for (_, column), values in linked.columns.items()}
+    if not measures:
+        return None
+    tests = " AND ".join(f"{column} IN ({', '.join(map(_literal, values))})" for column, values in keys.items())
+    shown = ", ".join([*keys, *map(database.quoted, measures)])
+    return f"SELECT {shown} FROM {database.quoted(table.name, dotted=True)} WHERE {tests} ORDER BY {', '.join(reversed(keys))}"
 
 
 def describe_tables(database: Database, tables: list[TableSchema], tokens: int, terse: bool = False) -> str:

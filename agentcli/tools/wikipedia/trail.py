@@ -1,6 +1,8 @@
 """Under tight constraints, works out what to search for or look up next."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from agentcli.documents.query import Query
 from agentcli.models.encoders import relevance
@@ -10,59 +12,75 @@ from agentcli.trace.task import Step
 
 _MOST_ARTICLES = 3
 _MOST_STEPS = 7
-_ANSWERS = 6.0  # the reranker's score for a lead that needs nothing more
+_SHORT_QUESTION = 7  # terms; a longer one usually needs a second article
+_ANSWERS = 4.0  # the reranker's score for a lead that needs nothing more
 
 
 def next_input(question: str, steps: Sequence[Step], opened: Article | None) -> tuple[str, str] | None:
     """The input and the reason for it, or None when there is enough to answer from."""
-    tried = {step.input for step in steps}
-    read = {item.doc: item.text for step in reversed(steps) for item in step.result.evidence}
     if len(steps) >= _MOST_STEPS:
         return None
+    read = {item.doc: item.text for step in reversed(steps) for item in step.result.evidence}
     if opened and opened.title in read and (term := _worth_looking_up(question, steps, opened)):
         return f"Lookup[{term}]", "a later sentence of the article fits the question"
-    if len(read) >= _MOST_ARTICLES:
-        return None
-    subjects = [name for name in names(question) if terms(name)][:3]
-    joined = _joined_names(question, subjects)
-    keywords = " ".join(word for word in question.rstrip("?. ").split() if word.lower() not in STOP_WORDS)
-    options = [(name, "the question names it") for name in joined if not any(mentions(title, name) for title in read)]
-    if not joined or not all(any(mentions(title, name) for title in read) for name in joined):
-        leads = [lead for step in steps for lead in step.result.leads]
-        options += (
-            []
-            if joined and options and f"Search[{options[0][0]}]" not in tried
-            else [(keywords, "to find the articles on the question")]
-        )
-        options += _leads(question, leads, read)
-    return next(
-        ((f"Search[{title}]", why) for title, why in options if title not in read and f"Search[{title}]" not in tried),
-        None,
+    tried = {step.input for step in steps}
+    for title, reason in _searches(question, steps, read) if len(read) < _MOST_ARTICLES else ():
+        if title not in read and f"Search[{title}]" not in tried:
+            return f"Search[{title}]", reason
+    return None
+
+
+def _searches(question: str, steps: Sequence[Step], read: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """What is worth searching for, best first."""
+    subjects = [name for name in names(Query(question).timeless) if terms(name)][:3]
+    pair = _pair(question, subjects)
+    short = len(set(terms(question))) < _SHORT_QUESTION
+    direct = pair or (
+        subjects if short and len(subjects) == 1 and not re.search(rf"\bin {re.escape(subjects[0])}", question) else []
     )
+    missing = [name for name in direct if not any(mentions(title, name) for title in read)]
+    yield from ((name, "the question names it") for name in missing)
+    if pair and not missing:
+        return
+    said = [item.text for step in steps for item in step.result.evidence]
+    satisfied = (
+        short
+        and max(relevance(question, [f"{t}: {text}" for t in list(read)[:1] for text in said]), default=-20) > _ANSWERS
+    )
+    if satisfied and direct and not missing:
+        return
+    keywords = " ".join(word for word in question.rstrip("?. ").split() if word.lower() not in STOP_WORDS)
+    yield keywords, "to find the articles on the question"
+    # "Mercury (band)" is not worth opening beside "Mercury" unless the question says "band".
+    asked = set(terms(question))
+    titles = list(dict.fromkeys(lead for step in steps for lead in step.result.leads))
+    titles = [
+        t for t in titles if t == bare_title(t) or bare_title(t) not in (*titles, *read) or set(terms(t)) <= asked
+    ]
+    named = [title for title in titles if set(terms(bare_title(title))) <= asked]
+    named = [
+        t
+        for t in named
+        if not any(mentions(bare_title(other), bare_title(t)) for other in read)
+        or (set(terms(t)) <= asked
+        and t != bare_title(t))
+    ]
+    yield from (
+        (title, "the question names it") for title in sorted(named, key=lambda t: -len(set(terms(t)) & asked))[:2]
+    )
+    if not satisfied:
+        yield from (
+            (t, "an open article names it") for t in titles if any(mentions(text, bare_title(t)) for text in said)
+        )
+        yield from ((title, "it is a close title") for title in titles[:_MOST_ARTICLES])
 
 
-def _joined_names(question: str, subjects: list[str]) -> list[str]:
+def _pair(question: str, subjects: list[str]) -> list[str]:
     """Two names joined by "and" or "or" are each an article, and together they are all that is needed."""
-    for first, second in zip(subjects, subjects[1:], strict=False):
-        if any(f"{first}{word}{second}" in question for word in (" and ", " or ", ", or ", " or the ", " and the ")):
+    for first, second in pairwise(subjects):
+        if re.search(rf"{re.escape(first)},? (?:and|or) (?:the )?{re.escape(second)}", question):
             return [first, second]
     return []
-
-
-def _leads(question: str, titles: list[str], read: dict[str, str]) -> list[tuple[str, str]]:
-    """Similar titles worth opening: those the question names, those an open article names, then the first."""
-    titles = list(dict.fromkeys(titles))
-    asked = set(terms(question))
-    named = [title for title in titles if set(terms(bare_title(title))) <= asked]
-    named.sort(key=lambda title: -len(set(terms(title)) & asked))
-    named = [t for t in named if not any(mentions(bare_title(other), bare_title(t)) for other in read)]
-    linked = [title for title in titles if any(mentions(text, bare_title(title)) for text in read.values())]
-    satisfied = bool(read) and max(relevance(question, list(read.values()))) > _ANSWERS and len(asked) < 7
-    options = [(title, "the question names it") for title in named[:2]]
-    if not satisfied:
-        options += [(title, "an open article names it") for title in linked]
-        options += [(title, "it is the closest title") for title in titles[:_MOST_ARTICLES]]
-    return options
 
 
 def _worth_looking_up(question: str, steps: Sequence[Step], article: Article) -> str:
