@@ -6,8 +6,6 @@ from pathlib import Path
 
 import faiss
 import numpy as np
-from langchain_text_splitters import RecursiveCharacterTextSplitter
-from pypdf import PdfReader
 
 from agentcli.models.encoders import EMBEDDER, Encoder, unit_length
 from agentcli.models.hub import fetch
@@ -24,6 +22,9 @@ def embed(texts):
 
 
 def build(path: Path):
+    from langchain_text_splitters import RecursiveCharacterTextSplitter
+    from pypdf import PdfReader
+
     splitter = RecursiveCharacterTextSplitter(chunk_size=1000, chunk_overlap=100)
     pages = enumerate(PdfReader(path).pages, 1)
     chunks = [(path.name, number, text) for number, page in pages for text in splitter.split_text(page.extract_text())]

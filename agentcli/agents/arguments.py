@@ -21,7 +21,8 @@ ARGUMENTS = "Write the arguments for this tool, for the next step towards the an
 EXPRESSION = (
     SystemMessage("Write the arithmetic expression that answers the question."),
     HumanMessage(
-        "Known: Oak, May: 14\nKnown: Elm, May: 35\nKnown: Oak, June: 18\nKnown: Elm, June: 61\nQuestion: The Oak/Elm ratio in May plus that ratio in June?"
+        "Known: Oak, May: 14\nKnown: Elm, May: 35\nKnown: Oak, June: 18\nKnown: Elm, June: 61\n"
+        "Question: The Oak/Elm ratio in May plus that ratio in June?"
     ),
     AIMessage('{"expression": "(14 / 35) + (18 / 61)"}'),
     HumanMessage("Question: A coat costs 80 and is 15% off. What do I pay?"),

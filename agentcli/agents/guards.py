@@ -15,6 +15,11 @@ from agentcli.trace.events import Action, Observation
 from agentcli.trace.task import Task, input_text
 
 Confirm = Callable[[Action], bool]
+REPEATED = "You already have the result of this call: {result}\nUse it, try something else, or answer."
+UNTRACED = (
+    "Not run: no source or question gives {numbers}. Look the value up first. "
+    "If it is a true constant, repeat the call; its result will be marked as unsupported."
+)
 
 
 @dataclass(frozen=True)
@@ -45,15 +50,12 @@ def admit(
     # A failure may have been the network's, so it can be tried once more.
     retrying = len(ran) == 1 and ran[0].result.status == "error" and not ran[0].observation.guard
     if ran and not retrying and action.by != "user" and not tool.may_repeat(input_text(action.input)):
-        text = f"You already have the result of this call: {shorten(ran[0].result.text, 200)}\nUse it, try something else, or answer."
+        text = REPEATED.format(result=shorten(ran[0].result.text, 200))
         return Observation(action.id, ToolResult(text, "empty"), "code", "repeat")
-    if evidence is not None and tool.checks_inputs and not same and action.by != "user":
-        if untraced := Ledger(evidence).untraced(tool.numbers_in(arguments)):
-            text = (
-                f"Not run: no source or question gives {listed([figure.text for figure in untraced])}. Look the value "
-                "up first. If it is a true constant, repeat the call; its result will be marked as unsupported."
-            )
-            return Observation(action.id, failure(text), "code", "untraced")
+    checked = tool.checks_inputs and not same and action.by != "user"
+    if checked and evidence is not None and (untraced := Ledger(evidence).untraced(tool.numbers_in(arguments))):
+        text = UNTRACED.format(numbers=listed([figure.text.removesuffix(".0") for figure in untraced]))
+        return Observation(action.id, failure(text), "code", "untraced")
     if tool.confirm and not (confirm and confirm(action)):
         text = f"{tool.name} was not run: it needs the user's confirmation, which was not given. Do not call it again."
         return Observation(action.id, failure(text), "user" if confirm else "code", "declined")

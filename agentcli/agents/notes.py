@@ -47,7 +47,7 @@ class Notebook:
 
 def _definitions(note: str) -> dict[str, str]:
     """ "YZ means risk factors", "X = revenue", or several of them in a list."""
-    found = {}
+    found: dict[str, str] = {}
     for clause in re.split(r"[,;.] +(?:and )?(?=[A-Z0-9]{1,6}\b)| and (?=[A-Z0-9]{1,6} )", note.strip().rstrip(".")):
         entry = _DEFINES.fullmatch(clause.strip())
         # "is" and a colon also occur in ordinary notes, so they define only what looks like an abbreviation.

@@ -29,13 +29,15 @@ READ = (
 READ_BRIEFLY = (
     SystemMessage("Answer the question with a few words from the facts."),
     HumanMessage(
-        "Facts:\nMira Voss is a cellist from Graz. She founded the Alder Trio.\nQuestion: The founder of the Alder Trio is from which city?"
+        "Facts:\nMira Voss is a cellist from Graz. She founded the Alder Trio.\n"
+        "Question: The founder of the Alder Trio is from which city?"
     ),
     AIMessage('{"answer": "Graz"}'),
 )
 FROM_MEMORY = "Reply briefly and helpfully."
 _COURTESY = re.compile(
-    r"(?:\W*(?:hi|hello|hey|thanks?|thank you|good (?:morning|afternoon|evening|bye|night)|bye|ok(?:ay)?|great|cool|there"
+    r"(?:\W*(?:hi|hello|hey|thanks?|thank you|good (?:morning|afternoon|evening|bye|night)|bye|ok(?:ay)?|great"
+    r"|cool|there"
     r"|how are you|who are you|what can you do|a lot|very much|again|today))+\W*",
     re.IGNORECASE,
 )
@@ -47,7 +49,8 @@ _IRRELEVANT = -7.0
 def is_small_talk(question: str) -> bool:
     """A greeting, or a question about the conversation itself: nothing that a source could answer."""
     about_chat = re.search(
-        r"\b(?:I|you) (?:just )?(?:ask(?:ed)?|sa(?:y|id)|told|tell you)\b|\bmy (?:name|(?:first|last|previous) question)\b",
+        r"\b(?:I|you) (?:just )?(?:ask(?:ed)?|sa(?:y|id)|told|tell you)\b|\bmy (?:name|(?:first|last"
+        r"|previous) question)\b",
         question,
         re.I,
     )
@@ -98,9 +101,8 @@ def _article_lines(question: str, articles: list[Evidence]) -> list[str]:
 def read_answer(turn: Turn, brief: bool = False) -> Final | Malformed:
     useful = [step for step in turn.steps if step.result.status == "ok"]
     steered = turn.instructions or turn.task.notes("guidance")
-    if stated := _statement(turn):
-        if not steered or turn.model.endpoint.embedded or turn.correction:
-            return Final(stated, by="code")
+    if (stated := _statement(turn)) and (not steered or turn.model.endpoint.embedded or turn.correction):
+        return Final(stated, by="code")
     if declined := next((step for step in turn.steps if step.observation.guard == "declined"), None):
         return Final(f"{declined.action.tool} was not run, because it was not confirmed.", by="code")
     lines = facts(turn)

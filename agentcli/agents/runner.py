@@ -196,7 +196,8 @@ class Runner:
         if _malformed(since) >= MOST_MALFORMED + bool(task.notes("tightened")):
             if not task.completed_steps:
                 raise ModelError(
-                    f"{self.model.endpoint.name} gave {_malformed(since)} replies in a row that were empty or not valid steps. {task.all(Retry)[-1].problem}"
+                    f"{self.model.endpoint.name} gave {_malformed(since)} replies in a row that were empty or not "
+                    f"valid steps. The last was told: {task.all(Retry)[-1].problem}"
                 )
             return "The model kept giving replies that were not valid steps."
         if sum(step.observation.guard == "repeat" for step in task.completed_steps) >= MOST_REPEATS:

@@ -1,5 +1,6 @@
 """Keeps a small model's short answer to what the evidence says."""
 
+import itertools
 import re
 
 from agentcli.documents.query import Query
@@ -21,7 +22,7 @@ def answer_spans(question: str, lines: list[str]) -> list[str]:
     if _YES_OR_NO.search(question) and not re.match(r"(?i)\W*(?:wh|how)", question):
         return ["yes", "no"]
     named = names(question)
-    for first, second in zip(named, named[1:], strict=False):
+    for first, second in itertools.pairwise(named):
         if re.search(rf"{re.escape(first)}\W{{0,2}} or (?:the )?\W?{re.escape(second)}", question):
             return [first, second]
     asked = set(terms(question))
@@ -55,7 +56,7 @@ def with_range(answer: str, question: str, lines: list[str]) -> str:
     figures = read_figures(answer, everything=True)
     if len(figures) != 1 or not re.search(r"(?i)\b(?:when|(?:what|which|the) year|how (?:many|much|long))\b", question):
         return answer
-    for line in [*lines, *(f"{a} {b}" for a, b in zip(lines, lines[1:], strict=False))]:
+    for line in [*lines, *(f"{a} {b}" for a, b in itertools.pairwise(lines))]:
         found = _RANGE.search(line)
         ends = read_figures(line[found.start() : found.end() + 12], everything=True) if found else []
         one_end = re.search(r"(?i)\b(?:beg[aiu]n|start|complet|finish|end|first|last|minim|maxim)", question)

@@ -12,7 +12,8 @@ from agentcli.trace.task import Step, Task
 
 REPAIR = (
     "Your answer has figures that the evidence does not support:\n{problems}\n"
-    f'Correct them from the results, or leave them out. If the sources do not hold the answer, begin with "{NOT_FOUND}".'
+    "Correct them from the results, or leave them out. "
+    f'If the sources do not hold the answer, begin with "{NOT_FOUND}".'
 )
 OWN_KNOWLEDGE = "From the model's own knowledge: no source was consulted."
 # An answer is plain text, and its sources come from the evidence, so the model's own citations are dropped.

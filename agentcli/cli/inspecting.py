@@ -79,7 +79,7 @@ def search(
             parts = " + ".join(f"{name} {value:.2f}" for name, value in hit.contributions.items())
             out.print(
                 plain(
-                    f"{parts}\nmatched: {', '.join(hit.words) or 'no words'} · section: {hit.passage.section or 'none'}",
+                    f"{parts}\nmatched: {', '.join(hit.words) or 'no words'}\nsection: {hit.passage.section or '–'}",
                     "cyan",
                 )
             )

@@ -58,7 +58,7 @@ def load_config(
             tools = [ToolEntry(entry, file, ("tools", number)) for number, entry in enumerate(parsed.tools)]
     variables = (os.environ.get(f"AGENTCLI_{name}") or None for name in ("MODEL", "BASE_URL", "AGENT", "MAX_STEPS"))
     for name, url, kind, steps in (variables, (model, base_url, agent, max_steps)):
-        flags = {
+        flags: dict[str, dict[str, Any]] = {
             "model": {"name": name, "base_url": url},
             "agent": {"type": kind, "max_steps": steps, "constraints": constraints, "verify": verify},
         }

@@ -82,7 +82,7 @@ def _covers(cover: list[Block], columns: Counter[Period]) -> Period | None:
     if named:
         return named[0].placed()
     dated = [period for period in stated[:3] if period.month]
-    titled = [period for block in cover[:4] if len(block.text) < 120 and (period := read_period(block.text))]
+    titled = [found for block in cover[:4] if len(block.text) < 120 and (found := read_period(block.text))]
     # 1970 on a cover is a clock that was never set.
     return next((period for period in dated + titled if (period.year or 1970) != 1970), None)
 

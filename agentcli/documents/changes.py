@@ -99,9 +99,8 @@ def _sentences(blocks: Sequence[Block]) -> list[_Sentence]:
             and block.kind != "table"
             and (parts[0][0].islower() or not found[-1][2])
             and not re.search(r"[.!?:;][”\")]*$", found[-1][0])
-        ):
-            if block.kind == "text" or parts[0][0].islower():  # a sentence that runs over the page break
-                found[-1] = (f"{found[-1][0]} {parts.pop(0)}", *found[-1][1:])
+        ) and (block.kind == "text" or parts[0][0].islower()):  # a sentence that runs over the page break
+            found[-1] = (f"{found[-1][0]} {parts.pop(0)}", *found[-1][1:])
         found += [(part, block.page, block.kind == "heading") for part in parts]
     keyed = (_Sentence(text, page, heading, tuple(words(_undated(text)))) for text, page, heading in found)
     return [sentence for sentence in keyed if len(sentence.key) > 1]

@@ -14,8 +14,8 @@ from agentcli.text.words import names, terms
 _ASKING = """analyze analyse compare comparison describe summarize summarise explain show list give find get know want
     look report reported filing filings document documents pdf say state stated disclose according amount figure number
     value level bring brought take taken took make made spend spent pay paid hold held earn generate record come came
-    end ended ending quarter quarterly period year month time few last several recent latest past previous earlier across
-    over through three two four all every company business segment dollar dollars usd million billion thousand
+    end ended ending quarter quarterly period year month time few last several recent latest past previous earlier
+    across over through three two four all every company business segment dollar dollars usd million billion thousand
     approximately exactly roughly big large high go went did"""
 _CHANGING = """change changes changed grow growth grew increase decrease rise rose fall fell drop decline develop evolve
     trend trends vary fluctuate differ difference highest lowest largest smallest most least best worst percentage
@@ -145,9 +145,9 @@ class Query:
     @cached_property
     def operation(self) -> Operation | None:
         for kind, pattern in _OPERATIONS:
-            if found := re.fullmatch(pattern, self.timeless[:400].rstrip("?. "), re.IGNORECASE):
-                if Query(found["a"]).topic_terms and Query(found["b"]).topic_terms:
-                    return Operation(kind, re.sub(r"\b(?:average|mean)\b", "", found["a"]), found["b"])
+            found = re.fullmatch(pattern, self.timeless[:400].rstrip("?. "), re.IGNORECASE)
+            if found and Query(found["a"]).topic_terms and Query(found["b"]).topic_terms:
+                return Operation(kind, re.sub(r"\b(?:average|mean)\b", "", found["a"]), found["b"])
         return None
 
     @cached_property

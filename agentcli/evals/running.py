@@ -40,18 +40,14 @@ def run_questions(
         config.context,
         [t.values for t in config.tools],
     )
-    folder = (
-        out
-        / f"{config.agent.type or 'zero-shot'}-{api_name(config.model.name or 'default')[-40:]}-{short_hash(identity)[:8]}"
-    )
+    model = api_name(config.model.name or "default")[-40:]
+    folder = out / f"{config.agent.type or 'zero-shot'}-{model}-{short_hash(identity)[:8]}"
     toolboxes: dict[str | None, Toolbox] = {}
     failures = 0
     with ExitStack() as stack:
         for question in questions:
-            path = (
-                folder
-                / f"{api_name(question.id)}{'' if api_name(question.id) == question.id else '-' + short_hash(question.id)[:6]}.jsonl"
-            )
+            name = api_name(question.id)
+            path = folder / (f"{name}.jsonl" if name == question.id else f"{name}-{short_hash(question.id)[:6]}.jsonl")
             task = None if fresh else _finished(path, question)
             if task is None:
                 own = _for_question(config, question, beside)

@@ -90,11 +90,11 @@ def has_numbers(question: EvalQuestion, answer: Answer) -> bool:
     golds = [next((figure for figure in spelled if figure.number == gold.number), gold) for gold in golds]
     given = read_figures(answer.text)
     dates = [figure for figure in read_figures(answer.text, everything=True) if figure not in given]
-    found = all(
+    complete = all(
         any(_same(f, gold) for f in given) or (gold.plain and gold.size > 31 and any(_same(f, gold) for f in dates))
         for gold in golds
     )
-    return found and not _hedges(question, answer, golds)
+    return complete and not _hedges(question, answer, golds)
 
 
 def _same(given: Figure, gold: Figure) -> bool:

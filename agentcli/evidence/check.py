@@ -31,7 +31,9 @@ def check(answer: str, question: str, evidence: Sequence[Evidence]) -> Verdict:
     sources: list[Source] = []
     claims = claims_in(answer, question)
     traced = [_trace(claim, ledger) for claim in claims]
-    known = [(claim.figure, (entry,)) for claim, (entry, _) in zip(claims, traced, strict=True) if entry]
+    known: list[tuple[Figure, tuple[Entry, ...]]] = [
+        (claim.figure, (entry,)) for claim, (entry, _) in zip(claims, traced, strict=True) if entry
+    ]
     figures = []
     for claim, (entry, problem) in zip(claims, traced, strict=True):
         figure = claim.figure
@@ -158,5 +160,7 @@ def _supporting(answer: str, question: str, evidence: Sequence[Evidence], cited:
         said = set(terms(sentence))
         if not any(offset <= start < offset + len(sentence) for start in cited):
             item, line, held = max(lines, key=lambda it: 2 * len(it[2] & said - asked) + len(it[2] & (said | asked)))
-            if (len(held & said) >= min(len(said) / 2, 4) and (held & said or held & asked)) or (not cited and offset == 0 and held & (said | asked)):
+            if (len(held & said) >= min(len(said) / 2, 4) and (held & said or held & asked)) or (
+                not cited and offset == 0 and held & (said | asked)
+            ):
                 yield Source(item.doc, item.page, shorten(line, 400), item.path)

@@ -10,22 +10,27 @@ SCALES = {"thousand": 3, "k": 3, "million": 6, "m": 6, "mn": 6, "mm": 6, "billio
 _FIGURE = re.compile(
     r"(?P<open>\()?(?P<sign>(?<![\w%)])[-−–])?(?P<currency>(?:US)?[$€£¥₹] ?)?(?P<open2>\()?(?P<sign2>(?<=[$€£¥₹])[-−])?"
     r"(?<![\dA-Za-z_])(?<!\d[.,])"
-    r"(?P<digits>\d{1,3}(?:[,\u202f\u2009’]\d{3})+(?!\d)(?:\.\d+)?|\d{1,3}(?:\.\d{3}){2,}(?:,\d+)?|\d+,\d{1,2}(?!\d|,\d)"
+    r"(?P<digits>\d{1,3}(?:[,\u202f\u2009’]\d{3})+(?!\d)(?:\.\d+)?|\d{1,3}(?:\.\d{3}){2,}(?:,\d+)?"
+    r"|\d+,\d{1,2}(?!\d|,\d)"
     r"|\d+(?:\.\d+)?(?:[eE][-+]?\d{1,3}(?!\d))?|(?<![\w.])\.\d+)"
     r"(?P<close>\))?"
-    r"(?:[ \u00a0-]?(?P<scale>(?i:thousand|million|billion|trillion))s?\b|(?P<short>[kKMB]|[mb]n|MM|(?<=\d)[mb])\b| (?P<bn>bn|mn)\b)?"
+    r"(?:[ \u00a0-]?(?P<scale>(?i:thousand|million|billion|trillion))s?\b|(?P<short>[kKMB]|[mb]n|MM"
+    r"|(?<=\d)[mb])\b| (?P<bn>bn|mn)\b)?"
     r"(?P<percent> ?(?:%|(?i:percent(?:age points?)?|per cent)\b))?"
 )
 # Numbers that name something and measure nothing.
 _NAMING = re.compile(
     r"(?i:\b(?:page|pages|pp?\.|item|note|section|chapter|article|part|table|figure|exhibit|form|rule|step|clause"
-    r"|line|row|appendix|version|paragraph|no\.)\s*#?\d+(?:\.\d+)*(?:\s?(?:[-–,]|and|to)\s?\d{1,3}\b(?![,.]\d|%))*(?![,.]?\d))"
-    r"|\b\d{1,2}-[KQF]\b|\b[A-Za-z]+-\d+\b(?![,.]\d)|\b\d+(?:st|nd|rd|th)\b|\b\d{1,2}[:h]\d\d\b|\b\d+(?:\.\d{1,2}\b){2,}"
+    r"|line|row|appendix|version|paragraph|no\.)\s*#?\d+(?:\.\d+)*(?:\s?(?:[-–,]|and|to)\s?\d{1,3}\b(?![,.]\d"
+    r"|%))*(?![,.]?\d))"
+    r"|\b\d{1,2}-[KQF]\b|\b[A-Za-z]+-\d+\b(?![,.]\d)|\b\d+(?:st|nd|rd|th)\b|\b\d{1,2}[:h]\d\d\b|\b\d+"
+    r"(?:\.\d{1,2}\b){2,}"
     r"|(?m:^[ \t>*#]*\d{1,2}[.)](?=\s))|\[\d{1,2}\]|(?<=\s)\(\d\)(?= [A-Za-z])|\S+\.(?:pdf|docx|txt|md|html?|csv)\b"
     r"|https?://\S+|\b3[DM]\b(?<![$€£]3M)|\b(?:19|20)\d0s\b"
 )
 _SPELLED = re.compile(
-    r"\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|[a-z]{3,5}teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+    r"\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|[a-z]{3,5}teen|(?:twen|thir|for|fif|six"
+    r"|seven|eigh|nine)ty"
     r"|hundred|thousand|dozen|half|none|zero|once|twice|free|unlimited|every|daily|weekly|monthly|annually|yearly)\b",
     re.IGNORECASE,
 )

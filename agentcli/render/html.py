@@ -64,7 +64,8 @@ def _linked(answer: Answer, task_id: str) -> str:
         start = answer.text.find(figure.text, max(at, figure.start - 20))
         if start >= 0:
             target = f' href="#s{_text(task_id)}-{int(figure.sources[-1])}"' if figure.sources else ""
-            link = f'<a class="{_text(figure.status)}"{target} title="{_text(figure.note or figure.status)}">{_text(figure.text)}</a>'
+            title = _text(figure.note or figure.status)
+            link = f'<a class="{_text(figure.status)}"{target} title="{title}">{_text(figure.text)}</a>'
             parts += [_text(answer.text[at:start]), link]
             at = start + len(figure.text)
     return "".join(parts) + _text(answer.text[at:])
@@ -97,12 +98,14 @@ def _table(table: Table) -> str:
     def row(cells: Iterable[object], tag: str) -> str:
         return "<tr>" + "".join(f"<{tag}>{_text(cell)}</{tag}>" for cell in cells) + "</tr>"
 
-    shown = f"<div class=scroll><table>{row(table.columns, 'th')}{''.join(row(cells, 'td') for cells in table.rows)}</table></div>"
+    body = "".join(row(cells, "td") for cells in table.rows)
+    shown = f"<div class=scroll><table>{row(table.columns, 'th')}{body}</table></div>"
     for topic, numbers in topics(table).items() if table.series else ():
         top = max(abs(table.series[number] or 0) for number in numbers) or 1
         bars = (
             f"<span>{_text(short_period(str(table.rows[n][1])) or table.rows[n][5])}</span>"
-            f'<i class="{"minus" if (table.series[n] or 0) < 0 else "plus"}" style="width:{abs(table.series[n] or 0) / top:.1%}"></i>'
+            f'<i class="{"minus" if (table.series[n] or 0) < 0 else "plus"}" '
+            f'style="width:{abs(table.series[n] or 0) / top:.1%}"></i>'
             f"<span>{_text(table.rows[n][2])}</span>"
             for n in numbers
         )
@@ -121,5 +124,6 @@ def _source(source: Source, anchor: str, with_picture: bool) -> str:
         from agentcli.render.page_picture import page_picture
 
         if data := page_picture(source):
-            picture = f'<img alt="{place}, with the line highlighted" src="data:image/png;base64,{base64.b64encode(data).decode()}">'
+            encoded = base64.b64encode(data).decode()
+            picture = f'<img alt="{place}, with the line highlighted" src="data:image/png;base64,{encoded}">'
     return f'<section id="{_text(anchor)}"><h3>{place}</h3><blockquote>{quote}</blockquote>{picture}</section>'

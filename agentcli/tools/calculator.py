@@ -19,7 +19,8 @@ _IN_WORDS = {"times|multiplied by": "*", "divided by": "/", "plus": "+", "minus"
 _IN_WORDS |= {"(?:raised )?to the power(?: of)?": "^", r"(?:the )?square root of ([\d.,]+)": r"sqrt(\1)"}
 NEEDS_ARITHMETIC = re.compile(
     r"\b(?:ratio|times|multipl\w+|divided?|plus|minus|difference|squared?|cubed|power|half of|twice|double|triple"
-    r"|how (?:much|many) (?:more|less|fewer|higher|lower|larger|older)|by (?:how much|what percent\w*)|percent(?:age)? of)\b"
+    r"|how (?:much|many) (?:more|less|fewer|higher|lower|larger|older)|by (?:how much|what percent\w*)|percent"
+    r"(?:age)? of)\b"
     r"|\d ?(?:%|percent) (?:of|off|more|less)",
     re.IGNORECASE,
 )

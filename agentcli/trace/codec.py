@@ -5,7 +5,7 @@ import types
 from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 T = TypeVar("T")
 
@@ -30,7 +30,7 @@ def to_json(value: Any, text: Callable[[str], str] = str) -> Any:
 
 def from_json(kind: type[T], value: Any) -> T:
     """Raises TypeError where the value has the wrong shape. Unknown keys are ignored."""
-    built: T = _reader(kind)(value)
+    built: T = _reader(cast(Any, kind))(value)
     return built
 
 

@@ -105,7 +105,7 @@ def read_trace(path: Path) -> Trace:
     whole, torn = 0, False
     for number, line in enumerate(lines, 1):
         try:
-            values = json.loads(line) if line.strip() else {"type": ""}
+            values: Any = json.loads(line) if line.strip() else {"type": ""}
             if number == 1 and values["format"] > FORMAT:
                 raise AgentError(
                     f"{path} is in trace format {values['format']}, from a newer agentcli; this one reads up to "

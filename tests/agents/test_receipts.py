@@ -40,7 +40,7 @@ def test_a_function_is_not_run_on_a_number_that_no_source_states(agent, model):
         "The result is 8,205.",
     )
     result = agent(ALL_REPORTS, functions("magic_formula"), type="functions").ask("Run the formula on nine months")
-    assert result.steps[1].result.text.startswith("Not run: no source or question gives 157400")
+    assert result.steps[1].result.text.startswith("Not run: no source or question gives 157400.")
     assert (result.steps[2].result.text, result.status) == ("8205.0", "answered")
 
 

@@ -89,7 +89,8 @@ def test_chat_commands_memory_and_resume(cli, config, model):
     model.script(
         "AI: Hello Kim.", act("gate", "gate"), "AI: Green.", "AI: No idea.", act("gate", "gate"), "AI: Still green."
     )
-    script = "I am Kim.\n/help\n/add gate.pdf\n/tools\nWhat colour is the gate?\n/sources\n/nonsense\n/clear\n/model openai:other\nWho am I?\n/exit\nunread\n"
+    script = "I am Kim.\n/help\n/add gate.pdf\n/tools\nWhat colour is the gate?\n/sources\n"
+    script += "/nonsense\n/clear\n/model openai:other\nWho am I?\n/exit\nunread\n"
     outcome = cli("chat", "-c", config(), stdin=script)
     assert outcome.out == "Hello Kim.\nGreen.\nNo idea.\n" and outcome.err.count("gate.pdf, page 1:") == 2
     assert (

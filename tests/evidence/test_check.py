@@ -31,9 +31,9 @@ def statuses(answer, question="How did it go?"):
 @pytest.mark.parametrize(
     "answer",
     [
-        "$7,865 million", "$7.9 billion", "$7.865bn", "7,865", "$7,865,000,000", "a loss of $1.2 billion", "-$1,206 million",
-        "12.5 percent", "In Q3 2022, revenue was $7,865 million.", "There were 455 shops in 2022.",
-        "1. On page 12 of the 10-Q filed November 2, 2022 (Item 1A, COVID-19), revenue is given as follows.\n2. $7,865 million",
+        "$7,865 million", "$7.9 billion", "$7.865bn", "7,865", "$7,865,000,000", "a loss of $1.2 billion",
+        "-$1,206 million", "12.5 percent", "In Q3 2022, revenue was $7,865 million.", "There were 455 shops in 2022.",
+        "1. On page 12 of the 10-Q filed November 2, 2022 (Item 1A, COVID-19), it is given.\n2. $7,865 million",
     ],
 )  # fmt: skip
 def test_a_figure_is_traced_through_scale_rounding_and_sign(answer):

@@ -61,7 +61,8 @@ JSON_READ = {
     "mariadb": """SELECT json_length('[1, 2]')""",
     "duck": "SELECT json_array_length('[1, 2]')",
 }
-SLOW = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 900) SELECT sum(a.i * b.i % c.i + d.i) FROM n a, n b, n c, n d"
+SLOW = """WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 900)
+    SELECT sum(a.i * b.i % c.i + d.i) FROM n a, n b, n c, n d"""
 
 
 @contextmanager

@@ -63,7 +63,8 @@ def test_ordinary_reads_work(sql, statement, rows):
 
 
 def test_a_huge_result_is_cut_and_says_so(tool):
-    rows = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 50000) SELECT i, hex(randomblob(90)) FROM n"
+    rows = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 50000) "
+    rows += "SELECT i, hex(randomblob(90)) FROM n"
     result = tool({"type": "sql", "path": str(database("v.db", f"CREATE TABLE visits AS {rows}"))})(
         "SELECT * FROM visits"
     )

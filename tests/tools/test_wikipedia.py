@@ -7,7 +7,8 @@ import pytest
 from tests.support.files import ROOT, SHARED, needs_shared
 from tests.support.servers import Failure
 
-OTTER = "Otters are mammals. They swim. They eat fish. They play. They have dense fur. They sleep afloat.\n\n== Diet ==\nSome eat crabs."
+OTTER = "Otters are mammals. They swim. They eat fish. They play. They have dense fur. They sleep afloat."
+OTTER += "\n\n== Diet ==\nSome eat crabs."
 
 
 @pytest.fixture

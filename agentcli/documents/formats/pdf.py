@@ -1,5 +1,6 @@
 """Reads a PDF: its text layer, its form fields and, for scanned pages, OCR."""
 
+import itertools
 import logging
 import re
 import threading
@@ -88,7 +89,7 @@ def _mend_words(rows: list[Row]) -> None:
             r"\b(\w*f) (?=([a-z]+))", lambda m: m[1] + ("f" if spelled[f"{m[1]}f{m[2]}".lower()] else " "), run.text
         )
     # A hyphen at a line's end stays if the word has it elsewhere.
-    for row, below in zip(rows, rows[1:], strict=False):
+    for row, below in itertools.pairwise(rows):
         if row.runs[-1].text.endswith(SOFT_HYPHEN):
             head = re.search(r"[\w-]*$", row.runs[-1].text[-40:-1].lower())
             tail = re.match(r"[\w-]*", below.text.lower())

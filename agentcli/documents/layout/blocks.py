@@ -1,5 +1,6 @@
 """Turns a page's rows into headings, paragraphs and tables."""
 
+import itertools
 import re
 from collections import Counter
 
@@ -53,7 +54,7 @@ def caption_from(blocks: list[Block]) -> str:
 
 
 def _prose(rows: list[Row], page: int, size: float) -> list[Block]:
-    gaps = sorted(below.top - above.top for above, below in zip(rows, rows[1:], strict=False) if below.top > above.top)
+    gaps = sorted(below.top - above.top for above, below in itertools.pairwise(rows) if below.top > above.top)
     pitch = gaps[len(gaps) // 4] if len(gaps) > 3 else 1.3 * size
     paragraphs: list[list[Row]] = []
     for number, row in enumerate(rows):

@@ -33,12 +33,12 @@ def _covered(runs: list[Run], columns: list[Span], lowest: bool) -> list[range]:
         home = homes[number]
         options = [range(a, b + 1) for a in range(min(first, home), home + 1) for b in range(home, max(last, home + 1))]
         errors = {span: abs((columns[span[0]][0] + columns[span[-1]][1]) / 2 - run.middle) for span in options}
-        width = columns[home][1] - columns[home][0]
-        fits = columns[home][0] - 0.15 * width <= run.left and run.right <= columns[home][1] + 0.3 * width
+        extent = columns[home][1] - columns[home][0]
+        fits = columns[home][0] - 0.15 * extent <= run.left and run.right <= columns[home][1] + 0.3 * extent
         if fits and (lowest or not dated[number]):
             spans.append(range(home, home + 1))
         else:
-            centred = [span for span in options if errors[span] <= min(errors.values()) + 0.25 * width]
+            centred = [span for span in options if errors[span] <= min(errors.values()) + 0.25 * extent]
             spans.append(min(centred, key=errors.__getitem__) if lowest else max(centred, key=len))
     return spans
 

@@ -1,5 +1,6 @@
 """Drops running headers, footers and page numbers."""
 
+import itertools
 import re
 from collections import defaultdict
 
@@ -24,7 +25,7 @@ def drop_running_lines(pages: list[list[Row]], heights: list[float]) -> None:
     dropped: set[int] = set()
     for places in seen.values():
         numbers = [number for number, _ in places]
-        close = sum(0 < later - earlier <= 2 for earlier, later in zip(numbers, numbers[1:], strict=False))
+        close = sum(0 < later - earlier <= 2 for earlier, later in itertools.pairwise(numbers))
         if close >= min(2, max(len(pages) - 1, 1)):
             # The first one stays: it may be the only place that names the document or the chapter.
             keeps_first = not re.search(r"\d", places[0][1].text) or places[0][1].text == places[1][1].text

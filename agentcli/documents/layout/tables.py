@@ -1,5 +1,6 @@
 """Finds tables among a page's rows and recovers their columns, labels and groups from the geometry."""
 
+import itertools
 import re
 from dataclasses import dataclass, field, replace
 
@@ -120,8 +121,9 @@ def _grid(rows: list[Row], split: list[list[Run]], body: list[int], floor: int) 
     margin = min(rows[n].left for n in body)
     # A row's first run is its label unless it stands among the values, as in a total with no label.
     first_value = min(split[n][1].left for n in body)
-    spans = _merge([run for n in body for run in split[n] if run is not split[n][0] or (run.right > first_value + 1
-                    and (VALUE.fullmatch(run.text) or BLANK.fullmatch(run.text)) and run.left > margin + 20)])  # fmt: skip
+    firsts = (split[n][0] for n in body if VALUE.fullmatch(split[n][0].text) or BLANK.fullmatch(split[n][0].text))
+    unlabelled = [run for run in firsts if run.right > first_value + 1 and run.left > margin + 20]
+    spans = _merge([run for n in body for run in split[n][1:]] + unlabelled)
     if not spans or len(spans) > 60:
         return None
     edge = spans[0][0]
@@ -151,7 +153,7 @@ def _merge(runs: list[Run]) -> list[Span]:
 
 def _widen(spans: list[Span], margin: float) -> list[Span]:
     """Numbers hug the right of their column, so a column reaches left most of the way to its neighbour."""
-    gaps = [after[0] - before[1] for before, after in zip(spans, spans[1:], strict=False)]
+    gaps = [after[0] - before[1] for before, after in itertools.pairwise(spans)]
     gaps.insert(0, min(gaps[0] if gaps else 50, (spans[0][0] - margin) / 2))
     return [(left - gap * 0.85, right) for (left, right), gap in zip(spans, gaps, strict=True)]
 

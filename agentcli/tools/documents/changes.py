@@ -106,7 +106,8 @@ def _words(change: Change, limit: int) -> str:
 
 
 def _line(change: Change, old: DocumentIndex, new: DocumentIndex, limit: int) -> str:
-    return f"- {change.kind} [{(old if change.kind == 'removed' else new).name}, page {change.page}] {_words(change, limit)}"
+    holder = old if change.kind == "removed" else new
+    return f"- {change.kind} [{holder.name}, page {change.page}] {_words(change, limit)}"
 
 
 def _evidence(change: Change, old: DocumentIndex, new: DocumentIndex) -> list[Evidence]:

@@ -1,8 +1,10 @@
 """States resolved cells in sentences, and does the arithmetic on them."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Final
 
 from agentcli.documents.cells import Match
 from agentcli.documents.query import Operation, Query
@@ -12,7 +14,7 @@ from agentcli.periods import Period, without_periods
 from agentcli.text.sentences import listed, squeeze
 from agentcli.text.words import terms
 
-CALCULATION = "calculation"
+CALCULATION: Final = "calculation"
 
 
 @dataclass(frozen=True)
@@ -89,9 +91,7 @@ def state_points(points: Sequence[Point], query: Query) -> str:
         sizes = [figure.size if all(f.negative for f in figures) else figure.value for figure in figures]
         best = points[max(range(len(points)), key=lambda number: query.extreme * sizes[number])]
         return f"{name} was {'highest' if query.extreme > 0 else 'lowest'} {best.when}, at {best.match.cell.amount}."
-    moves = [
-        movement(a.match, b.match) if a.owner == b.owner else None for a, b in zip(points, points[1:], strict=False)
-    ]
+    moves = [movement(a.match, b.match) if a.owner == b.owner else None for a, b in itertools.pairwise(points)]
     if len(points) == 2 and moves[0] and query.about_change and moves[0].verb != "was unchanged":
         amounts = [moves[0].difference.lstrip("-").replace("%", " percentage points"), moves[0].growth.lstrip("+-")]
         first, second = amounts[::-1] if query.wants_percent and amounts[1] else amounts

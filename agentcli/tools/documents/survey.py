@@ -73,9 +73,8 @@ def _topic(targets: Sequence[Target], topic: Query, question: Query, workshop: W
             and not topic.wants_words
             and versions
             and not findings[-1].candidates
-        ):
-            if changes := report_changes(versions, topic, workshop):
-                return changes
+        ) and (changes := report_changes(versions, topic, workshop)):
+            return changes
     if any(finding.match for finding in findings):
         return _figures(findings, question)
     return _passages(findings, workshop, share)
@@ -87,7 +86,8 @@ def _figures(findings: Sequence[Finding], question: Query) -> ToolResult:
     same_time = len({finding.period for finding in findings}) < len(findings)
     points: list[Point] = []
     evidence: list[Evidence] = []
-    lines, gaps, rows, series = [], [], [], []
+    rows: list[tuple[object, ...]] = []
+    lines, gaps, series = [], [], []
     name = name_of(next(finding.match for finding in findings if finding.match), findings[0].query)
     for finding in findings if alike else sorted(findings, key=lambda item: item.target.index.card.subject):
         index, match = finding.target.index, finding.match

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -181,7 +181,7 @@ class DuckDB(Connection):
             raise UsageError(missing_extra("DuckDB", "duckdb")) from error
         off = ("enable_external_access", "autoinstall_known_extensions", "autoload_known_extensions")
         config: dict[str, Any] = {**dict.fromkeys(off, False), "lock_configuration": True}
-        self._open = lambda: duckdb.connect(str(path), read_only=True, config=config)
+        self._open: Callable[[], Any] = lambda: duckdb.connect(str(path), read_only=True, config=config)
         self._interrupted = duckdb.InterruptException
 
     def fetch(self, sql: str, limit: int, seconds: float, tables: Collection[str] | None) -> Rows:

@@ -28,9 +28,12 @@ from agentcli.trace.task import Step
 _STATEMENT = re.compile(
     r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*(?:/\*M?!|select\b(?!.*\?\s*$)|with\b.+?\bas\s*(?:(?:not )?materialized\s*)?\("
     r"|(?:insert|replace|merge)\s+(?:or \w+ )?into|update\s+\S+\s+set|delete\s+from|truncate\b|pragma\b|vacuum\b"
-    r"|(?:drop|create|alter)\s+(?:or replace |temp\w* |unique |virtual )*(?:table|view|index|database|schema|trigger|function|user|role|macro)"
-    r"|(?:attach|detach|commit|rollback|begin|grant|revoke|reindex|checkpoint|install)\b|copy\b.+\b(?:to|from)\s+(?:'|program)"
-    r"|set\s+\S+(?:\s+\S+)?\s*(?:=|to\b)|call\s+\S+\(|do\s+\$|load\s+(?:data|'|\w+;?$)|explain\s+(?:analyze|select|query)|\w[^;?]*;\s*\w+\s+from\b)",
+    r"|(?:drop|create|alter)\s+(?:or replace |temp\w* |unique |virtual )*(?:table|view|index|database|schema"
+    r"|trigger|function|user|role|macro)"
+    r"|(?:attach|detach|commit|rollback|begin|grant|revoke|reindex|checkpoint|install)\b|copy\b.+\b(?:to"
+    r"|from)\s+(?:'|program)"
+    r"|set\s+\S+(?:\s+\S+)?\s*(?:=|to\b)|call\s+\S+\(|do\s+\$|load\s+(?:data|'|\w+;?$)|explain\s+(?:analyze"
+    r"|select|query)|\w[^;?]*;\s*\w+\s+from\b)",
     re.IGNORECASE | re.DOTALL,
 )
 _DESCRIBE = re.compile(r"(?:\.?schema|\.?tables|(?:show|list) (?:the )?tables|describe \w+);?", re.IGNORECASE)

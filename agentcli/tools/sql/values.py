@@ -30,7 +30,7 @@ class Conventions(NamedTuple):
         """What the file's unambiguous values say about the rest."""
         texts = {value for column in columns for value in column[:5000] if isinstance(value, str)}
         marks = {fits[0] for text in texts if len(fits := _decimal_marks(text)) == 1}
-        orders = {fits[0] for text in texts if len(fits := _orders(text)) == 1}
+        orders = {firsts[0] for text in texts if len(firsts := _orders(text)) == 1}
         return self._replace(
             decimal=self.decimal or (marks.pop() if len(marks) == 1 else None),
             day_first=self.day_first if self.day_first is not None or len(orders) != 1 else orders.pop(),

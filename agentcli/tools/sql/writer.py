@@ -18,7 +18,7 @@ INSTRUCTIONS = "You write one {product} SELECT query that answers the question. 
 QUESTION = "{schema}\n{values}Question: {question}"
 REPAIR = "{problem}\nWrite the corrected query, with only the tables and columns shown above."
 _EXAMPLE_SCHEMA = "CREATE TABLE author (id, name, born);\nCREATE TABLE book (id, title, pages, genre, author_id);\n"
-# A small model copies what it sees, so beyond the first it sees only the examples that the question's wording calls for.
+# A small model copies what it sees, so it sees only the examples that the question's wording calls for.
 EXAMPLES = (
     ("", "List the title and genre of books with over 300 pages.", "SELECT title, genre FROM book WHERE pages > 300;"),
     (
@@ -127,7 +127,8 @@ def operands_query(database: Database, linked: Linked, question: str) -> str | N
         return None
     tests = " AND ".join(f"{column} IN ({', '.join(map(_literal, values))})" for column, values in keys.items())
     shown = ", ".join([*keys, *map(database.quoted, measures)])
-    return f"SELECT {shown} FROM {database.quoted(table.name, dotted=True)} WHERE {tests} ORDER BY {', '.join(reversed(keys))}"
+    source = database.quoted(table.name, dotted=True)
+    return f"SELECT {shown} FROM {source} WHERE {tests} ORDER BY {', '.join(reversed(keys))}"
 
 
 def describe_tables(database: Database, tables: list[TableSchema], tokens: int, terse: bool = False) -> str:

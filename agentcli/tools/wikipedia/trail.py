@@ -62,8 +62,7 @@ def _searches(question: str, steps: Sequence[Step], read: dict[str, str]) -> Ite
         t
         for t in named
         if not any(mentions(bare_title(other), bare_title(t)) for other in read)
-        or (set(terms(t)) <= asked
-        and t != bare_title(t))
+        or (set(terms(t)) <= asked and t != bare_title(t))
     ]
     yield from (
         (title, "the question names it") for title in sorted(named, key=lambda t: -len(set(terms(t)) & asked))[:2]
