@@ -87,7 +87,8 @@ def design_row(given, agent, constraints, compare):
     config = replace(config, retrieval=config.retrieval.model_copy(update={"compare": compare}))
     scores = scores_of(given, "designs", questions, config)
     wrong = sum(score.right is False and score.status == "answered" for score in scores)
-    costs = f"{mean(s.steps for s in scores):.1f} steps, {mean(s.input_tokens + s.output_tokens for s in scores):.0f} tokens"
+    tokens = mean(score.input_tokens + score.output_tokens for score in scores)
+    costs = f"{mean(score.steps for score in scores):.1f} steps, {tokens:.0f} tokens"
     show(
         f"{agent} {constraints}, compare {compare} ({wrong} wrong as answered; {costs})",
         [bool(s.right) for s in scores],

@@ -36,6 +36,7 @@ def gold_pages(sources):
 def document_known(label, questions, folder):
     pairs = [(question, source) for question in questions for source in question.sources if source.pages]
     indexes = {index.name: index for index in toolbox(folder).workshop.library.indexes}
+    assert all(index.vectors.ntotal for index in indexes.values())  # as after `agentcli index`
     ours = [bool(top_pages(Library([indexes[s.doc]]), q.question) & gold_pages([s])) for q, s in pairs]
     stock = [any(page in s.pages for _, page, _ in StockIndex([folder / s.doc]).search(q.question)) for q, s in pairs]
     show(f"{label}: gold page in the top 5, document known (stock)", stock)

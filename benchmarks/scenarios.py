@@ -48,14 +48,16 @@ def table(given):
             ("How many gecko species are there in North America?", ["not found", "1,500"], None),
         ]),
         ("a range", "zero-shot", "wikipedia", [("In what year was the Parthenon built?", ["447", "438"], None)]),
-        *(("two functions", a, python("multiply", "add"), [(total, ["405"], ["multiply", "add"])]) for a in ("functions", "zero-shot")),
+        *(("two functions", kind, python("multiply", "add"), [(total, ["405"], ["multiply", "add"])])
+          for kind in ("functions", "zero-shot")),
         ("no yes, no run", "functions", python("draft_message", confirm=True), [
             ("Draft a message to kim@example.org saying that lunch is at noon", ["not run"], ["draft_message"]),
         ]),
         *(("one filing", a, filings, [(cash, ["4,865"], [SEPTEMBER])]) for a in ("zero-shot", "router")),
         *(("growth", a, filings, [(growth, GROWTH, ["compare"])]) for a in ("zero-shot", "router")),
         ("changed risks", "zero-shot", filings, [("Analyze changes in risk factors for Uber", RISKS, ["compare"])]),
-        *(("paraphrases", "zero-shot", filings, [(both + end, GROWTH + RISKS, ["compare"])]) for end in ("time", "quarters")),
+        *(("paraphrases", "zero-shot", filings, [(both + end, GROWTH + RISKS, ["compare"])])
+          for end in ("time", "quarters")),
         ("shorthand", "zero-shot", filings, [("YZ of March 2022", ["risk factors", "Drivers"], [MARCH])]),
         ("a formula", "functions", filings + python("magic_formula"), [
             ("Run magic_formula on the nine months to September 2022", ["23270", "24960", "-1690"], None),

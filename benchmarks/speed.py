@@ -75,12 +75,14 @@ def startup(given, scratch):
 
 def cold(given, scratch):
     folder = given.data / "uber/docs"
-    script = "import sys, pathlib, benchmarks.stock as s; s.StockIndex(pathlib.Path(sys.argv[1]).glob('*.pdf'), s.build).search('x')"
+    script = "import sys, pathlib, benchmarks.stock as s; "
+    script += "s.StockIndex(pathlib.Path(sys.argv[1]).glob('*.pdf'), s.build).search('x')"
     stock = measure(sys.executable, "-c", script, folder)[0]
     for number, query in enumerate((QUESTION, "driver classification lawsuits")):
         ours = measure(*AGENTCLI, "search", "-d", folder, query, home=empty_home(scratch, f"cold{number}"))[0]
         print(
-            f"Three unindexed filings to the first result for {query!r}: {ours:.1f} s; stock {stock:.1f} s; {stock / ours:.1f}x faster"
+            f"Three unindexed filings to the first result for {query!r}: {ours:.1f} s; "
+            f"stock {stock:.1f} s; {stock / ours:.1f}x faster"
         )
 
 
@@ -119,10 +121,12 @@ def scale(given, scratch):
             ask = [*AGENTCLI, "ask", "-d", folder, *flags, question]
             figures[count] = (indexing, typical(ask, runs=3, home=home)[0], max(memory, measure(*ask, home=home)[1]))
             print(
-                f"{count} ten-page documents: indexing {indexing:.1f} s, warm ask {figures[count][1]:.2f} s, {figures[count][2]:.0f} MB"
+                f"{count} ten-page documents: indexing {indexing:.1f} s, "
+                f"warm ask {figures[count][1]:.2f} s, {figures[count][2]:.0f} MB"
             )
     print(
-        f"1,000 against 100: indexing {figures[1000][0] / figures[100][0]:.1f}x; warm ask {figures[1000][1] / figures[100][1]:.2f}x"
+        f"1,000 against 100: indexing {figures[1000][0] / figures[100][0]:.1f}x; "
+        f"warm ask {figures[1000][1] / figures[100][1]:.2f}x"
     )
     pdf(folder / "site3.pdf", "This one has been rewritten since.")
     states = json.loads(measure(*AGENTCLI, "index", "-d", folder, "--json", home=home)[2])
@@ -152,7 +156,8 @@ def engine(given, scratch):
             )
             rates = reply.json()["timings"]
             print(
-                f"{name}: {rates['prompt_per_second']:.0f} prompt and {rates['predicted_per_second']:.0f} generated tokens a second"
+                f"{name}: {rates['prompt_per_second']:.0f} prompt and "
+                f"{rates['predicted_per_second']:.0f} generated tokens a second"
             )
 
 

@@ -136,9 +136,7 @@ class DocumentIndex:
         with self._lock:
             if self._vectors is None:
                 passages, indexer = self.content.passages, self.indexer
-                key = short_hash(
-                    self._key(self.record.digest), indexer.settings.passage_chars, indexer.embedder.identity
-                )
+                key = self._vectors_key
                 if data := store.load_part(key):
                     self._vectors = faiss.deserialize_index(np.frombuffer(data, np.uint8))
                 if self._vectors is None or self._vectors.ntotal != len(passages):
@@ -148,6 +146,16 @@ class DocumentIndex:
                     store.save_part(key, faiss.serialize_index(self._vectors).tobytes(), compress=False)
             return self._vectors
 
+    @property
+    def unembedded(self) -> int:
+        """How many passages a search by meaning would first have to embed."""
+        return 0 if self._vectors is not None or store.has_part(self._vectors_key) else len(self.content.passages)
+
+    def nearest(self, question: str) -> dict[int, float]:
+        """Each passage's cosine with the question, nearest first."""
+        cosines, numbers = self.vectors.search(self.indexer.embedder.question(question), len(self.content.passages))
+        return dict(zip(numbers[0].tolist(), cosines[0].tolist(), strict=True))
+
     def evidence(self, passage: Passage, text: str | None = None, cell: Cell | None = None) -> Evidence:
         """The passage, a sentence of it or one of its cells, as evidence."""
         cells = (cell,) if cell else () if text else passage.cells
@@ -155,6 +163,11 @@ class DocumentIndex:
             "cell" if cell else "passage", self.name, str(cell or text or passage.text), passage.page,
             str(self.file.path), passage.caption or passage.section, cells, self.card.covers, self.card.year_end,
         )  # fmt: skip
+
+    @property
+    def _vectors_key(self) -> str:
+        indexer = self.indexer
+        return short_hash(self._key(self.record.digest), indexer.settings.passage_chars, indexer.embedder.identity)
 
     def _stamp(self) -> str:
         try:

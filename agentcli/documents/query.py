@@ -77,6 +77,9 @@ class Operation:
 class Query:
     text: str
 
+    def without(self, unwanted: frozenset[str]) -> "Query":
+        return Query(" ".join(word for word in self.text.split() if not unwanted & set(terms(word))))
+
     @cached_property
     def periods(self) -> list[Period]:
         return asked_periods(self.text)
@@ -108,8 +111,9 @@ class Query:
 
     @cached_property
     def owners(self) -> list[str]:
-        """The names that the question puts in the possessive: "Acme" in "Acme's revenue"."""
-        return [name for name in names(self.text) if re.search(rf"{re.escape(name)}[’']s?(?!\w)", self.text)]
+        """Whose figure is asked for: "Acme" in "Acme's revenue", "the revenue of Acme" or "what did Acme earn"."""
+        pattern = r"{0}[’']s?(?!\w)|\b(?:of|did|does) {0}"
+        return [name for name in names(self.timeless) if re.search(pattern.format(re.escape(name)), self.text)]
 
     @property
     def about_change(self) -> bool:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
+from agentcli.documents.card import Card
 from agentcli.documents.cells import look_up
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.layout.blocks import LABELLED
@@ -29,6 +30,8 @@ WEIGHTS = {
     "reranker": 1.5,
 }
 _CANDIDATES = 60
+_QUICK_TO_EMBED = 300  # passages
+_CONVINCING = 0.7
 _RERANKED = 20
 _LINES_RERANKED = 36
 _ASIDE = 0.4  # the weight of dates, of words that only ask, and of words outside the main sentence
@@ -63,26 +66,37 @@ class Line:
 
 
 def search(targets: Sequence[Target], query: Query, k: int) -> list[Hit]:
-    """The best passages, one a page until every matching page has had its turn."""
+    """The best passages, one a page where there are pages enough.
+
+    Embedding a long document takes far longer than reading it. While its vectors are missing the words are tried
+    first, and the vectors are built only if that finds nothing convincing.
+    """
     periods: dict[DocumentIndex, Period | None] = {target.index: target.period for target in targets}
-    hits = [hit for index, period in periods.items() for hit in _candidates(index, query, period)]
+    hits = (
+        _ranked(periods, query, by_meaning=False)
+        if sum(index.unembedded for index in periods) > _QUICK_TO_EMBED
+        else []
+    )
+    if not any(hit.signals["cell"] > 0.9 or hit.signals.get("reranker", 0) > _CONVINCING for hit in hits[:3]):
+        hits = _ranked(periods, query, by_meaning=True)
+    firsts = {(hit.index, hit.passage.page): hit for hit in reversed(hits)}
+    if len(firsts) > 3 * k or len(firsts) > 30:
+        hits.sort(key=lambda hit: firsts[hit.index, hit.passage.page] is not hit)
+    return hits[:k]
+
+
+def _ranked(periods: dict[DocumentIndex, Period | None], query: Query, by_meaning: bool) -> list[Hit]:
+    hits = [hit for index, period in periods.items() for hit in _candidates(index, query, period, by_meaning)]
     for name in ("words", "page"):
         top = max((hit.signals[name] for hit in hits), default=0) or 1
         for hit in hits:
             hit.signals[name] /= top
     hits.sort(key=lambda hit: -hit.score)
-    if hits and hits[0].index.indexer.settings.rerank:
-        best = hits[:_RERANKED]
-        texts = [f"{hit.passage.section}\n{hit.passage.text}" for hit in best]
-        for hit, score in zip(best, relevance(query.core.text, texts), strict=True):
-            hit.signals["reranker"] = min(max((score + 11) / 20, 0), 1)
-        hits.sort(key=lambda hit: -hit.score)
-    firsts = {(hit.index, hit.passage.page): hit for hit in reversed(hits)}
-    return (
-        sorted(hits, key=lambda hit: firsts[hit.index, hit.passage.page] is not hit)[:k]
-        if len(firsts) > 3 * k
-        else hits[:k]
-    )
+    best = hits[:_RERANKED] if hits and hits[0].index.indexer.settings.rerank else []
+    texts = [f"{hit.passage.section}\n{hit.passage.text}" for hit in best]
+    for hit, score in zip(best, relevance(query.core.text, texts), strict=True):
+        hit.signals["reranker"] = min(max((score + 11) / 20, 0), 1)  # its scores run from about -11 to 9
+    return sorted(hits, key=lambda hit: -hit.score)
 
 
 def best_lines(hits: Sequence[Hit], query: Query, period: Period | None) -> list[Line]:
@@ -95,27 +109,36 @@ def best_lines(hits: Sequence[Hit], query: Query, period: Period | None) -> list
     index = hits[0].index
     subject = subject_terms(index)
     topic = {term: index.content.words.rarity(term) for term in query.core.topic_terms if term not in subject}
-    found = {text: hit for hit in reversed(hits) for text in _lines(hit.passage)}
+    found = {
+        text: hit for hit in reversed(hits) for text in _lines(_for_period(hit.passage, period, index.card), set(topic))
+    }
     texts = {text: f"{hit.passage.section.rpartition('›')[2]}: {text}" for text, hit in found.items()}
     shares = {
         text: sum(topic.get(t, 0) for t in set(terms(texts[text]))) / (sum(topic.values()) or 1) for text in found
     }
     best = sorted(found, key=lambda text: -shares[text] - found[text].score / 8)[:_LINES_RERANKED]
-    unnamed = subject if index.card.subject else frozenset()
-    question = " ".join(word for word in query.core.timeless.split() if not set(terms(word)) & unnamed)
+    question = query.core.without(subject if index.card.subject else frozenset()).timeless
     lines = []
     for text, score in zip(best, relevance(question, [texts[text] for text in best]), strict=True):
         if period and any(mention.anchored for mention in find_periods(text)):
             score += 2 if _speaks_of(Passage(0, text), period, index.card.year_end) else -3
         lines.append(Line(found[text], text, score, shares[text]))
-    return sorted(lines, key=lambda line: -line.relevance - line.hit.score)
+    by_words = 2 if question.isascii() else 10  # the reranker knows only English
+    return sorted(lines, key=lambda line: -line.relevance - line.hit.score - by_words * line.share)
 
 
-def _lines(passage: Passage) -> list[str]:
+def _for_period(passage: Passage, period: Period | None, card: Card) -> Passage:
+    """A table cut to the columns of the period asked for: a small model cannot pick a column."""
+    cells = tuple(c for c in passage.cells if period and c.period and agree(period, c.period, card.year_end))
+    return replace(passage, cells=cells) if cells else passage
+
+
+def _lines(passage: Passage, topic: set[str]) -> list[str]:
     """Sentences that stand alone. One that leans on the sentence before, or is short, is offered with it too."""
     if passage.cells:
         rows: dict[str, list[str]] = {}
-        for cell in passage.cells:
+        # In a wide table, the columns that the question names must survive the cut.
+        for cell in sorted(passage.cells, key=lambda cell: -len(topic & _label_terms(cell.column))):
             rows.setdefault(cell.label, []).append(f"{cell.column}: {cell.amount}".lstrip(": "))
         return [shorten(f"{label} — {'; '.join(values)}", 400) for label, values in rows.items()]
     parts = sentences(passage.text)
@@ -130,7 +153,7 @@ def _lines(passage: Passage) -> list[str]:
     return lines
 
 
-def _candidates(index: DocumentIndex, query: Query, period: Period | None) -> list[Hit]:
+def _candidates(index: DocumentIndex, query: Query, period: Period | None, by_meaning: bool) -> list[Hit]:
     content = index.content
     subject = subject_terms(index)
     wanted = [term for term in query.all_terms if term not in subject] or terms(query.text)
@@ -141,8 +164,7 @@ def _candidates(index: DocumentIndex, query: Query, period: Period | None) -> li
         if term in wanted or term not in subject
     }
     words, pages = content.words.scores(weights), content.page_words.scores(weights)
-    cosines, numbers = index.vectors.search(index.indexer.embedder.question(query.core.text), len(content.passages))
-    meaning = dict(zip(numbers[0].tolist(), cosines[0].tolist(), strict=True))
+    meaning = index.nearest(query.core.text) if by_meaning else {}
     cells: dict[int, float] = {}
     operation = query.core.operation
     for part in (
@@ -162,7 +184,7 @@ def _candidates(index: DocumentIndex, query: Query, period: Period | None) -> li
             signals = {
                 "words": words.get(number, 0.0),
                 "page": pages.get(passage.page, 0.0),
-                "meaning": max(meaning[number], 0),
+                "meaning": max(meaning.get(number, 0), 0),
                 "heading": heading,
                 "cell": cells.get(id(passage), 0.0),
                 "rows": float(len(passage.cells) > 3 and not query.wants_words) * _rows_named(passage, asked),

@@ -34,6 +34,8 @@ class Slot:
     """The table has a row of this name in another group too."""
     total: str = ""
     """The label of the row that this one adds up to."""
+    elsewhere: frozenset[str] = frozenset()
+    """The words of the table's other groups. A caption that has them is not speaking of this row."""
 
     @cached_property
     def label(self) -> frozenset[str]:
@@ -42,7 +44,7 @@ class Slot:
     @cached_property
     def around(self) -> frozenset[str]:
         above = self.passage.caption or self.passage.section.rpartition("›")[2]
-        return frozenset(terms(f"{self.group} {self.total} {above}"))
+        return frozenset(terms(f"{self.group} {self.total}")) | (frozenset(terms(above)) - self.elsewhere)
 
     @cached_property
     def required(self) -> dict[str, float]:
@@ -82,14 +84,18 @@ def slots_of(content: Content) -> list[Slot]:
 def _table_slots(passage: Passage) -> list[Slot]:
     table: dict[tuple[str, str, str], Slot] = {}
     for cell in passage.cells:
-        key = (_timeless(cell.row), _timeless(cell.group), _timeless(cell.column))
+        # A group's total often has no label of its own.
+        group, _, row = (cell.group, "", cell.row) if cell.row else cell.group.rpartition(" › ")
+        key = (_timeless(row), _timeless(group), _timeless(cell.column))
         table.setdefault(key, Slot(passage, *key, [])).cells.append(cell)
     names = {row: tuple(terms(_BRACKETED.sub("", row))) for row, _, _ in table}
     groups = defaultdict(set)
     for row, group, _ in table:
         groups[names[row]].add(group)
     totals = _totals([cell for cell in passage.cells if cell.column == passage.cells[0].column])
+    in_groups = frozenset(term for _, group, _ in table for term in terms(group))
     for slot in table.values():
+        slot.elsewhere = in_groups if slot.group else frozenset()
         slot.group_matters = len(groups[names[slot.row]]) > 1
         slot.total = totals.get(slot.cells[0].label, "")
     return list(table.values())

@@ -61,6 +61,10 @@ def index_folder() -> Path:
     return cache_folder() / "indexes"
 
 
+def has_part(key: str) -> bool:
+    return (index_folder() / f"{key}.zip").exists()
+
+
 def load_part(key: str) -> bytes | None:
     try:
         with zipfile.ZipFile(index_folder() / f"{key}.zip") as archive:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
 
-from agentcli.evidence.claims import Claim, claims_in, mismatch, outside_document
+from agentcli.evidence.claims import Claim, claims_in, mismatch, only_repeats
 from agentcli.evidence.figures import Figure
 from agentcli.evidence.ledger import Entry, Ledger
 from agentcli.evidence.model import CheckedFigure, Evidence, FigureStatus, Source
@@ -56,9 +56,8 @@ def _trace(claim: Claim, ledger: Ledger) -> tuple[Entry | None, str]:
     entries = ledger.find(claim.figure)
     problems = [mismatch(claim, entry, ledger) for entry in entries]
     fitting = [entry for entry, problem in zip(entries, problems, strict=True) if not problem]
-    if any(problems):  # a source that says what the number is outweighs one that only repeats it
-        labelled = any(problem and entry.cell for entry, problem in zip(entries, problems, strict=True))
-        fitting = [e for e in fitting if not outside_document(claim, e) and not (labelled and _unrelated(claim, e))]
+    if rejected := [entry for entry, problem in zip(entries, problems, strict=True) if problem]:
+        fitting = [entry for entry in fitting if not only_repeats(claim, entry, rejected)]
     if fitting:
         exact = [entry for entry in fitting if entry.figure.number == claim.figure.number] or fitting
         said = set(terms(claim.sentence))
@@ -68,10 +67,6 @@ def _trace(claim: Claim, ledger: Ledger) -> tuple[Entry | None, str]:
     if any(entry.states(claim.figure) for entry in ledger.tainted):
         return None, "it rests on a number that the model supplied, which no source states"
     return None, "no source states it"
-
-
-def _unrelated(claim: Claim, entry: Entry) -> bool:
-    return bool(claim.about) and entry.evidence.kind == "passage" and not claim.about & set(terms(entry.line))
 
 
 def _is_incidental(claim: Claim, answer: str, alone: bool) -> bool:

@@ -1,7 +1,9 @@
 """What an answer says a figure is: for which period, and of what."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from agentcli.evidence.figures import Figure, read_figures
 from agentcli.evidence.ledger import Entry, Ledger
@@ -9,7 +11,11 @@ from agentcli.periods import Period, agree, asked_periods, find_periods, without
 from agentcli.text.sentences import sentences
 from agentcli.text.words import terms
 
-_COMPARISON = re.compile(r"\b(?:compared|versus|vs|against|than|from|since|earlier|ago|prior|previous(?:ly)?)\b")
+_COMPARISON = re.compile(
+    r"\b(?:compared|versus|vs|against|than|since|earlier|ago|prior|previous(?:ly)?"
+    r"|(?:up|down|\w+ed|rose|fell|grew) from)\b"
+    r"|\bfrom (?:about |approximately )?$"
+)
 _ATTACHES = re.compile(
     r"[ *]*(?:[a-z]+ ){0,2}?\(?(?:in|for|at|on|during|as of|as at|by)?(?: ?the)?(?: end of)?(?: the)? ?"
 )
@@ -83,24 +89,41 @@ def mismatch(claim: Claim, entry: Entry, ledger: Ledger) -> str:
     if claim.periods and entry.periods and not _any_agree(claim.periods, entry.periods, year_end):
         return f"the source gives it for {entry.periods[0]}, not {claim.periods[0]}"
     cell = entry.cell
-    if cell is None:
+    if cell is None and (entry.evidence.kind != "passage" or claim.about & set(terms(entry.line))):
         return ""
-    own = set(terms(f"{cell.label} {without_periods(cell.column)} {entry.evidence.section}")) - _UNTELLING
+    mine = _row_terms(cell.row) if cell else frozenset()
+    own = set(terms(f"{cell.label} {without_periods(cell.column)} {entry.evidence.section}")) if cell else set()
+    periods = claim.periods or entry.periods
     for other in ledger.entries:
-        if other.cell and other.cell.period == cell.period and not other.states(claim.figure):
-            named = set(terms(re.sub(r"\(.*?\)", "", other.cell.row))) - _UNTELLING
-            mine = set(terms(re.sub(r"\(.*?\)", "", cell.row))) - _UNTELLING
-            if named and named <= claim.about and named - own and not mine & claim.about - named and mine - claim.about:
-                return f"the source gives it for {cell.label}, not {other.cell.row}"
+        named = _row_terms(other.cell.row) if other.cell else frozenset()
+        if (
+            not other.cell
+            or not named - own
+            or not named <= claim.about
+            or other.figure.percent != claim.figure.percent
+        ):
+            continue
+        same_time = _any_agree(periods, other.periods, year_end) if periods and other.periods else bool(cell)
+        also_named = mine and (mine <= claim.about or mine & (claim.about - named))
+        if same_time and not also_named and not other.states(claim.figure):
+            return f"the source gives it for {cell.label if cell else 'something else'}, not {other.cell.row}"
     return ""
 
 
-def outside_document(claim: Claim, entry: Entry) -> bool:
-    """Whether an undated number comes from a document about another period than the one claimed."""
+def only_repeats(claim: Claim, entry: Entry, rejected: Sequence[Entry]) -> bool:
+    """Whether an entry merely has the number, while a rejected one says what the number really is."""
     covers = entry.evidence.covers
-    if entry.periods or not claim.periods or covers is None:
+    if entry.evidence.kind not in ("passage", "cell") or not claim.periods or len(entry.periods) == 1:
         return False
-    return not _any_agree(claim.periods, (Period(covers.year, covers.month, covers.day, 0),), entry.evidence.year_end)
+    if any(other.cell and other.periods and _row_terms(other.cell.row) <= claim.about for other in rejected):
+        return True
+    on_its_date = (Period(covers.year, covers.month, covers.day, 0),) if covers else claim.periods
+    return not entry.periods and not _any_agree(claim.periods, on_its_date, entry.evidence.year_end)
+
+
+@lru_cache(maxsize=10_000)
+def _row_terms(row: str) -> frozenset[str]:
+    return frozenset(terms(re.sub(r"\(.*?\)", "", without_periods(row)))) - _UNTELLING
 
 
 def _any_agree(claimed: tuple[Period, ...], stated: tuple[Period, ...], year_end: int) -> bool:

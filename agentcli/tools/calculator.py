@@ -18,7 +18,8 @@ _ASKS = re.compile(r"^\W*(?:please )?(?:what(?:'s| is| are)|how much is|calculat
 _IN_WORDS = {"times|multiplied by": "*", "divided by": "/", "plus": "+", "minus": "-", "squared": "^2", "cubed": "^3"}
 _IN_WORDS |= {"(?:raised )?to the power(?: of)?": "^", r"(?:the )?square root of ([\d.,]+)": r"sqrt(\1)"}
 NEEDS_ARITHMETIC = re.compile(
-    r"\b(?:ratio|times|multipl\w+|divided?|plus|minus|difference|squared?|cubed|power|half of|twice|double|triple"
+    r"\b(?:ratio|(?<!many )times|multipl\w+|divided?|plus|minus|difference"
+    r"|squared|square root|cubed|power of|half of|twice|double|triple"
     r"|how (?:much|many) (?:more|less|fewer|higher|lower|larger|older)|by (?:how much|what percent\w*)|percent"
     r"(?:age)? of)\b"
     r"|\d ?(?:%|percent) (?:of|off|more|less)",

@@ -49,10 +49,10 @@ def table_block(grid: Grid, page: int, caption: str, text_above: str) -> Block:
 
 
 def _row_name(line: Line) -> tuple[str, int | None]:
-    """A row that starts with a number is named by its first cell of text."""
-    if VALUE.fullmatch(line.label) and not read_period(line.label):
+    """A row with no label, or a number for one, is named by its first cell of text."""
+    if not line.label or (VALUE.fullmatch(line.label) and not read_period(line.label)):
         for column, value in sorted(line.values.items()):
-            if re.search(r"[^\W\d_]", value):
+            if re.search(r"[^\W\d_]", value) and not VALUE.fullmatch(value) and not BLANK.fullmatch(value):
                 return value, column
     return line.label, None
 

@@ -9,14 +9,17 @@ Span = tuple[float, float]
 def column_headings(lines: list[list[Run]], columns: list[Span]) -> list[str]:
     """One heading a column, from stacked lines of headings that may each span several columns."""
     parts: list[list[str]] = [[] for _ in columns]
-    for number, runs in enumerate(lines):
-        for run, covered in zip(runs, _covered(runs, columns, lowest=number == len(lines) - 1), strict=True):
+    for runs in reversed(lines):
+        below = [" ".join(part) for part in parts] if runs is not lines[-1] else []
+        for run, covered in zip(runs, _covered(runs, columns, below), strict=True):
             for column in covered:
-                parts[column].append(run.text)
+                parts[column].insert(0, run.text)
     return [" ".join(part) for part in parts]
 
 
-def _covered(runs: list[Run], columns: list[Span], lowest: bool) -> list[range]:
+def _covered(runs: list[Run], columns: list[Span], below: list[str]) -> list[range]:
+    """`below` is what the lower lines already call each column."""
+    lowest = not below
     count = len(columns)
     homes = [min(range(count), key=lambda n: _distance(run, columns[n])) for run in runs]
     dated = [bool(find_periods(run.text)) or run.text.lower().endswith("ended") for run in runs]
@@ -35,10 +38,15 @@ def _covered(runs: list[Run], columns: list[Span], lowest: bool) -> list[range]:
         errors = {span: abs((columns[span[0]][0] + columns[span[-1]][1]) / 2 - run.middle) for span in options}
         extent = columns[home][1] - columns[home][0]
         fits = columns[home][0] - 0.15 * extent <= run.left and run.right <= columns[home][1] + 0.3 * extent
-        if fits and (lowest or not dated[number]):
+        centred = [span for span in options if errors[span] <= min(errors.values()) + 0.25 * extent]
+        if fits and not lowest and not dated[number]:
+            # A narrow heading spans only columns that its neighbours' names would not tell apart without it.
+            alike = (span for span in centred if all(below.count(below[n]) > 1 for n in span))
+            distinct = (span for span in alike if len({below[n] for n in span}) == len(span))
+            spans.append(max(distinct, key=len, default=range(home, home + 1)))
+        elif fits and lowest:
             spans.append(range(home, home + 1))
         else:
-            centred = [span for span in options if errors[span] <= min(errors.values()) + 0.25 * extent]
             spans.append(min(centred, key=errors.__getitem__) if lowest else max(centred, key=len))
     return spans
 

@@ -142,13 +142,15 @@ def _grid(rows: list[Row], split: list[list[Run]], body: list[int], floor: int) 
 
 
 def _merge(runs: list[Run]) -> list[Span]:
+    """The columns that the runs stand in. Narrow runs go first, so that a wide one cannot join two columns."""
     spans: list[Span] = []
-    for run in sorted(runs, key=lambda run: run.left):
-        if spans and run.left < spans[-1][1] - 0.5:
-            spans[-1] = (spans[-1][0], max(spans[-1][1], run.right))
-        else:
+    for run in sorted(runs, key=lambda run: run.right - run.left):
+        met = [n for n, (left, right) in enumerate(spans) if run.left < right - 0.5 and left < run.right - 0.5]
+        if not met:
             spans.append((run.left, run.right))
-    return spans
+        elif len(met) == 1:
+            spans[met[0]] = (min(spans[met[0]][0], run.left), max(spans[met[0]][1], run.right))
+    return sorted(spans)
 
 
 def _widen(spans: list[Span], margin: float) -> list[Span]:
@@ -264,18 +266,23 @@ def _runs_on(above: Line, below: Line, margin: float, edge: float) -> bool:
 
 def _grouped(lines: list[Line]) -> list[Line]:
     """Gives each line the name of its group, which ends at a total or where the indentation does."""
+    outer: Line | None = None
     group: Line | None = None
     members: list[Line] = []
     for line in lines:
         if not line.values:
+            if group and not members and group.label.endswith(":") and not line.label.endswith(":"):
+                outer = group
+            elif line.label.endswith(":"):
+                outer = None
             group, members = line, []
-        elif group:
-            indented = members and members[0].indent > group.indent + 2
-            is_total = line.label.lower().startswith("total") or not line.label
-            if not is_total and indented and line.indent < members[0].indent - 2:
-                group = None
-                continue
-            line.group = group.label.rstrip(":")
-            members.append(line)
-            group = None if is_total and not find_periods(line.group) else group
+            continue
+        is_total = line.label.lower().startswith("total") or not line.label
+        indented = group and members and members[0].indent > group.indent + 2
+        if not is_total and indented and line.indent < members[0].indent - 2:
+            group = None
+        line.group = " › ".join(part.label.rstrip(":") for part in (outer, group) if part)
+        members.append(line)
+        if is_total and not find_periods(line.group):
+            outer, group = outer if group else None, None
     return lines

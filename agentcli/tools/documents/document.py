@@ -8,6 +8,7 @@ from langchain_core.documents import Document
 from langchain_core.runnables import Runnable, RunnableLambda
 
 from agentcli.documents.index import DocumentIndex
+from agentcli.documents.layout.blocks import LABELLED
 from agentcli.documents.library import Library, Target, subject_terms
 from agentcli.documents.model import Passage
 from agentcli.documents.query import Query
@@ -75,6 +76,7 @@ class DocumentTool(Tool):
         if (
             self.workshop.tight
             and not first.lookup.resolved
+            and not first.is_later
             and not first.lookup.other_periods
             and (outline := self._outline(query))
         ):
@@ -123,11 +125,7 @@ class DocumentTool(Tool):
             if topic
             else Section(self.index.name, document.blocks)
         )
-        if section is None or not topic <= set(terms(section.title)) | {self.index.name} or len(section.blocks) < 4:
-            return None
-        if topic and set(Query(section.title).topic_terms) - topic - {"item", "note", "section"} - {
-            t for t in terms(section.title) if t[0].isdigit()
-        }:
+        if section is None or (topic and not _is_all_about(section, topic)):
             return None
         body = section.blocks[1:]
         headings = [block for block in body if block.kind == "heading" and len(block.text) > 45]
@@ -179,3 +177,10 @@ class DocumentTool(Tool):
             lines.append(item.text if found and found[-1].page == item.page else cited(item))
             found.append(item)
         return ToolResult("\n".join(lines) or "That page has no text.", "ok" if found else "empty", tuple(found))
+
+
+def _is_all_about(section: Section, topic: set[str]) -> bool:
+    """Whether the topic is just the section's title. A section of tables is asked for its figures instead."""
+    title = {term for term in Query(LABELLED.sub("", section.title)).topic_terms if not term[0].isdigit()}
+    tables = sum(block.kind == "table" for block in section.blocks)
+    return topic == title and len(section.blocks) >= 4 and tables * 20 <= len(section.blocks)

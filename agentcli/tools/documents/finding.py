@@ -33,6 +33,14 @@ class Finding:
     def period(self) -> Period | None:
         return self.target.period or self.target.index.card.covers
 
+    @property
+    def is_later(self) -> bool:
+        """Whether the question is about a time after the one that the document reports on."""
+        asked, reported = self.target.period, self.target.index.card.covers
+        if not (asked and asked.year and reported and reported.months):
+            return False
+        return asked.end > reported.end if asked.end and reported.end else asked.order[0] > reported.order[0]
+
     @cached_property
     def lookup(self) -> Lookup:
         return Lookup() if self.query.wants_words else look_up(self.target.index, self.query, self.target.period)
@@ -111,7 +119,8 @@ class Finding:
 
     def _explains(self, names: frozenset[str], text: str) -> bool:
         index = self.target.index
-        own = {*subject_terms(index), *terms(f"{split_identifier(index.name)} {index.description}")}
+        cover = (term for found in index.content.terms[:2] for term in found[:80])
+        own = {*subject_terms(index), *terms(f"{split_identifier(index.name)} {index.description}"), *cover}
         return all(any(word.startswith(name) for word in own) for name in names - set(terms(text)))
 
     def _could_answer(self, line: Line) -> bool:
@@ -127,12 +136,7 @@ class Finding:
             return False
         if query.wants_figure and not query.wants_words and not has_quantity(line.text):
             return False
-        if (
-            asked
-            and card.covers
-            and asked.year
-            and (asked.end or asked.year * 12) > (card.covers.end or card.covers.order[0] * 12 + 11)
-        ):
+        if asked and self.is_later:
             return any(m.anchored and agree(asked, m.period, card.year_end) for m in find_periods(line.text))
         return True
 

@@ -50,10 +50,12 @@ def name_of(match: Match, query: Query) -> str:
     """The cell's own labels, so that the reader sees exactly which figure was taken."""
     cell = match.cell
     column = squeeze(re.sub(r"(?i)\(.*?\)|\b\w+ (?:months|years?) ended", "", without_periods(cell.column))).strip(" ,")
-    parts = [cell.row] + [column] * bool(terms(column))
+    parts = [cell.row or cell.group] + [column] * bool(terms(column))
+    if cell.row and any(other.row == cell.row and other.group != cell.group for other in match.passage.cells):
+        parts.insert(0, without_periods(cell.group).strip())
     for context in (cell.group, match.passage.caption):
         unsaid = set(query.topic_terms) - set(terms(" ".join(parts)))
-        if context and len(context) < 60 and (unsaid & set(terms(context)) or not cell.row):
+        if context and len(context) < 60 and (unsaid & set(terms(context)) or not any(parts)):
             parts.insert(0, context)
     return ", ".join(filter(None, parts)) or "The figure"
 

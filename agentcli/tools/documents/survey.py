@@ -9,6 +9,7 @@ from agentcli.documents.sections import find_section
 from agentcli.evidence.model import Evidence, Table, ToolResult
 from agentcli.models.chat import estimate_tokens
 from agentcli.text.sentences import listed, shorten
+from agentcli.text.words import terms
 from agentcli.tools.base import Workshop
 from agentcli.tools.documents.changes import report_changes, versions_in
 from agentcli.tools.documents.finding import Finding, cited, line_evidence
@@ -19,6 +20,9 @@ GAP = "not found"
 
 
 def survey(targets: Sequence[Target], query: Query, workshop: Workshop) -> ToolResult:
+    subjects = {subject_terms(target.index) for target in targets if target.index.card.subject}
+    if len(subjects) > 1:  # each document is asked about itself, not about the others that the question names
+        query = query.without(frozenset().union(*subjects))
     topics = topics_of(targets, query, workshop)
     results = [_topic(targets, topic, query, workshop, len(topics)) for topic in topics]
     results = list({result.text: result for result in results}.values())
@@ -42,9 +46,13 @@ def topics_of(targets: Sequence[Target], query: Query, workshop: Workshop) -> li
     def is_row(topic: Query) -> bool:
         return any(Finding(target, topic, workshop).lookup.resolved for target in targets[-2:])
 
-    parts = query.parts
-    if len(parts) < 2 or query.operation or query.wants_words or is_row(query):
+    parts = list(query.parts)
+    if len(parts) < 2 or query.operation or query.wants_words:
         return [query]
+    for lookup in (Finding(target, query, workshop).lookup for target in targets[-2:]):
+        row = set(terms(lookup.matches[0].cell.label)) if lookup.resolved else set()
+        if all(row & set(part.topic_terms) for part in parts):  # "research and development" is one thing
+            return [query]
     last_word = parts[-1].timeless.rstrip("?. ").rpartition(" ")[2]
     for number, part in enumerate(parts[:-1]):  # "domestic and export sales"
         if (
