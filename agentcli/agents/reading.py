@@ -15,8 +15,9 @@ from agentcli.models.chat import Request
 from agentcli.models.encoders import relevance
 from agentcli.models.replies import json_in, partial_string
 from agentcli.models.schemas import TEXT, choice, matching, record
-from agentcli.text.sentences import listed, sentences, shorten
+from agentcli.text.sentences import sentences, shorten
 from agentcli.text.words import mentions, names, terms, words
+from agentcli.trace.task import places
 
 NOT_JSON = "Reply with one JSON object in the form asked for."
 READ = (
@@ -166,7 +167,7 @@ def _can_answer(turn: Turn, lines: list[str]) -> bool:
     counted = re.search(r"(?:how many|number of) ((?:\w+ ){1,2})", turn.question, re.IGNORECASE)
     if not counted or not any(item.kind == "article" for item in turn.task.evidence):
         return bool(lines)
-    places = [
+    regions = [
         name
         for name in names(Query(turn.question).timeless)
         if re.search(rf"\b(?:in|on) (?:the )?{re.escape(name)}", turn.question)
@@ -175,15 +176,13 @@ def _can_answer(turn: Turn, lines: list[str]) -> bool:
     if len(terms(turn.question)) > 8:  # a longer question takes more than one sentence to answer
         return any(has_quantity(line) for line in lines)
     return any(
-        has_quantity(line) and thing <= set(terms(line)) and all(mentions(line, p) for p in places) for line in lines
+        has_quantity(line) and thing <= set(terms(line)) and all(mentions(line, p) for p in regions) for line in lines
     )
 
 
 def _nothing_found(turn: Turn, lines: list[str]) -> Final:
     steps = turn.steps
-    looked = list(dict.fromkeys(name for step in steps for name in step.result.consulted))
-    looked = looked or list(dict.fromkeys(step.action.tool for step in steps))
-    text = f"{NOT_FOUND} the sources do not hold the answer. Looked in {listed(looked)}."
+    text = f"{NOT_FOUND} the sources do not hold the answer. Looked in {places(steps)}."
     reasons = [
         line.partition("not found: ")[2]
         for step in steps

@@ -14,7 +14,7 @@ from agentcli.agents.memory import Memory
 from agentcli.agents.notes import Notebook
 from agentcli.agents.session import Session
 from agentcli.agents.together import run_together
-from agentcli.agents.verdicts import best_so_far, evidence_for, judge
+from agentcli.agents.verdicts import best_so_far, evidence_of, judge
 from agentcli.agents.worker import Decision, Final, Malformed, Turn, Worker
 from agentcli.config.settings import Config
 from agentcli.errors import ContextFullError, ModelError, UsageError, describe
@@ -97,7 +97,7 @@ class Runner:
         self._record(task, Answer("", status, by="user" if status != "error" else "code", note=note))
 
     def _decide(self, task: Task) -> None:
-        memory = Memory(self.session.tasks, task, self.model)
+        memory = self._memory(task)
         if not task.actions and not task.all(Retry) and not task.notes("context") and not task.notes("restated"):
             self._prepare(task, memory)
         turn = self._turn(task)
@@ -114,7 +114,7 @@ class Runner:
             self.session.emit(
                 Note("shortened", f"The prompt was too long, so it is now cut to {self.model.context:,} tokens.")
             )
-            if summary := Memory(self.session.tasks, task, self.model).condensed():
+            if summary := self._memory(task).condensed():
                 self.session.emit(summary)
 
     def _prepare(self, task: Task, memory: Memory) -> None:
@@ -158,8 +158,8 @@ class Runner:
         return replace(action, tool=tool.name, input=spelled if spelled != text else action.input)
 
     def _execute(self, task: Task) -> None:
-        earlier = Memory(self.session.tasks, task, self.model).turns
-        evidence = evidence_for(task, earlier) if self.config.agent.verify == "repair" else None
+        earlier = self._memory(task).turns
+        evidence = evidence_of(*earlier, task) if self.config.agent.verify == "repair" else None
         self.toolbox.workshop.tight = self._is_tight(task)
         calls: list[Call] = []
         for action in task.pending:
@@ -169,9 +169,9 @@ class Runner:
             else:
                 self.session.emit(admitted)
         self.session.activity(f"Running {', '.join(call.tool.name for call in calls)}" if calls else "")
-        results = run_together([partial(call.tool.call, call.arguments) for call in calls], self.session.deadline,
-                               [call.tool.name if call.tool.kind == "wikipedia" else "" for call in calls])  # fmt: skip
-        for number, result in results:
+        jobs = [partial(call.tool.call, call.arguments) for call in calls]
+        lanes = [call.tool.name if call.tool.keeps_state else "" for call in calls]
+        for number, result in run_together(jobs, self.session.deadline, lanes):
             self._note_documents(task, result.consulted)
             self.session.emit(Observation(calls[number].action.id, result))
         direct = {call.action.id for call in calls if call.tool.return_direct}
@@ -200,7 +200,10 @@ class Runner:
                     f"valid steps. The last was told: {task.all(Retry)[-1].problem}"
                 )
             return "The model kept giving replies that were not valid steps."
-        if sum(step.observation.guard == "repeat" for step in task.completed_steps) >= MOST_REPEATS:
+        if (
+            len({step.action.step for step in task.completed_steps if step.observation.guard == "repeat"})
+            >= MOST_REPEATS
+        ):
             return "The model kept repeating a step, so the run was ended early."
         if task.step_count >= limits.max_steps and not self._worker.is_ready(turn):
             return f"The limit of {limits.max_steps} steps (max_steps) was reached."
@@ -213,9 +216,7 @@ class Runner:
         self._finish(turn.task, final if isinstance(final, Final) else best_so_far(turn.task), "" if gave_up else limit)
 
     def _finish(self, task: Task, final: Final, limit: str = "") -> None:
-        outcome = judge(
-            final, task, Memory(self.session.tasks, task, self.model).turns, self.config.agent.verify, limit
-        )
+        outcome = judge(final, task, self._memory(task).turns, self.config.agent.verify, limit)
         if isinstance(outcome, Retry):
             self.session.emit(outcome)
         else:
@@ -224,8 +225,11 @@ class Runner:
     def _record(self, task: Task, answer: Answer) -> None:
         self.session.emit(replace(answer, usage=self.session.usage(task, self.config.model.price)))
 
+    def _memory(self, task: Task) -> Memory:
+        return Memory(self.session.tasks, task, self.model)
+
     def _turn(self, task: Task) -> Turn:
-        history = Memory(self.session.tasks, task, self.model).messages()
+        history = self._memory(task).messages()
         tight = self.toolbox.workshop.tight = self._is_tight(task)
         return Turn(
             task, history, self.toolbox, self.model, tight, self.config.agent.instructions, self.session.listener.draft

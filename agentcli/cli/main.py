@@ -49,6 +49,9 @@ def _before_any_command(
     ] = False,
     debug: Annotated[bool, typer.Option("--debug", help="Show a traceback on failure.")] = False,
 ) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")  # a character that the locale lacks must not end the run
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if "--debug" not in sys.argv:
         import warnings

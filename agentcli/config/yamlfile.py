@@ -55,7 +55,7 @@ def read_yaml(path: Path) -> YamlFile:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{path} is larger than the {MAX_BYTES // 1000} kB limit for a config")
-        text = decode(path.read_bytes()).replace("\u00a0", " ")
+        text = decode(path.read_bytes())
         _check_depth(text, path)
         root = yaml.compose(text, Loader=_Loader)
         values = _convert(root, (), file) if root else None

@@ -26,8 +26,9 @@ class Verdict:
         return [f"{figure.text}: {figure.note}" for figure in self.figures if figure.status == "unsupported"]
 
 
-def check(answer: str, question: str, evidence: Sequence[Evidence]) -> Verdict:
-    ledger = Ledger(evidence)
+def check(answer: str, question: str, evidence: Sequence[Evidence], earlier: Sequence[Evidence] = ()) -> Verdict:
+    """`earlier` is the evidence of a chat's earlier turns: a figure may rest on it, but a mere shared word may not."""
+    ledger = Ledger([*earlier, *evidence])
     sources: list[Source] = []
     claims = claims_in(answer, question)
     traced = [_trace(claim, ledger) for claim in claims]

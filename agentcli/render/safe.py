@@ -1,7 +1,6 @@
 """Makes text from documents, rows and models harmless to print."""
 
 import re
-import sys
 
 from rich.console import Console
 from rich.text import Text
@@ -24,7 +23,4 @@ def plain(text: object, style: str = "") -> Text:
 
 def console(stderr: bool = False) -> Console:
     """A console that never reads markup in what it is given."""
-    stream = sys.stderr if stderr else sys.stdout
-    if hasattr(stream, "reconfigure"):
-        stream.reconfigure(errors="replace")
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)

@@ -13,11 +13,11 @@ _MARKS = (
 
 
 def decode(data: bytes) -> str:
-    """The text, with Unix line ends. Raises ValueError for bytes that are not text."""
+    """The text, with Unix line ends and ordinary spaces. Raises ValueError for bytes that are not text."""
     text = data.decode(_encoding(data), errors="replace")
     if "\0" in text:
-        raise ValueError("it is not a text file")
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+        raise ValueError("it holds NUL bytes, so it is not a text file")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ").removesuffix("\x1a")
 
 
 def _encoding(data: bytes) -> str:

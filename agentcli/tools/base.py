@@ -82,6 +82,8 @@ class Tool(BaseTool):
     argument: ClassVar[str] = "query"
     checks_inputs: ClassVar[bool] = False
     """Its numeric inputs must be traced to a source before it runs."""
+    keeps_state: ClassVar[bool] = False
+    """One call depends on the one before, so its calls never run at the same time."""
 
     def __init__(self, **fields: Any) -> None:
         argument = type(self).argument

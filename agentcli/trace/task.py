@@ -1,12 +1,13 @@
 """One question's events, read as a task: its steps so far, what is pending, and how it ended."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 from agentcli.evidence.model import Evidence, ToolResult
+from agentcli.text.sentences import listed
 from agentcli.trace.events import UNFINISHED, Action, Answer, Event, Note, Observation, PlanItem, Question, ToolInput
 from agentcli.trace.events import Plan as PlanEvent
 
@@ -105,6 +106,12 @@ class Task:
     @property
     def is_done(self) -> bool:
         return self.answer is not None and self.answer.status not in UNFINISHED
+
+
+def places(steps: Sequence[Step]) -> str:
+    """The documents and articles that the steps read or, failing any, the tools that they called."""
+    read = [name for step in steps for name in step.result.consulted] or [step.action.tool for step in steps]
+    return listed(list(dict.fromkeys(read)))
 
 
 def tasks_of(events: Iterable[Event]) -> list[Task]:

@@ -18,6 +18,41 @@ def test_a_figure_question_leads_with_the_resolved_cell(report):
     assert first.endswith("Cost of goods sold, Nine Months Ended September 30, 2023: $84,060 thousand") and passages
 
 
+def test_a_caption_that_names_two_groups_does_not_mix_them_up(tool):
+    rows = ["|2024|2023", "---|---|---", "Sales:||", "North|50|40", "South|70|60", "Profit:||", "North|5|4", "West|7|6"]
+    table = "\n".join(f"|{row}|" for row in rows)
+    Path("r.md").write_text(f"Sales and profit were as follows:\n\n{table}")
+    report = tool({"type": "document", "path": "r.md"})
+    assert (
+        report("North profit in 2023").statement == "Profit, North: 4 in 2023."
+        and not report("West sales in 2024").statement
+    )
+
+
+def test_a_question_about_two_subjects_is_put_to_each_about_itself(tool):
+    for name, sales in (("Alder", 120), ("Birch", 95)):
+        Path(f"{name}.md").write_text(f"# {name} Ltd\n\n|Item|2024|2023|\n|-|-|-|\n|Sales|{sales}|80|\n|Rent|7|6|")
+    result = tool({"type": "documents", "path": "*.md"}, "compare")("Compare Alder's and Birch's sales in 2024")
+    assert result.statement == "Sales: 120 at Alder in 2024 and 95 at Birch in 2024."
+
+
+def test_documents_that_disagree_are_both_given(tool):
+    for name, sales in (("draft", 120), ("audited", 118)):
+        Path(f"{name}.md").write_text(f"# Alder Ltd\n\n|Item|2024|2023|\n|-|-|-|\n|Sales|{sales}|80|\n|Rent|7|6|")
+    statement = tool({"type": "documents", "path": "*.md"}, "compare")("Sales in 2024?").statement
+    assert all(text in statement for text in ("120 at draft.md", "118 at audited.md", "disagree"))
+
+
+def test_a_long_document_is_embedded_only_when_its_words_do_not_convince(cli):
+    from agentcli.documents.store import index_folder
+
+    filler = "".join(f"# Shed {n}\n\nIt stores grain.\n\n" for n in range(320))
+    Path("m.md").write_text(f"{filler}# Pump\n\nDrain the pump before winter frost.")
+    for query, archives in (("When should the pump be drained?", 1), ("how do I stop it freezing?", 2)):
+        assert "frost" in cli("search", "-d", "m.md", query, "--json").json[0]["text"]
+        assert len(list(index_folder().glob("*.zip"))) == archives
+
+
 def test_a_doubtful_match_gives_passages_and_no_statement(report):
     result = report("How much is spent on bicycle advertising?")
     assert not result.statement and any(item.kind == "passage" for item in result.evidence)

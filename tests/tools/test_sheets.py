@@ -21,6 +21,8 @@ def rows_of(cli, path):
     [
         CLEAN.encode(),
         CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("day\n", "day\n,,$,\n").replace("1250.5", "１２５０．５").encode(),
+        CLEAN.replace("2024-03-25", "45376").replace("2024-04-02", "45384").encode(),
         CLEAN.replace(",", "\t").encode("utf-16"),
         GERMAN.encode("cp1252"),
         f"sep=;\n{GERMAN}".encode(),
@@ -62,6 +64,13 @@ def test_what_is_ambiguous_is_named_until_an_option_settles_it(cli, tool, conten
     Path("sales.csv").write_text(content)
     assert message in cli("tools", "--db", "sales.csv").err
     assert tool({"type": "sql", "path": "sales.csv", **option})("SELECT * FROM sales").table.rows == (("x", value),)
+
+
+def test_a_word_among_amounts_is_named_and_a_spreadsheet_error_is_a_gap(cli):
+    Path("sales.csv").write_text(CLEAN + "1,Bonn,about 5,2024-01-01\n")
+    assert "column amount, line 4: 'about 5' stands among numbers" in cli("tools", "--db", "sales.csv").err
+    Path("sales.csv").write_text(CLEAN + "1,Bonn,#DIV/0!,2024-01-01\n")
+    assert [row[2] for row in rows_of(cli, "sales.csv")] == [1250.5, -3, None]
 
 
 def test_a_row_with_too_many_fields_is_named(cli):

@@ -33,7 +33,7 @@ def read_document(file: DocumentFile) -> Document:
     except AgentError:
         raise
     except Exception as error:  # parsers raise all sorts on a broken file
-        raise DocumentError(f"Cannot read {path.name}: {describe(error).removeprefix('ValueError: ')}") from error
+        raise DocumentError(f"Cannot read {path.name}: {describe(error)}") from error
     if not document.blocks:
         raise DocumentError(f"{path.name} holds no text")
     return document

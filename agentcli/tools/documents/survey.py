@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from agentcli.documents.library import Target, subject_terms
 from agentcli.documents.query import Query
@@ -131,6 +132,12 @@ def _figures(findings: Sequence[Finding], question: Query) -> ToolResult:
         evidence += overall.evidence
         lines.append(f"From first to last: {', '.join(filter(None, (overall.difference, overall.growth)))}")
     statement = state_points(points, question) + (f" No such figure was found in {listed(gaps)}." if gaps else "")
+    if alike and any(
+        a.match.cell.period == b.match.cell.period and a.match.cell.amount != b.match.cell.amount
+        for a, b in pairwise(points)
+    ):
+        statement += " The documents disagree."
+        lines.append("The documents disagree.")
     if taken := next((finding.reworded for finding in findings if finding.reworded), None):
         statement += f' (The source says "{taken.stand_in}" where you said "{taken.word}".)'
     return ToolResult("\n".join(lines), "ok", tuple(evidence), statement, Table(COLUMNS, tuple(rows), tuple(series)))

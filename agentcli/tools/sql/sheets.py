@@ -112,6 +112,8 @@ def _store(database: sqlite3.Connection, table: str, path: Path, lines: Lines, c
         raise DocumentError(f"{path.name} holds no rows")
     at = _header_position(lines)
     header, body = lines[at][1], _without_footer([line for line in lines[at + 1 :] if line[1] != lines[at][1]])
+    if len(body) > 1 and _is_units(body[0][1], body[1][1]):
+        body = body[1:]
     for number, row in body:
         if conventions.delimiter and any(value is not None for value in row[len(header) :]):
             raise DocumentError(
@@ -157,13 +159,21 @@ def _header_position(lines: Lines) -> int:
     )
 
 
+def _is_units(row: list[Any], below: list[Any]) -> bool:
+    """A row under the header with only short words, each above a number: `kg`, `$`."""
+    pairs = [(cell, under) for cell, under in zip(row, below, strict=False) if cell is not None]
+    return all(
+        isinstance(c, str) and len(c) < 12 and not re.search(r"\d|(?i:n/?a)\b|^-$", c) and is_value(u) for c, u in pairs
+    )
+
+
 def _without_footer(body: Lines) -> Lines:
     """A closing note or a row of totals is not a record, and would be counted as one."""
     while len(body) > 1:
         last = body[-1][1]
         first = next(value for value in last if value is not None)
         apart = body[-1][0] - body[-2][0] > 1
-        note = _filled(last) == 1 and _filled(body[0][1]) > 1 and not is_value(first) and (apart or " " in first)
+        note = _filled(last) == 1 and _filled(body[0][1]) > 1 and not is_value(first) and (apart or not first.isalnum())
         total = isinstance(first, str) and re.fullmatch(r"(grand )?(totals?|sum):?", first, re.IGNORECASE)
         if not note and not total:
             break

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 from agentcli.errors import DocumentError
 from agentcli.periods import find_periods
 
-_MISSING = {"-", "–", "—", "n/a", "na", "#n/a", "null", "none", "nan"}
+_MISSING = {"-", "–", "—", "n/a", "na", "#n/a", "null", "none", "nan", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
+_WIDE_DIGITS = str.maketrans("０１２３４５６７８９．，－／", "0123456789.,-/")
+_SERIAL_DAYS = range(20_000, 60_000)  # 1954 to 2064, as a spreadsheet counts days
 _NUMBER = re.compile(
     r"(\()?([-+−–])?\s?(?:[$€£¥]|USD|EUR|GBP)?\s?([-−])?(\d[\d.,'’\s]*|[.,]\d+)([eE][-+]?\d+)?\s?(?:[$€£¥%]|USD|EUR|GBP)?(\)|-)?"
 )
@@ -56,12 +58,23 @@ def typed_column(
         mark = _decimal_mark(texts, where, conventions)
         values = [_number(cell, mark) if cell in texts else None if isinstance(cell, str) else cell for cell in cells]
         whole = all(value is None or (value == int(value) and abs(value) < 2**63) for value in values)
+        named_date = re.search(r"(?i)column (?:\w*_)?(?:date|day)(?:_\w*)?$", where)
+        if whole and named_date and all(value is None or int(value) in _SERIAL_DAYS for value in values):
+            epoch = datetime.date(1899, 12, 30)
+            return "DATE", [value and str(epoch + datetime.timedelta(value)) for value in values]
         return ("INTEGER", [v if v is None else int(v) for v in values]) if whole else ("REAL", values)
     if texts and not numbers and all(_date(text, True) or _date(text, False) for text in texts):
         day_first = _day_first(texts, where, conventions)
         return "DATE", [_date(cell, day_first) if cell in texts else None for cell in cells]
     odd = [text for text in texts if not _decimal_marks(text)]
-    if len(odd) == 1 and not identifier and len(texts) + len(numbers) > 20 and not re.search(r"\d", odd[0]):
+    others = len(texts) + len(numbers) - len(odd)
+    fractions = any(re.search(r"[.,]\d", str(cell)) for cell in (*texts, *numbers))
+    # As text, a column of amounts would sort and add up wrongly without a word of warning.
+    if (
+        len(odd) == 1
+        and not identifier
+        and ((others > 1 and fractions) or (others > 20 and not re.search(r"\d", odd[0])))
+    ):
         raise DocumentError(
             f"{where}, line {texts[odd[0]]}: '{odd[0]}' stands among numbers. Correct it or leave it empty"
         )
@@ -73,7 +86,9 @@ def _from_workbook(cell: Any) -> Any:
         return cell.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(cell, str) and (guarded := re.fullmatch(r"=\"(.*)\"|'(\d+)", cell)):
         return guarded[1] or guarded[2] or None  # a spreadsheet's ways to keep leading zeros
-    return cell if cell is None or isinstance(cell, int | float | str) else str(cell)
+    if isinstance(cell, str):
+        return cell if re.search(r"[^\W\d]", cell) else cell.translate(_WIDE_DIGITS)
+    return cell if cell is None or isinstance(cell, int | float) else str(cell)
 
 
 def _decimal_marks(text: str) -> list[str]:

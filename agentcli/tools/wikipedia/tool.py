@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar
 
 from pydantic import Field
 
@@ -34,6 +35,7 @@ class Settings(ToolSettings):
 
 
 class WikipediaTool(Tool):
+    keeps_state: ClassVar[bool] = True
     articles: Articles
     open_title: str = ""
     opened: Article | None = None
