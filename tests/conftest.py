@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -19,6 +20,8 @@ from agentcli.storage import cache_folder
 from agentcli.tools.toolbox import Toolbox
 from tests.support.servers import ModelServer, WikiServer
 
+# A shell that runs the tests in the background ignores SIGINT, and child processes would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
 

@@ -61,7 +61,9 @@ def _scored(
     slot: Slot, topic: list[str], said: frozenset[str], title: frozenset[str]
 ) -> tuple[float, bool, Slot] | None:
     """How much of the question the slot explains, times how much of the slot the question names."""
-    found = {t: 1.0 if t in slot.label else 0.9 if t in slot.around else 0.75 * (t in title) for t in topic}
+    found = {
+        t: 1.0 if t in slot.label else 0.9 if t in slot.around else 0.75 * (t in title - slot.elsewhere) for t in topic
+    }
     weights = {term: 0.15 if term in SLIGHT_TERMS else 1.0 for term in topic}
     recall = sum(weights[term] * found[term] for term in topic) / sum(weights.values())
     if recall < 0.45 or not slot.required:

@@ -126,6 +126,9 @@ def test_of_500_tables_only_the_relevant_reach_the_prompt(agent, model):
             "SELECT pets_name FROM pets JOIN owners ON pets.city_id = owners.id WHERE city = 'Leeds'",
             [("Bo",)],
         ),
+        ("Which owners do not have a pet?", "SELECT name FROM owners", [("Aiko",)]),
+        ("How many pets are under 4 or over 6?", "SELECT count(*) FROM pets WHERE age < 4 AND age > 6", [(2,)]),
+        ("Who lives in Kobe?", "SELECT name FROM owners WHERE name = 'KB'", [("Aiko",)]),
         ("Which owners have no pets?", "SELECT name FROM owners WHERE pet_name IS NULL", [("Aiko",)]),
     ],
 )

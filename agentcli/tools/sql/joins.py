@@ -50,6 +50,13 @@ class Sketch:
             column.set("this", exp.Star() if name == "*" else self._identifier(name))
             column.set("table", self._identifier(table.name.rpartition(".")[2]) if joined > 1 else None)
 
+    def exclude_related(self) -> None:
+        """For "owners who have no pet", where the sketch has lost the "no" and lists them all."""
+        main = self._table(self.sources[0]) if len(self.sources) == 1 else None
+        others = [table for table in self.linked.tables if table is not main and self._is_mentioned(table)]
+        if main and others and (absent := self._absent(main, others[0])):
+            self.select.where(absent, copy=False)
+
     def _table(self, source: exp.Expr) -> TableSchema | None:
         if not isinstance(source, exp.Table) or self.select.root().find(exp.With):
             return None
@@ -95,15 +102,24 @@ class Sketch:
     def _as_absence(self, column: exp.Column, main: TableSchema, other: TableSchema) -> bool:
         """`pet_id IS NULL`, on a table without that column, means the rows that have no pet."""
         test = column.parent
-        path = join_path(self.database, {main.name.lower()}, other.name.lower())
-        if not isinstance(test, exp.Is) or isinstance(test.parent, exp.Not) or not path:
+        absent = self._absent(main, other)
+        if not isinstance(test, exp.Is) or isinstance(test.parent, exp.Not) or absent is None:
             return False
-        name, _, key = path[0]
-        related = exp.select(exp.Column(this=self._identifier(key.target))).from_(
-            self._source(self.database.tables[name])
-        )
-        test.replace(exp.not_(exp.Column(this=self._identifier(key.column)).isin(query=related)))
+        test.replace(absent)
         return True
+
+    def _absent(self, main: TableSchema, other: TableSchema) -> exp.Expr | None:
+        """The condition that a row of `main` has nothing that leads to `other`."""
+        path = join_path(self.database, {main.name.lower()}, other.name.lower())
+        if not path:
+            return None
+        name, _, key = path[0]
+        target = exp.Column(this=self._identifier(key.target))
+        # One NULL in the list would make NOT IN true for no row at all.
+        related = (
+            exp.select(target).from_(self._source(self.database.tables[name])).where(exp.not_(target.is_(exp.null())))
+        )
+        return exp.not_(exp.Column(this=self._identifier(key.column)).isin(query=related))
 
     def _counted(self, needed: list[TableSchema]) -> list[TableSchema]:
         """Counting by a table's own name or key gives all ones: what is counted is a related table's rows."""

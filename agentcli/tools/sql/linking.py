@@ -101,6 +101,7 @@ def _named_values(database: Database, table: TableSchema, question: str) -> list
     spoken = words(question)
     said = f" {' '.join(spoken)} "
     singular = f" {' '.join(word.removesuffix('s') for word in spoken)} "
+    places = {word.removesuffix(ending) for word in spoken for ending in ("n", "an", "ian", "ese") if len(word) > 4}
     days = [period for period in asked_periods(question) if period.day]
     found = []
     for column, values in database.values(table).items():
@@ -110,7 +111,11 @@ def _named_values(database: Database, table: TableSchema, question: str) -> list
             if date := _ISO_DATE.match(value):
                 if any(_is_day(day, *map(int, date.groups())) for day in days):
                     found.append(Value(table.name, column, value))
-            elif parts and (phrase in said or phrase in singular) and not value.replace(".", "").isdigit():
+            elif (
+                parts
+                and (phrase in said or phrase in singular or (value.istitle() and value.lower() in places))
+                and not value.replace(".", "").isdigit()
+            ):
                 short = len(value) <= 3 and not re.search(rf"(?<!\w){re.escape(value)}(?!\w)", question[1:])
                 if not (short and (value.isupper() or len(value) < 3)) and not set(parts) <= STOP_WORDS:
                     found.append(Value(table.name, column, value))

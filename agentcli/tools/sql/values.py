@@ -40,6 +40,7 @@ class Conventions(NamedTuple):
 
 
 def is_value(cell: Any) -> bool:
+    cell = _from_workbook(cell)
     return cell is not None and (not isinstance(cell, str) or bool(_decimal_marks(cell) or _date(cell, True)))
 
 
