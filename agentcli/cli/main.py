@@ -1,5 +1,7 @@
 """The entry point: the list of commands, and the one place where a failure becomes a message and an exit status."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -60,6 +62,10 @@ def _before_any_command(
 
 
 def run() -> None:
+    # Importing LangChain makes millions of objects that live to the end. Looking for garbage among them, again and
+    # again and once more on the way out, takes a large part of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="agentcli")
     except Exception as error:

@@ -46,6 +46,10 @@ class Lookup:
 
 def look_up(index: DocumentIndex, query: Query, period: Period | None) -> Lookup:
     """The cells that answer the question for the period, or for the document's own if that is None."""
+    return index.content.remembered(("cells", query, period), lambda: _look_up(index, query, period))
+
+
+def _look_up(index: DocumentIndex, query: Query, period: Period | None) -> Lookup:
     title = subject_terms(index)
     subject = title if index.card.subject else frozenset()
     topic = [term for term in dict.fromkeys(query.topic_terms) if term not in subject]

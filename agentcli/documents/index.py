@@ -3,11 +3,11 @@
 import json
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -26,6 +26,8 @@ from agentcli.text.bm25 import WordIndex
 from agentcli.text.words import terms
 from agentcli.trace.codec import from_json, to_json
 
+T = TypeVar("T")
+_REMEMBERED = 64
 _BATCH = 64
 _SHARED_VECTORS = 20_000
 
@@ -58,8 +60,17 @@ class Content:
 
     def __init__(self, document: Document, size: int) -> None:
         self.document = document
+        self._results: dict[Hashable, Any] = {}
         self.passages = passages_of(document, size)
         self.terms = [terms(f"{passage.section} {passage.text}") for passage in self.passages]
+
+    def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
+        """One question is looked at from several sides, and each look-up or search is done once."""
+        results = self._results = self._results if len(self._results) < _REMEMBERED else {}
+        if key not in results:
+            results[key] = work()
+        result: T = results[key]
+        return result
 
     @cached_property
     def words(self) -> WordIndex:

@@ -144,6 +144,10 @@ class Library:
             groups.setdefault(frozenset(matched[index]), []).append(index)
         # Naming two subjects keeps both; matching only a part of what another document matches does not count.
         best = [group for words, group in groups.items() if not any(words < other for other in groups)]
+        if best and not any(words & query.name_terms for words in groups):
+            # An ordinary word that happens to be in one title must not hide a document that fits better.
+            floor = max(usage.fit[index] for index in matched)
+            best += [[index] for index in self.indexes if usage.fit[index] > floor and index not in matched]
         return best if len(best) > 1 or len(best[0] if best else ()) <= MOST_DOCUMENTS or query.periods else []
 
     def _by_words(self, query: Query, usage: _Usage) -> Groups:

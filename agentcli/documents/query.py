@@ -39,6 +39,8 @@ _LOOKS_BACK = _pattern(
 )
 _COMPARES = _pattern(r"compar\w+|versus|vs")
 _EXTREME = _pattern(r"(?P<top>highest|largest|biggest|greatest|most(?! recent)|peak\w*)|lowest|smallest|least")
+_AGGREGATE = _pattern(r"(?<!weighted.)(?P<mean>average|mean)(?!.* per )|combined|sum|together|altogether|in total")
+_AGGREGATE_TERMS = frozenset(terms("average mean combined sum together altogether"))
 _EXPLAINS = _pattern(
     r"why|dr[io]ve[ns]?|drivers? (?:of|for|behind)|reasons?|caus\w+|explain|factors (?:that|contrib\w+|behind)|led to"
 )
@@ -101,7 +103,8 @@ class Query:
     @cached_property
     def topic_terms(self) -> list[str]:
         """What is asked about, without the words that only do the asking."""
-        return [term for term in self.all_terms if term not in ASKING_TERMS and term not in CHANGE_TERMS]
+        asking = ASKING_TERMS | CHANGE_TERMS | (_AGGREGATE_TERMS if self.aggregate else frozenset())
+        return [term for term in self.all_terms if term not in asking]
 
     @cached_property
     def name_terms(self) -> frozenset[str]:
@@ -126,6 +129,12 @@ class Query:
     @property
     def over_time(self) -> bool:
         return self.looks_back or self.about_change or bool(_COMPARES.search(self.text))
+
+    @property
+    def aggregate(self) -> str:
+        """ "sum" or "mean", if that is asked of a figure over several periods."""
+        found = _AGGREGATE.search(self.timeless) if len(self.periods) > 1 or self.looks_back else None
+        return "" if not found else "mean" if found["mean"] else "sum"
 
     @property
     def extreme(self) -> int:

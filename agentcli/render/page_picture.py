@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pypdfium2
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from agentcli.documents.formats.pdf import PDFIUM
 from agentcli.documents.formats.pdf_runs import PageText
@@ -37,6 +37,8 @@ def page_picture(source: Source) -> bytes | None:
         pen.rectangle(
             [value * scale for value in (row.left - 2, row.top - 1, row.right + 2, row.bottom + 1)], _HIGHLIGHT
         )
+    if inked := ImageOps.invert(picture).getbbox():
+        picture = picture.crop((0, max(inked[1] - 30, 0), picture.width, min(inked[3] + 30, picture.height)))
     saved = io.BytesIO()
     picture.quantize(48, Image.Quantize.FASTOCTREE).save(saved, "PNG", optimize=True)
     return saved.getvalue()

@@ -49,13 +49,18 @@ def comparison(table: Table) -> RenderableType:
     parts: list[RenderableType] = []
     for topic, numbers in topics(table).items():
         rows = [table.rows[number] for number in numbers]
+        units = {row[2].rpartition(" ")[2] for row in rows if row[6]}
+        unit = units.pop() if len(units) == 1 and units <= {"thousand", "million", "billion"} else ""
         shown = [
-            (short_period(row[1]), row[2], row[3], row[4], f"{row[5]}{f' p.{row[6]}' if row[6] else ''}")
-            for row in rows
+            (
+                short_period(period),
+                *(text.removesuffix(f" {unit}") for text in amounts),
+                doc + f" p.{page}" * bool(page),
+            )
+            for _, period, *amounts, doc, page in rows
         ]
-        parts.append(
-            grid(("Period", "Value", "Change", "Growth", "Source"), shown, ("Value", "Change", "Growth"), topic)
-        )
+        headings = ("Period", "Value", "Change", "Growth", "Source")
+        parts.append(grid(headings, shown, headings[1:4], topic + f", in {unit}s" * bool(unit)))
         values = [table.series[number] for number in numbers]
         top = max((abs(value) for value in values if value), default=0)
         if top and sum(value is not None for value in values) > 1:

@@ -43,6 +43,8 @@ class RunView(Listener):
         elif self._quiet:
             return
         elif isinstance(event, Question):
+            if self._heading and self.shows_question:
+                self.console.print()
             if wording.heading(event) != self._heading:
                 self._heading = wording.heading(event)
                 self.console.print(plain(self._heading, "dim"))

@@ -40,6 +40,18 @@ def test_growth_is_worked_out_across_all_documents(reports):
     assert "46.5%" in result.answer and {figure.status for figure in result.figures} == {"sourced", "computed"}
 
 
+@pytest.mark.parametrize(
+    ("question", "figure"),
+    [
+        ("Revenue in Q1 and Q2 2024 combined?", "$96,820 thousand"),
+        ("Average revenue over the three quarters?", "$52,380 thousand"),
+    ],
+)
+def test_a_sum_or_mean_over_periods_is_worked_out(reports, question, figure):
+    result = reports.ask(question)
+    assert (result.figures[0].text, result.figures[0].status, result.status) == (figure, "computed", "answered")
+
+
 def test_paraphrases_use_the_same_tools_and_figures(reports):
     first, second = (reports.ask(f"Analyze revenue growth and risk factors over {end}") for end in ("time", "quarters"))
     assert first.answer == second.answer and [step.action.tool for step in second.steps] == ["compare"]

@@ -72,6 +72,12 @@ def test_a_misleading_file_name_does_not_decide_the_period(cli):
     }
 
 
+def test_an_ordinary_word_in_one_title_does_not_hide_another_document(cli):
+    Path("pump.md").write_text("# Pump Manual\n\nOil the bearings yearly.")
+    Path("boiler.md").write_text("# Boiler Guide\n\nThe manual reset is behind the flap.")
+    assert cli("search", "-d", ".", "Where is the manual reset?", "--json").json[0]["doc"] == "boiler.md"
+
+
 def test_a_document_without_a_description_gets_one(cli):
     description = cli("tools", "-d", Q2, "--json").json[0]["description"]
     assert "Fernwick Cycles" in description and "June 30, 2024" in description

@@ -54,6 +54,7 @@ HOLES = {
         "COPY pets TO '{folder}/made'",
         "ATTACH '{folder}/made' AS made",
         "SET enable_external_access = true",
+        "EXPORT DATABASE '{folder}/made'",
     ],
 }
 JSON_READ = {
@@ -88,11 +89,11 @@ def server(request):
 
 def test_every_hole_is_refused_and_the_data_is_as_it_was(server, tool, model):
     kind, url, execute, folder = server
-    model.script("no")
     sql = tool({"type": "sql", "url": url})
     for statement in WRITES + HOLES[kind]:
         result = sql(statement.format(folder=folder))
         assert result.status == "error" and "swordfish" not in result.text, statement
+    assert not model.requests
     assert execute("SELECT count(*) FROM pets") == [(2,)] and not (folder / "made").exists()
     assert not execute("SELECT 1 FROM information_schema.tables WHERE table_name = 'made'")
 

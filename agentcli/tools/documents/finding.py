@@ -77,7 +77,9 @@ class Finding:
 
     @cached_property
     def hits(self) -> list[Hit]:
-        return search([self.target], self.query, max(self.workshop.config.retrieval.k, _SEARCHED) * 2)
+        count = max(self.workshop.config.retrieval.k, _SEARCHED) * 2
+        key = ("hits", self.query, self.target.period)
+        return self.target.index.content.remembered(key, lambda: search([self.target], self.query, count))
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -101,6 +103,8 @@ class Finding:
     @property
     def likely(self) -> list[Evidence]:
         """The few cells and sentences that come closest, when none is certain."""
+        if not self.workshop.config.retrieval.rerank:
+            return []
         cells = list(dict.fromkeys(self.cell_evidence(match) for match in self.candidates))[:3]
         lines = [line_evidence(line) for line in self.lines[:1]]
         return lines + cells if self._sentence_convinces and not self.rewordings else cells + lines

@@ -10,7 +10,7 @@ from agentcli.documents.cells import Match
 from agentcli.documents.query import Operation, Query
 from agentcli.evidence.figures import Figure, written
 from agentcli.evidence.model import Evidence
-from agentcli.periods import Period, without_periods
+from agentcli.periods import without_periods
 from agentcli.text.sentences import listed, squeeze
 from agentcli.text.words import terms
 
@@ -20,7 +20,6 @@ CALCULATION: Final = "calculation"
 @dataclass(frozen=True)
 class Point:
     match: Match
-    period: Period | None
     owner: str = ""
     """Whose figure it is, where that differs between points."""
 
@@ -45,6 +44,9 @@ class Movement:
     verb: str
     evidence: tuple[Evidence, ...]
 
+    def __str__(self) -> str:
+        return ", ".join(filter(None, (self.difference, self.growth)))
+
 
 def name_of(match: Match, query: Query) -> str:
     """The cell's own labels, so that the reader sees exactly which figure was taken."""
@@ -64,13 +66,7 @@ def movement(earlier: Match, later: Match) -> Movement | None:
     old, new = earlier.figure, later.figure
     if not old or not new or (old.percent, old.currency or new.currency) != (new.percent, new.currency or old.currency):
         return None
-    if (
-        (earlier.cell.period or Period()).months != (later.cell.period or Period()).months
-        and earlier.cell.period
-        and later.cell.period
-        and earlier.cell.period.months
-        and later.cell.period.months
-    ):
+    if len({match.cell.period.months for match in (earlier, later) if match.cell.period} - {None, 0}) > 1:
         return None  # a quarter against a year is no change
     change, inputs = new.value - old.value, f"{old.text} ; {new.text}"
     difference = written(change, _finer(old, new)) + "%" * new.percent
@@ -99,6 +95,10 @@ def state_points(points: Sequence[Point], query: Query) -> str:
         first, second = amounts[::-1] if query.wants_percent and amounts[1] else amounts
         return f"{name} {moves[0].verb} by {first}{f' ({second})' if second else ''}, from {points[0]} to {points[1]}."
     sentence = f"{name}: {listed([str(point) for point in points])}."
+    amounts_found = [point.match.figure for point in points if point.match.figure]
+    if query.aggregate and len(amounts_found) == len(points) and not amounts_found[0].percent:
+        total = sum(figure.value for figure in amounts_found) / (len(points) if query.aggregate == "mean" else 1)
+        return f"The {query.aggregate} is {written(total, amounts_found[0])}. {sentence}"
     if query.about_change and all(move and move.growth for move in moves):
         steps = [f"{move.verb} by {move.growth.lstrip('+-')}" for move in moves if move]
         sentence += f" It {', then '.join(steps)}."

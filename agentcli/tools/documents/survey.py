@@ -2,22 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from agentcli.documents.library import Target, subject_terms
 from agentcli.documents.query import Query
 from agentcli.documents.sections import find_section
 from agentcli.evidence.model import Evidence, Table, ToolResult
 from agentcli.models.chat import estimate_tokens
-from agentcli.text.sentences import listed, shorten
+from agentcli.text.sentences import shorten
 from agentcli.text.words import terms
 from agentcli.tools.base import Workshop
 from agentcli.tools.documents.changes import report_changes, versions_in
+from agentcli.tools.documents.comparison import COLUMNS, GAP, side_by_side
 from agentcli.tools.documents.finding import Finding, cited, line_evidence
-from agentcli.tools.documents.statements import Point, movement, name_of, state_operation, state_points
-
-COLUMNS = ("Topic", "Period", "Value", "Change", "Growth", "Document", "Page")
-GAP = "not found"
+from agentcli.tools.documents.statements import Point, state_operation
 
 
 def survey(targets: Sequence[Target], query: Query, workshop: Workshop) -> ToolResult:
@@ -85,62 +82,8 @@ def _topic(targets: Sequence[Target], topic: Query, question: Query, workshop: W
         ) and (changes := report_changes(versions, topic, workshop)):
             return changes
     if any(finding.match for finding in findings):
-        return _figures(findings, question)
+        return side_by_side(findings, question)
     return _passages(findings, workshop, share)
-
-
-def _figures(findings: Sequence[Finding], question: Query) -> ToolResult:
-    owners = {finding.target.index.card.subject or finding.target.index.name for finding in findings}
-    alike = len({subject_terms(finding.target.index) for finding in findings}) == 1
-    same_time = len({finding.period for finding in findings}) < len(findings)
-    points: list[Point] = []
-    evidence: list[Evidence] = []
-    rows: list[tuple[object, ...]] = []
-    lines, gaps, series = [], [], []
-    name = name_of(next(finding.match for finding in findings if finding.match), findings[0].query)
-    for finding in findings if alike else sorted(findings, key=lambda item: item.target.index.card.subject):
-        index, match = finding.target.index, finding.match
-        series.append(match.figure.value if match and match.figure else None)
-        if match is None:
-            gaps.append(index.name + (f" for {finding.target.period}" if finding.target.period else ""))
-            lines.append(f"[{index.name}] {GAP}: {finding.gap}")
-            rows.append((name, str(finding.period or ""), GAP, "", "", index.name, None))
-            continue
-        owner = index.card.subject or index.name if len(owners) > 1 and not alike else index.name if same_time else ""
-        point = Point(match, finding.period, owner)
-        move = movement(points[-1].match, match) if points and points[-1].owner == point.owner else None
-        evidence += [finding.cell_evidence(match), *(move.evidence if move else ())]
-        line = cited(finding.cell_evidence(match)) + " (row chosen by the model)" * bool(finding.reworded)
-        lines.append(line + (f" (change {', '.join(filter(None, (move.difference, move.growth)))})" if move else ""))
-        change = (move.difference, move.growth) if move else ("", "")
-        rows.append(
-            (
-                name,
-                str(match.cell.period or finding.period or ""),
-                match.cell.amount,
-                *change,
-                index.name,
-                match.passage.page,
-            )
-        )
-        points.append(point)
-    if (
-        len(points) > 2
-        and points[0].owner == points[-1].owner
-        and (overall := movement(points[0].match, points[-1].match))
-    ):
-        evidence += overall.evidence
-        lines.append(f"From first to last: {', '.join(filter(None, (overall.difference, overall.growth)))}")
-    statement = state_points(points, question) + (f" No such figure was found in {listed(gaps)}." if gaps else "")
-    if alike and any(
-        a.match.cell.period == b.match.cell.period and a.match.cell.amount != b.match.cell.amount
-        for a, b in pairwise(points)
-    ):
-        statement += " The documents disagree."
-        lines.append("The documents disagree.")
-    if taken := next((finding.reworded for finding in findings if finding.reworded), None):
-        statement += f' (The source says "{taken.stand_in}" where you said "{taken.word}".)'
-    return ToolResult("\n".join(lines), "ok", tuple(evidence), statement, Table(COLUMNS, tuple(rows), tuple(series)))
 
 
 def _operation(findings: Sequence[Finding]) -> ToolResult | None:
@@ -163,7 +106,7 @@ def _operation(findings: Sequence[Finding]) -> ToolResult | None:
             part = longer if not part.lookup.resolved and longer.lookup.resolved else part
         if not whole.match or not part.match or part.match.cell == whole.match.cell:
             return None
-        stated = state_operation(operation, Point(part.match, finding.period), Point(whole.match, finding.period))
+        stated = state_operation(operation, Point(part.match), Point(whole.match))
         if stated is None:
             return None
         sentences.append(stated[0])

@@ -30,6 +30,8 @@ _STATEMENT = re.compile(
     r"|(?:insert|replace|merge)\s+(?:or \w+ )?into|update\s+\S+\s+set|delete\s+from|truncate\b|pragma\b|vacuum\b"
     r"|(?:drop|create|alter)\s+(?:or replace |temp\w* |unique |virtual )*(?:table|view|index|database|schema"
     r"|trigger|function|user|role|macro)"
+    r"|(?-i:EXPORT|IMPORT|FROM|VALUES|LOCK|RENAME|SET|ANALYZE|USE|CALL|PREPARE|EXECUTE|START|FLUSH|KILL|COMMENT)\b"
+    r"|(?-i:REFRESH|HANDLER|CREATE|DROP|ALTER|UPDATE|DELETE|INSERT|LOAD|COPY|EXPLAIN|WITH)\b"
     r"|(?:attach|detach|commit|rollback|begin|grant|revoke|reindex|checkpoint|install)\b|copy\b.+\b(?:to"
     r"|from)\s+(?:'|program)"
     r"|set\s+\S+(?:\s+\S+)?\s*(?:=|to\b)|call\s+\S+\(|do\s+\$|load\s+(?:data|'|\w+;?$)|explain\s+(?:analyze"
