@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import mean, median
 
 from agentcli import Agent, load_config
+from agentcli.config.settings import RetrievalSettings
 from agentcli.evals.running import run_questions, with_sources_beside
 from agentcli.tools.toolbox import Toolbox
 from benchmarks.common import arguments, question_set, show, show_halves
@@ -84,7 +85,10 @@ def twelve(given):
 def design_row(given, agent, constraints, compare):
     questions, folder = twelve(given)
     config = configured(given, docs=[folder], agent=agent, constraints=constraints, max_steps=4)
-    config = replace(config, retrieval=config.retrieval.model_copy(update={"compare": compare}))
+    # Two passages an observation, as the stock agent gets.
+    config = replace(
+        config, retrieval=RetrievalSettings(compare=compare, **({"k": 2} if constraints == "loose" else {}))
+    )
     scores = scores_of(given, "designs", questions, config)
     wrong = sum(score.right is False and score.status == "answered" for score in scores)
     tokens = mean(score.input_tokens + score.output_tokens for score in scores)
