@@ -10,6 +10,7 @@ from functools import partial
 from agentcli.agents.answering import write_answer
 from agentcli.agents.followups import standalone
 from agentcli.agents.guards import Call, Confirm, admit
+from agentcli.agents.limits import Limit, count_malformed, reached
 from agentcli.agents.memory import Memory
 from agentcli.agents.notes import Notebook
 from agentcli.agents.session import Session
@@ -17,7 +18,7 @@ from agentcli.agents.together import run_together
 from agentcli.agents.verdicts import best_so_far, evidence_of, judge
 from agentcli.agents.worker import Decision, Final, Malformed, Turn, Worker
 from agentcli.config.settings import Config
-from agentcli.errors import ContextFullError, ModelError, UsageError, describe
+from agentcli.errors import ContextFullError, UsageError, describe
 from agentcli.evidence.model import ToolResult
 from agentcli.models.chat import OutOfTime
 from agentcli.tools.toolbox import Toolbox
@@ -25,8 +26,6 @@ from agentcli.trace.events import Action, Answer, Documents, Note, Observation, 
 from agentcli.trace.task import Step, Task, input_text
 
 TIGHTEN_AFTER = 2
-MOST_MALFORMED = 3
-MOST_REPEATS = 2
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,9 @@ class Runner:
         if not task.actions and not task.all(Retry) and not task.notes("context") and not task.notes("restated"):
             self._prepare(task, memory)
         turn = self._turn(task)
-        if limit := self._limit(turn):
+        if self.session.deadline and time.monotonic() >= self.session.deadline:
+            raise OutOfTime
+        if limit := reached(turn, self._worker, self.config.agent, self.session.usage(task)):
             self._close(turn, limit)
             return
         try:
@@ -139,7 +140,8 @@ class Runner:
             self.session.emit(decision)
         elif isinstance(decision, Malformed):
             self.session.emit(Retry("malformed", decision.reply, decision.problem))
-            if self.config.agent.constraints == "auto" and not turn.tight and _malformed(task.events) >= TIGHTEN_AFTER:
+            may_tighten = self.config.agent.constraints == "auto" and not turn.tight
+            if may_tighten and count_malformed(task.events) >= TIGHTEN_AFTER:
                 self.session.emit(
                     Note("tightened", "Two steps were malformed, so the rest are decoded under a schema.")
                 )
@@ -184,36 +186,15 @@ class Runner:
         if read.keys() - known:
             self.session.emit(Documents(read))
 
-    def _limit(self, turn: Turn) -> str:
-        """Why the run must close now, if it must."""
-        task, limits = turn.task, self.config.agent
-        usage = self.session.usage(task)
-        if limits.max_run_tokens and usage.input_tokens + usage.output_tokens >= limits.max_run_tokens:
-            return f"The limit of {limits.max_run_tokens:,} tokens (max_run_tokens) was reached."
-        if self.session.deadline and time.monotonic() >= self.session.deadline:
-            raise OutOfTime
-        since = task.events[max((n for n, e in enumerate(task.events) if isinstance(e, Action | Answer)), default=0) :]
-        if _malformed(since) >= MOST_MALFORMED + bool(task.notes("tightened")):
-            if not task.completed_steps:
-                raise ModelError(
-                    f"{self.model.endpoint.name} gave {_malformed(since)} replies in a row that were empty or not "
-                    f"valid steps. The last was told: {task.all(Retry)[-1].problem}"
-                )
-            return "The model kept giving replies that were not valid steps."
-        if (
-            len({step.action.step for step in task.completed_steps if step.observation.guard == "repeat"})
-            >= MOST_REPEATS
-        ):
-            return "The model kept repeating a step, so the run was ended early."
-        if task.step_count >= limits.max_steps and not self._worker.is_ready(turn):
-            return f"The limit of {limits.max_steps} steps (max_steps) was reached."
-        return ""
-
-    def _close(self, turn: Turn, limit: str) -> None:
+    def _close(self, turn: Turn, limit: Limit) -> None:
         """One last call, without tools, for the best answer so far; none if tokens are what ran out."""
-        final = None if "max_run_tokens" in limit else write_answer(turn, cut_short=True)
-        gave_up = isinstance(final, Final) and not final.found and "max_steps" not in limit
-        self._finish(turn.task, final if isinstance(final, Final) else best_so_far(turn.task), "" if gave_up else limit)
+        final = None if limit.kind == "tokens" else write_answer(turn, cut_short=True)
+        if not isinstance(final, Final):
+            self._finish(turn.task, best_so_far(turn.task), limit.message)
+        elif limit.kind == "stuck" and not final.found:  # there was nothing to find, so nothing was cut short
+            self._finish(turn.task, final)
+        else:
+            self._finish(turn.task, final, limit.message)
 
     def _finish(self, task: Task, final: Final, limit: str = "") -> None:
         outcome = judge(final, task, self._memory(task).turns, self.config.agent.verify, limit)
@@ -265,7 +246,3 @@ class Runner:
             raise
         finally:
             self.session.stop_clock()
-
-
-def _malformed(events: Sequence[object]) -> int:
-    return sum(isinstance(event, Retry) and event.kind == "malformed" for event in events)

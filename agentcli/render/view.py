@@ -32,7 +32,7 @@ class RunView(Listener):
         self.shows_question = True
         self._live: Live | None = None
         self._heading = ""
-        self._tools: dict[str, Action] = {}
+        self._actions: dict[str, Action] = {}
 
     def event(self, event: Event) -> None:
         if isinstance(event, Answer):
@@ -43,6 +43,7 @@ class RunView(Listener):
         elif self._quiet:
             return
         elif isinstance(event, Question):
+            self._actions.clear()
             if self._heading and self.shows_question:
                 self.console.print()
             if wording.heading(event) != self._heading:
@@ -110,35 +111,29 @@ class RunView(Listener):
         )
 
     def _action(self, action: Action) -> None:
-        if action.thought and action.id not in self._tools:
+        if action.thought and action.id not in self._actions:
             self.line("Thought", plain(action.thought, "italic"))
-        self._tools[action.id] = action
+        self._actions[action.id] = action
         text = plain(wording.action_line(action))
         text.stylize("bold", 0, len(action.tool))
-        self.line(
-            "Action", Text("\n").join([text, *[plain(wording.decided(action), "dim")] * bool(wording.decided(action))])
-        )
+        if decided := wording.decided(action):
+            text = Text("\n").join([text, plain(decided, "dim")])
+        self.line("Action", text)
+
+    def _origin(self, observation: Observation, action: Action | None) -> str:
+        """Said only where it is not plain: the user wrote it, or its step made several calls."""
+        if observation.by == "user" and not observation.guard:
+            return "(from you) "
+        if action and sum(other.step == action.step for other in self._actions.values()) > 1:
+            return f"({action.tool}) "
+        return ""
 
     def _observation(self, observation: Observation) -> None:
-        result, action = observation.result, self._tools.get(observation.action)
-        together = (
-            action
-            and sum(other.step == action.step and other.id[:8] == action.id[:8] for other in self._tools.values()) > 1
-        )
-        lead = (
-            "(from you) "
-            if observation.by == "user" and not observation.guard
-            else f"({action.tool}) "
-            if action and together
-            else ""
-        )
-        text = (
-            result.text
-            if result.sql in result.text
-            or result.text.startswith("SQL:")
-            or (action and result.sql in input_text(action.input))
-            else f"SQL: {result.sql}\n{result.text}"
-        )
+        result, action = observation.result, self._actions.get(observation.action)
+        lead, text = self._origin(observation, action), result.text
+        typed = input_text(action.input) if action else ""
+        if result.sql not in text and result.sql not in typed and not text.startswith("SQL:"):
+            text = f"SQL: {result.sql}\n{text}"
         if result.table and result.table.series:
             self.line("Observation", f"{lead}{len(result.table.rows)} results, side by side")
             self.console.print(Padding(comparison(result.table), (0, 0, 0, 2), expand=False))

@@ -37,14 +37,14 @@ class Trace:
             if isinstance(event, Question):
                 setup["agent"] = event.agent
             if isinstance(event, Question | Note) and event.model:
-                same_server = event.model.partition(":")[0] == str(setup.get("model") or event.model).partition(":")[0]
-                setup |= {
-                    "model": event.model,
-                    "base_url": setup.get("base_url")
-                    if same_server or (":" not in str(setup.get("model")) and event.model != "local")
-                    else None,
-                }
+                stays = _same_server(str(setup.get("model") or event.model), event.model)
+                setup |= {"model": event.model, "base_url": setup.get("base_url") if stays else None}
         return setup
+
+
+def _same_server(before: str, after: str) -> bool:
+    """A name with no provider was given beside a base URL, and the trace spells it with one."""
+    return before.partition(":")[0] == after.partition(":")[0] or (":" not in before and after != "local")
 
 
 class TraceWriter:
