@@ -15,6 +15,7 @@ from agentcli.models.schemas import matching, record
 from agentcli.periods import find_periods, without_periods
 from agentcli.text.words import names, split_identifier
 from agentcli.tools.base import Tool
+from agentcli.tools.calculator import NEEDS_ARITHMETIC
 from agentcli.trace.events import Action
 
 ARGUMENTS = "Write the arguments for this tool, for the next step towards the answer.\n{tool}"
@@ -28,6 +29,8 @@ EXPRESSION = (
     HumanMessage("Question: A coat costs 80 and is 15% off. What do I pay?"),
     AIMessage('{"expression": "80 * (1 - 15 / 100)"}'),
 )
+_DIFFERENCE = re.compile(r"\b(?:how (?:much|many) (?:more|less|fewer|\w+er)|by how much|difference)\b", re.IGNORECASE)
+_MORE_TO_DO = re.compile(r"%|\b(?:percent\w*|average|total|together|combined|each|per|if|would)\b", re.IGNORECASE)
 _SOURCES = ("document", "compare", "sql")
 _MOST_OPERANDS = 16
 
@@ -51,7 +54,7 @@ def write_input(turn: Turn, tool: Tool) -> Action | Malformed:
     guidance = "".join(f"\n{text}" for text in turn.task.notes("guidance"))
     asked = HumanMessage(f"{known}Question: {turn.question}{guidance}")
     if tool.kind == "calculator":
-        messages, schema = [*EXPRESSION, asked], record(expression=matching(_expression(_numbers(turn))))
+        messages, schema = [*EXPRESSION, asked], record(expression=matching(_expression(_numbers(turn), turn.question)))
     else:
         messages = [SystemMessage(ARGUMENTS.format(tool=tool_list([tool])) + turn.briefing), asked]
         schema = (
@@ -116,11 +119,14 @@ def _unspent(turn: Turn) -> list[int | float]:
     return left if len(left) > 1 else numbers
 
 
-def _expression(numbers: list[int | float]) -> str:
+def _expression(numbers: list[int | float], question: str) -> str:
     """Arithmetic on the numbers at hand and a few constants. No other number can be written."""
     operand = "|".join(
         re.escape(text).replace("\\-", "-") for text in dict.fromkeys([*map(str, numbers), "1", "2", "12", "100"])
     )
+    one_operation = len(NEEDS_ARITHMETIC.findall(question)) == 1 and not _MORE_TO_DO.search(question)
+    if one_operation and _DIFFERENCE.search(question):
+        return f"({operand}) - ({operand})"
     term = rf"(\(|sqrt\(){{0,2}}({operand})\){{0,2}}"
     return rf"{term}( (\+|-|\*|/|\^) {term}){{0,7}}"
 

@@ -3,7 +3,7 @@
 import re
 
 from agentcli.documents.query import Query
-from agentcli.periods import find_periods
+from agentcli.periods import Period, find_periods
 from agentcli.text.sentences import squeeze
 from agentcli.text.words import names, terms
 
@@ -14,6 +14,11 @@ _SAME_TIME = re.compile(
     r"\b(?:(?:on|in|for|at|during) )?(?:(?:the|that) same|that) (?:day|date|quarter|year|month|period|time)\b|\bthen\b",
     re.I,
 )
+_STEP = re.compile(
+    r"\b(?:the |a )?(?:(?:previous|prior|preceding|(?P<next>next|following)) (?P<a>year|quarter|month)"
+    r"|(?P<b>year|quarter|month) (?:before|earlier|(?P<after>after|later))(?: that| it)?(?!\s*\w))",
+    re.IGNORECASE,
+)
 _PRONOUN = re.compile(r"\b(?:(?P<owner>his|her|its|their)|he|she|it|they|him|them)\b", re.IGNORECASE)
 
 
@@ -21,6 +26,7 @@ def standalone(question: str, previous: str) -> str:
     """The question unchanged, unless it plainly leans on the previous one."""
     opening = _CONTINUES.match(question)
     body = question[opening.end() :].strip(" ,") if opening else question
+    body = _STEP.sub(lambda step: _stepped(step, previous), body)
     same_time = bool(_SAME_TIME.search(body))
     body = squeeze(_SAME_TIME.sub("", body))
     new_names, old_names = (
@@ -63,6 +69,23 @@ def standalone(question: str, previous: str) -> str:
     if old_when and not when and (opening or same_time):
         body = f"{body.rstrip('?. ')} for {previous[old_when[0] : old_when[1]]}?"
     return body
+
+
+def _stepped(step: re.Match[str], previous: str) -> str:
+    """ "The year before" is counted from the period of the previous question, and not from today."""
+    periods, when = Query(previous).periods, _when(previous)
+    if len(periods) != 1 or not periods[0].year or when is None:
+        return step.group()
+    period, unit = periods[0], (step["a"] or step["b"]).lower()
+    sign = 1 if step["next"] or step["after"] else -1
+    if unit == "year":
+        return previous[when[0] : when[1]].replace(str(period.year), str((period.year or 0) + sign))
+    if unit == "quarter" and period.quarter and not period.month:
+        year, quarter = divmod((period.year or 0) * 4 + period.quarter - 1 + sign, 4)
+        return f"Q{quarter + 1} {year}"
+    if period.end is None:
+        return step.group()
+    return str(Period.ending(period.end + sign * (3 if unit == "quarter" else 1), period.months))
 
 
 def _when(text: str) -> tuple[int, int] | None:

@@ -5,7 +5,7 @@ import re
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.parsing import read_step
-from agentcli.agents.spans import answer_spans, focused, with_range
+from agentcli.agents.spans import answer_spans, focused, is_yes_or_no, with_range
 from agentcli.agents.transcript import as_data, fitted, observed
 from agentcli.agents.worker import NOT_FOUND, Final, Malformed, Turn, answer_or_retry
 from agentcli.documents.query import Query
@@ -15,7 +15,7 @@ from agentcli.models.chat import Request
 from agentcli.models.encoders import relevance
 from agentcli.models.replies import json_in, partial_string
 from agentcli.models.schemas import TEXT, choice, matching, record
-from agentcli.text.sentences import sentences, shorten
+from agentcli.text.sentences import listed, sentences, shorten
 from agentcli.text.words import mentions, names, terms, words
 from agentcli.trace.task import places
 
@@ -109,6 +109,8 @@ def read_answer(turn: Turn, brief: bool = False) -> Final | Malformed:
     lines = facts(turn)
     if turn.steps and not (useful and _can_answer(turn, lines)):
         return _nothing_found(turn, lines)
+    if turn.model.endpoint.embedded and not brief and (quoted := _quoted_instead(turn)):
+        return Final(quoted, by="code")
     guidance = "".join(f"\n{text}" for text in turn.task.notes("guidance"))
     spans = answer_spans(turn.question, lines) if brief and lines else []
     messages: list[BaseMessage]
@@ -160,6 +162,16 @@ def _statement(turn: Turn) -> str:
             else ""
         )
     return last.result.statement
+
+
+def _quoted_instead(turn: Turn) -> str:
+    """Asked for a yes or a no, the embedded model leans to no whatever it has read. The passage is the safer answer."""
+    evidence = turn.task.evidence
+    if not is_yes_or_no(turn.question) or any(item.kind != "passage" for item in evidence):
+        return ""
+    best = {item.doc: item.text for item in reversed(evidence)}
+    saying = {text: [doc for doc in sorted(best) if best[doc] == text] for text in reversed(best.values())}
+    return "\n".join(f'{listed(docs)} say{"s" * (len(docs) == 1)}: "{text}"' for text, docs in saying.items())
 
 
 def _can_answer(turn: Turn, lines: list[str]) -> bool:

@@ -7,7 +7,9 @@ from agentcli.documents.query import Query
 from agentcli.evidence.figures import read_figures
 from agentcli.text.words import STOP_WORDS, mentions, names, terms
 
-_YES_OR_NO = re.compile(r"(?:^|, )(?:is|are|was|were|do|does|did|has|have|can)\b(?!.*\b(?:or|which|what|who)\b)", re.I)
+_YES_OR_NO = re.compile(
+    r"(?:^|, )(?:is|are|was|were|do|does|did|has|have|can|may|must|will)\b(?!.*\b(?:or|which|what|who)\b)", re.I
+)
 _RANGE = re.compile(
     r"\b(?:between|from) \S*\d[^.;()]{0,30}? (?:and|to) \S*\d"
     r"|\b(?:beg[aiu]n|start|commenc)\w*\b[^.;()]{0,60}\d.{0,160}?\b(?:complet|finish|end|until)\w*\b[^.;()]{0,40}\d",
@@ -17,9 +19,13 @@ _LONGEST = 4
 _MOST = 400
 
 
+def is_yes_or_no(question: str) -> bool:
+    return bool(_YES_OR_NO.search(question)) and not re.match(r"(?i)\W*(?:wh|how|(?:can|do) you\b)", question)
+
+
 def answer_spans(question: str, lines: list[str]) -> list[str]:
     """The answers that the model may choose from."""
-    if _YES_OR_NO.search(question) and not re.match(r"(?i)\W*(?:wh|how)", question):
+    if is_yes_or_no(question):
         return ["yes", "no"]
     named = names(question)
     for first, second in itertools.pairwise(named):

@@ -85,7 +85,7 @@ def _choose(ranked: list[tuple[float, bool, Slot]], query: Query, period: Period
     for score, complete, slot in ranked:
         for cell in slot.cells:
             unwanted = ("%" in cell.value) != (query.wants_percent and not query.about_change)
-            fit = _period_fit(period, cell.period, card) * (0.7 if unwanted else 1)
+            fit = period_fit(period, cell.period, card) * (0.7 if unwanted else 1)
             if score * fit >= _PLAUSIBLE:
                 by_value[re.sub(r"[^\w.%]", "", cell.value)].append(Match(cell, slot.passage, score * fit, complete))
     matches = []
@@ -99,7 +99,7 @@ def _choose(ranked: list[tuple[float, bool, Slot]], query: Query, period: Period
     matches.sort(key=lambda match: (-round(match.score, 3), match.passage.page))
     if ranked and ranked[0][0] >= 0.8 and ranked[0][1] and (not matches or matches[0].score < 0.6 * ranked[0][0]):
         held = [cell.period for _, _, slot in ranked[:1] for cell in slot.cells if cell.period]
-        if held and period and not any(_period_fit(period, column, card) for column in card.columns):
+        if held and period and not any(period_fit(period, column, card) for column in card.columns):
             return Lookup(other_periods=tuple(dict.fromkeys(held)))
     if not matches:
         return Lookup()
@@ -114,7 +114,7 @@ def _same_amount(first: Match, second: Match) -> bool:
     return bool(one and other and (one.rounds(other.size) or other.rounds(one.size)))
 
 
-def _period_fit(asked: Period | None, stated: Period | None, card: Card) -> float:
+def period_fit(asked: Period | None, stated: Period | None, card: Card) -> float:
     covers = card.covers
     if stated is None or not (stated.year or stated.month or stated.quarter):
         same_length = not (stated and stated.months and asked and asked.months and stated.months != asked.months)

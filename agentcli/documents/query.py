@@ -19,7 +19,7 @@ _ASKING = """analyze analyse compare comparison describe summarize summarise exp
     approximately exactly roughly big large high go went did"""
 _CHANGING = """change changes changed grow growth grew increase decrease rise rose fall fell drop decline develop evolve
     trend trends vary fluctuate differ difference highest lowest largest smallest most least best worst percentage
-    percent rate versus vs new added removed"""
+    percent rate versus vs new added removed appear disappear emerge"""
 ASKING_TERMS = frozenset(terms(_ASKING))
 CHANGE_TERMS = frozenset(terms(_CHANGING))
 
@@ -39,7 +39,10 @@ _LOOKS_BACK = _pattern(
 )
 _COMPARES = _pattern(r"compar\w+|versus|vs")
 _EXTREME = _pattern(r"(?P<top>highest|largest|biggest|greatest|most(?! recent)|peak\w*)|lowest|smallest|least")
-_AGGREGATE = _pattern(r"(?<!weighted.)(?P<mean>average|mean)(?!.* per )|combined|sum|together|altogether|in total")
+_AGGREGATE = _pattern(
+    r"(?<!weighted.)(?P<mean>average|mean)(?!.* per )|combined|sum|together|altogether|in total"
+    r"|total(?= .* (?:across|over|for) all)"
+)
 _AGGREGATE_TERMS = frozenset(terms("average mean combined sum together altogether"))
 _EXPLAINS = _pattern(
     r"why|dr[io]ve[ns]?|drivers? (?:of|for|behind)|reasons?|caus\w+|explain|factors (?:that|contrib\w+|behind)|led to"

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 
-from agentcli.documents.card import Card
 from agentcli.documents.cells import look_up
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.layout.blocks import LABELLED
@@ -15,7 +14,6 @@ from agentcli.documents.query import Query
 from agentcli.documents.slots import SLIGHT_TERMS
 from agentcli.models.encoders import relevance
 from agentcli.periods import Period, agree, find_periods
-from agentcli.text.sentences import sentences, shorten
 from agentcli.text.words import terms
 
 WEIGHTS = {
@@ -33,7 +31,6 @@ _CANDIDATES = 60
 _QUICK_TO_EMBED = 300  # passages
 _CONVINCING = 0.7
 _RERANKED = 20
-_LINES_RERANKED = 36
 _ASIDE = 0.4  # the weight of dates, of words that only ask, and of words outside the main sentence
 
 
@@ -52,17 +49,6 @@ class Hit:
     @property
     def score(self) -> float:
         return sum(WEIGHTS[name] * value for name, value in self.signals.items())
-
-
-@dataclass(frozen=True)
-class Line:
-    """A sentence, and how well the reranker thinks it answers the question."""
-
-    hit: Hit
-    text: str
-    relevance: float
-    share: float
-    """How much of the question's topic it has in the same words, rare words counting most."""
 
 
 def search(targets: Sequence[Target], query: Query, k: int) -> list[Hit]:
@@ -97,60 +83,6 @@ def _ranked(periods: dict[DocumentIndex, Period | None], query: Query, by_meanin
     for hit, score in zip(best, relevance(query.core.text, texts), strict=True):
         hit.signals["reranker"] = min(max((score + 11) / 20, 0), 1)  # its scores run from about -11 to 9
     return sorted(hits, key=lambda hit: -hit.score)
-
-
-def best_lines(hits: Sequence[Hit], query: Query, period: Period | None) -> list[Line]:
-    """The sentences of one document's passages that answer the question best.
-
-    The reranker is asked about the topic alone: a shared date or company name would sway it more than the topic does.
-    """
-    if not hits:
-        return []
-    index = hits[0].index
-    subject = subject_terms(index)
-    topic = {term: index.content.words.rarity(term) for term in query.core.topic_terms if term not in subject}
-    found = {
-        text: hit for hit in reversed(hits) for text in _lines(_for_period(hit.passage, period, index.card), set(topic))
-    }
-    texts = {text: f"{hit.passage.section.rpartition('›')[2]}: {text}" for text, hit in found.items()}
-    shares = {
-        text: sum(topic.get(t, 0) for t in set(terms(texts[text]))) / (sum(topic.values()) or 1) for text in found
-    }
-    best = sorted(found, key=lambda text: -shares[text] - found[text].score / 8)[:_LINES_RERANKED]
-    question = query.core.without(subject if index.card.subject else frozenset()).timeless
-    lines = []
-    for text, score in zip(best, relevance(question, [texts[text] for text in best]), strict=True):
-        if period and any(mention.anchored for mention in find_periods(text)):
-            score += 2 if _speaks_of(Passage(0, text), period, index.card.year_end) else -3
-        lines.append(Line(found[text], text, score, shares[text]))
-    by_words = 2 if question.isascii() else 10  # the reranker knows only English
-    return sorted(lines, key=lambda line: -line.relevance - line.hit.score - by_words * line.share)
-
-
-def _for_period(passage: Passage, period: Period | None, card: Card) -> Passage:
-    """A table cut to the columns of the period asked for: a small model cannot pick a column."""
-    cells = tuple(c for c in passage.cells if period and c.period and agree(period, c.period, card.year_end))
-    return replace(passage, cells=cells) if cells else passage
-
-
-def _lines(passage: Passage, topic: set[str]) -> list[str]:
-    """Sentences that stand alone. One that leans on the sentence before, or is short, is offered with it too."""
-    if passage.cells:
-        rows: dict[str, list[str]] = {}
-        # In a wide table, the columns that the question names must survive the cut.
-        for cell in sorted(passage.cells, key=lambda cell: -len(topic & _label_terms(cell.column))):
-            rows.setdefault(cell.label, []).append(f"{cell.column}: {cell.amount}".lstrip(": "))
-        return [shorten(f"{label} — {'; '.join(values)}", 400) for label, values in rows.items()]
-    parts = sentences(passage.text)
-    lines = []
-    for number, part in enumerate(parts):
-        if len(part) > 25 or len(parts) == 1 or any(character.isdigit() for character in part):
-            lines.append(shorten(part, 600))
-        for back in (1, 2):
-            joined = " ".join(parts[max(number - back, 0) : number + 1])
-            if number >= back and len(joined) < 420 and (len(part) < 90 or len(parts[number - back]) < 50):
-                lines.append(joined)
-    return lines
 
 
 def _candidates(index: DocumentIndex, query: Query, period: Period | None, by_meaning: bool) -> list[Hit]:
@@ -189,14 +121,14 @@ def _candidates(index: DocumentIndex, query: Query, period: Period | None, by_me
                 "cell": cells.get(id(passage), 0.0),
                 "rows": float(len(passage.cells) > 3 and not query.wants_words) * _rows_named(passage, asked),
                 "central": central,
-                "period": float(period is not None and _speaks_of(passage, period, index.card.year_end)),
+                "period": float(period is not None and speaks_of(passage, period, index.card.year_end)),
             }
             hits.append(Hit(index, passage, signals, content.words.shared(wanted, number)))
     return hits
 
 
 @lru_cache(maxsize=50_000)
-def _label_terms(label: str) -> frozenset[str]:
+def label_terms(label: str) -> frozenset[str]:
     return frozenset(Query(re.sub(r"\(.*?\)", "", LABELLED.sub("", label))).all_terms) - SLIGHT_TERMS
 
 
@@ -204,16 +136,16 @@ def _named(section: str, asked: frozenset[str], subject: frozenset[str]) -> floa
     """How fully the question names the passage's heading, or the one above it. One shared word is little to go by."""
     scores = []
     for heading in section.split("›"):
-        own = _label_terms(heading) - subject
+        own = label_terms(heading) - subject
         scores.append(len(own & asked) / len(own) * min(len(own & asked), 2) / 2 if own else 0.0)
     return max(scores[-1], 0.6 * scores[0])
 
 
 def _rows_named(passage: Passage, asked: frozenset[str]) -> float:
-    rows = {_label_terms(cell.row) for cell in passage.cells}
+    rows = {label_terms(cell.row) for cell in passage.cells}
     return min(sum((len(row & asked) / len(row)) ** 2 for row in rows if row) / 3, 1)
 
 
-def _speaks_of(passage: Passage, period: Period, year_end: int) -> bool:
+def speaks_of(passage: Passage, period: Period, year_end: int) -> bool:
     stated = {cell.period for cell in passage.cells} or {m.period for m in find_periods(passage.text) if m.anchored}
     return any(agree(period, other, year_end) for other in stated if other)

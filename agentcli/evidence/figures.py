@@ -34,6 +34,9 @@ _SPELLED = re.compile(
     r"|hundred|thousand|dozen|half|none|zero|once|twice|free|unlimited|every|daily|weekly|monthly|annually|yearly)\b",
     re.IGNORECASE,
 )
+_SMALL = "zero one two three four five six seven eight nine ten eleven twelve"
+SMALL_NUMBERS = _SMALL.split()
+NUMBER_WORDS = re.compile(rf"\b(?:{'|'.join(SMALL_NUMBERS)})\b", re.IGNORECASE)
 _CONSTANTS = {0, 1, 2, 3, 4, 7, 10, 12, 24, 52, 60, 100, 360, 365, 1000, 1024, 3600, 10**6, 10**9}
 
 

@@ -4,15 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from agentcli.evidence.figures import SCALES, Figure, read_figures
+from agentcli.evidence.figures import NUMBER_WORDS, SCALES, SMALL_NUMBERS, Figure, read_figures
 from agentcli.evidence.model import Cell, Evidence, Source
 from agentcli.periods import Period, find_periods
 from agentcli.text.sentences import sentences, shorten
 
 _SCALE_NOTE = re.compile(r"\b(?:in|of) (thousand|million|billion)s\b", re.IGNORECASE)
 _UNSCALED_KINDS = ("calculation", "tool", "rows", "user")
-_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
-_SPELLED = re.compile(rf"\b({_WORDS.replace(' ', '|')})\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -115,8 +113,8 @@ def _entries(item: Evidence) -> Iterator[Entry]:
             yield Entry(figure, item, line, periods=periods_for(figure, line) if item.kind == "passage" else ())
             if note and not figure.scale and not figure.percent:
                 yield Entry(replace(figure, scale=SCALES[note[1].lower()]), item, line)
-        for word in _SPELLED.finditer(stated):
-            figure = read_figures(str(_WORDS.split().index(word.group().lower())))[0]
+        for word in NUMBER_WORDS.finditer(stated):
+            figure = read_figures(str(SMALL_NUMBERS.index(word.group().lower())))[0]
             yield Entry(replace(figure, text=word.group(), start=word.start()), item, line)
 
 

@@ -1,5 +1,6 @@
 """What a tool found, and what an answer rests on."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -23,6 +24,10 @@ class Cell:
     @property
     def label(self) -> str:
         return f"{self.group} › {self.row}" if self.group and self.row else self.row or self.group
+
+    @property
+    def is_number(self) -> bool:
+        return bool(re.fullmatch(r"[\W\d]*\d[\W\d]*", self.value))
 
     @property
     def amount(self) -> str:

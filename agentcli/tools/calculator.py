@@ -25,6 +25,8 @@ NEEDS_ARITHMETIC = re.compile(
     r"|\d ?(?:%|percent) (?:of|off|more|less)",
     re.IGNORECASE,
 )
+_BY_HOW_MUCH = re.compile(r"\bby (?:how much|what percent)", re.IGNORECASE)
+_BY_SO_MUCH = re.compile(r"\b(?:by|(?:in|de)creased|rose|fell|grew|up|down) (?:about |approximately )?\W?\d")
 
 
 class Calculator(Tool):
@@ -59,6 +61,8 @@ class Calculator(Tool):
             or len(tried) >= 2
             or any(step.observation.guard for step in tried)
         ):
+            return None
+        if found and _BY_HOW_MUCH.search(question) and _BY_SO_MUCH.search(found[0].text):
             return None
         own = len(read_figures(question))
         given = sum(len(read_figures(without_periods(item.text))) for item in found)

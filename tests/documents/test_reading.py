@@ -45,6 +45,25 @@ def test_a_table_is_recovered_from_the_pages_geometry():
     assert "Price per crate, Orchards 2024: $2.25" in found and len(found) == 11
 
 
+def test_a_table_of_words_keeps_its_rows_and_wrapped_cells():
+    lines = [
+        ("Lamp", "Meaning", "Remedy"),
+        ("Red", "Low water", "Open the tap and"),
+        ("", "", "wait"),
+        ("Blue", "Frost", "Drain"),
+    ]
+    page = [
+        (x, 700 - 14 * n, text, *(() if n else BOLD))
+        for n, line in enumerate(lines)
+        for x, text in zip((72, 170, 300), line, strict=True)
+        if text
+    ]
+    after = "Call the service line if a lamp stays lit for more than a day after the remedy."
+    table, text = read_document(DocumentFile(pdf("w.pdf", [*page, (72, 640, after)]))).blocks
+    assert table.full_text == "Lamp\tMeaning\tRemedy\nRed\tLow water\tOpen the tap and wait\nBlue\tFrost\tDrain"
+    assert text.text == after
+
+
 def test_running_headers_and_footers_are_dropped_and_headings_found():
     blocks = read_document(DocumentFile(Q3)).blocks
     assert not [block for block in blocks if "| Quarterly Report |" in block.text]

@@ -129,6 +129,7 @@ def test_of_500_tables_only_the_relevant_reach_the_prompt(agent, model):
         ("Which owners do not have a pet?", "SELECT name FROM owners", [("Aiko",)]),
         ("How many pets are under 4 or over 6?", "SELECT count(*) FROM pets WHERE age < 4 AND age > 6", [(2,)]),
         ("Who lives in Kobe?", "SELECT name FROM owners WHERE name = 'KB'", [("Aiko",)]),
+        ("Which pet is the oldest?", "SELECT pet_name FROM pets ORDER BY age DESC", [("Rex",)]),
         ("Which owners have no pets?", "SELECT name FROM owners WHERE pet_name IS NULL", [("Aiko",)]),
     ],
 )
@@ -136,6 +137,30 @@ def test_a_small_models_sketch_is_put_right_by_code(tool, model, question, sketc
     model.script(sketch)
     assert list(tool({"type": "sql", "path": str(pets())}, tight=True)(question).table.rows) == rows
     assert len(model.requests) == 1
+
+
+def test_a_query_that_forgets_to_pick_the_extreme_is_never_the_answer(tool, model):
+    model.script("SELECT pet_name FROM pets", "SELECT pet_name, kind FROM pets", "SELECT pet_name FROM pets")
+    result = tool({"type": "sql", "path": str(pets())}, tight=True)("Which pet is the oldest?")
+    assert result.status == "error" and "does not pick the oldest" in model.prompt(1)
+
+
+@pytest.mark.parametrize(
+    ("when", "condition", "count"),
+    [
+        ("in March 2024", "WHERE day = '2023-12-31'", 2),
+        ("in Q2 2024", "WHERE day LIKE '2024%'", 1),
+        ("in 2024", "", 3),
+        ("before 2024", "WHERE day > '2024-01-01'", 1),
+        ("since April 2024", "WHERE strftime('%m', day) = '04'", 2),
+    ],
+)
+def test_the_period_of_a_question_becomes_a_range_of_dates(tool, model, when, condition, count):
+    days = "('2023-12-31'), ('2024-03-01'), ('2024-03-31 23:10'), ('2024-04-01'), ('2025-01-01')"
+    path = database("v.db", f"CREATE TABLE visits (day TEXT); INSERT INTO visits VALUES {days};")
+    model.script(f"SELECT count(*) FROM visits {condition}")
+    result = tool({"type": "sql", "path": str(path)}, tight=True)(f"How many visits were there {when}?")
+    assert result.statement == f"count: {count}"
 
 
 def test_a_missing_database_is_named_and_not_created(cli):

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from agentcli.config.imports import import_object
-from agentcli.documents.layout.blocks import LABELLED, caption_from
+from agentcli.documents.layout.blocks import LABELLED, caption_from, plain_table
 from agentcli.documents.layout.facts import table_block
 from agentcli.documents.layout.rows import Row, Run
 from agentcli.documents.layout.tables import find_grids
-from agentcli.documents.model import Block, Document, TableRow
+from agentcli.documents.model import Block, Document
 from agentcli.storage import check_archive
 from agentcli.text.sentences import squeeze
 
@@ -49,9 +49,8 @@ class _Builder:
         self._plain_table(rows[done:])
 
     def _plain_table(self, rows: list[Row]) -> None:
-        lines = ["\t".join(run.text for run in row.runs) for row in rows]
-        if lines:
-            self.blocks.append(Block("table", self.page, lines[0], rows=tuple(map(TableRow, lines[1:]))))
+        if rows:
+            self.blocks.append(plain_table([[run.text for run in row.runs] for row in rows], self.page))
 
     def document(self) -> Document:
         return Document(tuple(self.blocks), self.page)

@@ -7,7 +7,8 @@ from collections import Counter
 from agentcli.documents.layout.facts import table_block
 from agentcli.documents.layout.rows import Row
 from agentcli.documents.layout.tables import find_grids
-from agentcli.documents.model import Block
+from agentcli.documents.layout.word_tables import word_tables
+from agentcli.documents.model import Block, TableRow
 from agentcli.text.sentences import sentences, shorten
 
 SOFT_HYPHEN = "\u00ad"
@@ -31,10 +32,27 @@ def page_blocks(rows: list[Row], page: int, size: float, before: list[Block]) ->
     blocks: list[Block] = []
     done = 0
     for grid in find_grids(rows):
-        blocks += _prose(rows[done : grid.start], page, size)
+        blocks += _words(rows[done : grid.start], page, size)
         above = "\n".join(block.text for block in blocks)
         blocks.append(table_block(grid, page, caption_from(blocks or before[-2:]), above))
         done = grid.stop
+    return blocks + _words(rows[done:], page, size)
+
+
+def plain_table(cells: list[list[str]], page: int, caption: str = "") -> Block:
+    """A table with no figures: its rows are kept whole, under the first."""
+    lines = ["\t".join(row) for row in cells]
+    return Block("table", page, lines[0], rows=tuple(map(TableRow, lines[1:])), caption=caption)
+
+
+def _words(rows: list[Row], page: int, size: float) -> list[Block]:
+    blocks: list[Block] = []
+    done = 0
+    for start, stop, cells in word_tables(rows):
+        blocks += _prose(rows[done:start], page, size)
+        whole = [[text.replace(f"{SOFT_HYPHEN} ", "") for text in row] for row in cells]
+        blocks.append(plain_table(whole, page, caption_from(blocks)))
+        done = stop
     return blocks + _prose(rows[done:], page, size)
 
 

@@ -17,6 +17,7 @@ UNIT_NOTE = re.compile(
     re.IGNORECASE,
 )
 _NOT_MONEY = re.compile(r"\b(shares|number)\b|%", re.IGNORECASE)
+_UNIT_COLUMN = re.compile(r"units?(?: of measure(?:ment)?)?", re.IGNORECASE)
 _SHORT_SCALES = {"m": "million", "b": "billion", "k": "thousand", "t": "thousand", "0": "thousand"}
 
 
@@ -28,12 +29,15 @@ def table_block(grid: Grid, page: int, caption: str, text_above: str) -> Block:
     note = next(filter(None, map(UNIT_NOTE.search, (grid.corner, *bare, *shared))), notes[0] if notes else None)
     whole = read_period(grid.corner) or read_period(caption)
     periods = [read_period(heading) for heading in grid.headings]
+    units = next((n for n, heading in enumerate(grid.headings) if _UNIT_COLUMN.fullmatch(heading)), None)
     rows = []
     for number, line in enumerate(grid.lines):
         cells = []
         label, named_by = _row_name(line)
         own = read_period(line.label) or read_period(line.group)
         values = line.values | ({-1: line.label} if named_by is not None and line.label else {})
+        if units in values and not VALUE.fullmatch(unit := values[units]) and units != named_by and len(unit) <= 12:
+            label += "" if BLANK.fullmatch(values.pop(units)) else f" ({unit.replace('(', ' ').replace(')', '')})"
         for column, value in values.items():
             if BLANK.fullmatch(value) or column == named_by or len(value) > 80:
                 continue

@@ -64,6 +64,7 @@ class DocumentTool(Tool):
         if (
             self.index not in indexes
             or self.used_in(steps)
+            or any(self.index.name in step.result.consulted and step.result.statement for step in steps)
             or (len(indexes) > 1 and self.workshop.config.retrieval.compare)
         ):
             return None

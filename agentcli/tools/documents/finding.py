@@ -1,13 +1,14 @@
 """What one document says to one question for one period: a resolved cell if possible, else its best sentences."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from agentcli.documents.cells import Lookup, Match, look_up
 from agentcli.documents.library import Target, subject_terms
+from agentcli.documents.lines import Line, best_lines
 from agentcli.documents.query import Query
 from agentcli.documents.rewording import Rewording, rewordings
-from agentcli.documents.search import Hit, Line, best_lines, search
+from agentcli.documents.search import Hit, search
 from agentcli.evidence.figures import has_quantity
 from agentcli.evidence.model import Evidence
 from agentcli.periods import Period, agree, find_periods
@@ -28,6 +29,8 @@ class Finding:
     target: Target
     query: Query
     workshop: Workshop
+    sentence: tuple[Match, Evidence] | None = None
+    """A figure in running text that stands in for a cell."""
 
     @property
     def period(self) -> Period | None:
@@ -48,11 +51,14 @@ class Finding:
     @property
     def match(self) -> Match | None:
         """The cell that answers the question."""
+        if self.sentence:
+            return self.sentence[0]
         return self.lookup.matches[0] if self.lookup.resolved else self.reworded.match if self.reworded else None
 
     @cached_property
     def rewordings(self) -> list[Rewording]:
-        if self.lookup.resolved or self.lookup.other_periods or self.query.wants_words or self.query.operation:
+        settled = self.sentence or self.lookup.resolved or self.lookup.other_periods
+        if settled or self.query.wants_words or self.query.operation:
             return []
         return rewordings(self.target.index, self.query, self.target.period)
 
@@ -92,12 +98,14 @@ class Finding:
             if self._could_answer(line)
         ]
         kept: list[Line] = []
-        for line in lines:
-            overlaps = any(
-                line.text in other.text or other.text in line.text or line.text[-40:] in other.text for other in kept
-            )
-            if line.relevance > max(RELEVANT, lines[0].relevance - _LINE_GAP) and not overlaps:
-                kept.append(line)
+        for line in (line for line in lines if line.relevance > max(RELEVANT, lines[0].relevance - _LINE_GAP)):
+            shown = {part for other in kept for part in other.parts}
+            if line.is_row:  # rows of numbers only distract from a sentence that answers in words
+                in_words = not (self.query.wants_figure or self.query.periods or lines[0].is_row)
+                kept += [] if in_words and line.hit.passage.cells else [line]
+            elif not shown.intersection(line.parts[1:] or line.parts):
+                fresh = tuple(part for part in line.parts if part not in shown)
+                kept.append(replace(line, text=" ".join(fresh), parts=fresh))
         return kept
 
     @property
@@ -119,7 +127,7 @@ class Finding:
         return f"nothing in {index.name} answers this"
 
     def cell_evidence(self, match: Match) -> Evidence:
-        return self.target.index.evidence(match.passage, cell=match.cell)
+        return self.sentence[1] if self.sentence else self.target.index.evidence(match.passage, cell=match.cell)
 
     def _explains(self, names: frozenset[str], text: str) -> bool:
         index = self.target.index
@@ -136,6 +144,8 @@ class Finding:
         foreign = not self._explains(frozenset(terms(" ".join(query.owners))), "")
         if foreign and card.subject and not set(query.topic_terms) <= set(terms(context)):
             return False
+        if line.is_row and self._is_another_row(line):
+            return False
         if line.share < _SAME_WORDS and line.relevance < (_REWORDED if line.share else _CLEARLY_REWORDED):
             return False
         if query.wants_figure and not query.wants_words and not has_quantity(line.text):
@@ -143,6 +153,15 @@ class Finding:
         if asked and self.is_later:
             return any(m.anchored and agree(asked, m.period, card.year_end) for m in find_periods(line.text))
         return True
+
+    def _is_another_row(self, line: Line) -> bool:
+        """Whether it lacks a name of the question that its neighbour has, or that the document never mentions."""
+        passage, names = line.hit.passage, list(self.query.name_terms)
+        counts = self.target.index.record.vocabulary.counts(names)
+        in_rows = set(terms(" ".join(cell.row for cell in passage.cells)))
+        needed = frozenset(name for name, count in zip(names, counts, strict=True) if not count or name in in_rows)
+        lacking = {name for name in needed if not self._explains(frozenset({name}), f"{passage.caption} {line.text}")}
+        return bool(lacking - in_rows or (lacking and lacking == needed & in_rows))
 
 
 def line_evidence(line: Line) -> Evidence:

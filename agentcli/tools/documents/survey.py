@@ -14,6 +14,8 @@ from agentcli.tools.base import Workshop
 from agentcli.tools.documents.changes import report_changes, versions_in
 from agentcli.tools.documents.comparison import COLUMNS, GAP, side_by_side
 from agentcli.tools.documents.finding import Finding, cited, line_evidence
+from agentcli.tools.documents.parallels import parallels
+from agentcli.tools.documents.ranking import ranked
 from agentcli.tools.documents.statements import Point, state_operation
 
 
@@ -66,6 +68,8 @@ def topics_of(targets: Sequence[Target], query: Query, workshop: Workshop) -> li
 
 def _topic(targets: Sequence[Target], topic: Query, question: Query, workshop: Workshop, share: int) -> ToolResult:
     findings = [Finding(target, topic, workshop) for target in targets]
+    if len(findings) == 1 and (ranking := ranked(findings[0])):
+        return ranking
     if not any(
         finding.lookup.resolved and (finding.lookup.matches[0].score > 0.9 or not topic.operation)
         for finding in findings
@@ -83,6 +87,8 @@ def _topic(targets: Sequence[Target], topic: Query, question: Query, workshop: W
             return changes
     if any(finding.match for finding in findings):
         return side_by_side(findings, question)
+    if workshop.config.retrieval.rerank and (alike := parallels(findings, question)):
+        return alike
     return _passages(findings, workshop, share)
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from agentcli.evidence.figures import read_figures
+from agentcli.evidence.figures import SMALL_NUMBERS, read_figures
 from agentcli.periods import asked_periods
 from agentcli.text.words import names, terms, words
 from agentcli.tools.sql.database import Database
@@ -16,7 +16,16 @@ _ABSENCE = re.compile(r"\b(?:missing|empty|null|blank|unknown|known|any|other|no
 _SUPERLATIVE = re.compile(
     r"\b(?:\w{2,}est|most|least|top|(?:first|last)(?! name)|m(?:ax|in)(?:imum)?|best|worst)\b", re.I
 )
-_NUMBER_WORDS = "zero one two three four five six seven eight nine ten"
+_THE_ONE = re.compile(
+    r"(?i)\b(?:the (?!(?:inter|requ|r|t|w|gu|cont|for|harv|inv)est\b)\w{3,}est|(?<!at )(?:most|least)|fewest)\b"
+)
+_ALL_IN_ORDER = re.compile(r"(?i)\b(?:order\w*|sort\w*|rank\w*|each|every|per|all|first|last|to the|\w+est to)\b")
+
+
+def wanted_extreme(question: str) -> str:
+    """The words by which the question asks for one row only, such as "the longest"; or nothing."""
+    found = _THE_ONE.search(question)
+    return found.group() if found and not _ALL_IN_ORDER.search(question) else ""
 
 
 class Conditions:
@@ -50,6 +59,13 @@ class Conditions:
             unused = not any(value.lower() in used for value in values) and column.lower() not in compared
             if alone and named and unused and not self.negates:
                 select.where(exp.column(column, table=table).isin(*values), copy=False)
+        if (
+            select.args.get("order")
+            and not select.args.get("limit")
+            and wanted_extreme(self.question)
+            and not read_figures(self.question)
+        ):
+            select.limit(1, copy=False)
         if re.search(r"(?i)\b(?:distinct|different|unique)\b", self.question) and not select.find(
             exp.AggFunc, exp.Group
         ):
@@ -103,7 +119,7 @@ class Conditions:
 
     def _number_is_asked(self, text: str) -> bool:
         given = {figure.size for figure in read_figures(self.question, everything=True)}
-        given |= {float(n) for n, word in enumerate(_NUMBER_WORDS.split()) if word in words(self.question)}
+        given |= {float(n) for n, word in enumerate(SMALL_NUMBERS) if word in words(self.question)}
         return bool(re.fullmatch(r"\d+(\.\d+)?", text)) and any(float(text) in (size, size / 100) for size in given)
 
     @cached_property

@@ -12,7 +12,7 @@ from agentcli.tools.sql.database import Database
 from agentcli.tools.sql.schema import Link, TableSchema
 
 _SAMPLED_TABLES = 16
-_ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
+ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def _named_values(database: Database, table: TableSchema, question: str) -> list
         for value in (value for value in values if isinstance(value, str)):
             parts = words(value)
             phrase = f" {' '.join(parts)} "
-            if date := _ISO_DATE.match(value):
+            if date := ISO_DATE.match(value):
                 if any(_is_day(day, *map(int, date.groups())) for day in days):
                     found.append(Value(table.name, column, value))
             elif (

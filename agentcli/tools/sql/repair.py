@@ -12,6 +12,7 @@ from sqlglot.errors import SqlglotError
 
 from agentcli.tools.sql.conditions import NEGATION, Conditions
 from agentcli.tools.sql.database import Database
+from agentcli.tools.sql.dates import hold_to_period
 from agentcli.tools.sql.joins import Sketch
 from agentcli.tools.sql.linking import Linked
 
@@ -27,6 +28,7 @@ def repaired(sql: str, database: Database, linked: Linked, question: str) -> str
             conditions.drop_unasked(select)
         if isinstance(tree, exp.Select):
             conditions.add_forgotten(tree)
+            hold_to_period(tree, database, linked, question)
         for select in list(tree.find_all(exp.Select)):
             Sketch(select, database, linked, question).mend()
         negations = (exp.Not, exp.NEQ, exp.Null, exp.Except, exp.Having, exp.Where)

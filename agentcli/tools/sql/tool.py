@@ -39,6 +39,14 @@ _STATEMENT = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _DESCRIBE = re.compile(r"(?:\.?schema|\.?tables|(?:show|list) (?:the )?tables|describe \w+);?", re.IGNORECASE)
+_AGGREGATES = {
+    "avg": "average",
+    "sum": "total",
+    "min": "lowest",
+    "max": "highest",
+    "count": "count",
+    "count_star": "count",
+}
 _TIGHT_CHARACTERS = 1200
 _STATED_ROWS = 30
 
@@ -153,10 +161,15 @@ def _labelled(columns: list[str], row: tuple[Any, ...]) -> str:
     return ", ".join(f"{column}: {shorten(_text(value), 200)}" for column, value in zip(columns, row, strict=True))
 
 
+def _in_words(column: str) -> str:
+    """`AVG(books.price)` as `average price`. A number in a heading would be taken for a figure."""
+    name = "result" if re.search(r"\d", column) else re.sub(r"\b\w+\.(?=\w)|[\"`]", "", column)
+    call = re.fullmatch(r"(\w+)\(([\w ]*|\*)\)", name.lower())
+    return f"{_AGGREGATES[call[1]]} {call[2].strip('*')}".strip() if call and call[1] in _AGGREGATES else name
+
+
 def _statement(result: QueryResult, total: object) -> str:
-    columns = [
-        re.sub(r"\b\w+\.(?=\w)|[\"`]", "", name) if not re.search(r"\d", name) else "result" for name in result.columns
-    ]
+    columns = [_in_words(name) for name in result.columns]
     rows = result.rows[:_STATED_ROWS]
     more = f"\n(The first of {total} rows.)" if result.cut or len(rows) < len(result.rows) else ""
     if len(columns) == 1:

@@ -3,10 +3,12 @@
 import re
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from sqlglot import exp
 
 from agentcli.errors import ToolError
 from agentcli.models.chat import Model, Request, estimate_tokens
 from agentcli.text.words import terms
+from agentcli.tools.sql.conditions import wanted_extreme
 from agentcli.tools.sql.database import Database, QueryResult
 from agentcli.tools.sql.guard import Refused
 from agentcli.tools.sql.linking import Linked, link, name_terms
@@ -17,6 +19,7 @@ ATTEMPTS = 3
 INSTRUCTIONS = "You write one {product} SELECT query that answers the question. Reply with the SQL only."
 QUESTION = "{schema}\n{values}Question: {question}"
 REPAIR = "{problem}\nWrite the corrected query, with only the tables and columns shown above."
+UNRANKED = "The query does not pick {extreme}: it needs ORDER BY and LIMIT 1."
 _EXAMPLE_SCHEMA = "CREATE TABLE author (id, name, born);\nCREATE TABLE book (id, title, pages, genre, author_id);\n"
 # A small model copies what it sees, so it sees only the examples that the question's wording calls for.
 EXAMPLES = (
@@ -99,7 +102,15 @@ def answer(database: Database, question: str, model: Model, tight: bool) -> Quer
         tried.append(written)
         sql = repaired(written, database, linked, question) if tight else written
         try:
-            return database.run(sql)
+            result = database.run(sql)
+            if (
+                tight
+                and len(result.rows) > 1
+                and (extreme := wanted_extreme(question))
+                and not result.tree.find(exp.Order, exp.Max, exp.Min)
+            ):
+                raise ToolError(UNRANKED.format(extreme=extreme))
+            return result
         except ToolError as error:
             problem = str(error)
             if isinstance(error, Refused) and "read-only and" in problem:

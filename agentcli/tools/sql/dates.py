@@ -1,0 +1,60 @@
+"""Writes the condition for a year, quarter or month. A small model copies a sample date instead."""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from agentcli.periods import find_periods
+from agentcli.text.words import terms
+from agentcli.tools.sql.database import Database
+from agentcli.tools.sql.linking import ISO_DATE, Linked, name_terms
+
+_LEADS_IN = re.compile(r"\b(in|during|for|before|after|since) (?:the )?$", re.IGNORECASE)
+
+
+def hold_to_period(select: exp.Select, database: Database, linked: Linked, question: str) -> None:
+    """Replaces the sketch's own conditions on dates, if the question gives one period and it is clear of what."""
+    bounds = _bounds(question)
+    if bounds is None or any(other is not select for other in select.find_all(exp.Select)):
+        return
+    dated = dict(_date_columns(database, linked))
+    where = select.args.get("where")
+    parts = [] if not where else list(where.this.flatten()) if isinstance(where.this, exp.And) else [where.this]
+    on_dates = [
+        p for p in parts if p.find(exp.Literal) and {c.name.lower() for c in p.find_all(exp.Column)} <= {*dated}
+    ]
+    compared = [column.name.lower() for part in on_dates for column in part.find_all(exp.Column)]
+    used_elsewhere = any(re.match(r"\d{4}\b", literal.name) for literal in select.find_all(exp.Literal))
+    candidates = compared or ([] if used_elsewhere else list(dated))
+    if not candidates:
+        return
+    name = max(candidates, key=lambda column: len(set(name_terms(column)) & set(terms(question))))
+    table, real = dated[name]
+    tests = [
+        kind(this=exp.column(real, table=table), expression=exp.Literal.string(day))
+        for kind, day in zip((exp.GTE, exp.LT), bounds, strict=True)
+        if day
+    ]
+    kept = [part for part in parts if not any(part is other for other in on_dates)]
+    select.set("where", exp.Where(this=exp.and_(*kept, *tests)))
+
+
+def _bounds(question: str) -> tuple[str, str] | None:
+    """The first day that counts and the first that no longer does; empty where the range is open."""
+    mentions = find_periods(question)
+    lead = _LEADS_IN.search(question[: mentions[0].start]) if len(mentions) == 1 else None
+    if lead is None or not mentions[0].period.year or mentions[0].period.day or re.search(r"(?i)fiscal|\bfy", question):
+        return None
+    period = mentions[0].period.placed()
+    last = period.end if period.end is not None else (period.year or 0) * 12 + 11
+    length = period.months or (12 if period.end is None else 1)
+    start, stop = (f"{month // 12}-{month % 12 + 1:02}-01" for month in (last + 1 - length, last + 1))
+    return {"before": ("", start), "after": (stop, ""), "since": (start, "")}.get(lead[1].lower(), (start, stop))
+
+
+def _date_columns(database: Database, linked: Linked) -> Iterator[tuple[str, tuple[str, str]]]:
+    for table in linked.tables:
+        for column, values in database.values(table).items():
+            if values and all(ISO_DATE.match(str(value)) for value in values):
+                yield column.lower(), (table.name, column)
