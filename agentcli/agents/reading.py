@@ -142,7 +142,10 @@ def read_answer(turn: Turn, brief: bool = False) -> Final | Malformed:
     if not text and not reply.text.startswith("{"):  # a server that ignores schemas
         step = read_step(reply.text, NOT_JSON)
         return step if isinstance(step, Final) else Malformed(reply.text, NOT_JSON)
-    return answer_or_retry(with_range(text, turn.question, lines), reply.text)
+    final = answer_or_retry(with_range(text, turn.question, lines), reply.text)
+    if isinstance(final, Final) and not final.found and turn.steps and turn.model.endpoint.embedded:
+        return _nothing_found(turn, lines)  # it goes on after "Not found" with whatever figure is nearest
+    return final
 
 
 def _statement(turn: Turn) -> str:

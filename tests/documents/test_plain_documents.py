@@ -101,3 +101,28 @@ def test_the_embedded_model_is_not_asked_for_a_yes_or_no(cli):
     result = cli("ask", "-d", "kilns.md", "-m", "local", "--json", "Must a kiln cool before it is opened?").json
     assert result["answer"].startswith('kilns.md says: "') and "nine hours" in result["answer"]
     assert result["usage"]["model_calls"] == 0 and result["sources"][0]["doc"] == "kilns.md"
+
+
+def accounts(tool, *tables):
+    head = "|Item|2024|2023|\n|-|-|-|\n"
+    Path("a.md").write_text("\n\n".join(f"# {title}\n\n{head}{rows}" for title, rows in tables))
+    return tool({"type": "document", "path": "a.md"})
+
+
+def test_a_table_with_no_note_takes_the_scale_of_one_with_the_same_amounts(tool):
+    report = accounts(
+        tool,
+        ("Summary", "|Sales|$4,210|$3,875|\n|Dividend per share|$2|$1|\n|Grants|$415|$302|"),
+        ("Statement (in millions)", "|Sales|$4,210|$3,875|\n|Rent|$77|$66|"),
+    )
+    assert report("Grants in 2024").statement == "Grants: $415 million in 2024."
+    assert report("Dividend per share in 2024").statement == "Dividend per share: $2 in 2024."
+
+
+def test_money_with_a_scale_is_not_divided_by_money_without_one(tool):
+    report = accounts(
+        tool,
+        ("Summary", "|Grants|$415|$302|\n|Fees|$9|$8|"),
+        ("Statement (in millions)", "|Sales|$4,210|$3,875|\n|Rent|$77|$66|"),
+    )
+    assert not report("Grants as a percentage of sales in 2024").statement

@@ -1,8 +1,9 @@
 """Reads a file of any supported format into a Document."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from agentcli.documents.layout.scales import with_shared_scales
 from agentcli.documents.model import Document
 from agentcli.errors import AgentError, DocumentError, describe
 
@@ -36,7 +37,7 @@ def read_document(file: DocumentFile) -> Document:
         raise DocumentError(f"Cannot read {path.name}: {describe(error)}") from error
     if not document.blocks:
         raise DocumentError(f"{path.name} holds no text")
-    return document
+    return replace(document, blocks=with_shared_scales(document.blocks))
 
 
 def _read(file: DocumentFile) -> Document:

@@ -9,6 +9,7 @@ from langchain_core.runnables import Runnable, RunnableLambda
 
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.layout.blocks import LABELLED
+from agentcli.documents.layout.tables import CURRENCIES
 from agentcli.documents.library import Library, Target, subject_terms
 from agentcli.documents.model import Passage
 from agentcli.documents.query import Query
@@ -17,6 +18,7 @@ from agentcli.documents.sections import Section, find_section
 from agentcli.errors import ToolError
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.models.chat import estimate_tokens
+from agentcli.periods import Period
 from agentcli.text.sentences import sentences, shorten
 from agentcli.text.words import terms
 from agentcli.tools.base import CERTAIN, Offer, Tool, Workshop
@@ -103,17 +105,24 @@ class DocumentTool(Tool):
         own = [target for target in everywhere if target.index is self.index]
         if not own or (not self.workshop.tight and len(query.periods) > len(own)):
             own = list(Library([self.index]).select(query).targets)
-        if len(everywhere) == 1 == len(own) and query.about_change and own[0].index.card.covers:
-            now = own[0].period or own[0].index.card.covers
-            found = Finding(own[0], query, self.workshop).lookup
-            stated = found.matches[0].cell.period if found.resolved else None
-            if now and stated and stated.year:  # a change with one period named is against the column beside it
-                earlier = [p for p in self.index.card.columns if p.months == stated.months and p.order < stated.order]
-                for period in sorted(earlier, key=lambda p: p.order, reverse=True)[:4]:
-                    before = Finding(Target(self.index, period), query, self.workshop).lookup
-                    if before.resolved and before.matches[0].passage is found.matches[0].passage:
-                        return [Target(self.index, period), own[0]]
+        if len(everywhere) == 1 == len(own) and query.about_change and (before := self._period_before(own[0], query)):
+            return [Target(self.index, before), own[0]]
         return own
+
+    def _period_before(self, target: Target, query: Query) -> Period | None:
+        """A change with one period named is against the column beside it."""
+        found = Finding(target, query, self.workshop).lookup
+        now = found.matches[0].cell.period if found.resolved else None
+        if not (now and now.year and self.index.card.covers):
+            return None
+        row = [cell for cell in found.matches[0].passage.cells if cell.label == found.matches[0].cell.label]
+        earlier = {c.period for c in row if c.period and c.period.months == now.months and c.period.order < now.order}
+        values = {cell.value.strip(CURRENCIES) for cell in row}
+        for period in sorted(earlier, key=lambda period: period.order, reverse=True):
+            before = Finding(Target(self.index, period), query, self.workshop).lookup
+            if before.resolved and before.matches[0].cell.value.strip(CURRENCIES) in values:
+                return period
+        return None
 
     def _outline(self, query: Query) -> ToolResult | None:
         """For a question that only names a section, or the whole document: its headings or opening sentences."""

@@ -66,6 +66,8 @@ def movement(earlier: Match, later: Match) -> Movement | None:
     old, new = earlier.figure, later.figure
     if not old or not new or (old.percent, old.currency or new.currency) != (new.percent, new.currency or old.currency):
         return None
+    if _scale_is_missing(old, new):
+        return None
     if len({match.cell.period.months for match in (earlier, later) if match.cell.period} - {None, 0}) > 1:
         return None  # a quarter against a year is no change
     change, inputs = new.value - old.value, f"{old.text} ; {new.text}"
@@ -109,6 +111,8 @@ def state_operation(operation: Operation, first: Point, second: Point) -> tuple[
     a, b = first.match.figure, second.match.figure
     if not a or not b or a.percent or b.percent or (not b.value and operation.kind in ("share", "ratio")):
         return None
+    if _scale_is_missing(a, b):
+        return None
     one, other = name_of(first.match, Query(operation.first)), name_of(second.match, Query(operation.second))
     if operation.kind == "share":
         result, symbol = f"{a.value / b.value * 100:.1f}%", "/"
@@ -124,6 +128,11 @@ def state_operation(operation: Operation, first: Point, second: Point) -> tuple[
     working = f"{a.text} {symbol} {_bracketed(b)}"
     evidence = Evidence(CALCULATION, CALCULATION, f"{working} = {result}", inputs=f"{a.text} ; {b.text}")
     return f"{lead} {first.when}".strip() + f" ({working}).", evidence
+
+
+def _scale_is_missing(one: Figure, other: Figure) -> bool:
+    """Of two sums of money, one "in millions" and one bare, the bare one has most likely lost its note."""
+    return bool(one.currency and other.currency) and bool(one.scale) != bool(other.scale)
 
 
 def _finer(one: Figure, other: Figure) -> Figure:
