@@ -92,7 +92,7 @@ def _choose(ranked: list[tuple[float, bool, Slot]], query: Query, period: Period
     for same in by_value.values():
         top = max(match.score for match in same)
         close = [match for match in same if match.score >= 0.97 * top]
-        best = min(close, key=lambda match: (not match.complete, match.cell.value[0].isdigit(), match.passage.page))
+        best = min(close, key=lambda m: (not m.complete, not m.cell.unit, m.cell.value[0].isdigit(), m.passage.page))
         # A figure that several tables agree on is the one that the document is about.
         pages = {match.passage.page: match.passage for match in same if match.score >= 0.75 * top}
         matches.append(replace(best, score=top * (1 + 0.1 * math.log2(len(pages))), also=tuple(pages.values())))

@@ -4,7 +4,7 @@ The word lists here are about how English asks, never about what a document hold
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from agentcli.periods import Period, asked_periods, without_periods
@@ -37,7 +37,13 @@ _LOOKS_BACK = _pattern(
     r" (?:\w+ ){0,4}?(?:quarters|periods|years|reports|filings|versions|documents|ones|10-?[QK]s)"
     r"|(?:each|every|which|per|by) (?:quarter|year|period|report|filing)|quarter[ -](?:over|to|by|on)[ -]quarter"
 )
-_COMPARES = _pattern(r"compar\w+|versus|vs")
+_YEAR_ON_YEAR = r"year[ -](?:over|on)[ -]year|yoy"
+_COMPARES = _pattern(rf"compar(?!able)\w+|versus|vs|{_YEAR_ON_YEAR}")
+_YEAR_EARLIER = _pattern(
+    r"(?:the same (?:quarter|period|month|time) )?(?:a|one) year (?:ago|earlier|before)|(?:prior-year|year-ago) \w+"
+    r"|(?:same (?:quarter|period|month|time)(?: of| in)?|with|to|than|from|versus|vs\.?)"
+    rf" (?:the )?(?:last|prior|previous) year(?![’']s)|{_YEAR_ON_YEAR}"
+)
 _EXTREME = _pattern(r"(?P<top>highest|largest|biggest|greatest|most(?! recent)|peak\w*)|lowest|smallest|least")
 _AGGREGATE = _pattern(
     r"(?<!weighted.)(?P<mean>average|mean)(?!.* per )|combined|sum|together|altogether|in total"
@@ -87,7 +93,12 @@ class Query:
 
     @cached_property
     def periods(self) -> list[Period]:
-        return asked_periods(self.text)
+        named = asked_periods(_YEAR_EARLIER.sub(" ", self.text))
+        if len(named) > 1 or not _YEAR_EARLIER.search(self.text) or self.looks_back:
+            return named
+        later = named[0] if named else Period(back=0)
+        earlier = replace(later, year=later.year - 1) if later.year else replace(later, year_earlier=True)
+        return [earlier, later] if named or self.over_time else [earlier]
 
     @cached_property
     def core(self) -> "Query":
@@ -97,7 +108,7 @@ class Query:
 
     @cached_property
     def timeless(self) -> str:
-        return squeeze(without_periods(self.text))
+        return squeeze(without_periods(_YEAR_EARLIER.sub(" ", self.text)))
 
     @cached_property
     def all_terms(self) -> list[str]:

@@ -11,7 +11,7 @@ from agentcli.documents.slots import SLIGHT_TERMS, slots_of
 from agentcli.models.encoders import embed_locally
 from agentcli.models.weights import Floats
 from agentcli.periods import Period
-from agentcli.text.words import terms, words
+from agentcli.text.words import mentions, terms, words
 
 _ALIKE = 0.5
 _LABEL_WORDS = 300
@@ -44,6 +44,6 @@ def rewordings(index: DocumentIndex, query: Query, period: Period | None) -> lis
         others = [label for label in labels if likeness[label] >= _ALIKE and terms(label)[0] not in query.all_terms]
         for label in sorted(others, key=lambda label: -likeness[label])[:_TRIED]:
             lookup = look_up(index, Query(re.sub(rf"(?i)\b{re.escape(word)}\b", label, query.text)), period)
-            if lookup.resolved:
+            if lookup.resolved and mentions(f"{lookup.matches[0].cell} {lookup.matches[0].passage.caption}", label):
                 found.append(Rewording(word, label, lookup.matches[0], likeness[label]))
     return sorted(found, key=lambda item: -item.likeness * item.match.score)

@@ -20,6 +20,8 @@ class Period:
     """The text said "calendar", so the fiscal year does not apply."""
     back: int | None = None
     """0 for "latest", 1 for "previous": steps back from the newest period on hand."""
+    year_earlier: bool = False
+    """The same period of the year before; `placed` works out which that is."""
 
     @property
     def end(self) -> int | None:
@@ -41,6 +43,11 @@ class Period:
 
         What the text left out ("the third quarter", "latest") is taken from `newest`.
         """
+        if self.year_earlier:
+            later = replace(self, year_earlier=False).placed(year_end, newest)
+            if later.end is not None:
+                return Period.ending(later.end - 12, later.months)
+            return replace(later, year=later.year - 1) if later.year else self
         year_end = 12 if self.calendar else year_end
         now = newest.end if newest else None
         if self.back is not None:

@@ -25,6 +25,9 @@ def reports(agent):
         ("R&D for the first nine months of 2024", "$12,175 thousand", Q3),
         ("What were the latest inventories?", "$21,650 thousand", Q3),
         ("What share of Q2 2024 revenue came from bicycles?", "79.8%", Q2),
+        ("What was revenue a year ago?", "$44,600 thousand", Q3),
+        ("How did revenue compare with the same quarter last year?", "$44,600 thousand", Q3),
+        ("Revenue in Q1 2024 versus the prior year?", "$36,530 thousand", Q1),
         ("By how much did revenue grow in Q3 2024?", "$15,720 thousand", Q3),
     ],
 )

@@ -45,6 +45,25 @@ def test_a_table_is_recovered_from_the_pages_geometry():
     assert "Price per crate, Orchards 2024: $2.25" in found and len(found) == 11
 
 
+@pytest.mark.parametrize(
+    ("headings", "first"),
+    [
+        ("2023|2024 (in thousands)", "Sales, 2023: $700 thousand"),
+        ("2023|(dollars in millions) Change", "Sales, 2023: $700 million"),
+        ("Home|Abroad (in thousands)", "Sales, Home: $700 thousand"),
+        ("2023*|2024 (in thousands)", "Sales, 2023: $700 thousand"),
+    ],
+)
+def test_a_note_of_scale_over_one_column_of_money_is_the_whole_tables(headings, first):
+    Path("t.md").write_text(f"|Item|{headings}|\n|-|-|-|\n|Sales|$700|$910|\n|Rent|$15|$16|")
+    assert cells("t.md")[0] == first
+
+
+def test_a_note_on_a_column_of_counts_is_its_own():
+    Path("t.md").write_text("|Month|Price|Shares (in thousands)|\n|-|-|-|\n|Early|$70|910|\n|Late|$75|160|")
+    assert cells("t.md")[:2] == ["Early, Price: $70", "Early, Shares (in thousands): 910 thousand"]
+
+
 def test_a_table_of_words_keeps_its_rows_and_wrapped_cells():
     lines = [
         ("Lamp", "Meaning", "Remedy"),

@@ -151,6 +151,7 @@ def test_a_query_that_forgets_to_pick_the_extreme_is_never_the_answer(tool, mode
         ("in March 2024", "WHERE day = '2023-12-31'", 2),
         ("in Q2 2024", "WHERE day LIKE '2024%'", 1),
         ("in 2024", "", 3),
+        ("in March", "WHERE MONTH(day) = 3 AND YEAR(day) = 2021", 2),
         ("before 2024", "WHERE day > '2024-01-01'", 1),
         ("since April 2024", "WHERE strftime('%m', day) = '04'", 2),
     ],
@@ -161,6 +162,19 @@ def test_the_period_of_a_question_becomes_a_range_of_dates(tool, model, when, co
     model.script(f"SELECT count(*) FROM visits {condition}")
     result = tool({"type": "sql", "path": str(path)}, tight=True)(f"How many visits were there {when}?")
     assert result.statement == f"count: {count}"
+
+
+@pytest.mark.parametrize(
+    ("question", "sketch"),
+    [
+        ("What is the state of order 005?", "SELECT state FROM orders WHERE id = 005"),
+        ("The state of orders in February 2024?", "SELECT state FROM orders WHERE state = 'Done'"),
+    ],
+)
+def test_a_sketch_keeps_leading_zeros_and_takes_no_month_for_a_value(tool, model, question, sketch):
+    Path("orders.csv").write_text("id,day,state\n005,2024-02-03,open\n006,2024-03-04,closed\n")
+    model.script(sketch)
+    assert tool({"type": "sql", "path": "orders.csv"}, tight=True)(question).table.rows == (("open",),)
 
 
 def test_a_missing_database_is_named_and_not_created(cli):

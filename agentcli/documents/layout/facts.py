@@ -6,7 +6,7 @@ from dataclasses import replace
 from agentcli.documents.layout.tables import BLANK, CURRENCIES, VALUE, Grid, Line
 from agentcli.documents.model import Block, TableRow
 from agentcli.evidence.model import Cell
-from agentcli.periods import Period, merge, read_period
+from agentcli.periods import Period, merge, read_period, without_periods
 from agentcli.text.words import terms
 
 _SCALE = r"(thousand|million|billion)s?"
@@ -25,7 +25,7 @@ def table_block(grid: Grid, page: int, caption: str, text_above: str) -> Block:
     """`caption` is what introduces the table; `text_above` is searched for a note on units."""
     notes = [*UNIT_NOTE.finditer(text_above)][-1:]
     bare = (line.label for line in grid.lines[:2] if not line.values)
-    shared = [heading for heading in grid.headings if all(UNIT_NOTE.search(other) for other in grid.headings)]
+    shared = _notes_for_all(grid)
     note = next(filter(None, map(UNIT_NOTE.search, (grid.corner, *bare, *shared))), notes[0] if notes else None)
     whole = read_period(grid.corner) or read_period(caption)
     periods = [read_period(heading) for heading in grid.headings]
@@ -50,6 +50,21 @@ def table_block(grid: Grid, page: int, caption: str, text_above: str) -> Block:
         rows.append(TableRow(text.rstrip(), tuple(cells)))
     corner = grid.corner if not note or UNIT_NOTE.search(grid.corner) else f"{grid.corner} (in {_scale(note)}s)"
     return Block("table", page, "\t".join([corner.strip(), *grid.headings]).rstrip(), rows=tuple(rows), caption=caption)
+
+
+def _notes_for_all(grid: Grid) -> list[str]:
+    """A note printed above the table lands in the heading under it.
+
+    One that follows a column's name is that column's own, unless every column holds money.
+    """
+    noted = {heading: note for heading in grid.headings if (note := UNIT_NOTE.search(heading))}
+    if len(noted) == len(set(grid.headings)):
+        return grid.headings
+    if len({_scale(note) for note in noted.values()}) != 1:
+        return []
+    first = next((line.values.values() for line in grid.lines if line.values), [""])
+    all_money = all(value.lstrip("(")[:1] in tuple(CURRENCIES) for value in first)
+    return [h for h, note in noted.items() if all_money or not terms(without_periods(h[: note.start()]))]
 
 
 def _row_name(line: Line) -> tuple[str, int | None]:

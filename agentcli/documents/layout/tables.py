@@ -12,7 +12,8 @@ from agentcli.text.words import STOP_WORDS
 CURRENCIES = "$€£¥₹"
 VALUE = re.compile(rf"[({CURRENCIES}+−–\- ]*(?:\d[\d,.'’]*(?: \d{{3}})*|\.\d+) ?[)%x{CURRENCIES} ]*(?:pts|bps)?\*?")
 BLANK = re.compile(rf"[{CURRENCIES} ]*(?:[-–—−*]+|n/?[am]\.?) ?%?", re.IGNORECASE)
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_YEAR = re.compile(r"[-–]?((?:19|20)\d\d)\*?")  # a dash is what is left of "2022-2021"
+_SCALE_NOTE = re.compile(r"\(?(?:\S+ )?in (?:thousand|million|billion)s", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"(?: ?,? ?\((?:\d|[a-z])\))+$|[*†‡®™]+|(?<=[a-z])[¹²³]$")
 _CAPTION = re.compile(r"(?:Table|Tab\.|Tabl?e[a-z]+|Tabla|Exhibit|表) ?[A-Z]?\d", re.IGNORECASE)
 _MAX_LABEL_LINES = 4
@@ -64,7 +65,7 @@ def _cells(row: Row) -> list[Run]:
             continue
         if text in CURRENCIES:
             sign = text
-        elif cells and not text.strip(f")% {CURRENCIES}") and re.search(r"[\d)—]$", cells[-1].text):
+        elif cells and not text.strip(f")% {CURRENCIES}") and _takes_sign(cells[-1].text):
             cells[-1].text += text.strip(CURRENCIES).replace(" ", "")
             sign = text[-1] if text[-1] in CURRENCIES else ""
         else:
@@ -73,6 +74,11 @@ def _cells(row: Row) -> list[Run]:
                 text, sign = text[:-2], text[-1]
             cells.append(replace(run, text=text))
     return cells or row.runs
+
+
+def _takes_sign(text: str) -> bool:
+    """A percent sign after a year is the next column's heading."""
+    return bool(re.search(r"[\d)—]$", text)) and not _YEAR.fullmatch(text)
 
 
 def _apart(run: Run) -> list[Run]:
@@ -96,8 +102,9 @@ def _is_data(runs: list[Run]) -> bool:
     if not values:
         blanks = sum(bool(BLANK.fullmatch(run.text)) for run in runs[1:])
         return blanks == len(runs) - 1 or (len(runs) > 2 and bool(re.fullmatch(r"\d+", runs[0].text)))
-    years = [int(value) for value in values if _YEAR.fullmatch(value)]
-    return len(years) < len(values) or (len(years) == 1 and len(runs) > 3) or max(years) - min(years) > 12
+    years = [int(found[1]) for value in values if (found := _YEAR.fullmatch(value))]
+    lone_year = len(years) == 1 and len(runs) > 3 and not _SCALE_NOTE.match(runs[0].text)
+    return len(years) < len(values) or lone_year or max(years) - min(years) > 12
 
 
 def _continues(rows: list[Row], split: list[list[Run]], body: list[int], number: int) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 from sqlglot import exp
 
 from agentcli.evidence.figures import SMALL_NUMBERS, read_figures
-from agentcli.periods import asked_periods
+from agentcli.periods import asked_periods, without_periods
 from agentcli.text.words import names, terms, words
 from agentcli.tools.sql.database import Database
 from agentcli.tools.sql.linking import Linked, name_terms
@@ -112,7 +112,7 @@ class Conditions:
         if set(terms(text)) & self.asked or any(value.value.lower() == text.lower() for value in self.linked.values):
             return True
         # It may be the database's spelling of a word in the question: 'F' for female, 'France' for French.
-        unexplained = [name for name in names(question) if name.lower()[:4] not in linked]
+        unexplained = [name for name in names(without_periods(question)) if name.lower()[:4] not in linked]
         initial = len(text) <= 3 and any(word[0] == text[:1].lower() for word in words(question) if terms(word))
         is_flag = len(stored) <= 2 and any(set(name_terms(column)) & self.asked for column in columns)
         return bool(unexplained) or (text in stored and (is_flag or (initial and len(stored) <= 12)))

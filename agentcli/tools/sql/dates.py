@@ -1,7 +1,7 @@
 """Writes the condition for a year, quarter or month. A small model copies a sample date instead."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from sqlglot import exp
 
@@ -15,8 +15,8 @@ _LEADS_IN = re.compile(r"\b(in|during|for|before|after|since) (?:the )?$", re.IG
 
 def hold_to_period(select: exp.Select, database: Database, linked: Linked, question: str) -> None:
     """Replaces the sketch's own conditions on dates, if the question gives one period and it is clear of what."""
-    bounds = _bounds(question)
-    if bounds is None or any(other is not select for other in select.find_all(exp.Select)):
+    wanted = _tests(question)
+    if not wanted or any(other is not select for other in select.find_all(exp.Select)):
         return
     dated = dict(_date_columns(database, linked))
     where = select.args.get("where")
@@ -31,26 +31,30 @@ def hold_to_period(select: exp.Select, database: Database, linked: Linked, quest
         return
     name = max(candidates, key=lambda column: len(set(name_terms(column)) & set(terms(question))))
     table, real = dated[name]
-    tests = [
-        kind(this=exp.column(real, table=table), expression=exp.Literal.string(day))
-        for kind, day in zip((exp.GTE, exp.LT), bounds, strict=True)
-        if day
-    ]
+    tests = [test(exp.column(real, table=table)) for test in wanted]
     kept = [part for part in parts if not any(part is other for other in on_dates)]
     select.set("where", exp.Where(this=exp.and_(*kept, *tests)))
 
 
-def _bounds(question: str) -> tuple[str, str] | None:
-    """The first day that counts and the first that no longer does; empty where the range is open."""
+def _tests(question: str) -> list[Callable[[exp.Column], exp.Expr]]:
     mentions = find_periods(question)
     lead = _LEADS_IN.search(question[: mentions[0].start]) if len(mentions) == 1 else None
-    if lead is None or not mentions[0].period.year or mentions[0].period.day or re.search(r"(?i)fiscal|\bfy", question):
-        return None
-    period = mentions[0].period.placed()
-    last = period.end if period.end is not None else (period.year or 0) * 12 + 11
+    if lead is None or mentions[0].period.day or re.search(r"(?i)fiscal|\bfy", question):
+        return []
+    period, word = mentions[0].period.placed(), lead[1].lower()
+    if not period.year:  # "in March" is the March of any year
+        in_month = f"____-{period.month or 0:02}-%"
+        within = period.month and word in ("in", "during", "for")
+        return [lambda column: exp.cast(column, "CHAR(10)").like(in_month)] if within else []
+    last = period.end if period.end is not None else period.year * 12 + 11
     length = period.months or (12 if period.end is None else 1)
     start, stop = (f"{month // 12}-{month % 12 + 1:02}-01" for month in (last + 1 - length, last + 1))
-    return {"before": ("", start), "after": (stop, ""), "since": (start, "")}.get(lead[1].lower(), (start, stop))
+    tests: dict[str, list[Callable[[exp.Column], exp.Expr]]] = {
+        "before": [lambda column: column < start],
+        "after": [lambda column: column >= stop],
+        "since": [lambda column: column >= start],
+    }
+    return tests.get(word, [lambda column: column >= start, lambda column: column < stop])
 
 
 def _date_columns(database: Database, linked: Linked) -> Iterator[tuple[str, tuple[str, str]]]:

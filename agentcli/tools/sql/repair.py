@@ -57,7 +57,9 @@ def _parsed(sql: str, dialect: str, whole: bool = False) -> exp.Query | None:
 
 def _use_stored_spellings(tree: exp.Query, linked: Linked) -> None:
     for literal in tree.find_all(exp.Literal):
-        if literal.is_string and isinstance(literal.parent, exp.EQ | exp.NEQ | exp.In):
+        if re.fullmatch(r"0\d+", literal.name) and isinstance(literal.parent, exp.EQ | exp.NEQ | exp.In):
+            literal.set("is_string", True)  # only an identifier is written with leading zeros
+        elif literal.is_string and isinstance(literal.parent, exp.EQ | exp.NEQ | exp.In):
             stored = [str(value.value) for value in linked.values]
             likeness = {text: SequenceMatcher(None, text.lower(), literal.name.lower()).ratio() for text in stored}
             best = max(likeness, key=likeness.__getitem__, default=None)
