@@ -89,6 +89,10 @@ def test_documents_that_differ_are_each_quoted_with_the_newest_first(tool, years
     assert lines[0] == "The documents differ." and "2024.md" in lines[1] and "three weeks" in lines[1]
 
 
+def test_a_strong_model_still_gets_whole_passages_where_documents_differ(tool, years):
+    assert "9,500 visitors" in tool(REPORTS, "compare")("How many weeks does it close in winter?").text
+
+
 def test_a_difference_that_the_source_states_is_not_calculated_again(agent, model):
     Path("n.md").write_text("# Trial\n\nPain days fell by 4.1 with 50 mg and by 5.6 with 100 mg.")
     model.script({"tool": "n"}, {"answer": "They fell by 5.6."})

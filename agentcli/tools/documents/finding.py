@@ -122,8 +122,10 @@ class Finding:
         """Why nothing was found."""
         index = self.target.index
         if self.lookup.other_periods:
-            latest = max(self.lookup.other_periods, key=lambda period: (period.order, -(period.months or 0)))
-            return f"{index.name} has no figure for {self.target.period}; its latest is for {latest}"
+            held = sorted(self.lookup.other_periods, key=lambda period: (period.order, -(period.months or 0)))
+            too_early = self.target.period and self.target.period.year and self.target.period.order < held[0].order
+            nearest = f"earliest is for {held[0]}" if too_early else f"latest is for {held[-1]}"
+            return f"{index.name} has no figure for {self.target.period}; its {nearest}"
         return f"nothing in {index.name} answers this"
 
     def cell_evidence(self, match: Match) -> Evidence:

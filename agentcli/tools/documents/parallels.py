@@ -44,7 +44,9 @@ def parallels(findings: Sequence[Finding], question: Query) -> ToolResult | None
     if any(len(item.wording & last) < _ALIKE * len(item.wording | last) for item in said):
         return None
     as_series = question.over_time or question.extreme or question.aggregate
-    return (_series(said, question) if as_series else None) or _quoted(said)
+    if as_series and (series := _series(said, question)):
+        return series
+    return _quoted(said) if findings[0].workshop.tight else None  # a strong model does better with whole passages
 
 
 def _best_sentence(finding: Finding) -> _Said | None:

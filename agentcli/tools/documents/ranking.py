@@ -8,7 +8,7 @@ from agentcli.documents.library import subject_terms
 from agentcli.documents.query import Query
 from agentcli.documents.search import label_terms
 from agentcli.documents.slots import SLIGHT_TERMS
-from agentcli.evidence.model import Table, ToolResult
+from agentcli.evidence.model import ToolResult
 from agentcli.periods import without_periods
 from agentcli.text.sentences import listed, squeeze
 from agentcli.text.words import terms
@@ -41,8 +41,7 @@ def ranked(finding: Finding) -> ToolResult | None:
     evidence = tuple(finding.cell_evidence(match) for _, match in members[: max(_SHOWN, len(winners))])
     end = "highest" if query.extreme > 0 else "lowest"
     statement = f"{title} is {end} for {listed(winners)}: {Point(best)}."
-    rows = tuple((name, match.cell.amount) for name, match in members)
-    return ToolResult("\n".join(map(cited, evidence)), "ok", evidence, statement, Table(("Name", title), rows))
+    return ToolResult("\n".join(map(cited, evidence)), "ok", evidence, statement)
 
 
 def _contests(finding: Finding, measure: Query) -> dict[tuple[str, str], list[tuple[str, Match]]]:
