@@ -28,15 +28,16 @@ _PLACEHOLDER = re.compile(
 )
 _GIVES_UP = re.compile(
     r"\W*(?:(?:I'm |I am )?sorry,? (?:but )?|unfortunately,? )?(?:not found\b|unknown\W*$|no information\b"
-    r"|I (?:could not|couldn't|cannot|can't|did not|didn't|do not|don't|was unable to|am unable to"
-    r"|was not able to) (?:find|know|determine|locate|answer)"
+    r"|I(?: (?:could|can|did|do)(?: ?not|n?'t)|(?: was| am|'m)(?: un|n't | not )able to)"
+    r" (?:find|know|determine|locate|answer|provide|have (?:enough|any|that|the) (?:information|data))"
     r"|(?:the|these|those) (?:\w+ ){0,2}(?:documents?|filings?|sources?|articles?|reports?|text|facts?"
     r"|passages?) (?:do|does|did)(?: not|n't) "
     r"(?:say|state|mention|contain|give|provide|specify|include|report|hold))",
     re.IGNORECASE,
 )
 _ABSENT = re.compile(
-    r"\b(?:is|are|was|were) not (?:explicitly )?(?:disclosed|mentioned|provided|specified|stated|given)\b"
+    r"\b(?:is|are|was|were) not (?:explicitly )?(?:disclosed|mentioned|provided|specified|stated|given"
+    r"|available (?:in|from) the (?:\w+ )?(?:documents?|filings?|sources?|reports?|tools))\b"
 )
 
 

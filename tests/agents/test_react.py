@@ -94,6 +94,22 @@ def test_a_repeated_action_is_pointed_out_and_then_ends_the_run_early(agent, mod
     assert (result.answer, result.status, len(model.requests)) == ("It was tallied.", "limit", 4)
 
 
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("I'm unable to provide that figure.", "not_found"),
+        ("I wasn't able to find it.", "not_found"),
+        ("I can't determine that.", "not_found"),
+        ("I don't have enough information.", "not_found"),
+        ("The figure is not available in the provided filings.", "not_found"),
+        ("The plug-in is not available on Windows.", "answered"),
+    ],
+)
+def test_a_model_that_declines_in_its_own_words_has_not_answered(agent, model, text, status):
+    model.script(f"Final Answer: {text}")
+    assert agent("calculator").ask("Well?").status == status
+
+
 def test_a_search_that_is_repeated_in_vain_ends_as_not_found(agent, model):
     model.script(*[act("wikipedia", "Gecko")] * 3, "Not found: only the worldwide number, 1,500, is given.")
     result = agent(ARTICLES).ask("How many gecko species live in North America?")
