@@ -177,6 +177,13 @@ def test_a_sketch_keeps_leading_zeros_and_takes_no_month_for_a_value(tool, model
     assert tool({"type": "sql", "path": "orders.csv"}, tight=True)(question).table.rows == (("open",),)
 
 
+def test_a_forgotten_name_that_two_columns_hold_is_still_a_condition(tool, model):
+    rows = "('Malta', 'Malta', 316), ('Spain', 'España', 505990)"
+    path = database("w.db", f"CREATE TABLE lands (name, local_name, area); INSERT INTO lands VALUES {rows};")
+    model.script("SELECT area FROM lands")
+    assert tool({"type": "sql", "path": str(path)}, tight=True)("What is the area of Malta?").table.rows == ((316,),)
+
+
 def test_a_missing_database_is_named_and_not_created(cli):
     outcome = cli("tools", "--db", "sqlite:///absent.db")
     assert outcome.code == 2 and "absent.db does not exist" in outcome.err and not Path("absent.db").exists()

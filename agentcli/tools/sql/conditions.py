@@ -50,14 +50,16 @@ class Conditions:
             select.set("limit", None)
 
     def add_forgotten(self, select: exp.Select) -> None:
-        """A name or date that the question gives, and that one column holds, is a condition."""
+        """A name or date that the question gives is a condition, on the likeliest of the columns that hold it."""
         used = " ".join(literal.name.lower() for literal in select.find_all(exp.Literal))
         compared = {column.name.lower() for column in select.find_all(exp.Column) if column.find_ancestor(exp.Where)}
         for (table, column), values in self.linked.columns.items():
-            alone = all(sum(other.value == value for other in self.linked.values) == 1 for value in values)
             named = all(re.match(r"\d{4}-", value) or self._is_name(value) for value in values)
             unused = not any(value.lower() in used for value in values) and column.lower() not in compared
-            if alone and named and unused and not self.negates:
+            is_date = bool(re.match(r"\d{4}-", values[0]))  # in two columns, a date could mean either
+            doubtful = is_date and any(sum(other.value == v for other in self.linked.values) > 1 for v in values)
+            if named and unused and not doubtful and not self.negates:
+                used += " ".join(values).lower()
                 select.where(exp.column(column, table=table).isin(*values), copy=False)
         if (
             select.args.get("order")
