@@ -130,6 +130,7 @@ def test_of_500_tables_only_the_relevant_reach_the_prompt(agent, model):
         ("How many pets are under 4 or over 6?", "SELECT count(*) FROM pets WHERE age < 4 AND age > 6", [(2,)]),
         ("Who lives in Kobe?", "SELECT name FROM owners WHERE name = 'KB'", [("Aiko",)]),
         ("Which pet is the oldest?", "SELECT pet_name FROM pets ORDER BY age DESC", [("Rex",)]),
+        ("Name the oldest two pets", "SELECT pet_name FROM pets ORDER BY age DESC LIMIT 2", [("Rex",), ("Bo",)]),
         ("Which owners have no pets?", "SELECT name FROM owners WHERE pet_name IS NULL", [("Aiko",)]),
     ],
 )
@@ -151,6 +152,7 @@ def test_a_query_that_forgets_to_pick_the_extreme_is_never_the_answer(tool, mode
         ("in March 2024", "WHERE day = '2023-12-31'", 2),
         ("in Q2 2024", "WHERE day LIKE '2024%'", 1),
         ("in 2024", "", 3),
+        ("in 2024 or later", "WHERE day >= '2024'", 4),
         ("in March", "WHERE MONTH(day) = 3 AND YEAR(day) = 2021", 2),
         ("before 2024", "WHERE day > '2024-01-01'", 1),
         ("since April 2024", "WHERE strftime('%m', day) = '04'", 2),

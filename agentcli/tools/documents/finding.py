@@ -157,13 +157,12 @@ class Finding:
         return True
 
     def _is_another_row(self, line: Line) -> bool:
-        """Whether it lacks a name of the question that its neighbour has, or that the document never mentions."""
-        passage, names = line.hit.passage, list(self.query.name_terms)
-        counts = self.target.index.record.vocabulary.counts(names)
-        in_rows = set(terms(" ".join(cell.row for cell in passage.cells)))
-        needed = frozenset(name for name, count in zip(names, counts, strict=True) if not count or name in in_rows)
-        lacking = {name for name in needed if not self._explains(frozenset({name}), f"{passage.caption} {line.text}")}
-        return bool(lacking - in_rows or (lacking and lacking == needed & in_rows))
+        """Whether the question names a neighbouring row instead, or something that the document never mentions."""
+        passage, names = line.hit.passage, sorted(self.query.name_terms)
+        counts = dict(zip(names, self.target.index.record.vocabulary.counts(names), strict=True))
+        lacking = {name for name in names if not self._explains(frozenset({name}), f"{passage.caption} {line.text}")}
+        row_names = set(names) & set(terms(" ".join(cell.row for cell in passage.cells)))
+        return any(not counts[name] for name in lacking) or (bool(row_names) and row_names <= lacking)
 
 
 def line_evidence(line: Line) -> Evidence:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from agentcli.evidence.figures import SMALL_NUMBERS, read_figures
+from agentcli.evidence.figures import SMALL_NUMBERS, has_quantity, read_figures
 from agentcli.periods import asked_periods, without_periods
 from agentcli.text.words import names, terms, words
 from agentcli.tools.sql.database import Database
@@ -17,13 +17,16 @@ _SUPERLATIVE = re.compile(
     r"\b(?:\w{2,}est|most|least|top|(?:first|last)(?! name)|m(?:ax|in)(?:imum)?|best|worst)\b", re.I
 )
 _THE_ONE = re.compile(
-    r"(?i)\b(?:the (?!(?:inter|requ|r|t|w|gu|cont|for|harv|inv)est\b)\w{3,}est|(?<!at )(?:most|least)|fewest)\b"
+    r"\b(?:the (?!(?:inter|requ|cont|for|harv)est\b)\w{3,}est|(?<!at )(?:most|least)|fewest)\b", re.IGNORECASE
 )
-_ALL_IN_ORDER = re.compile(r"(?i)\b(?:order\w*|sort\w*|rank\w*|each|every|per|all|first|last|to the|\w+est to)\b")
+_ALL_IN_ORDER = re.compile(
+    r"\b(?:order(?:ed)? by|in (?:\w+ )?order|sort\w*|rank\w*|each|every|per|all|first|last|to the|\w+est to)\b",
+    re.IGNORECASE,
+)
 
 
 def wanted_extreme(question: str) -> str:
-    """The words by which the question asks for one row only, such as "the longest"; or nothing."""
+    """The words by which the question asks for the top of a ranking, such as "the longest"; or nothing."""
     found = _THE_ONE.search(question)
     return found.group() if found and not _ALL_IN_ORDER.search(question) else ""
 
@@ -61,12 +64,8 @@ class Conditions:
             if named and unused and not doubtful and not self.negates:
                 used += " ".join(values).lower()
                 select.where(exp.column(column, table=table).isin(*values), copy=False)
-        if (
-            select.args.get("order")
-            and not select.args.get("limit")
-            and wanted_extreme(self.question)
-            and not read_figures(self.question)
-        ):
+        just_one = wanted_extreme(self.question) and not has_quantity(self.question)
+        if just_one and select.args.get("order") and not select.args.get("limit"):
             select.limit(1, copy=False)
         if re.search(r"(?i)\b(?:distinct|different|unique)\b", self.question) and not select.find(
             exp.AggFunc, exp.Group

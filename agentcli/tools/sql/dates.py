@@ -11,6 +11,9 @@ from agentcli.tools.sql.database import Database
 from agentcli.tools.sql.linking import ISO_DATE, Linked, name_terms
 
 _LEADS_IN = re.compile(r"\b(in|during|for|before|after|since) (?:the )?$", re.IGNORECASE)
+_NOT_PLAIN = re.compile(
+    r"\b(?:fiscal|fy\d*|(?:or|and) (?:after|later|before|earlier)|onwards?|not in)\b", re.IGNORECASE
+)
 
 
 def hold_to_period(select: exp.Select, database: Database, linked: Linked, question: str) -> None:
@@ -39,7 +42,7 @@ def hold_to_period(select: exp.Select, database: Database, linked: Linked, quest
 def _tests(question: str) -> list[Callable[[exp.Column], exp.Expr]]:
     mentions = find_periods(question)
     lead = _LEADS_IN.search(question[: mentions[0].start]) if len(mentions) == 1 else None
-    if lead is None or mentions[0].period.day or re.search(r"(?i)fiscal|\bfy", question):
+    if lead is None or mentions[0].period.day or _NOT_PLAIN.search(question):
         return []
     period, word = mentions[0].period.placed(), lead[1].lower()
     if not period.year:  # "in March" is the March of any year

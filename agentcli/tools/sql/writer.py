@@ -102,21 +102,21 @@ def answer(database: Database, question: str, model: Model, tight: bool) -> Quer
         tried.append(written)
         sql = repaired(written, database, linked, question) if tight else written
         try:
-            result = database.run(sql)
-            if (
-                tight
-                and len(result.rows) > 1
-                and (extreme := wanted_extreme(question))
-                and not result.tree.find(exp.Order, exp.Max, exp.Min)
-            ):
-                raise ToolError(UNRANKED.format(extreme=extreme))
-            return result
+            return _checked(database.run(sql), question) if tight else database.run(sql)
         except ToolError as error:
             problem = str(error)
             if isinstance(error, Refused) and "read-only and" in problem:
                 break
             messages += [AIMessage(written or "(nothing)"), HumanMessage(REPAIR.format(problem=problem))]
     raise QueryFailed(f"{problem}\nSQL: {tried[-1]}", tried[-1])
+
+
+def _checked(result: QueryResult, question: str) -> QueryResult:
+    """Asked for the longest book, a small model may list them all."""
+    extreme = wanted_extreme(question)
+    if extreme and len(result.rows) > 1 and not result.tree.find(exp.Order, exp.Max, exp.Min):
+        raise ToolError(UNRANKED.format(extreme=extreme))
+    return result
 
 
 def operands_query(database: Database, linked: Linked, question: str) -> str | None:
