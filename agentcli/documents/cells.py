@@ -105,8 +105,15 @@ def _choose(ranked: list[tuple[float, bool, Slot]], query: Query, period: Period
         return Lookup()
     first = matches[0]
     rivals = [match for match in matches[1:] if match.complete and not _same_amount(first, match)]
-    clear = not rivals or rivals[0].score < _MARGIN * first.score
+    tied = [rival for rival in rivals if rival.score >= _MARGIN * first.score]
+    clear = not tied or _is_the_whole(first, tied)
     return Lookup(tuple(matches[:8]), first.complete and first.score >= _RESOLVED and clear)
+
+
+def _is_the_whole(first: Match, rivals: list[Match]) -> bool:
+    """Rows of one name that add up to the first are its parts, as each division's profit is of the company's."""
+    parts = [rival.figure.value for rival in rivals if rival.figure and rival.cell.row == first.cell.row]
+    return bool(first.figure and len(parts) == len(rivals) > 1 and first.figure.rounds(sum(parts)))
 
 
 def _same_amount(first: Match, second: Match) -> bool:

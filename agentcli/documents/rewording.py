@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 from agentcli.documents.cells import Match, look_up
 from agentcli.documents.index import DocumentIndex
@@ -32,6 +33,9 @@ def rewordings(index: DocumentIndex, query: Query, period: Period | None) -> lis
     """Likeliest first. The embedder finds opposites as alike as synonyms, so none of these is certain."""
     ordinary = set(query.topic_terms) - query.name_terms - SLIGHT_TERMS
     asked = list(dict.fromkeys(word for word in words(query.timeless) if set(terms(word)) & ordinary))
+    rows = {tuple(terms(slot.row)) for slot in slots_of(index.content)}
+    # "Operating income" is not to be reworded where a row has that very name.
+    settled = {term for pair in pairwise(query.topic_terms) if pair in rows for term in pair}
     counts = Counter(word for slot in slots_of(index.content) for word in words(f"{slot.row} {slot.column}"))
     labels = [word for word, _ in counts.most_common(_LABEL_WORDS) if word.isalpha() and terms(word)]
     if not labels or not 0 < len(asked) <= _MOST_WORDS:
@@ -39,7 +43,7 @@ def rewordings(index: DocumentIndex, query: Query, period: Period | None) -> lis
     if missing := [word for word in dict.fromkeys(asked + labels) if word not in _vectors]:
         _vectors.update(zip(missing, embed_locally(missing), strict=True))
     found = []
-    for word in asked:
+    for word in (word for word in asked if not settled & set(terms(word))):
         likeness = {label: float(_vectors[word] @ _vectors[label]) for label in labels}
         others = [label for label in labels if likeness[label] >= _ALIKE and terms(label)[0] not in query.all_terms]
         for label in sorted(others, key=lambda label: -likeness[label])[:_TRIED]:

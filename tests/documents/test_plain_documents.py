@@ -130,3 +130,10 @@ def test_money_with_a_scale_is_not_divided_by_money_without_one(tool):
         ("Statement (in millions)", "|Sales|$4,210|$3,875|\n|Rent|$77|$66|"),
     )
     assert not report("Grants as a percentage of sales in 2024").statement
+
+
+@pytest.mark.parametrize(("south", "statement"), [(30, "Profit: $100 in 2024."), (45, "")])
+def test_of_rows_with_one_name_the_sum_of_the_others_is_meant(tool, south, statement):
+    tables = (("Results", 100), ("North", 70), ("South", south))
+    report = accounts(tool, *((title, f"|Profit|${profit}|$9|\n|Rent|$7|$6|") for title, profit in tables))
+    assert report("Profit in 2024").statement == statement
