@@ -21,6 +21,7 @@ from agentcli.config.settings import Config
 from agentcli.errors import ContextFullError, UsageError, describe
 from agentcli.evidence.model import ToolResult
 from agentcli.models.chat import OutOfTime
+from agentcli.models.encoders import load_encoders_ahead
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Action, Answer, Documents, Note, Observation, Plan, Question, Retry, Status
 from agentcli.trace.task import Step, Task, input_text
@@ -119,6 +120,8 @@ class Runner:
                 self.session.emit(summary)
 
     def _prepare(self, task: Task, memory: Memory) -> None:
+        if self.toolbox.workshop.library.indexes and self.config.retrieval.rerank and not self._is_tight(task):
+            load_encoders_ahead()
         if summary := memory.condensed():
             self.session.emit(summary)
         for note in self._notebook.relevant(task.question.text):

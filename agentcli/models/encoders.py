@@ -3,16 +3,19 @@
 import os
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from agentcli.models.hub import built_once, fetch, model_path
+from agentcli.models.hub import built_once, cached, fetch, model_path
 from agentcli.models.weights import Floats
 
 EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+_EMBEDDER_FILE = "onnx/model_quantized.onnx"
+_RERANKER_FILE = f"{RERANKER}.int8.onnx"
 _loading = threading.Lock()
 
 
@@ -58,7 +61,7 @@ class Encoder:
 
 @cache
 def _embedder() -> Encoder:
-    return Encoder(fetch(EMBEDDER, "onnx/model_quantized.onnx"), fetch(EMBEDDER, "tokenizer.json"), 160)
+    return Encoder(fetch(EMBEDDER, _EMBEDDER_FILE), fetch(EMBEDDER, "tokenizer.json"), 160)
 
 
 @cache
@@ -68,7 +71,24 @@ def _reranker() -> Encoder:
 
         write_reranker(RERANKER, target)
 
-    return Encoder(built_once(model_path(f"{RERANKER}.int8.onnx"), build), fetch(RERANKER, "tokenizer.json"), 320)
+    return Encoder(built_once(model_path(_RERANKER_FILE), build), fetch(RERANKER, "tokenizer.json"), 320)
+
+
+def load_encoders_ahead() -> None:
+    """Starts loading both while the language model decides on a first step. Nothing is downloaded for this."""
+    needed = ((RERANKER, "tokenizer.json"), (EMBEDDER, "tokenizer.json"), (EMBEDDER, _EMBEDDER_FILE))
+    at_hand = model_path(_RERANKER_FILE).exists() and all(cached(*file) for file in needed)
+    if not at_hand or _reranker.cache_info().currsize:
+        return
+    import onnxruntime  # noqa: F401  # here, because imports on two threads can block each other
+    import tokenizers  # noqa: F401
+
+    def load() -> None:
+        with suppress(Exception), _loading:  # a failure comes up again, and is reported, when it is first used
+            _reranker()
+            _embedder()
+
+    threading.Thread(target=load).start()
 
 
 def unit_length(vectors: Sequence[Sequence[float] | Floats]) -> Floats:

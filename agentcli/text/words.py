@@ -4,12 +4,14 @@ import re
 import threading
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 import Stemmer
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_UNSPACED}]+|\d+(?:[.,]\d+)+|[^\W\d_]{{1,2}}&[^\W\d_]{{1,2}}\b|[^\W_{_UNSPACED}]+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _STOP_TEXT = """a about according also am among an and any are as at be been being between both but by can could did do
     does doing during each for from had has have having he her here him his how i if in into is it its many may me
     might much must my of on onto or our please s shall she should so some such t tell than that the their them then
@@ -26,7 +28,8 @@ def fold(text: str) -> str:
     """Lower case, without accents."""
     if text.isascii():
         return text.lower()
-    plain = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    apart = unicodedata.normalize("NFKD", text.casefold())
+    plain = _NOT_ASCII.sub(lambda found: "" if unicodedata.combining(found.group()) else found.group(), apart)
     return unicodedata.normalize("NFC", plain)
 
 
@@ -36,7 +39,7 @@ def words(text: str) -> list[str]:
 
 def terms(text: str) -> list[str]:
     """Stems without stop words. A script with no spaces between words gives overlapping pairs of characters."""
-    return [term for word in words(text) for term in _terms_of(word)]
+    return list(chain.from_iterable(map(_terms_of, words(text))))
 
 
 @lru_cache(maxsize=200_000)
