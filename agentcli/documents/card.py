@@ -39,7 +39,7 @@ class Card:
 def make_card(document: Document) -> Card:
     first = document.blocks[0].page
     cover = [block for block in document.blocks if block.page < first + _COVER_PAGES][:60]
-    cells = (cell for block in document.blocks for row in block.rows for cell in row.cells)
+    cells = (cell for block in document.blocks for cell in block.cells)
     columns = Counter(cell.period for cell in cells if cell.period and cell.period.year)
     covers = _covers(cover, columns)
     common = [period for period, count in columns.most_common(24) if count > 2 or len(columns) < 12]

@@ -24,6 +24,10 @@ class Block:
     caption: str = ""
 
     @property
+    def cells(self) -> tuple[Cell, ...]:
+        return tuple(cell for row in self.rows for cell in row.cells)
+
+    @property
     def full_text(self) -> str:
         return "\n".join(line for line in (self.text, *(row.text for row in self.rows)) if line)
 

@@ -19,18 +19,6 @@ needs_shared = pytest.mark.skipif(
 FUNCTIONS = '''
 import pathlib, time
 
-def multiply(a: int, b: int) -> int:
-    """Multiply two integers."""
-    return a * b
-
-def add(a: int, b: int) -> int:
-    """Add two integers."""
-    return a + b
-
-def magic_formula(revenue: float, cost: float) -> float:
-    """Runs the magic formula on revenue and cost."""
-    return revenue - cost
-
 def draft(to: str, subject: str, urgent: bool) -> str:
     """Draft a message.
 
@@ -76,8 +64,8 @@ def echo(text: str) -> str:
 
 
 def functions(*names, **options):
-    """Config entries for some of the functions above."""
-    Path("functions.py").write_text(FUNCTIONS)
+    """Config entries for some of the functions above, or of the benchmark's scenarios."""
+    Path("functions.py").write_text((ROOT / "benchmarks/formulas.py").read_text() + FUNCTIONS)
     return [{"type": "python", "function": f"functions.py:{name}", **options} for name in names]
 
 

@@ -17,14 +17,10 @@ _TELLING_DIGITS = 3
 def with_shared_scales(blocks: Sequence[Block]) -> tuple[Block, ...]:
     """A table of money with no note takes the scale under which other tables give the same amounts."""
     scales: dict[_Key, set[str]] = defaultdict(set)
-    for cell in (cell for block in blocks for cell in _cells(block) if cell.unit):
+    for cell in (cell for block in blocks for cell in block.cells if cell.unit):
         for key in _keys(cell):
             scales[key].add(cell.unit)
     return tuple(_scaled(block, scales) if scales else block for block in blocks)
-
-
-def _cells(block: Block) -> list[Cell]:
-    return [cell for row in block.rows for cell in row.cells]
 
 
 def _keys(cell: Cell) -> list[_Key]:
@@ -35,7 +31,7 @@ def _keys(cell: Cell) -> list[_Key]:
 
 
 def _scaled(block: Block, scales: dict[_Key, set[str]]) -> Block:
-    cells = _cells(block)
+    cells = block.cells
     if not any(map(_is_money, cells)) or any(cell.unit for cell in cells):
         return block
     known = {cell: found for cell in cells if (found := {s for key in _keys(cell) for s in scales.get(key, ())})}

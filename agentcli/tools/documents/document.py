@@ -167,10 +167,7 @@ class DocumentTool(Tool):
             return ToolResult(
                 f"{self.index.name} has no section '{name}'. Its main headings: {known or 'none'}", "empty"
             )
-        cells = [tuple(cell for row in block.rows for cell in row.cells) for block in section.blocks]
-        return self._read(
-            [Passage(b.page, b.full_text, section.title, c) for b, c in zip(section.blocks, cells, strict=True)]
-        )
+        return self._read([Passage(b.page, b.full_text, section.title, b.cells) for b in section.blocks])
 
     def _read(self, passages: list[Passage]) -> ToolResult:
         room = _TIGHT_TOKENS if self.workshop.tight else self.workshop.observation_tokens

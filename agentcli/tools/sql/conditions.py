@@ -31,6 +31,11 @@ def wanted_extreme(question: str) -> str:
     return found.group() if found and not _ALL_IN_ORDER.search(question) else ""
 
 
+def conjuncts(clause: exp.Expr) -> list[exp.Expr]:
+    """The conditions that a WHERE or HAVING clause joins with AND."""
+    return list(clause.this.flatten()) if isinstance(clause.this, exp.And) else [clause.this]
+
+
 class Conditions:
     def __init__(self, database: Database, linked: Linked, question: str) -> None:
         self.database, self.linked, self.question = database, linked, question
@@ -41,7 +46,7 @@ class Conditions:
     def drop_unasked(self, select: exp.Select) -> None:
         for key in ("where", "having"):
             if clause := select.args.get(key):
-                parts = list(clause.this.flatten()) if isinstance(clause.this, exp.And) else [clause.this]
+                parts = conjuncts(clause)
                 kept = list(dict.fromkeys(filter(self._is_asked, parts)))
                 if len(kept) < len(parts):
                     select.meta["trimmed"] = not kept

@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from agentcli.periods import find_periods
 from agentcli.text.words import terms
+from agentcli.tools.sql.conditions import conjuncts
 from agentcli.tools.sql.database import Database
 from agentcli.tools.sql.linking import ISO_DATE, Linked, name_terms
 
@@ -23,7 +24,7 @@ def hold_to_period(select: exp.Select, database: Database, linked: Linked, quest
         return
     dated = dict(_date_columns(database, linked))
     where = select.args.get("where")
-    parts = [] if not where else list(where.this.flatten()) if isinstance(where.this, exp.And) else [where.this]
+    parts = conjuncts(where) if where else []
     on_dates = [
         p for p in parts if p.find(exp.Literal) and {c.name.lower() for c in p.find_all(exp.Column)} <= {*dated}
     ]
