@@ -3,7 +3,7 @@
 import re
 
 from agentcli.documents.query import Query
-from agentcli.periods import Period, find_periods
+from agentcli.periods import Period, asked_periods, find_periods
 from agentcli.text.sentences import squeeze
 from agentcli.text.words import names, terms
 
@@ -26,7 +26,8 @@ def standalone(question: str, previous: str) -> str:
     """The question unchanged, unless it plainly leans on the previous one."""
     opening = _CONTINUES.match(question)
     body = question[opening.end() :].strip(" ,") if opening else question
-    body = _STEP.sub(lambda step: _stepped(step, previous), body)
+    if all(period.back is not None for period in asked_periods(body)):  # it names no period of its own to count from
+        body = _STEP.sub(lambda step: _stepped(step, previous), body)
     same_time = bool(_SAME_TIME.search(body))
     body = squeeze(_SAME_TIME.sub("", body))
     new_names, old_names = (

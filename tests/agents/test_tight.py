@@ -144,6 +144,7 @@ def test_one_end_of_a_range_is_completed_from_the_source(agent, model):
         ("What was revenue in 2022?", "and the year before?", "What was revenue in 2021?"),
         ("What was revenue in Q1 2024?", "And the previous quarter?", "What was revenue in Q4 2023?"),
         ("What were sales in December 2023?", "What about the next month?", "What were sales in January 2024?"),
+        ("What was revenue in 2022?", "And costs in 2024 vs the previous year?", "costs in 2024 vs the previous year?"),
         ("Who is Virat Kohli?", "When was he born?", "When was Virat Kohli born?"),
         ("What was revenue in Q1 2024?", "Who audits the accounts?", "Who audits the accounts?"),
     ],
