@@ -8,11 +8,11 @@ import re
 from tokenizers import Tokenizer
 
 from agentcli.documents.library import Library
-from agentcli.documents.query import Query
 from agentcli.documents.search import search
 from agentcli.evidence.figures import read_figures
 from agentcli.models.encoders import EMBEDDER
 from agentcli.models.hub import fetch
+from agentcli.question.query import Query
 from agentcli.tools.documents.document import DocumentTool
 from benchmarks.common import arguments, question_set, show, show_halves, toolbox
 from benchmarks.stock import StockIndex

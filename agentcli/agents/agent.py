@@ -192,7 +192,7 @@ def worker_type(config: Config, mode: str) -> str:
 
 def load_tools(config: Config) -> Sequence[BaseTool]:
     """The config's tools as ordinary LangChain tools, under names that model APIs accept."""
-    from agentcli.agents.functions import api_names
+    from agentcli.agents.workers.functions import api_names
 
     tools = Toolbox(config).tools
     names = api_names(tools)

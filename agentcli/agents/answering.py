@@ -4,8 +4,8 @@ import re
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
+from agentcli.agents.constrained.reading import read_answer
 from agentcli.agents.parsing import answer_so_far, read_step
-from agentcli.agents.reading import read_answer
 from agentcli.agents.transcript import GUIDANCE, as_data, fitted, observed
 from agentcli.agents.worker import GROUND_RULES, Final, Malformed, Turn
 from agentcli.models.chat import Request

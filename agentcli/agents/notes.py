@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from agentcli.documents.query import Query
+from agentcli.question.query import Query
 from agentcli.text.bm25 import WordIndex
 from agentcli.text.words import terms
 

@@ -8,13 +8,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from agentcli.agents.answering import write_answer
-from agentcli.agents.followups import standalone
 from agentcli.agents.guards import Call, Confirm, admit
 from agentcli.agents.limits import Limit, count_malformed, reached
 from agentcli.agents.memory import Memory
 from agentcli.agents.notes import Notebook
+from agentcli.agents.parallel_calls import run_together
 from agentcli.agents.session import Session
-from agentcli.agents.together import run_together
 from agentcli.agents.verdicts import best_so_far, evidence_of, judge
 from agentcli.agents.worker import Decision, Final, Malformed, Turn, Worker
 from agentcli.config.settings import Config
@@ -22,6 +21,7 @@ from agentcli.errors import ContextFullError, UsageError, describe
 from agentcli.evidence.model import ToolResult
 from agentcli.models.chat import OutOfTime
 from agentcli.models.encoders import load_encoders_ahead
+from agentcli.question.followups import standalone
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Action, Answer, Documents, Note, Observation, Plan, Question, Retry, Status
 from agentcli.trace.task import Step, Task, input_text

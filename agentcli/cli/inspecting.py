@@ -46,7 +46,7 @@ def search(
 ) -> None:
     """Find passages, without a language model."""
     from agentcli.documents import search as ranking
-    from agentcli.documents.query import Query
+    from agentcli.question.query import Query
     from agentcli.render.safe import console, plain
 
     asked = Query(" ".join(query).strip())

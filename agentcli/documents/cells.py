@@ -5,15 +5,15 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from agentcli.documents.card import Card
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import subject_terms
+from agentcli.documents.metadata import Card
 from agentcli.documents.model import Passage
-from agentcli.documents.query import CHANGE_TERMS, Query
-from agentcli.documents.slots import SLIGHT_TERMS, Slot, slots_of
+from agentcli.documents.row_series import SLIGHT_TERMS, Slot, slots_of
 from agentcli.evidence.figures import Figure, read_figures
 from agentcli.evidence.model import Cell
 from agentcli.periods import Period, agree
+from agentcli.question.query import CHANGE_TERMS, Query
 
 _RESOLVED, _PLAUSIBLE, _MARGIN = 0.6, 0.25, 0.9
 _LONGEST_TOPIC = 14

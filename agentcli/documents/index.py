@@ -13,8 +13,8 @@ import numpy as np
 
 from agentcli.config.settings import RetrievalSettings
 from agentcli.documents import store
-from agentcli.documents.card import Card, make_card, with_file_name
 from agentcli.documents.formats import DocumentFile, check_size, ocr, read_document
+from agentcli.documents.metadata import Card, make_card, with_file_name
 from agentcli.documents.model import Document, Passage
 from agentcli.documents.passages import passages_of
 from agentcli.errors import DocumentError

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from agentcli.documents.card import Card
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.query import Query
+from agentcli.documents.metadata import Card
 from agentcli.periods import Period, agree, without_periods
+from agentcli.question.query import Query
 from agentcli.text.words import split_identifier, terms
 
 MOST_DOCUMENTS = 12

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agentcli.documents.card import Card
 from agentcli.documents.library import subject_terms
+from agentcli.documents.metadata import Card
 from agentcli.documents.model import Passage
-from agentcli.documents.query import Query
 from agentcli.documents.search import Hit, label_terms, speaks_of
 from agentcli.evidence.model import Cell
 from agentcli.models.encoders import relevance
 from agentcli.periods import Period, agree, find_periods
+from agentcli.question.query import Query
 from agentcli.text.sentences import sentences, shorten
 from agentcli.text.words import terms
 

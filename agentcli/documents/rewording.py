@@ -7,11 +7,11 @@ from itertools import pairwise
 
 from agentcli.documents.cells import Match, look_up
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.query import Query
-from agentcli.documents.slots import SLIGHT_TERMS, slots_of
+from agentcli.documents.row_series import SLIGHT_TERMS, slots_of
 from agentcli.models.encoders import embed_locally
 from agentcli.models.weights import Floats
 from agentcli.periods import Period
+from agentcli.question.query import Query
 from agentcli.text.words import mentions, terms, words
 
 _ALIKE = 0.5

@@ -10,10 +10,10 @@ from agentcli.documents.index import DocumentIndex
 from agentcli.documents.layout.blocks import LABELLED
 from agentcli.documents.library import Target, subject_terms
 from agentcli.documents.model import Passage
-from agentcli.documents.query import Query
-from agentcli.documents.slots import SLIGHT_TERMS
+from agentcli.documents.row_series import SLIGHT_TERMS
 from agentcli.models.encoders import relevance
 from agentcli.periods import Period, agree, find_periods
+from agentcli.question.query import Query
 from agentcli.text.words import terms
 
 WEIGHTS = {

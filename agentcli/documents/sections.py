@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from agentcli.documents.layout.blocks import LABELLED
 from agentcli.documents.model import Block, Document
-from agentcli.documents.query import Query
+from agentcli.question.query import Query
 from agentcli.text.words import terms, words
 
 

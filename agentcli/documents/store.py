@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agentcli.documents.card import Card
+from agentcli.documents.metadata import Card
 from agentcli.storage import atomic, cache_folder
 from agentcli.trace.codec import from_json, to_json
 

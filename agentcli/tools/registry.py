@@ -12,7 +12,7 @@ TOOL_TYPES = {
     "documents": "agentcli.tools.documents.build",
     "wikipedia": "agentcli.tools.wikipedia.tool",
     "calculator": "agentcli.tools.calculator",
-    "sql": "agentcli.tools.sql.tool",
+    "sql": "agentcli.tools.sql",
     "llm": "agentcli.tools.llm",
     "python": "agentcli.tools.python",
     "langchain": "agentcli.tools.langchain",

@@ -6,9 +6,9 @@ from typing import Any
 
 from agentcli.config.paths import find_files
 from agentcli.config.settings import ConfigFile
+from agentcli.databases import sheets
 from agentcli.documents.formats import SUFFIXES
 from agentcli.tools.registry import TOOL_TYPES, tool_module
-from agentcli.tools.sql import sheets
 
 _DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb")
 _LISTED = 12

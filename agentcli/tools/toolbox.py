@@ -7,10 +7,10 @@ from types import TracebackType
 from typing import Self
 
 from agentcli.config.settings import Config, ToolEntry
-from agentcli.documents.query import Query
 from agentcli.errors import UsageError
 from agentcli.evidence.model import ToolResult
 from agentcli.models.encoders import embed_locally
+from agentcli.question.query import Query
 from agentcli.text.bm25 import WordIndex
 from agentcli.text.words import mentions, split_identifier, terms, words
 from agentcli.tools.base import Offer, Tool, Workshop

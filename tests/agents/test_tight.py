@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from agentcli.agents.followups import standalone
+from agentcli.question.followups import standalone
 from tests.support.files import Q1, Q2, Q3, REPORTS, ROOT, STOCKS, functions
 
 ALL_REPORTS = {"type": "documents", "path": str(REPORTS)}

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agentcli.databases.connections import SQLite
+from agentcli.databases.guard import parse_query
 from agentcli.errors import ToolError
-from agentcli.tools.sql.connections import SQLite
-from agentcli.tools.sql.guard import parse_query
 from tests.support.files import database, pets
 
 HOLES = [

@@ -8,10 +8,10 @@ from agentcli.documents.changes import Change, changes_between
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import subject_terms
 from agentcli.documents.model import Block, Passage
-from agentcli.documents.query import Query
 from agentcli.documents.sections import find_section
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.periods import Period
+from agentcli.question.query import Query
 from agentcli.text.sentences import shorten
 from agentcli.text.words import split_identifier, terms
 from agentcli.tools.base import Offer, Tool, Workshop

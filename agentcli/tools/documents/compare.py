@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agentcli.documents.library import Selection
-from agentcli.documents.query import Query
 from agentcli.errors import DocumentError
 from agentcli.evidence.model import ToolResult
 from agentcli.models.chat import estimate_tokens
+from agentcli.question.query import Query
 from agentcli.tools.base import Offer, Tool, Workshop
 from agentcli.tools.documents.finding import Finding, cited
 from agentcli.tools.documents.survey import generous, survey

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from agentcli.documents.library import subject_terms
-from agentcli.documents.query import Query
 from agentcli.evidence.model import Evidence, Table, ToolResult
+from agentcli.question.query import Query
 from agentcli.text.sentences import listed
 from agentcli.tools.documents.finding import Finding, cited
 from agentcli.tools.documents.statements import Point, movement, name_of, state_points

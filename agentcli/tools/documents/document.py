@@ -12,13 +12,13 @@ from agentcli.documents.layout.blocks import LABELLED
 from agentcli.documents.layout.tables import CURRENCIES
 from agentcli.documents.library import Library, Target, subject_terms
 from agentcli.documents.model import Passage
-from agentcli.documents.query import Query
 from agentcli.documents.search import search
 from agentcli.documents.sections import Section, find_section
 from agentcli.errors import ToolError
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.models.chat import estimate_tokens
 from agentcli.periods import Period
+from agentcli.question.query import Query
 from agentcli.text.sentences import sentences, shorten
 from agentcli.text.words import terms
 from agentcli.tools.base import CERTAIN, Offer, Tool, Workshop

@@ -6,12 +6,12 @@ from functools import cached_property
 from agentcli.documents.cells import Lookup, Match, look_up
 from agentcli.documents.library import Target, subject_terms
 from agentcli.documents.lines import Line, best_lines
-from agentcli.documents.query import Query
 from agentcli.documents.rewording import Rewording, rewordings
 from agentcli.documents.search import Hit, search
 from agentcli.evidence.figures import has_quantity
 from agentcli.evidence.model import Evidence
 from agentcli.periods import Period, agree, find_periods
+from agentcli.question.query import Query
 from agentcli.text.words import split_identifier, terms
 from agentcli.tools.base import Workshop
 from agentcli.tools.documents.rows import confirmed

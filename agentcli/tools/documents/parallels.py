@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agentcli.documents.cells import Match
-from agentcli.documents.query import Query
 from agentcli.evidence.figures import NUMBER_WORDS, read_figures
 from agentcli.evidence.model import Cell, Evidence, ToolResult
 from agentcli.periods import asked_periods, without_periods
+from agentcli.question.query import Query
 from agentcli.text.sentences import shorten, squeeze
 from agentcli.text.words import terms
 from agentcli.tools.documents.comparison import side_by_side

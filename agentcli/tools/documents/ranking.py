@@ -5,11 +5,11 @@ from collections import defaultdict
 
 from agentcli.documents.cells import Match, period_fit
 from agentcli.documents.library import subject_terms
-from agentcli.documents.query import Query
+from agentcli.documents.row_series import SLIGHT_TERMS
 from agentcli.documents.search import label_terms
-from agentcli.documents.slots import SLIGHT_TERMS
 from agentcli.evidence.model import ToolResult
 from agentcli.periods import without_periods
+from agentcli.question.query import Query
 from agentcli.text.sentences import listed, squeeze
 from agentcli.text.words import terms
 from agentcli.tools.documents.finding import Finding, cited

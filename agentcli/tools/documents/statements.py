@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Final
 
 from agentcli.documents.cells import Match
-from agentcli.documents.query import Operation, Query
 from agentcli.evidence.figures import Figure, written
 from agentcli.evidence.model import Evidence
 from agentcli.periods import without_periods
+from agentcli.question.query import Operation, Query
 from agentcli.text.sentences import listed, squeeze
 from agentcli.text.words import terms
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agentcli.documents.library import Target, subject_terms
-from agentcli.documents.query import Query
 from agentcli.documents.sections import find_section
 from agentcli.evidence.model import Evidence, Table, ToolResult
 from agentcli.models.chat import estimate_tokens
+from agentcli.question.query import Query
 from agentcli.text.sentences import shorten
 from agentcli.text.words import terms
 from agentcli.tools.base import Workshop

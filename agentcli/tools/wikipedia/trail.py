@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from agentcli.documents.query import Query
 from agentcli.models.encoders import relevance
+from agentcli.question.query import Query
 from agentcli.text.words import STOP_WORDS, mentions, names, terms, words
 from agentcli.tools.wikipedia.articles import Article, bare_title
 from agentcli.trace.task import Step

@@ -10,6 +10,11 @@ from sqlalchemy.engine import make_url
 from sqlalchemy.exc import ArgumentError
 
 from agentcli.config.paths import find_files, resolve
+from agentcli.databases import connections, sheets, writer
+from agentcli.databases.database import Database, QueryResult
+from agentcli.databases.guard import Refused, literals_shown, parse_query
+from agentcli.databases.linking import link
+from agentcli.databases.values import Conventions
 from agentcli.errors import ToolError, UsageError
 from agentcli.evidence.model import Cell, Evidence, Table, ToolResult
 from agentcli.periods import read_period
@@ -17,11 +22,6 @@ from agentcli.secrets import protect
 from agentcli.text.sentences import shorten, squeeze
 from agentcli.tools.base import Offer, Tool, ToolSettings, Workshop
 from agentcli.tools.calculator import NEEDS_ARITHMETIC
-from agentcli.tools.sql import connections, sheets, writer
-from agentcli.tools.sql.database import Database, QueryResult
-from agentcli.tools.sql.guard import Refused, literals_shown, parse_query
-from agentcli.tools.sql.linking import link
-from agentcli.tools.sql.values import Conventions
 from agentcli.trace.task import Step
 
 # What tells a statement from a question that starts with the same word, such as "Show all singers".

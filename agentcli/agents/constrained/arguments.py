@@ -5,7 +5,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
-from agentcli.agents.reading import NOT_JSON, facts
+from agentcli.agents.constrained.reading import NOT_JSON, facts
 from agentcli.agents.transcript import fitted, tool_list
 from agentcli.agents.worker import Malformed, Turn
 from agentcli.evidence.figures import Figure, read_figures

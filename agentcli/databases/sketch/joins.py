@@ -4,10 +4,10 @@ from difflib import SequenceMatcher
 
 from sqlglot import exp
 
+from agentcli.databases.database import Database
+from agentcli.databases.linking import Linked, join_path, name_terms
+from agentcli.databases.schema import TableSchema
 from agentcli.text.words import terms
-from agentcli.tools.sql.database import Database
-from agentcli.tools.sql.linking import Linked, join_path, name_terms
-from agentcli.tools.sql.schema import TableSchema
 
 _RECOGNISABLE = 0.62
 

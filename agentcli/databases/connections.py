@@ -12,8 +12,8 @@ import sqlalchemy
 from sqlalchemy.engine import URL
 from sqlalchemy.exc import SQLAlchemyError
 
+from agentcli.databases.schema import Column, Link, TableSchema
 from agentcli.errors import ToolError, UsageError, missing_extra
-from agentcli.tools.sql.schema import Column, Link, TableSchema
 
 Rows = tuple[list[str], list[tuple[Any, ...]]]
 _MAX_VALUE_BYTES = 10_000_000

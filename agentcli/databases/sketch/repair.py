@@ -10,11 +10,11 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from agentcli.tools.sql.conditions import NEGATION, Conditions
-from agentcli.tools.sql.database import Database
-from agentcli.tools.sql.dates import hold_to_period
-from agentcli.tools.sql.joins import Sketch
-from agentcli.tools.sql.linking import Linked
+from agentcli.databases.database import Database
+from agentcli.databases.linking import Linked
+from agentcli.databases.sketch.conditions import NEGATION, Conditions
+from agentcli.databases.sketch.dates import hold_to_period
+from agentcli.databases.sketch.joins import Sketch
 
 
 def repaired(sql: str, database: Database, linked: Linked, question: str) -> str:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 
 from sqlglot import exp
 
+from agentcli.databases.database import Database
+from agentcli.databases.linking import ISO_DATE, Linked, name_terms
+from agentcli.databases.sketch.conditions import conjuncts
 from agentcli.periods import find_periods
 from agentcli.text.words import terms
-from agentcli.tools.sql.conditions import conjuncts
-from agentcli.tools.sql.database import Database
-from agentcli.tools.sql.linking import ISO_DATE, Linked, name_terms
 
 _LEADS_IN = re.compile(r"\b(in|during|for|before|after|since) (?:the )?$", re.IGNORECASE)
 _NOT_PLAIN = re.compile(

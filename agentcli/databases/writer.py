@@ -5,15 +5,15 @@ import re
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from sqlglot import exp
 
+from agentcli.databases.database import Database, QueryResult
+from agentcli.databases.guard import Refused
+from agentcli.databases.linking import Linked, link, name_terms
+from agentcli.databases.schema import TableSchema
+from agentcli.databases.sketch.conditions import wanted_extreme
+from agentcli.databases.sketch.repair import repaired
 from agentcli.errors import ToolError
 from agentcli.models.chat import Model, Request, estimate_tokens
 from agentcli.text.words import terms
-from agentcli.tools.sql.conditions import wanted_extreme
-from agentcli.tools.sql.database import Database, QueryResult
-from agentcli.tools.sql.guard import Refused
-from agentcli.tools.sql.linking import Linked, link, name_terms
-from agentcli.tools.sql.repair import repaired
-from agentcli.tools.sql.schema import TableSchema
 
 ATTEMPTS = 3
 INSTRUCTIONS = "You write one {product} SELECT query that answers the question. Reply with the SQL only."

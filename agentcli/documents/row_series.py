@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 from agentcli.documents.index import Content
 from agentcli.documents.layout.facts import UNIT_NOTE
 from agentcli.documents.model import Passage
-from agentcli.documents.query import ASKING_TERMS
 from agentcli.evidence.figures import read_figures
 from agentcli.evidence.model import Cell
 from agentcli.periods import without_periods
+from agentcli.question.query import ASKING_TERMS
 from agentcli.text.words import STOP_WORDS, terms, words
 
 # Words that any table's labels use without changing what a row is about.

@@ -6,7 +6,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
-from agentcli.agents.tight import TightWorker
+from agentcli.agents.constrained.worker import TightWorker
 from agentcli.agents.transcript import exchanges, fitted
 from agentcli.agents.worker import GROUND_RULES, Decision, Malformed, Turn, Worker, answer_or_retry
 from agentcli.models.chat import Request, estimate_tokens

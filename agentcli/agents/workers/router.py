@@ -3,9 +3,9 @@
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.answering import write_answer
+from agentcli.agents.constrained.reading import is_small_talk
+from agentcli.agents.constrained.worker import choose
 from agentcli.agents.parsing import read_step
-from agentcli.agents.reading import is_small_talk
-from agentcli.agents.tight import choose
 from agentcli.agents.transcript import GUIDANCE, fitted, tool_list
 from agentcli.agents.worker import Decision, Malformed, Turn, Worker
 from agentcli.models.chat import Request

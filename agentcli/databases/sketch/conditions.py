@@ -5,11 +5,11 @@ from functools import cached_property
 
 from sqlglot import exp
 
+from agentcli.databases.database import Database
+from agentcli.databases.linking import Linked, name_terms
 from agentcli.evidence.figures import SMALL_NUMBERS, has_quantity, read_figures
 from agentcli.periods import asked_periods, without_periods
 from agentcli.text.words import names, terms, words
-from agentcli.tools.sql.database import Database
-from agentcli.tools.sql.linking import Linked, name_terms
 
 NEGATION = re.compile(r"\b(?:no|never|without|neither|except|not(?! \w+ than))\b|n't", re.IGNORECASE)
 _ABSENCE = re.compile(r"\b(?:missing|empty|null|blank|unknown|known|any|other|not)\b", re.IGNORECASE)

@@ -6,15 +6,15 @@ from typing import Any
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from agentcli.agents.answering import RESULT, write_answer
-from agentcli.agents.reading import is_small_talk
-from agentcli.agents.router import ask_about_tools
-from agentcli.agents.tight import TightWorker, choose
+from agentcli.agents.constrained.reading import is_small_talk
+from agentcli.agents.constrained.worker import TightWorker, choose
 from agentcli.agents.transcript import as_data, fitted, observed, tool_list
 from agentcli.agents.worker import Decision, Malformed, Turn, Worker
-from agentcli.documents.query import Query
+from agentcli.agents.workers.router import ask_about_tools
 from agentcli.evidence.figures import read_figures
 from agentcli.models.chat import Request
 from agentcli.models.replies import json_in
+from agentcli.question.query import Query
 from agentcli.tools.documents.survey import topics_of
 from agentcli.trace.events import Action, Plan, PlanItem, ToolInput
 from agentcli.trace.task import Step, input_text

@@ -5,11 +5,11 @@ from collections import deque
 from dataclasses import dataclass
 from itertools import pairwise
 
+from agentcli.databases.database import Database
+from agentcli.databases.schema import Link, TableSchema
 from agentcli.periods import Period, asked_periods
 from agentcli.text.bm25 import WordIndex
 from agentcli.text.words import STOP_WORDS, split_identifier, terms, words
-from agentcli.tools.sql.database import Database
-from agentcli.tools.sql.schema import Link, TableSchema
 
 _SAMPLED_TABLES = 16
 ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")

@@ -11,10 +11,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from agentcli.databases.values import Conventions, is_value, typed_column
 from agentcli.errors import AgentError, DocumentError, describe
 from agentcli.storage import atomic, cache_folder, check_archive, digest, short_hash
 from agentcli.text.decoding import decode
-from agentcli.tools.sql.values import Conventions, is_value, typed_column
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm")
 MAX_BYTES = 100_000_000

@@ -12,11 +12,11 @@ from typing import Any
 from sqlglot import exp
 
 from agentcli.config.settings import nearest
+from agentcli.databases.connections import Connection
+from agentcli.databases.guard import Refused, fields_named, parse_query
+from agentcli.databases.schema import TableSchema
 from agentcli.errors import ToolError
 from agentcli.text.sentences import shorten, squeeze
-from agentcli.tools.sql.connections import Connection
-from agentcli.tools.sql.guard import Refused, fields_named, parse_query
-from agentcli.tools.sql.schema import TableSchema
 
 _SAMPLED_ROWS = 5000
 _MAX_CELL = 1000

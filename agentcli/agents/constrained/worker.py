@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
-from agentcli.agents.arguments import lookups_for, write_input
-from agentcli.agents.reading import NOT_JSON, facts, is_small_talk, read_answer
+from agentcli.agents.constrained.arguments import lookups_for, write_input
+from agentcli.agents.constrained.reading import NOT_JSON, facts, is_small_talk, read_answer
 from agentcli.agents.transcript import fitted, tool_list
 from agentcli.agents.worker import Decision, Final, Malformed, Turn, Worker
 from agentcli.evidence.figures import read_figures

@@ -4,17 +4,17 @@ import re
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
+from agentcli.agents.constrained.spans import answer_spans, focused, is_yes_or_no, with_range
 from agentcli.agents.parsing import read_step
-from agentcli.agents.spans import answer_spans, focused, is_yes_or_no, with_range
 from agentcli.agents.transcript import as_data, fitted, observed
 from agentcli.agents.worker import NOT_FOUND, Final, Malformed, Turn, answer_or_retry
-from agentcli.documents.query import Query
 from agentcli.evidence.figures import has_quantity
 from agentcli.evidence.model import Evidence
 from agentcli.models.chat import Request
 from agentcli.models.encoders import relevance
 from agentcli.models.replies import json_in, partial_string
 from agentcli.models.schemas import TEXT, choice, matching, record
+from agentcli.question.query import Query
 from agentcli.text.sentences import listed, sentences, shorten
 from agentcli.text.words import mentions, names, terms, words
 from agentcli.trace.task import places

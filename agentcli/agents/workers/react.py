@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
+from agentcli.agents.constrained.worker import TightWorker
 from agentcli.agents.parsing import answer_so_far, read_step
-from agentcli.agents.tight import TightWorker
 from agentcli.agents.transcript import as_data, exchanges, fitted, observed, tool_list
 from agentcli.agents.worker import GROUND_RULES, Decision, Turn, Worker
 from agentcli.models.chat import Request

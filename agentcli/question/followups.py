@@ -2,8 +2,8 @@
 
 import re
 
-from agentcli.documents.query import Query
 from agentcli.periods import Period, asked_periods, find_periods
+from agentcli.question.query import Query
 from agentcli.text.sentences import squeeze
 from agentcli.text.words import names, terms
 

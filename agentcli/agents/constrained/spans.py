@@ -3,8 +3,8 @@
 import itertools
 import re
 
-from agentcli.documents.query import Query
 from agentcli.evidence.figures import read_figures
+from agentcli.question.query import Query
 from agentcli.text.words import STOP_WORDS, mentions, names, terms
 
 _YES_OR_NO = re.compile(

@@ -1,0 +1,1 @@
+"""Figures, comparisons and changes, worked out over documents."""

@@ -1,0 +1,1 @@
+"""Rules that mend a small model's SQL."""

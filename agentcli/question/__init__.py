@@ -1,0 +1,1 @@
+"""The one place where code reads a question."""
