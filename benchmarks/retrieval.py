@@ -35,7 +35,7 @@ def gold_pages(sources):
 
 def document_known(label, questions, folder):
     pairs = [(question, source) for question in questions for source in question.sources if source.pages]
-    indexes = {index.name: index for index in toolbox(folder).workshop.library.indexes}
+    indexes = {index.name: index for index in toolbox(folder).resources.library.indexes}
     assert all(index.vectors.ntotal for index in indexes.values())  # as after `agentcli index`
     ours = [bool(top_pages(Library([indexes[s.doc]]), q.question) & gold_pages([s])) for q, s in pairs]
     stock = [any(page in s.pages for _, page, _ in StockIndex([folder / s.doc]).search(q.question)) for q, s in pairs]
@@ -44,7 +44,7 @@ def document_known(label, questions, folder):
 
 
 def all_loaded(label, questions, folder):
-    library, stock = toolbox(folder).workshop.library, StockIndex(sorted(folder.glob("*.pdf")))
+    library, stock = toolbox(folder).resources.library, StockIndex(sorted(folder.glob("*.pdf")))
     found = [{(doc, page) for doc, page, _ in stock.search(q.question)} & gold_pages(q.sources) for q in questions]
     show(f"{label}: the same with all documents loaded (stock)", map(bool, found))
     ours = [bool(top_pages(library, q.question) & gold_pages(q.sources)) for q in questions]

@@ -104,7 +104,7 @@ def tool(config):
 
         def build(entry, name=None, tight=False):
             box = stack.enter_context(Toolbox(load_config(config(entry))))
-            box.workshop.tight = tight
+            box.resources.tight = tight
             chosen = box.find(name) if name else box.tools[0]
             return lambda text: chosen.call(chosen.arguments(text))
 

@@ -18,7 +18,7 @@ from agentcli.errors import AgentError, UsageError
 from agentcli.evidence.model import CheckedFigure, Evidence, Source, ToolResult
 from agentcli.models.chat import Model
 from agentcli.storage import digest
-from agentcli.tools.base import Workshop
+from agentcli.tools.base import Resources
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Action, Documents, Header, Listener, Note, Observation, Status, ToolInput, Usage
 from agentcli.trace.file import Trace
@@ -56,11 +56,11 @@ class Agent(Runner):
         kind = worker_type(config, mode)
         header = Header(created=time.strftime("%Y-%m-%dT%H:%M:%S%z"), mode=mode, setup=config.setup)
         session = session or Session(header, Path(trace).expanduser() if trace else None, listener or Listener())
-        workshop = toolbox.workshop if toolbox else Workshop(config)
-        workshop.model.observer, workshop.activity = session, session.activity
+        resources = toolbox.resources if toolbox else Resources(config)
+        resources.model.observer, resources.activity = session, session.activity
         self._owns_tools = toolbox is None
         try:
-            super().__init__(config, kind, WORKERS[kind](), toolbox or Toolbox(config, workshop), session, confirm)
+            super().__init__(config, kind, WORKERS[kind](), toolbox or Toolbox(config, resources), session, confirm)
         finally:
             session.activity("")
 
@@ -143,7 +143,7 @@ class Agent(Runner):
 
     def use_model(self, config: Config) -> None:
         """Switch to that config's model, keeping the conversation and the tools."""
-        self.model = self.toolbox.workshop.model = Model(config.model)
+        self.model = self.toolbox.resources.model = Model(config.model)
         self.model.observer = self.session
         self.config = replace(self.config, model=config.model)
 

@@ -6,8 +6,8 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from agentcli.agents.constrained.reading import read_answer
 from agentcli.agents.parsing import answer_so_far, read_step
-from agentcli.agents.transcript import GUIDANCE, as_data, fitted, observed
-from agentcli.agents.worker import GROUND_RULES, Final, Malformed, Turn
+from agentcli.agents.transcript import GUIDANCE, escape_step_labels, fit_to_context, observed
+from agentcli.agents.worker import GROUND_RULES, Final, Malformed, StepContext
 from agentcli.models.chat import Request
 from agentcli.trace.events import Action
 
@@ -19,25 +19,27 @@ LAST_CALL = (
 REMINDER = "No more tools can be used. Write the answer itself."
 
 
-def write_answer(turn: Turn, cut_short: bool = False) -> Final | Malformed:
-    if turn.tight:
-        return read_answer(turn)
-    messages: list[BaseMessage] = [SystemMessage(INSTRUCTIONS + turn.briefing), *turn.history]
+def write_answer(context: StepContext, cut_short: bool = False) -> Final | Malformed:
+    if context.tight:
+        return read_answer(context)
+    messages: list[BaseMessage] = [SystemMessage(INSTRUCTIONS + context.briefing), *context.history]
     messages += [
-        observed(RESULT.format(tool=step.action.tool, input=step.input, text=as_data(step.result.text)))
-        for step in turn.steps
+        observed(RESULT.format(tool=step.action.tool, input=step.input, text=escape_step_labels(step.result.text)))
+        for step in context.steps
         if step.observation.guard != "repeat"
     ]
-    messages.append(HumanMessage(f"Question: {turn.task.question.text}"))
-    messages += [HumanMessage(GUIDANCE.format(text=text)) for text in turn.task.notes("guidance")]
+    messages.append(HumanMessage(f"Question: {context.task.question.text}"))
+    messages += [HumanMessage(GUIDANCE.format(text=text)) for text in context.task.notes("guidance")]
     messages += [HumanMessage(LAST_CALL)] * cut_short
-    if (correction := turn.correction) and not cut_short:
+    if (correction := context.correction) and not cut_short:
         messages += [*[AIMessage(correction.reply)] * bool(correction.reply), HumanMessage(correction.problem)]
 
     def stream(text: str) -> None:
-        turn.draft(answer_so_far(text) or ("" if re.match(r"(?i)\W*(thought|action|final)|.{0,8}$", text) else text))
+        context.draft(answer_so_far(text) or ("" if re.match(r"(?i)\W*(thought|action|final)|.{0,8}$", text) else text))
 
-    reply = turn.model.complete(Request(fitted(messages, turn.model.prompt_budget), brief=200, on_text=stream))
+    reply = context.model.complete(
+        Request(fit_to_context(messages, context.model.prompt_budget), brief=200, on_text=stream)
+    )
     brackets = bool(re.search(r"(?m)^(Action ?\d*: *)?(Finish|Search|Lookup)\[", reply.text))
     step = read_step(reply.text, REMINDER, plain_answers=True, brackets=brackets)
     return Malformed(reply.text, REMINDER) if isinstance(step, Action) or "<tool_call>" in reply.text else step

@@ -86,12 +86,14 @@ def _tool(config: Config, entry: ToolEntry) -> Iterator[Finding]:
         kind, first, indexes = (
             str(entry.values["type"]),
             toolbox.tools[0] if toolbox.tools else None,
-            toolbox.workshop.library.indexes,
+            toolbox.resources.library.indexes,
         )
-        yield from (Finding(kind, "warning", warning) for warning in toolbox.workshop.warnings)
+        yield from (Finding(kind, "warning", warning) for warning in toolbox.resources.warnings)
         if indexes:
             yield Finding(
-                kind, "ok", f"{entry.values['path']}: {len(indexes)} read, {sum(i.card.pages for i in indexes):,} pages"
+                kind,
+                "ok",
+                f"{entry.values['path']}: {len(indexes)} read, {sum(i.metadata.pages for i in indexes):,} pages",
             )
         elif isinstance(first, SqlTool):
             first.database.run("SELECT 1")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from agentcli.agents.worker import Turn, Worker
+from agentcli.agents.worker import StepContext, Worker
 from agentcli.config.settings import AgentSettings
 from agentcli.errors import ModelError
 from agentcli.trace.events import Action, Answer, Event, Retry, Usage
@@ -19,9 +19,9 @@ class Limit:
     message: str
 
 
-def reached(turn: Turn, worker: Worker, settings: AgentSettings, usage: Usage) -> Limit | None:
+def reached(context: StepContext, worker: Worker, settings: AgentSettings, usage: Usage) -> Limit | None:
     """Time is not among these: the session's deadline interrupts a run wherever it is."""
-    task = turn.task
+    task = context.task
     if settings.max_run_tokens and usage.input_tokens + usage.output_tokens >= settings.max_run_tokens:
         return Limit("tokens", f"The limit of {settings.max_run_tokens:,} tokens (max_run_tokens) was reached.")
     last_decision = max((n for n, event in enumerate(task.events) if isinstance(event, Action | Answer)), default=0)
@@ -29,14 +29,14 @@ def reached(turn: Turn, worker: Worker, settings: AgentSettings, usage: Usage) -
     if in_a_row >= MOST_MALFORMED + bool(task.notes("tightened")):
         if not task.completed_steps:
             raise ModelError(
-                f"{turn.model.endpoint.name} gave {in_a_row} replies in a row that were empty or not valid steps. "
+                f"{context.model.endpoint.name} gave {in_a_row} replies in a row that were empty or not valid steps. "
                 f"The last was told: {task.all(Retry)[-1].problem}"
             )
         return Limit("stuck", "The model kept giving replies that were not valid steps.")
     repeats = {step.action.step for step in task.completed_steps if step.observation.guard == "repeat"}
     if len(repeats) >= MOST_REPEATS:
         return Limit("stuck", "The model kept repeating a step, so the run was ended early.")
-    if task.step_count >= settings.max_steps and not worker.is_ready(turn):
+    if task.step_count >= settings.max_steps and not worker.is_ready(context):
         return Limit("steps", f"The limit of {settings.max_steps} steps (max_steps) was reached.")
     return None
 

@@ -12,7 +12,7 @@ T = TypeVar("T")
 MOST_AT_ONCE = 8
 
 
-def run_together(
+def run_in_parallel(
     jobs: Sequence[Callable[[], T]], deadline: float | None, lanes: Sequence[str]
 ) -> Iterator[tuple[int, T]]:
     """Each job's position and result, as it finishes. Jobs that name the same lane run in order.

@@ -12,10 +12,10 @@ from agentcli.agents.guards import Call, Confirm, admit
 from agentcli.agents.limits import Limit, count_malformed, reached
 from agentcli.agents.memory import Memory
 from agentcli.agents.notes import Notebook
-from agentcli.agents.parallel_calls import run_together
+from agentcli.agents.parallel_calls import run_in_parallel
 from agentcli.agents.session import Session
 from agentcli.agents.verdicts import best_so_far, evidence_of, judge
-from agentcli.agents.worker import Decision, Final, Malformed, Turn, Worker
+from agentcli.agents.worker import Decision, Final, Malformed, StepContext, Worker
 from agentcli.config.settings import Config
 from agentcli.errors import ContextFullError, UsageError, describe
 from agentcli.evidence.model import ToolResult
@@ -47,7 +47,7 @@ class Runner:
         self.config, self.kind, self.toolbox, self.session = config, kind, toolbox, session
         self._worker, self._confirm = worker, confirm
         self._notebook = Notebook(config.context)
-        self.model = toolbox.workshop.model
+        self.model = toolbox.resources.model
 
     def create_task(self, question: str) -> Task:
         """Record the question. Nothing runs."""
@@ -58,8 +58,8 @@ class Runner:
         self.session.emit(
             Question(os.urandom(4).hex(), question.strip(), self.kind, endpoint.name, endpoint.where, constraints)
         )
-        while self.toolbox.workshop.warnings:
-            self.session.warn(self.toolbox.workshop.warnings.pop(0))
+        while self.toolbox.resources.warnings:
+            self.session.warn(self.toolbox.resources.warnings.pop(0))
         return self.session.tasks[-1]
 
     def next_actions(self, task: Task) -> list[Action]:
@@ -100,14 +100,14 @@ class Runner:
         memory = self._memory(task)
         if not task.actions and not task.all(Retry) and not task.notes("context") and not task.notes("restated"):
             self._prepare(task, memory)
-        turn = self._turn(task)
+        context = self._step_context(task)
         if self.session.deadline and time.monotonic() >= self.session.deadline:
             raise OutOfTime
-        if limit := reached(turn, self._worker, self.config.agent, self.session.usage(task)):
-            self._close(turn, limit)
+        if limit := reached(context, self._worker, self.config.agent, self.session.usage(task)):
+            self._close(context, limit)
             return
         try:
-            self._apply(turn, self._worker.decide(turn))
+            self._apply(context, self._worker.decide(context))
         except ContextFullError:
             if task.notes("shortened") or not (task.actions or memory.turns):
                 raise
@@ -120,7 +120,7 @@ class Runner:
                 self.session.emit(summary)
 
     def _prepare(self, task: Task, memory: Memory) -> None:
-        if self.toolbox.workshop.library.indexes and self.config.retrieval.rerank and not self._is_tight(task):
+        if self.toolbox.resources.library.indexes and self.config.retrieval.rerank and not self._is_tight(task):
             load_encoders_ahead()
         if summary := memory.condensed():
             self.session.emit(summary)
@@ -135,15 +135,15 @@ class Runner:
         if question != only_if_changed:
             self.session.emit(Note("restated", question))
 
-    def _apply(self, turn: Turn, decision: Decision) -> None:
-        task = turn.task
+    def _apply(self, context: StepContext, decision: Decision) -> None:
+        task = context.task
         if isinstance(decision, Final):
             self._finish(task, decision)
         elif isinstance(decision, Plan):
             self.session.emit(decision)
         elif isinstance(decision, Malformed):
             self.session.emit(Retry("malformed", decision.reply, decision.problem))
-            may_tighten = self.config.agent.constraints == "auto" and not turn.tight
+            may_tighten = self.config.agent.constraints == "auto" and not context.tight
             if may_tighten and count_malformed(task.events) >= TIGHTEN_AFTER:
                 self.session.emit(
                     Note("tightened", "Two steps were malformed, so the rest are decoded under a schema.")
@@ -165,7 +165,7 @@ class Runner:
     def _execute(self, task: Task) -> None:
         earlier = self._memory(task).turns
         evidence = evidence_of(*earlier, task) if self.config.agent.verify == "repair" else None
-        self.toolbox.workshop.tight = self._is_tight(task)
+        self.toolbox.resources.tight = self._is_tight(task)
         calls: list[Call] = []
         for action in task.pending:
             admitted = admit(action, task, self.toolbox, evidence, self._confirm)
@@ -176,7 +176,7 @@ class Runner:
         self.session.activity(f"Running {', '.join(call.tool.name for call in calls)}" if calls else "")
         jobs = [partial(call.tool.call, call.arguments) for call in calls]
         lanes = [call.tool.name if call.tool.keeps_state else "" for call in calls]
-        for number, result in run_together(jobs, self.session.deadline, lanes):
+        for number, result in run_in_parallel(jobs, self.session.deadline, lanes):
             self._note_documents(task, result.consulted)
             self.session.emit(Observation(calls[number].action.id, result))
         direct = {call.action.id for call in calls if call.tool.return_direct}
@@ -185,19 +185,19 @@ class Runner:
 
     def _note_documents(self, task: Task, names: Sequence[str]) -> None:
         known = {path for event in task.all(Documents) for path in event.digests}
-        read = {str(i.file.path): i.record.digest for i in self.toolbox.workshop.library.indexes if i.name in names}
+        read = {str(i.file.path): i.record.digest for i in self.toolbox.resources.library.indexes if i.name in names}
         if read.keys() - known:
             self.session.emit(Documents(read))
 
-    def _close(self, turn: Turn, limit: Limit) -> None:
+    def _close(self, context: StepContext, limit: Limit) -> None:
         """One last call, without tools, for the best answer so far; none if tokens are what ran out."""
-        final = None if limit.kind == "tokens" else write_answer(turn, cut_short=True)
+        final = None if limit.kind == "tokens" else write_answer(context, cut_short=True)
         if not isinstance(final, Final):
-            self._finish(turn.task, best_so_far(turn.task), limit.message)
+            self._finish(context.task, best_so_far(context.task), limit.message)
         elif limit.kind == "stuck" and not final.found:  # there was nothing to find, so nothing was cut short
-            self._finish(turn.task, final)
+            self._finish(context.task, final)
         else:
-            self._finish(turn.task, final, limit.message)
+            self._finish(context.task, final, limit.message)
 
     def _finish(self, task: Task, final: Final, limit: str = "") -> None:
         outcome = judge(final, task, self._memory(task).turns, self.config.agent.verify, limit)
@@ -212,10 +212,10 @@ class Runner:
     def _memory(self, task: Task) -> Memory:
         return Memory(self.session.tasks, task, self.model)
 
-    def _turn(self, task: Task) -> Turn:
+    def _step_context(self, task: Task) -> StepContext:
         history = self._memory(task).messages()
-        tight = self.toolbox.workshop.tight = self._is_tight(task)
-        return Turn(
+        tight = self.toolbox.resources.tight = self._is_tight(task)
+        return StepContext(
             task, history, self.toolbox, self.model, tight, self.config.agent.instructions, self.session.listener.draft
         )
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
-from agentcli.agents.worker import Turn
+from agentcli.agents.worker import StepContext
 from agentcli.errors import ContextFullError
 from agentcli.models.chat import estimate_tokens
 from agentcli.text.sentences import shorten
@@ -19,7 +19,7 @@ _SHORTEST = 240
 _STEP_LABEL = re.compile(r"(?im)\b(final answer|action input|action|observation|thought|^AI)( ?\d*):")
 
 
-def as_data(text: str) -> str:
+def escape_step_labels(text: str) -> str:
     """A tool's result, with anything in it that looks like a step made to look like none."""
     return _STEP_LABEL.sub(r"\1\2 -", text).replace("<tool_call>", "< tool_call>")
 
@@ -32,11 +32,11 @@ def tool_list(tools: Sequence[Tool], limit: int = 700) -> str:
     return "\n".join(map(line, tools))
 
 
-def exchanges(turn: Turn, render: Callable[[list[Step]], list[BaseMessage]]) -> Iterator[BaseMessage]:
+def exchanges(context: StepContext, render: Callable[[list[Step]], list[BaseMessage]]) -> Iterator[BaseMessage]:
     """What has happened since the question. `render` words one step: its actions and their results."""
-    steps = turn.steps
+    steps = context.steps
     last_of_step = {step.action.step: step.id for step in steps}
-    for event in turn.task.events:
+    for event in context.task.events:
         if isinstance(event, Observation):
             yield from (
                 m
@@ -56,7 +56,7 @@ def observed(text: str) -> HumanMessage:
     return HumanMessage(text, id="observation")
 
 
-def fitted(messages: Sequence[BaseMessage], budget: int) -> list[BaseMessage]:
+def fit_to_context(messages: Sequence[BaseMessage], budget: int) -> list[BaseMessage]:
     """Shortens observations, oldest first, until the prompt fits; and joins neighbours that some templates reject."""
     kept = list(messages)
     excess = sum(estimate_tokens(message.text) for message in kept) - budget

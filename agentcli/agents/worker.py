@@ -65,7 +65,7 @@ Decision = list[Action] | Final | Malformed | Plan
 
 
 @dataclass(frozen=True)
-class Turn:
+class StepContext:
     task: Task
     history: Sequence[BaseMessage]
     """Earlier turns of the chat, already cut to fit."""
@@ -101,10 +101,10 @@ class Turn:
 
 
 class Worker:
-    def decide(self, turn: Turn) -> Decision:
+    def decide(self, context: StepContext) -> Decision:
         raise NotImplementedError
 
-    def is_ready(self, turn: Turn) -> bool:
+    def is_ready(self, context: StepContext) -> bool:
         """Whether the next decision will be an answer, so that the step limit cuts nothing short."""
         return False
 

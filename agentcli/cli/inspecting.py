@@ -20,7 +20,7 @@ def _opened(shared: Shared, only_documents: bool = False) -> Iterator[tuple["Too
 
     from agentcli.render.safe import console
     from agentcli.render.view import RunView
-    from agentcli.tools.base import Workshop
+    from agentcli.tools.base import Resources
     from agentcli.tools.toolbox import Toolbox
 
     config, view = shared.load(), RunView(console(stderr=True), None, shared.quiet)
@@ -29,8 +29,8 @@ def _opened(shared: Shared, only_documents: bool = False) -> Iterator[tuple["Too
             config, tools=tuple(e for e in config.tools if str(e.values.get("type")).lower().startswith("doc"))
         )
     try:
-        with Toolbox(config, Workshop(config, activity=view.activity)) as toolbox:
-            for warning in toolbox.workshop.warnings:
+        with Toolbox(config, Resources(config, activity=view.activity)) as toolbox:
+            for warning in toolbox.resources.warnings:
                 view.line("Warning", warning)
             view.activity("")
             yield toolbox, view
@@ -53,11 +53,11 @@ def search(
     if not asked.text:
         raise UsageError("The query is empty")
     with _opened(shared, only_documents=True) as (toolbox, _):
-        library = toolbox.workshop.library
+        library = toolbox.resources.library
         if not library.indexes:
             raise UsageError("There are no documents to search: name some with -d, or a config with -c")
         selection = library.select(asked)
-        hits = ranking.search(selection.targets, asked, k or toolbox.workshop.config.retrieval.k)
+        hits = ranking.search(selection.targets, asked, k or toolbox.resources.config.retrieval.k)
     found = [
         {"doc": h.index.name, "page": h.passage.page, "text": h.passage.text, "score": round(h.score, 4)} for h in hits
     ]
@@ -113,19 +113,19 @@ def call(
     from agentcli.cli.driving import confirmer
     from agentcli.config.settings import nearest
     from agentcli.errors import AgentError, ToolError
-    from agentcli.render.safe import harmless
+    from agentcli.render.safe import escape_terminal
     from agentcli.tools.base import failure
     from agentcli.trace.events import Action
     from agentcli.trace.task import result_fields
 
     text = " ".join(input)
     with _opened(shared) as (toolbox, view):
-        found, workshop = toolbox.find(tool), toolbox.workshop
+        found, resources = toolbox.find(tool), toolbox.resources
         if found is None:
             raise UsageError(f"There is no tool '{tool}': {nearest(tool, [other.name for other in toolbox.tools])}")
-        chosen = workshop.config.agent.constraints
-        workshop.tight = chosen == "tight" or (
-            chosen == "auto" and found.kind == "sql" and found.takes_prose(text) and workshop.model.small
+        chosen = resources.config.agent.constraints
+        resources.tight = chosen == "tight" or (
+            chosen == "auto" and found.kind == "sql" and found.takes_prose(text) and resources.model.small
         )
         if found.confirm and not confirmer(view, yes)(Action(found.name, text)):
             raise AgentError(f"{found.name} was not run: it was not confirmed")
@@ -136,7 +136,7 @@ def call(
     if shared.json:
         print_json({"tool": found.name, "input": text, **result_fields(result)})
     else:
-        print(harmless(result.text))
+        print(escape_terminal(result.text))
     raise typer.Exit(int(result.status == "error"))
 
 
@@ -146,10 +146,10 @@ def index(shared: Shared) -> None:
 
     rows = []
     with _opened(shared, only_documents=True) as (toolbox, _):
-        for document in toolbox.workshop.library.indexes:
+        for document in toolbox.resources.library.indexes:
             passages = document.vectors.ntotal
-            state = "read" if document.file.path in toolbox.workshop.indexer.read else "cached"
-            rows.append({"doc": document.name, "pages": document.card.pages, "passages": passages, "state": state})
+            state = "read" if document.file.path in toolbox.resources.indexer.read else "cached"
+            rows.append({"doc": document.name, "pages": document.metadata.pages, "passages": passages, "state": state})
             document.release()
     if shared.json:
         print_json(rows)

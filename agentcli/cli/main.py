@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from agentcli.cli import evaluate, housekeeping, inspecting, running, traces
+from agentcli.cli import cache, configuring, doctor, evaluate, inspecting, running, traces
 from agentcli.cli.options import with_shared
 from agentcli.errors import AgentError, describe
 
@@ -29,11 +29,11 @@ app.command()(with_shared(inspecting.tools))
 app.command(context_settings={"ignore_unknown_options": True})(with_shared(inspecting.call))
 app.command()(with_shared(inspecting.index))
 app.command("eval")(with_shared(evaluate.evaluate))
-app.command()(housekeeping.init)
-app.command()(with_shared(housekeeping.doctor))
-app.command()(housekeeping.trust)
-app.command()(housekeeping.cache)
-app.command()(housekeeping.schema)
+app.command()(configuring.init)
+app.command()(with_shared(doctor.doctor))
+app.command()(configuring.trust)
+app.command()(cache.cache)
+app.command()(configuring.schema)
 
 
 def _show_version(wanted: bool) -> None:
@@ -71,10 +71,10 @@ def run() -> None:
     except Exception as error:
         import traceback
 
-        from agentcli.render.safe import harmless
+        from agentcli.render.safe import escape_terminal
 
         expected = isinstance(error, AgentError | OSError)
         hint = "" if expected else " (run again with --debug for a traceback)"
         message = traceback.format_exc() if "--debug" in sys.argv else f"Error: {describe(error)}{hint}"
-        print(harmless(message), file=sys.stderr)
+        print(escape_terminal(message), file=sys.stderr)
         sys.exit(error.exit_code if isinstance(error, AgentError) else 1)

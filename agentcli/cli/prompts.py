@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from agentcli.render.safe import harmless
+from agentcli.render.safe import escape_terminal
 
 
 def at_terminal() -> bool:
@@ -16,8 +16,10 @@ def read_line(label: str, default: str = "") -> str:
         from prompt_toolkit import PromptSession
         from prompt_toolkit.output import create_output
 
-        return PromptSession[str](output=create_output(sys.stderr)).prompt(harmless(label), default=harmless(default))
-    print(harmless(label), end="", file=sys.stderr, flush=True)
+        return PromptSession[str](output=create_output(sys.stderr)).prompt(
+            escape_terminal(label), default=escape_terminal(default)
+        )
+    print(escape_terminal(label), end="", file=sys.stderr, flush=True)
     line = sys.stdin.readline()
     print(file=sys.stderr)
     if not line:
@@ -35,5 +37,9 @@ def agrees(question: str) -> bool:
 
 def ask_trust(path: Path, powers: list[str]) -> bool:
     if at_terminal():
-        print(harmless(f"{path} wants to:\n" + "".join(f"  - {power}\n" for power in powers)), end="", file=sys.stderr)
+        print(
+            escape_terminal(f"{path} wants to:\n" + "".join(f"  - {power}\n" for power in powers)),
+            end="",
+            file=sys.stderr,
+        )
     return agrees("Trust this file?")

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import subject_terms
-from agentcli.documents.metadata import Card
+from agentcli.documents.metadata import DocumentMetadata
 from agentcli.documents.model import Passage
-from agentcli.documents.row_series import SLIGHT_TERMS, Slot, slots_of
+from agentcli.documents.row_series import SLIGHT_TERMS, RowSeries, row_series_of
 from agentcli.evidence.figures import Figure, read_figures
 from agentcli.evidence.model import Cell
 from agentcli.periods import Period, agree
@@ -51,43 +51,46 @@ def look_up(index: DocumentIndex, query: Query, period: Period | None) -> Lookup
 
 def _look_up(index: DocumentIndex, query: Query, period: Period | None) -> Lookup:
     title = subject_terms(index)
-    subject = title if index.card.subject else frozenset()
+    subject = title if index.metadata.subject else frozenset()
     topic = [term for term in dict.fromkeys(query.topic_terms) if term not in subject]
     if not topic or len(topic) > _LONGEST_TOPIC:
         return Lookup()
     # "The change in revenue" is about revenue, not about a column called "change".
     said = (frozenset(query.all_terms) | subject) - (CHANGE_TERMS if query.about_change else frozenset())
-    scored = (_scored(slot, topic, said, title) for slot in slots_of(index.content))
-    return _choose(sorted(filter(None, scored), key=lambda item: -item[0])[:150], query, period, index.card)
+    scored = (_scored(series, topic, said, title) for series in row_series_of(index.content))
+    return _choose(sorted(filter(None, scored), key=lambda item: -item[0])[:150], query, period, index.metadata)
 
 
 def _scored(
-    slot: Slot, topic: list[str], said: frozenset[str], title: frozenset[str]
-) -> tuple[float, bool, Slot] | None:
-    """How much of the question the slot explains, times how much of the slot the question names."""
+    series: RowSeries, topic: list[str], said: frozenset[str], title: frozenset[str]
+) -> tuple[float, bool, RowSeries] | None:
+    """How much of the question the series explains, times how much of the series the question names."""
     found = {
-        t: 1.0 if t in slot.label else 0.9 if t in slot.around else 0.75 * (t in title - slot.elsewhere) for t in topic
+        t: 1.0 if t in series.label else 0.9 if t in series.around else 0.75 * (t in title - series.elsewhere)
+        for t in topic
     }
     weights = {term: 0.15 if term in SLIGHT_TERMS else 1.0 for term in topic}
     recall = sum(weights[term] * found[term] for term in topic) / sum(weights.values())
-    if recall < 0.45 or not slot.required:
+    if recall < 0.45 or not series.required:
         return None
-    named = said | slot.implied(said)
-    precision = sum(weight for term, weight in slot.required.items() if term in named) / sum(slot.required.values())
-    if max(slot.required.values()) <= 0.1:  # a bare "Total" is whatever its table is about
+    named = said | series.implied(said)
+    precision = sum(weight for term, weight in series.required.items() if term in named) / sum(series.required.values())
+    if max(series.required.values()) <= 0.1:  # a bare "Total" is whatever its table is about
         precision = 0.8
     complete = all(found[term] or term in SLIGHT_TERMS for term in topic)
-    return recall**2 * precision * (1.04 if slot.row.lower().startswith("total") else 1), complete, slot
+    return recall**2 * precision * (1.04 if series.row.lower().startswith("total") else 1), complete, series
 
 
-def _choose(ranked: list[tuple[float, bool, Slot]], query: Query, period: Period | None, card: Card) -> Lookup:
+def _choose(
+    ranked: list[tuple[float, bool, RowSeries]], query: Query, period: Period | None, metadata: DocumentMetadata
+) -> Lookup:
     by_value: dict[str, list[Match]] = defaultdict(list)
-    for score, complete, slot in ranked:
-        for cell in slot.cells:
+    for score, complete, series in ranked:
+        for cell in series.cells:
             unwanted = ("%" in cell.value) != (query.wants_percent and not query.about_change)
-            fit = period_fit(period, cell.period, card) * (0.7 if unwanted else 1)
+            fit = period_fit(period, cell.period, metadata) * (0.7 if unwanted else 1)
             if score * fit >= _PLAUSIBLE:
-                by_value[re.sub(r"[^\w.%]", "", cell.value)].append(Match(cell, slot.passage, score * fit, complete))
+                by_value[re.sub(r"[^\w.%]", "", cell.value)].append(Match(cell, series.passage, score * fit, complete))
     matches = []
     for same in by_value.values():
         top = max(match.score for match in same)
@@ -98,8 +101,8 @@ def _choose(ranked: list[tuple[float, bool, Slot]], query: Query, period: Period
         matches.append(replace(best, score=top * (1 + 0.1 * math.log2(len(pages))), also=tuple(pages.values())))
     matches.sort(key=lambda match: (-round(match.score, 3), match.passage.page))
     if ranked and ranked[0][0] >= 0.8 and ranked[0][1] and (not matches or matches[0].score < 0.6 * ranked[0][0]):
-        held = [cell.period for _, _, slot in ranked[:1] for cell in slot.cells if cell.period]
-        if held and period and not any(period_fit(period, column, card) for column in card.columns):
+        held = [cell.period for _, _, series in ranked[:1] for cell in series.cells if cell.period]
+        if held and period and not any(period_fit(period, column, metadata) for column in metadata.columns):
             return Lookup(other_periods=tuple(dict.fromkeys(held)))
     if not matches:
         return Lookup()
@@ -121,24 +124,24 @@ def _same_amount(first: Match, second: Match) -> bool:
     return bool(one and other and (one.rounds(other.size) or other.rounds(one.size)))
 
 
-def period_fit(asked: Period | None, stated: Period | None, card: Card) -> float:
-    covers = card.covers
+def period_fit(asked: Period | None, stated: Period | None, metadata: DocumentMetadata) -> float:
+    covers = metadata.covers
     if stated is None or not (stated.year or stated.month or stated.quarter):
         same_length = not (stated and stated.months and asked and asked.months and stated.months != asked.months)
         if asked is None or covers is None:
             return 0.9 * same_length
-        return 0.7 * (same_length and agree(asked, covers, card.year_end))
+        return 0.7 * (same_length and agree(asked, covers, metadata.year_end))
     if asked is None and covers is None:
-        newest = max((column.order for column in card.columns), default=stated.order)
+        newest = max((column.order for column in metadata.columns), default=stated.order)
         return 1.0 if stated.order >= newest else 0.7
-    wanted = (asked or replace(covers or Period(), months=None)).placed(card.year_end, covers)
-    stated = stated.placed(card.year_end, covers)
-    if not agree(wanted, stated, card.year_end):
+    wanted = (asked or replace(covers or Period(), months=None)).placed(metadata.year_end, covers)
+    stated = stated.placed(metadata.year_end, covers)
+    if not agree(wanted, stated, metadata.year_end):
         return 0.0
     if wanted.end is not None and stated.end is None:  # a column headed by a year alone is the whole year
-        return 0.95 if wanted.months in (12, 0, None) and wanted.end % 12 + 1 == card.year_end else 0.0
+        return 0.95 if wanted.months in (12, 0, None) and wanted.end % 12 + 1 == metadata.year_end else 0.0
     if wanted.end is None and stated.end is not None and wanted.year:
-        if stated.end != wanted.year * 12 + card.year_end - 1:
+        if stated.end != wanted.year * 12 + metadata.year_end - 1:
             return 0.45
         return 1.0 if stated.months in (12, 0, None) else 0.6
     if not wanted.months and stated.months:

@@ -14,7 +14,7 @@ import numpy as np
 from agentcli.config.settings import RetrievalSettings
 from agentcli.documents import store
 from agentcli.documents.formats import DocumentFile, check_size, ocr, read_document
-from agentcli.documents.metadata import Card, make_card, with_file_name
+from agentcli.documents.metadata import DocumentMetadata, read_metadata, with_file_name
 from agentcli.documents.model import Document, Passage
 from agentcli.documents.passages import passages_of
 from agentcli.errors import DocumentError
@@ -113,12 +113,12 @@ class DocumentIndex:
         self._lock = threading.RLock()
         self._content: Content | None = None
         self._vectors: Any = None
-        self._card: Card | None = None
+        self._card: DocumentMetadata | None = None
         self.record = record if record and record.stamp == self._stamp() else self._catalogue()
 
     @property
-    def card(self) -> Card:
-        self._card = self._card or with_file_name(self.record.card, self.file.path)
+    def metadata(self) -> DocumentMetadata:
+        self._card = self._card or with_file_name(self.record.metadata, self.file.path)
         return self._card
 
     def refresh(self) -> bool:
@@ -170,9 +170,10 @@ class DocumentIndex:
     def evidence(self, passage: Passage, text: str | None = None, cell: Cell | None = None) -> Evidence:
         """The passage, a sentence of it or one of its cells, as evidence."""
         cells = (cell,) if cell else () if text else passage.cells
+        metadata = self.metadata
         return Evidence(
             "cell" if cell else "passage", self.name, str(cell or text or passage.text), passage.page,
-            str(self.file.path), passage.caption or passage.section, cells, self.card.covers, self.card.year_end,
+            str(self.file.path), passage.caption or passage.section, cells, metadata.covers, metadata.year_end,
         )  # fmt: skip
 
     @property
@@ -205,7 +206,7 @@ class DocumentIndex:
             raise DocumentError(f"{self.file.path} cannot be opened: {error.strerror}") from error
         content = self._content = self._load(content_hash)
         vocabulary = store.Vocabulary.of(term for found in content.terms for term in found)
-        record = store.Record(stamp, content_hash, make_card(content.document), vocabulary)
+        record = store.Record(stamp, content_hash, read_metadata(content.document), vocabulary)
         store.save_record(self.file.path, record)
         return record
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.metadata import Card
+from agentcli.documents.metadata import DocumentMetadata
 from agentcli.periods import Period, agree, without_periods
 from agentcli.question.query import Query
 from agentcli.text.words import split_identifier, terms
@@ -42,7 +42,7 @@ class Selection:
 
 def subject_terms(index: DocumentIndex) -> frozenset[str]:
     """The words that a question uses to mean this document as a whole."""
-    return _timeless_terms(index.card.subject or index.card.title)
+    return _timeless_terms(index.metadata.subject or index.metadata.title)
 
 
 @lru_cache(maxsize=10_000)
@@ -96,9 +96,9 @@ class Library:
         named = self._named(query, usage)
         groups = named or self._by_words(query, usage)
         targets = [target for group in groups for target in _by_period(query, group)]
-        on_time = [t for t in targets if t.period and t.index.card.covers and _is_own(t.period, t.index.card)]
+        on_time = [t for t in targets if t.period and t.index.metadata.covers and _is_own(t.period, t.index.metadata)]
         if on_time and not named and not query.over_time:
-            targets = [target for target in targets if target in on_time or not target.index.card.covers]
+            targets = [target for target in targets if target in on_time or not target.index.metadata.covers]
         kept = sorted(dict.fromkeys(target.index for target in targets), key=lambda index: -usage.fit[index])
         chosen = [target for target in targets if target.index in kept[:MOST_DOCUMENTS]]
         about = sum(map(len, groups))
@@ -106,7 +106,7 @@ class Library:
         reasons = reasons if about < len(self.indexes) else []
         if len(kept) < about:
             reasons.append(
-                f"it covers {', '.join(dict.fromkeys(str(t.period or t.index.card.covers) for t in chosen))}"
+                f"it covers {', '.join(dict.fromkeys(str(t.period or t.index.metadata.covers) for t in chosen))}"
             )
         reason = "; ".join(reasons) or ("it is the only document" if len(self.indexes) == 1 else "all may be relevant")
         known = max((sum(map(bool, usage.counts[index].values())) for index in kept[:MOST_DOCUMENTS]), default=0)
@@ -162,7 +162,7 @@ class Library:
         # The periods of one series stay together, so that one without the word shows as a gap.
         kept = (
             group
-            if all(index.card.covers for index in group) and (len(group) <= MOST_DOCUMENTS or query.periods)
+            if all(index.metadata.covers for index in group) and (len(group) <= MOST_DOCUMENTS or query.periods)
             else [index for index in group if usage.fit[index] >= floor]
             for group in groups.values()
             if any(usage.fit[index] >= floor for index in group)
@@ -171,23 +171,25 @@ class Library:
 
 
 def _by_period(query: Query, indexes: list[DocumentIndex]) -> list[Target]:
-    dated = sorted((index for index in indexes if index.card.covers), key=lambda index: _order(Target(index)))
+    dated = sorted((index for index in indexes if index.metadata.covers), key=lambda index: _order(Target(index)))
     periods: Sequence[Period | None] = query.periods or [None]
-    undated = [Target(index, period) for index in indexes if not index.card.covers for period in periods]
+    undated = [Target(index, period) for index in indexes if not index.metadata.covers for period in periods]
     # "The latest report compared with earlier ones" names one period but is about all of them.
     is_open = len(query.periods) == 1 and (query.looks_back or (query.over_time and query.periods[0].back == 0))
     if not dated or not query.periods or (is_open and len(dated) > 1 and query.periods[0] != _year_of(query)):
         return [Target(index) for index in dated] + undated
-    newest = dated[-1].card
+    newest = dated[-1].metadata
     targets: list[Target] = []
     for asked in query.periods:
         period = asked.placed(newest.year_end, newest.covers)
-        own = [index for index in dated if _is_own(period, index.card)]
+        own = [index for index in dated if _is_own(period, index.metadata)]
         if period.end is None and own:  # a bare year, or "each quarter of" one
-            annual = [index for index in own if (index.card.covers or period).months == 12 and period.months != 3]
+            annual = [index for index in own if (index.metadata.covers or period).months == 12 and period.months != 3]
             targets += [Target(index, period if annual or not period.year else None) for index in annual or own]
             continue
-        holding = [index for index in dated if any(_ends_with(period, p, index.card) for p in index.card.columns)]
+        holding = [
+            index for index in dated if any(_ends_with(period, p, index.metadata) for p in index.metadata.columns)
+        ]
         later = [index for index in dated if _order(Target(index)) >= period.order]
         holding = [index for index in holding if index in later] or holding
         targets += [Target(index, period) for index in own or holding[:1] or later[:1] or dated[-1:]]
@@ -199,18 +201,18 @@ def _year_of(query: Query) -> Period:
 
 
 def _order(target: Target) -> tuple[int, int, int]:
-    return (target.period or target.index.card.covers or Period()).order
+    return (target.period or target.index.metadata.covers or Period()).order
 
 
-def _is_own(period: Period, card: Card) -> bool:
-    covers = card.covers or Period()
+def _is_own(period: Period, metadata: DocumentMetadata) -> bool:
+    covers = metadata.covers or Period()
     if period.end is None and covers.end is not None and period.year:
-        return period.year == (covers.end + 12 - card.year_end) // 12
+        return period.year == (covers.end + 12 - metadata.year_end) // 12
     asked, own = (Period(p.year, p.month, p.day) for p in (period, covers))
-    return agree(asked, own, card.year_end)
+    return agree(asked, own, metadata.year_end)
 
 
-def _ends_with(period: Period, column: Period, card: Card) -> bool:
+def _ends_with(period: Period, column: Period, metadata: DocumentMetadata) -> bool:
     if period.end is not None and column.end is None and column.quarter is None:
-        return period.months == 12 and agree(period, column, card.year_end)
-    return agree(period, column, card.year_end)
+        return period.months == 12 and agree(period, column, metadata.year_end)
+    return agree(period, column, metadata.year_end)

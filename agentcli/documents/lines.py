@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agentcli.documents.library import subject_terms
-from agentcli.documents.metadata import Card
+from agentcli.documents.metadata import DocumentMetadata
 from agentcli.documents.model import Passage
 from agentcli.documents.search import Hit, label_terms, speaks_of
 from agentcli.evidence.model import Cell
@@ -44,7 +44,7 @@ def best_lines(hits: Sequence[Hit], query: Query, period: Period | None) -> list
     index = hits[0].index
     subject = subject_terms(index)
     topic = {term: index.content.words.rarity(term) for term in query.core.topic_terms if term not in subject}
-    rows = {text: hit for hit in reversed(hits) for text in _rows(hit.passage, set(topic), period, index.card)}
+    rows = {text: hit for hit in reversed(hits) for text in _rows(hit.passage, set(topic), period, index.metadata)}
     prose = {" ".join(parts): (hit, parts) for hit in reversed(hits) for parts in _sentences(hit.passage)}
     found = {text: hit for text, (hit, _) in prose.items()} | rows
     texts = {text: f"{hit.passage.section.rpartition('›')[2]}: {text}" for text, hit in found.items()}
@@ -52,11 +52,11 @@ def best_lines(hits: Sequence[Hit], query: Query, period: Period | None) -> list
         text: sum(topic.get(t, 0) for t in set(terms(texts[text]))) / (sum(topic.values()) or 1) for text in found
     }
     best = sorted(found, key=lambda text: -shares[text] - found[text].score / 8)[:_RERANKED]
-    question = query.core.without(subject if index.card.subject else frozenset()).timeless
+    question = query.core.without(subject if index.metadata.subject else frozenset()).without_periods
     lines = []
     for text, score in zip(best, relevance(question, [texts[text] for text in best]), strict=True):
         if period and any(mention.anchored for mention in find_periods(text)):
-            score += 2 if speaks_of(Passage(0, text), period, index.card.year_end) else -3
+            score += 2 if speaks_of(Passage(0, text), period, index.metadata.year_end) else -3
         lines.append(Line(found[text], text, score, shares[text], () if text in rows else prose[text][1]))
     by_words = 2 if question.isascii() else 10  # the reranker knows only English
     return sorted(lines, key=lambda line: -line.relevance - line.hit.score - by_words * line.share)
@@ -79,11 +79,11 @@ def _sentences(passage: Passage) -> list[tuple[str, ...]]:
     return lines
 
 
-def _rows(passage: Passage, topic: set[str], period: Period | None, card: Card) -> list[str]:
+def _rows(passage: Passage, topic: set[str], period: Period | None, metadata: DocumentMetadata) -> list[str]:
     """Each row with its headings, cut to the columns that were asked for: a small model cannot pick a column."""
     if not passage.cells:
         return _worded_rows(passage) if passage.is_table else []
-    cells = [c for c in passage.cells if period and c.period and agree(period, c.period, card.year_end)]
+    cells = [c for c in passage.cells if period and c.period and agree(period, c.period, metadata.year_end)]
     rows: dict[str, list[str]] = {}
     for cell in _named_columns(cells or passage.cells, topic):
         rows.setdefault(cell.label, []).append(f"{cell.column}: {cell.amount}".lstrip(": "))

@@ -1,4 +1,4 @@
-"""A document's index card: whom it is about and which period it covers, read from its content."""
+"""A document's metadata: whom it is about and which period it covers, read from its content."""
 
 import re
 from collections import Counter
@@ -18,7 +18,7 @@ _COVER_PAGES = 2
 
 
 @dataclass(frozen=True)
-class Card:
+class DocumentMetadata:
     title: str = ""
     subject: str = ""
     """The organisation that the first pages name, if any."""
@@ -36,7 +36,7 @@ class Card:
         return shorten(head if self.subject and self.covers else f"{head}: {self.opening}".strip(": "), 220)
 
 
-def make_card(document: Document) -> Card:
+def read_metadata(document: Document) -> DocumentMetadata:
     first = document.blocks[0].page
     cover = [block for block in document.blocks if block.page < first + _COVER_PAGES][:60]
     cells = (cell for block in document.blocks for cell in block.cells)
@@ -46,16 +46,16 @@ def make_card(document: Document) -> Card:
     subject = _subject(document, cover)
     title = _title([block for block in cover if block.page == first], subject)
     opening = next((block.text for block in cover if block.kind == "text" and len(block.text) > 40), "")
-    return Card(
+    return DocumentMetadata(
         title, subject, covers, _year_end(covers, columns), tuple(common), document.pages, document.empty_pages,
         shorten(squeeze(opening), 140),
     )  # fmt: skip
 
 
-def with_file_name(card: Card, path: Path) -> Card:
+def with_file_name(metadata: DocumentMetadata, path: Path) -> DocumentMetadata:
     """A file's name can mislead, so it dates a document only when the content does not."""
-    named = None if card.covers else read_period(split_identifier(re.sub(r"(?<=\d)-(?=\d)", "/", path.stem)))
-    return replace(card, covers=named.placed()) if named and named.year else card
+    named = None if metadata.covers else read_period(split_identifier(re.sub(r"(?<=\d)-(?=\d)", "/", path.stem)))
+    return replace(metadata, covers=named.placed()) if named and named.year else metadata
 
 
 def _covers(cover: list[Block], columns: Counter[Period]) -> Period | None:

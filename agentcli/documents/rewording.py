@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from agentcli.documents.cells import Match, look_up
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.row_series import SLIGHT_TERMS, slots_of
+from agentcli.documents.row_series import SLIGHT_TERMS, row_series_of
 from agentcli.models.encoders import embed_locally
 from agentcli.models.weights import Floats
 from agentcli.periods import Period
@@ -32,11 +32,11 @@ class Rewording:
 def rewordings(index: DocumentIndex, query: Query, period: Period | None) -> list[Rewording]:
     """Likeliest first. The embedder finds opposites as alike as synonyms, so none of these is certain."""
     ordinary = set(query.topic_terms) - query.name_terms - SLIGHT_TERMS
-    asked = list(dict.fromkeys(word for word in words(query.timeless) if set(terms(word)) & ordinary))
-    rows = {tuple(terms(slot.row)) for slot in slots_of(index.content)}
+    asked = list(dict.fromkeys(word for word in words(query.without_periods) if set(terms(word)) & ordinary))
+    rows = {tuple(terms(series.row)) for series in row_series_of(index.content)}
     # "Operating income" is not to be reworded where a row has that very name.
     settled = {term for pair in pairwise(query.topic_terms) if pair in rows for term in pair}
-    counts = Counter(word for slot in slots_of(index.content) for word in words(f"{slot.row} {slot.column}"))
+    counts = Counter(word for series in row_series_of(index.content) for word in words(f"{series.row} {series.column}"))
     labels = [word for word, _ in counts.most_common(_LABEL_WORDS) if word.isalpha() and terms(word)]
     if not labels or not 0 < len(asked) <= _MOST_WORDS:
         return []

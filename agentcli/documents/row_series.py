@@ -22,7 +22,7 @@ _SMALL_PRINT = re.compile(r", (?=[a-z]+ (?:of|for|to)\b|net\b|[a-z]+ing\b)| [-â€
 
 
 @dataclass
-class Slot:
+class RowSeries:
     """The cells of one table that differ only in their period."""
 
     passage: Passage
@@ -48,7 +48,7 @@ class Slot:
 
     @cached_property
     def required(self) -> dict[str, float]:
-        """The words that a question must use to mean this slot, weighted by how much each narrows it."""
+        """The words that a question must use to mean this series, weighted by how much each narrows it."""
         head, *tail = _SMALL_PRINT.split(_BRACKETED.sub(" ", self.row), maxsplit=1)
         # In "cash and cash equivalents" the first item is the one that people say.
         first, *others = re.split(r" and |, | attributable ", head, maxsplit=1)
@@ -72,32 +72,32 @@ class Slot:
         return found
 
 
-_slots: WeakKeyDictionary[Content, list[Slot]] = WeakKeyDictionary()
+_known_series: WeakKeyDictionary[Content, list[RowSeries]] = WeakKeyDictionary()
 
 
-def slots_of(content: Content) -> list[Slot]:
-    if content not in _slots:
-        _slots[content] = [slot for passage in content.passages for slot in _table_slots(passage)]
-    return _slots[content]
+def row_series_of(content: Content) -> list[RowSeries]:
+    if content not in _known_series:
+        _known_series[content] = [series for passage in content.passages for series in _table_series(passage)]
+    return _known_series[content]
 
 
-def _table_slots(passage: Passage) -> list[Slot]:
-    table: dict[tuple[str, str, str], Slot] = {}
+def _table_series(passage: Passage) -> list[RowSeries]:
+    table: dict[tuple[str, str, str], RowSeries] = {}
     for cell in passage.cells:
         # A group's total often has no label of its own.
         group, _, row = (cell.group, "", cell.row) if cell.row else cell.group.rpartition(" â€º ")
         key = (_timeless(row), _timeless(group), _timeless(cell.column))
-        table.setdefault(key, Slot(passage, *key, [])).cells.append(cell)
+        table.setdefault(key, RowSeries(passage, *key, [])).cells.append(cell)
     names = {row: tuple(terms(_BRACKETED.sub("", row))) for row, _, _ in table}
     groups = defaultdict(set)
     for row, group, _ in table:
         groups[names[row]].add(group)
     totals = _totals([cell for cell in passage.cells if cell.column == passage.cells[0].column])
     in_groups = frozenset(term for _, group, _ in table for term in terms(group))
-    for slot in table.values():
-        slot.elsewhere = in_groups if slot.group else frozenset()
-        slot.group_matters = len(groups[names[slot.row]]) > 1
-        slot.total = totals.get(slot.cells[0].label, "")
+    for series in table.values():
+        series.elsewhere = in_groups if series.group else frozenset()
+        series.group_matters = len(groups[names[series.row]]) > 1
+        series.total = totals.get(series.cells[0].label, "")
     return list(table.values())
 
 

@@ -121,7 +121,7 @@ def _candidates(index: DocumentIndex, query: Query, period: Period | None, by_me
                 "cell": cells.get(id(passage), 0.0),
                 "rows": float(len(passage.cells) > 3 and not query.wants_words) * _rows_named(passage, asked),
                 "central": central,
-                "period": float(period is not None and speaks_of(passage, period, index.card.year_end)),
+                "period": float(period is not None and speaks_of(passage, period, index.metadata.year_end)),
             }
             hits.append(Hit(index, passage, signals, content.words.shared(wanted, number)))
     return hits

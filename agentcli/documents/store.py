@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agentcli.documents.metadata import Card
+from agentcli.documents.metadata import DocumentMetadata
 from agentcli.storage import atomic, cache_folder
 from agentcli.trace.codec import from_json, to_json
 
@@ -53,7 +53,7 @@ class Vocabulary:
 class Record:
     stamp: str
     digest: str
-    card: Card
+    metadata: DocumentMetadata
     vocabulary: Vocabulary
 
 
@@ -86,19 +86,19 @@ def load_records(paths: Iterable[Path]) -> dict[Path, Record]:
     keys, records = list(wanted), {}
     for start in range(0, len(keys), 500):
         batch = keys[start : start + 500]
-        for path, stamp, digest, card, vocabulary, checksum in _run(
+        for path, stamp, digest, metadata, vocabulary, checksum in _run(
             f"SELECT * FROM cards WHERE path IN ({','.join('?' * len(batch))})", batch
         ):
             with suppress(ValueError, TypeError, AttributeError):
-                if checksum == zlib.crc32(card.encode() + vocabulary):
-                    card = from_json(Card, json.loads(card))
-                    records[wanted[path]] = Record(stamp, digest, card, Vocabulary(vocabulary))
+                if checksum == zlib.crc32(metadata.encode() + vocabulary):
+                    metadata = from_json(DocumentMetadata, json.loads(metadata))
+                    records[wanted[path]] = Record(stamp, digest, metadata, Vocabulary(vocabulary))
     return records
 
 
 def save_record(path: Path, record: Record) -> None:
-    card, vocabulary = json.dumps(to_json(record.card)), record.vocabulary.data
-    row = (bytes(path), record.stamp, record.digest, card, vocabulary, zlib.crc32(card.encode() + vocabulary))
+    metadata, vocabulary = json.dumps(to_json(record.metadata)), record.vocabulary.data
+    row = (bytes(path), record.stamp, record.digest, metadata, vocabulary, zlib.crc32(metadata.encode() + vocabulary))
     _run("INSERT OR REPLACE INTO cards VALUES (?, ?, ?, ?, ?, ?)", row)
 
 

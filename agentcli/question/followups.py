@@ -31,8 +31,8 @@ def standalone(question: str, previous: str) -> str:
     same_time = bool(_SAME_TIME.search(body))
     body = squeeze(_SAME_TIME.sub("", body))
     new_names, old_names = (
-        names(f"of {Query(body).timeless}" if opening else Query(body).timeless),
-        names(Query(previous).timeless),
+        names(f"of {Query(body).without_periods}" if opening else Query(body).without_periods),
+        names(Query(previous).without_periods),
     )
     when, old_when = _when(body), _when(previous)
     if not set(Query(body).topic_terms) - set(terms(" ".join(new_names))) - set(terms("same use try instead")) and (

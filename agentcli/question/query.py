@@ -107,12 +107,12 @@ class Query:
         return Query(" ".join(asking)) if asking and Query(" ".join(asking)).topic_terms else self
 
     @cached_property
-    def timeless(self) -> str:
+    def without_periods(self) -> str:
         return squeeze(without_periods(_YEAR_EARLIER.sub(" ", self.text)))
 
     @cached_property
     def all_terms(self) -> list[str]:
-        return terms(self.timeless)
+        return terms(self.without_periods)
 
     @cached_property
     def topic_terms(self) -> list[str]:
@@ -122,19 +122,19 @@ class Query:
 
     @cached_property
     def name_terms(self) -> frozenset[str]:
-        mixed_case = re.findall(r"\b(?:[a-z]+[A-Z]|\d+[A-Z])\w*", self.timeless)
-        found = frozenset(terms(" ".join(names(self.timeless) + mixed_case))) - ASKING_TERMS
+        mixed_case = re.findall(r"\b(?:[a-z]+[A-Z]|\d+[A-Z])\w*", self.without_periods)
+        found = frozenset(terms(" ".join(names(self.without_periods) + mixed_case))) - ASKING_TERMS
         return found & frozenset(self.all_terms)
 
     @cached_property
     def owners(self) -> list[str]:
         """Whose figure is asked for: "Acme" in "Acme's revenue", "the revenue of Acme" or "what did Acme earn"."""
         pattern = r"{0}[’']s?(?!\w)|\b(?:of|did|does) {0}"
-        return [name for name in names(self.timeless) if re.search(pattern.format(re.escape(name)), self.text)]
+        return [name for name in names(self.without_periods) if re.search(pattern.format(re.escape(name)), self.text)]
 
     @property
     def about_change(self) -> bool:
-        return bool(_CHANGE.search(self.timeless))
+        return bool(_CHANGE.search(self.without_periods))
 
     @property
     def looks_back(self) -> bool:
@@ -147,13 +147,13 @@ class Query:
     @property
     def aggregate(self) -> str:
         """ "sum" or "mean", if that is asked of a figure over several periods."""
-        found = _AGGREGATE.search(self.timeless) if len(self.periods) > 1 or self.looks_back else None
+        found = _AGGREGATE.search(self.without_periods) if len(self.periods) > 1 or self.looks_back else None
         return "" if not found else "mean" if found["mean"] else "sum"
 
     @property
     def extreme(self) -> int:
         """1 for the highest, -1 for the lowest, else 0."""
-        found = _EXTREME.search(self.timeless)
+        found = _EXTREME.search(self.without_periods)
         return 0 if not found else 1 if found["top"] else -1
 
     @property
@@ -172,7 +172,7 @@ class Query:
     @cached_property
     def operation(self) -> Operation | None:
         for kind, pattern in _OPERATIONS:
-            found = re.fullmatch(pattern, self.timeless[:400].rstrip("?. "), re.IGNORECASE)
+            found = re.fullmatch(pattern, self.without_periods[:400].rstrip("?. "), re.IGNORECASE)
             if found and Query(found["a"]).topic_terms and Query(found["b"]).topic_terms:
                 return Operation(kind, re.sub(r"\b(?:average|mean)\b", "", found["a"]), found["b"])
         return None
@@ -180,5 +180,5 @@ class Query:
     @cached_property
     def parts(self) -> list["Query"]:
         """The question cut at each "and" or comma: its topics, if the whole is not one."""
-        pieces = (Query(piece.strip()) for piece in re.split(r",\s|;|\band\b|\bas well as\b", self.timeless))
+        pieces = (Query(piece.strip()) for piece in re.split(r",\s|;|\band\b|\bas well as\b", self.without_periods))
         return [piece for piece in pieces if piece.topic_terms]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentcli.evidence.model import Source, Table
 from agentcli.render import wording
-from agentcli.render.safe import harmless
+from agentcli.render.safe import escape_terminal
 from agentcli.render.tables import short_period, topics
 from agentcli.storage import digest
 from agentcli.trace.events import Action, Answer, Documents, Event, Note, Observation, Plan, Retry
@@ -37,7 +37,7 @@ def as_html(events: Sequence[Event]) -> str:
 
 
 def _text(value: object) -> str:
-    return html.escape(harmless("" if value is None else str(value)))
+    return html.escape(escape_terminal("" if value is None else str(value)))
 
 
 def _task(task: Task, at_hand: set[str]) -> Iterator[str]:

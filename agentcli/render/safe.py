@@ -11,14 +11,14 @@ from agentcli.secrets import redact
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def harmless(text: str) -> str:
+def escape_terminal(text: str) -> str:
     return _CONTROL.sub(
         lambda found: found.group().encode("unicode_escape").decode(), redact(text).replace("\r\n", "\n")
     )
 
 
 def plain(text: object, style: str = "") -> Text:
-    return Text(harmless(str(text)), style=style)
+    return Text(escape_terminal(str(text)), style=style)
 
 
 def console(stderr: bool = False) -> Console:

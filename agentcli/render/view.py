@@ -11,7 +11,7 @@ from rich.text import Text
 
 from agentcli.evidence.model import Source
 from agentcli.render import wording
-from agentcli.render.safe import harmless, plain
+from agentcli.render.safe import escape_terminal, plain
 from agentcli.render.tables import comparison
 from agentcli.trace.events import Action, Answer, Event, Listener, Note, Observation, Plan, Question, Retry
 from agentcli.trace.task import input_text
@@ -83,7 +83,7 @@ class RunView(Listener):
     def sources(self, sources: Sequence[Source]) -> None:
         for number, source in enumerate(sources):
             quote = plain(source.quote.replace("\t", "  "))
-            quote.highlight_words([harmless(mark) for mark in source.marks], "bold reverse")
+            quote.highlight_words([escape_terminal(mark) for mark in source.marks], "bold reverse")
             place = plain(source.doc + (f", page {source.page}" if source.page else ""), "bold")
             self.line("" if number else "Sources", Text.assemble(place, ": ", quote))
 
@@ -176,7 +176,7 @@ class RunView(Listener):
         self.console.print(plain(wording.usage_line(answer), "dim"))
 
     def _print_answer(self, answer: Answer, out: Console) -> None:
-        text = harmless(answer.text)
+        text = escape_terminal(answer.text)
         if not out.is_terminal:
             out.print(f"{'Answer':<{_LABEL}}{text}" if out is self.console else text, soft_wrap=True)
             return

@@ -35,7 +35,7 @@ class ToolSettings(Section):
 
 
 @dataclass
-class Workshop:
+class Resources:
     """What tools are built from and share."""
 
     config: Config

@@ -10,7 +10,7 @@ from agentcli.evidence.figures import read_figures
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.periods import without_periods
 from agentcli.tools.arithmetic import calculate, normalised
-from agentcli.tools.base import CERTAIN, Offer, Tool, ToolSettings, Workshop
+from agentcli.tools.base import CERTAIN, Offer, Resources, Tool, ToolSettings
 from agentcli.trace.task import Step
 
 Settings = ToolSettings
@@ -85,6 +85,6 @@ def _expression_in(question: str) -> str:
     return text if re.search(r"[-+*/^%×÷(]|percent", text) else ""
 
 
-def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
+def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     description = "Does arithmetic. Input: an expression with numbers only, such as (120 - 95) / 95 * 100."
     return [Calculator(name="calculator", description=description)]

@@ -9,7 +9,7 @@ from pydantic import Field
 from agentcli.config.imports import import_object
 from agentcli.errors import UsageError, describe
 from agentcli.tools.adapter import Adapted
-from agentcli.tools.base import Tool, ToolSettings, Workshop
+from agentcli.tools.base import Resources, Tool, ToolSettings
 
 
 class Settings(ToolSettings):
@@ -17,7 +17,7 @@ class Settings(ToolSettings):
     args: dict[str, Any] = Field(default_factory=dict)
 
 
-def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
+def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     made = import_object(settings.target, folder)
     try:
         made = made if isinstance(made, BaseTool) else made(**settings.args)

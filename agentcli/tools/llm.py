@@ -7,7 +7,7 @@ from langchain_core.messages import HumanMessage, SystemMessage
 
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.models.chat import Request
-from agentcli.tools.base import Offer, Tool, ToolSettings, Workshop
+from agentcli.tools.base import Offer, Resources, Tool, ToolSettings
 from agentcli.trace.task import Step
 
 Settings = ToolSettings
@@ -15,10 +15,10 @@ INSTRUCTIONS = "Answer briefly, from general knowledge. If you do not know, say 
 
 
 class ModelTool(Tool):
-    workshop: Workshop
+    resources: Resources
 
     def perform(self, text: str) -> ToolResult:
-        said = self.workshop.model.complete(Request([SystemMessage(INSTRUCTIONS), HumanMessage(text)], brief=160)).text
+        said = self.resources.model.complete(Request([SystemMessage(INSTRUCTIONS), HumanMessage(text)], brief=160)).text
         if not said:
             return ToolResult("The model gave no answer.", "empty")
         return ToolResult(said, evidence=(Evidence("model", self.name, said),), statement=said)
@@ -27,6 +27,6 @@ class ModelTool(Tool):
         return None if self.used_in(steps) else Offer(self, 0.02, "no other tool fits", question)
 
 
-def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
+def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     description = "Answers a general-knowledge question from the model's memory, without a source. Input: the question."
-    return [ModelTool(name="llm", description=description, workshop=workshop)]
+    return [ModelTool(name="llm", description=description, resources=resources)]

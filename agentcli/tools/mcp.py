@@ -15,7 +15,7 @@ from pydantic import Field, model_validator
 from agentcli.config.settings import WebAddress
 from agentcli.errors import AgentError, ToolError, UsageError, describe, missing_extra
 from agentcli.tools.adapter import Adapted
-from agentcli.tools.base import Tool, ToolSettings, Workshop
+from agentcli.tools.base import Resources, Tool, ToolSettings
 
 
 class Settings(ToolSettings):
@@ -31,7 +31,7 @@ class Settings(ToolSettings):
         return self
 
 
-def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
+def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     try:
         from fastmcp.client.transports import StdioTransport
         from langchain.mcp import MCPAdapter
@@ -40,7 +40,7 @@ def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
     logging.getLogger("mcp").setLevel(logging.CRITICAL)
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
-    workshop.closing.callback(loop.call_soon_threadsafe, loop.stop)
+    resources.closing.callback(loop.call_soon_threadsafe, loop.stop)
 
     def wait(work: Coroutine[Any, Any, Any]) -> Any:
         future = asyncio.run_coroutine_threadsafe(work, loop)
@@ -52,7 +52,7 @@ def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
             future.cancel()
 
     command = shlex.split(settings.command) if isinstance(settings.command, str) else settings.command or []
-    log = workshop.closing.enter_context(tempfile.TemporaryFile("w+"))  # noqa: SIM115
+    log = resources.closing.enter_context(tempfile.TemporaryFile("w+"))  # noqa: SIM115
     target: Any = settings.url or StdioTransport(
         command[0], command[1:], env=settings.env or None, cwd=str(folder), keep_alive=False, log_file=log
     )
@@ -64,7 +64,7 @@ def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
     try:
         adapter = MCPAdapter(target)
         wait(adapter.__aenter__())
-        workshop.closing.callback(disconnect)
+        resources.closing.callback(disconnect)
         return [Adapted.of(tool, wait=wait) for tool in wait(adapter.list_tools())]
     except Exception as error:
         log.seek(0)

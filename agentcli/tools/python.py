@@ -11,7 +11,7 @@ from agentcli.config.imports import import_object
 from agentcli.errors import UsageError, describe
 from agentcli.text.words import split_identifier
 from agentcli.tools.adapter import Adapted
-from agentcli.tools.base import Tool, ToolSettings, Workshop
+from agentcli.tools.base import Resources, Tool, ToolSettings
 
 
 class Settings(ToolSettings):
@@ -22,7 +22,7 @@ class PythonTool(Adapted):
     checks_inputs: ClassVar[bool] = True
 
 
-def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
+def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     function = import_object(settings.function, folder)
     if isinstance(function, BaseTool):
         return [PythonTool.of(function)]

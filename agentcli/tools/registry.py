@@ -1,11 +1,11 @@
-"""The tool types. Each names a module that has `Settings` and `build(settings, folder, workshop)`."""
+"""The tool types. Each names a module that has `Settings` and `build(settings, folder, resources)`."""
 
 from importlib import import_module
 from types import ModuleType
 
 from agentcli.config.settings import ToolEntry, checked, nearest
 from agentcli.errors import UsageError
-from agentcli.tools.base import Tool, Workshop
+from agentcli.tools.base import Resources, Tool
 
 TOOL_TYPES = {
     "document": "agentcli.tools.documents.build",
@@ -24,7 +24,7 @@ def tool_module(kind: str) -> ModuleType:
     return import_module(TOOL_TYPES[kind])
 
 
-def build_entry(entry: ToolEntry, workshop: Workshop) -> list[Tool]:
+def build_entry(entry: ToolEntry, resources: Resources) -> list[Tool]:
     where = f"{entry.file.where(entry.place)}: " if entry.file else ""
     kind = str(entry.values.get("type", "")).strip().lower()
     if kind not in TOOL_TYPES:
@@ -33,7 +33,7 @@ def build_entry(entry: ToolEntry, workshop: Workshop) -> list[Tool]:
     module = tool_module(kind)
     settings = checked(module.Settings, entry.values | {"type": kind}, entry.file, entry.place)
     try:
-        tools: list[Tool] = module.build(settings, entry.folder, workshop)
+        tools: list[Tool] = module.build(settings, entry.folder, resources)
     except UsageError as error:
         raise UsageError(f"{where}{error}") from error
     for tool in tools:

@@ -20,7 +20,7 @@ from agentcli.evidence.model import Cell, Evidence, Table, ToolResult
 from agentcli.periods import read_period
 from agentcli.secrets import protect
 from agentcli.text.sentences import shorten, squeeze
-from agentcli.tools.base import Offer, Tool, ToolSettings, Workshop
+from agentcli.tools.base import Offer, Resources, Tool, ToolSettings
 from agentcli.tools.calculator import NEEDS_ARITHMETIC
 from agentcli.trace.task import Step
 
@@ -69,7 +69,7 @@ class Settings(ToolSettings):
 
 class SqlTool(Tool):
     database: Database
-    workshop: Workshop
+    resources: Resources
 
     def perform(self, text: str) -> ToolResult:
         statement = writer.bare_sql(text)
@@ -77,7 +77,9 @@ class SqlTool(Tool):
             return ToolResult(self._schema(statement))
         if not self._is_sql(statement):
             try:
-                return self._present(writer.answer(self.database, text, self.workshop.model, self.workshop.tight), text)
+                return self._present(
+                    writer.answer(self.database, text, self.resources.model, self.resources.tight), text
+                )
             except writer.QueryFailed as error:
                 return ToolResult(str(error), "error", sql=error.sql)
         try:
@@ -112,11 +114,11 @@ class SqlTool(Tool):
     def _schema(self, about: str) -> str:
         tables = link(self.database, about, 12).tables
         more = len(self.database.tables) - len(tables)
-        listing = writer.describe_tables(self.database, tables, 1500, terse=self.workshop.tight)
+        listing = writer.describe_tables(self.database, tables, 1500, terse=self.resources.tight)
         return listing + f"\n({more} more tables: name a topic to see others.)" * (more > 0)
 
     def _present(self, result: QueryResult, question: str) -> ToolResult:
-        room = _TIGHT_CHARACTERS if self.workshop.tight else min(self.workshop.observation_tokens * 3, 6000)
+        room = _TIGHT_CHARACTERS if self.resources.tight else min(self.resources.observation_tokens * 3, 6000)
         lines: list[str] = []
         for row in result.rows:
             line = shorten(" | ".join(shorten(_text(value), 200) for value in row), room if lines else max(room, 200))
@@ -177,7 +179,7 @@ def _statement(result: QueryResult, total: object) -> str:
     return "\n".join(f"{'- ' * (len(rows) > 1)}{_labelled(columns, row)}" for row in rows) + more
 
 
-def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
+def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     connection, label, origin = _connect(settings, folder)
     database = Database(connection, label, settings.tables, settings.max_rows, settings.timeout)
     tables = list(database.tables.values())
@@ -189,7 +191,7 @@ def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
         holds = ", ".join(table.name for table in tables) if len(tables) <= 25 else f"{len(tables)} tables"
     description = f"A read-only {connection.product} database: {holds}. Input: a plain question, or one SELECT."
     name = origin.stem if origin and settings.path else "sql"
-    return [SqlTool(name=name, description=description, origin=origin, database=database, workshop=workshop)]
+    return [SqlTool(name=name, description=description, origin=origin, database=database, resources=resources)]
 
 
 def _connect(settings: Settings, folder: Path) -> tuple[connections.Connection, str, Path | None]:

@@ -13,7 +13,7 @@ from agentcli.models.encoders import embed_locally
 from agentcli.question.query import Query
 from agentcli.text.bm25 import WordIndex
 from agentcli.text.words import mentions, split_identifier, terms, words
-from agentcli.tools.base import Offer, Tool, Workshop
+from agentcli.tools.base import Offer, Resources, Tool
 from agentcli.tools.documents.build import across_documents
 from agentcli.tools.documents.document import DocumentTool
 from agentcli.tools.registry import build_entry
@@ -24,8 +24,8 @@ _RETRIEVED = 4
 
 
 class Toolbox:
-    def __init__(self, config: Config, workshop: Workshop | None = None) -> None:
-        self.workshop = workshop or Workshop(config)
+    def __init__(self, config: Config, resources: Resources | None = None) -> None:
+        self.resources = resources or Resources(config)
         self._built: list[Tool] = []
         self.tools: list[Tool] = []
         try:
@@ -38,14 +38,14 @@ class Toolbox:
         added: list[Tool] = []
         named: set[str] = set()
         for entry in entries:
-            tools = build_entry(entry, self.workshop)
+            tools = build_entry(entry, self.resources)
             if entry.values.get("name") and named & {tool.name for tool in tools}:
                 where = f"{entry.file.where(entry.place)}: " if entry.file else ""
                 raise UsageError(f"{where}two tools are named '{entry.values['name']}': rename one")
             named |= {tool.name for tool in tools if entry.values.get("name")}
             added += tools
         self._built += added
-        self.tools = self._built + across_documents(self.workshop)
+        self.tools = self._built + across_documents(self.resources)
         if len(self.tools) > PROMPT_TOOLS:
             self.tools.append(FindTools(name="find_tools", description=_FIND, kind="find_tools", toolbox=self))
         _make_distinct(self.tools, named)
@@ -70,7 +70,7 @@ class Toolbox:
         return list({tool.name: tool for tool in chosen}.values())
 
     def matching(self, question: str) -> list[Tool]:
-        library = self.workshop.library
+        library = self.resources.library
         by_index = {tool.index: tool for tool in self.tools if isinstance(tool, DocumentTool)}
         documents = (
             [by_index[index] for index in library.select(Query(question)).ranked[:_RETRIEVED]] if by_index else []
@@ -81,8 +81,8 @@ class Toolbox:
             scores = WordIndex(map(terms, texts)).scores(terms(question))
             top = max(scores.values(), default=1)
             vectors = (
-                self.workshop.indexer.embed(texts, "tools")
-                if self.workshop.indexer.embedder.local
+                self.resources.indexer.embed(texts, "tools")
+                if self.resources.indexer.embedder.local
                 else embed_locally(texts)
             )
             meaning = vectors @ embed_locally([question])[0]
@@ -97,7 +97,7 @@ class Toolbox:
         return sorted(filter(None, (tool.offer(question, steps) for tool in bidders)), key=lambda bid: -bid.strength)
 
     def close(self) -> None:
-        self.workshop.closing.close()
+        self.resources.closing.close()
 
     def __enter__(self) -> Self:
         return self

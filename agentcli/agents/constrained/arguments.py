@@ -6,8 +6,8 @@ from typing import Any
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.constrained.reading import NOT_JSON, facts
-from agentcli.agents.transcript import fitted, tool_list
-from agentcli.agents.worker import Malformed, Turn
+from agentcli.agents.transcript import fit_to_context, tool_list
+from agentcli.agents.worker import Malformed, StepContext
 from agentcli.evidence.figures import Figure, read_figures
 from agentcli.models.chat import Request
 from agentcli.models.replies import json_in
@@ -35,32 +35,37 @@ _SOURCES = ("document", "compare", "sql")
 _MOST_OPERANDS = 16
 
 
-def lookups_for(turn: Turn, tool: Tool) -> list[Action]:
+def lookups_for(context: StepContext, tool: Tool) -> list[Action]:
     """A function's numeric arguments that the question does not give are first looked up, each by its name."""
-    done = {step.input for step in turn.steps}
+    done = {step.input for step in context.steps}
     actions = []
-    for name, question in _lookups(turn, tool).items():
-        offers = [offer for offer in turn.toolbox.offers(question, []) if offer.tool.kind in _SOURCES]
+    for name, question in _lookups(context, tool).items():
+        offers = [offer for offer in context.toolbox.offers(question, []) if offer.tool.kind in _SOURCES]
         if offers and question not in done:
             actions.append(Action(offers[0].tool.name, question, by="code", reason=f"{tool.name} needs {name}"))
     return actions
 
 
-def write_input(turn: Turn, tool: Tool) -> Action | Malformed:
-    looked_up = {name: _found(turn, question) for name, question in _lookups(turn, tool).items()}
+def write_input(context: StepContext, tool: Tool) -> Action | Malformed:
+    looked_up = {name: _found(context, question) for name, question in _lookups(context, tool).items()}
     if looked_up and None not in looked_up.values() and set(looked_up) >= set(tool.parameters.get("required", ())):
         return Action(tool.name, looked_up, by="code", reason="each argument was looked up by its name")
-    known = "".join(f"Known: {line}\n" for line in facts(turn)[:_MOST_OPERANDS])
-    guidance = "".join(f"\n{text}" for text in turn.task.notes("guidance"))
-    asked = HumanMessage(f"{known}Question: {turn.question}{guidance}")
+    known = "".join(f"Known: {line}\n" for line in facts(context)[:_MOST_OPERANDS])
+    guidance = "".join(f"\n{text}" for text in context.task.notes("guidance"))
+    asked = HumanMessage(f"{known}Question: {context.question}{guidance}")
     if tool.kind == "calculator":
-        messages, schema = [*EXPRESSION, asked], record(expression=matching(_expression(_numbers(turn), turn.question)))
-    else:
-        messages = [SystemMessage(ARGUMENTS.format(tool=tool_list([tool])) + turn.briefing), asked]
-        schema = (
-            _restricted(tool.parameters, _unspent(turn)) if tool.checks_inputs else _restricted(tool.parameters, [])
+        messages, schema = (
+            [*EXPRESSION, asked],
+            record(expression=matching(_expression(_numbers(context), context.question))),
         )
-    reply = turn.model.complete(Request(fitted(messages, turn.model.prompt_budget), schema=schema, brief=200))
+    else:
+        messages = [SystemMessage(ARGUMENTS.format(tool=tool_list([tool])) + context.briefing), asked]
+        schema = (
+            _restricted(tool.parameters, _unspent(context)) if tool.checks_inputs else _restricted(tool.parameters, [])
+        )
+    reply = context.model.complete(
+        Request(fit_to_context(messages, context.model.prompt_budget), schema=schema, brief=200)
+    )
     arguments = json_in(reply.text)
     return Action(tool.name, arguments) if arguments is not None else Malformed(reply.text, NOT_JSON)
 
@@ -69,12 +74,12 @@ def _is_number(spec: dict[str, Any]) -> bool:
     return spec.get("type") in ("number", "integer")
 
 
-def _lookups(turn: Turn, tool: Tool) -> dict[str, str]:
+def _lookups(context: StepContext, tool: Tool) -> dict[str, str]:
     required = tool.parameters.get("required", ())
     numeric = [name for name, spec in tool.parameters["properties"].items() if _is_number(spec) and name in required]
-    if read_figures(turn.question) or not tool.checks_inputs:
+    if read_figures(context.question) or not tool.checks_inputs:
         return {}
-    question = turn.question
+    question = context.question
     when = [question[m.start : m.end] for m in find_periods(question) if m.anchored]
     whose = names(re.sub(rf"(?i)\b{re.escape(tool.name).replace('_', '[_ ]')}\b", "it", without_periods(question)))
     return {
@@ -84,10 +89,10 @@ def _lookups(turn: Turn, tool: Tool) -> dict[str, str]:
     }
 
 
-def _found(turn: Turn, question: str) -> int | float | None:
+def _found(context: StepContext, question: str) -> int | float | None:
     cells = [
         cell
-        for step in turn.steps
+        for step in context.steps
         if step.input == question and step.result.statement
         for item in step.result.evidence
         for cell in item.cells
@@ -101,20 +106,20 @@ def _value(figure: Figure) -> int | float:
     return int(number) if number == int(number) else float(number)
 
 
-def _numbers(turn: Turn) -> list[int | float]:
-    texts = [turn.question, *(item.text.rpartition(" = ")[2] for item in turn.task.evidence)]
+def _numbers(context: StepContext) -> list[int | float]:
+    texts = [context.question, *(item.text.rpartition(" = ")[2] for item in context.task.evidence)]
     return list(dict.fromkeys(_value(figure) for text in texts for figure in read_figures(text)))[:_MOST_OPERANDS]
 
 
-def _unspent(turn: Turn) -> list[int | float]:
+def _unspent(context: StepContext) -> list[int | float]:
     """The numbers on hand that no earlier step has consumed, or all of them if that leaves too few."""
     spent = {
         _value(figure)
-        for step in turn.steps
+        for step in context.steps
         if isinstance(step.action.input, dict)
         for figure in read_figures(step.input, True)
     }
-    numbers = _numbers(turn)
+    numbers = _numbers(context)
     left = [number for number in numbers if number not in spent]
     return left if len(left) > 1 else numbers
 

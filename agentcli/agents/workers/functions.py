@@ -7,8 +7,8 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
 from agentcli.agents.constrained.worker import TightWorker
-from agentcli.agents.transcript import exchanges, fitted
-from agentcli.agents.worker import GROUND_RULES, Decision, Malformed, Turn, Worker, answer_or_retry
+from agentcli.agents.transcript import exchanges, fit_to_context
+from agentcli.agents.worker import GROUND_RULES, Decision, Malformed, StepContext, Worker, answer_or_retry
 from agentcli.models.chat import Request, estimate_tokens
 from agentcli.models.replies import ToolCall, json_in
 from agentcli.tools.base import Tool, api_name
@@ -26,11 +26,11 @@ _TAGGED = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
 
 
 class Functions(Worker):
-    def decide(self, turn: Turn) -> Decision:
-        if _by_schema(turn):
-            return TightWorker().decide(turn)
-        tools = turn.tools
-        names = api_names(turn.toolbox.tools)
+    def decide(self, context: StepContext) -> Decision:
+        if _by_schema(context):
+            return TightWorker().decide(context)
+        tools = context.tools
+        names = api_names(context.toolbox.tools)
         offered = [
             {
                 "type": "function",
@@ -38,14 +38,18 @@ class Functions(Worker):
             }
             for t in tools
         ]
-        messages = [SystemMessage(INSTRUCTIONS + turn.briefing), *turn.history, HumanMessage(turn.task.question.text)]
-        messages += exchanges(turn, lambda steps: _render(steps, turn, names))
-        budget = turn.model.prompt_budget - estimate_tokens(json.dumps(offered))
-        reply = turn.model.complete(
+        messages = [
+            SystemMessage(INSTRUCTIONS + context.briefing),
+            *context.history,
+            HumanMessage(context.task.question.text),
+        ]
+        messages += exchanges(context, lambda steps: _render(steps, context, names))
+        budget = context.model.prompt_budget - estimate_tokens(json.dumps(offered))
+        reply = context.model.complete(
             Request(
-                fitted(messages, budget),
+                fit_to_context(messages, budget),
                 tools=offered,
-                on_text=lambda text: turn.draft("" if _looks_like_call(text) else text),
+                on_text=lambda text: context.draft("" if _looks_like_call(text) else text),
             )
         )
         real = {api: name for name, api in names.items()}
@@ -62,13 +66,13 @@ class Functions(Worker):
             else answer_or_retry(reply.text, reply.text)
         )
 
-    def is_ready(self, turn: Turn) -> bool:
-        return _by_schema(turn) and TightWorker().is_ready(turn)
+    def is_ready(self, context: StepContext) -> bool:
+        return _by_schema(context) and TightWorker().is_ready(context)
 
 
-def _by_schema(turn: Turn) -> bool:
+def _by_schema(context: StepContext) -> bool:
     """An embedded model's chat template may know nothing of tools, and a tightened run has just failed at them."""
-    return turn.tight and (turn.model.endpoint.embedded or bool(turn.task.notes("tightened")))
+    return context.tight and (context.model.endpoint.embedded or bool(context.task.notes("tightened")))
 
 
 def api_names(tools: list[Tool]) -> dict[str, str]:
@@ -109,9 +113,9 @@ def _actions(calls: list[ToolCall], real: dict[str, str], thought: str) -> list[
     ]
 
 
-def _render(steps: list[Step], turn: Turn, names: dict[str, str]) -> list[BaseMessage]:
+def _render(steps: list[Step], context: StepContext, names: dict[str, str]) -> list[BaseMessage]:
     def arguments(step: Step) -> dict[str, Any]:
-        tool, given = turn.toolbox.find(step.action.tool), step.action.input
+        tool, given = context.toolbox.find(step.action.tool), step.action.input
         return given if isinstance(given, dict) else {tool.argument if tool else "input": given}
 
     ids = [step.action.call_id for step in steps]

@@ -8,8 +8,8 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from agentcli.agents.answering import RESULT, write_answer
 from agentcli.agents.constrained.reading import is_small_talk
 from agentcli.agents.constrained.worker import TightWorker, choose
-from agentcli.agents.transcript import as_data, fitted, observed, tool_list
-from agentcli.agents.worker import Decision, Malformed, Turn, Worker
+from agentcli.agents.transcript import escape_step_labels, fit_to_context, observed, tool_list
+from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
 from agentcli.agents.workers.router import ask_about_tools
 from agentcli.evidence.figures import read_figures
 from agentcli.models.chat import Request
@@ -32,29 +32,33 @@ _REFERENCE = re.compile(r"#(\d+)")
 
 
 class Planner(Worker):
-    def decide(self, turn: Turn) -> Decision:
-        if not turn.task.all(Plan):
-            return _plan_by_code(turn) if turn.tight else _plan_by_model(turn)
-        done = {step.action.item: step for step in turn.steps}
-        waiting = turn.task.planned
+    def decide(self, context: StepContext) -> Decision:
+        if not context.task.all(Plan):
+            return _plan_by_code(context) if context.tight else _plan_by_model(context)
+        done = {step.action.item: step for step in context.steps}
+        waiting = context.task.planned
         ready = {number: item for number, item in waiting.items() if not set(item.needs) & set(waiting)}
         if ready:
-            by = turn.task.all(Plan)[-1].by
+            by = context.task.all(Plan)[-1].by
             return [
                 Action(
-                    item.tool, _filled(turn, item, {n: done[n] for n in item.needs if n in done}), by=by, item=number
+                    item.tool, _filled(context, item, {n: done[n] for n in item.needs if n in done}), by=by, item=number
                 )
                 for number, item in ready.items()
             ]
         # Code cannot plan past what it has seen, so a tight run goes on step by step from its opening moves.
-        return TightWorker().decide(turn) if turn.tight else write_answer(turn)
+        return TightWorker().decide(context) if context.tight else write_answer(context)
 
-    def is_ready(self, turn: Turn) -> bool:
-        return bool(turn.task.all(Plan)) and not turn.task.planned and (not turn.tight or TightWorker().is_ready(turn))
+    def is_ready(self, context: StepContext) -> bool:
+        return (
+            bool(context.task.all(Plan))
+            and not context.task.planned
+            and (not context.tight or TightWorker().is_ready(context))
+        )
 
 
-def _plan_by_model(turn: Turn) -> Plan | Malformed:
-    reply = ask_about_tools(turn, PROMPT)
+def _plan_by_model(context: StepContext) -> Plan | Malformed:
+    reply = ask_about_tools(context, PROMPT)
     written: Any = json_in(f'{{"steps": {reply}}}' if reply.startswith("[") else reply)
     steps = (written or {}).get("steps", (written or {}).get("plan"))
     if not isinstance(steps, list) or not all(isinstance(step, dict) and "tool" in step for step in steps):
@@ -73,18 +77,18 @@ def _plan_by_model(turn: Turn) -> Plan | Malformed:
     return Plan(tuple(items))
 
 
-def _plan_by_code(turn: Turn) -> Plan | Malformed:
-    offers = [] if is_small_talk(turn.question) else turn.toolbox.offers(turn.question, [])
-    actions = choose(turn, offers, may_answer=False) if offers else None
+def _plan_by_code(context: StepContext) -> Plan | Malformed:
+    offers = [] if is_small_talk(context.question) else context.toolbox.offers(context.question, [])
+    actions = choose(context, offers, may_answer=False) if offers else None
     if isinstance(actions, Malformed):
         return actions
     items = [PlanItem(action.tool, action.input) for action in actions or ()]
-    first = turn.toolbox.find(items[0].tool) if len(items) == 1 else None
+    first = context.toolbox.find(items[0].tool) if len(items) == 1 else None
     if first and first.kind == "document":
-        items = [PlanItem(offer.tool.name, turn.question) for offer in offers if offer.tool.kind == "document"]
+        items = [PlanItem(offer.tool.name, context.question) for offer in offers if offer.tool.kind == "document"]
     elif first and first.kind == "compare":
-        query, workshop = Query(turn.question), turn.toolbox.workshop
-        topics = topics_of(workshop.library.select(query).targets, query, workshop)
+        query, resources = Query(context.question), context.toolbox.resources
+        topics = topics_of(resources.library.select(query).targets, query, resources)
         if len(topics) > 1 and not query.periods and not query.name_terms - set(topics[0].all_terms):
             whose = " ".join(query.owners)
             items = [
@@ -94,7 +98,7 @@ def _plan_by_code(turn: Turn) -> Plan | Malformed:
     return Plan(tuple(items), actions[0].by if actions else "code")
 
 
-def _filled(turn: Turn, item: PlanItem, needed: dict[int, Step]) -> ToolInput:
+def _filled(context: StepContext, item: PlanItem, needed: dict[int, Step]) -> ToolInput:
     """The item's input with the results it needs: put in by code where each is one number, else by the model."""
     if not needed:
         return item.input
@@ -114,11 +118,13 @@ def _filled(turn: Turn, item: PlanItem, needed: dict[int, Step]) -> ToolInput:
             if isinstance(item.input, dict)
             else str(substitute(item.input))
         )
-    tool = turn.toolbox.find(item.tool)
+    tool = context.toolbox.find(item.tool)
     results = [
-        observed(f"#{n}: " + RESULT.format(tool=s.action.tool, input=s.input, text=as_data(s.result.text)))
+        observed(f"#{n}: " + RESULT.format(tool=s.action.tool, input=s.input, text=escape_step_labels(s.result.text)))
         for n, s in needed.items()
     ]
     messages = [SystemMessage(FILL_IN.format(tool=tool_list([tool] if tool else []))), *results]
-    messages.append(HumanMessage(f"Question: {turn.question}\nPlanned input: {input_text(item.input)}"))
-    return turn.model.complete(Request(fitted(messages, turn.model.prompt_budget), brief=120)).text.strip("`\n ")
+    messages.append(HumanMessage(f"Question: {context.question}\nPlanned input: {input_text(item.input)}"))
+    return context.model.complete(Request(fit_to_context(messages, context.model.prompt_budget), brief=120)).text.strip(
+        "`\n "
+    )

@@ -6,8 +6,8 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from agentcli.agents.constrained.worker import TightWorker
 from agentcli.agents.parsing import answer_so_far, read_step
-from agentcli.agents.transcript import as_data, exchanges, fitted, observed, tool_list
-from agentcli.agents.worker import GROUND_RULES, Decision, Turn, Worker
+from agentcli.agents.transcript import escape_step_labels, exchanges, fit_to_context, observed, tool_list
+from agentcli.agents.worker import GROUND_RULES, Decision, StepContext, Worker
 from agentcli.models.chat import Request
 from agentcli.trace.events import Action
 from agentcli.trace.task import Step
@@ -71,27 +71,27 @@ class ZeroShot(Worker):
     plain_answers = False
     brackets = False
 
-    def decide(self, turn: Turn) -> Decision:
-        if turn.tight:
-            return TightWorker(brief=self.brackets).decide(turn)
-        system = self.prompt.format(tools=self._tools(turn), rules=GROUND_RULES) + turn.briefing
-        messages = [SystemMessage(system), *turn.history, HumanMessage(f"Question: {turn.task.question.text}")]
+    def decide(self, context: StepContext) -> Decision:
+        if context.tight:
+            return TightWorker(brief=self.brackets).decide(context)
+        system = self.prompt.format(tools=self._tools(context), rules=GROUND_RULES) + context.briefing
+        messages = [SystemMessage(system), *context.history, HumanMessage(f"Question: {context.task.question.text}")]
         request = Request(
-            fitted([*messages, *exchanges(turn, self._render)], turn.model.prompt_budget),
+            fit_to_context([*messages, *exchanges(context, self._render)], context.model.prompt_budget),
             stop=["\nObservation:"],
             brief=200,
-            on_text=lambda text: turn.draft(answer_so_far(text, self.brackets)),
+            on_text=lambda text: context.draft(answer_so_far(text, self.brackets)),
         )
-        step = read_step(turn.model.complete(request).text, self.reminder, self.plain_answers, self.brackets)
-        return [self._aimed(step, turn)] if isinstance(step, Action) else step
+        step = read_step(context.model.complete(request).text, self.reminder, self.plain_answers, self.brackets)
+        return [self._aimed(step, context)] if isinstance(step, Action) else step
 
-    def is_ready(self, turn: Turn) -> bool:
-        return turn.tight and TightWorker().is_ready(turn)
+    def is_ready(self, context: StepContext) -> bool:
+        return context.tight and TightWorker().is_ready(context)
 
-    def _tools(self, turn: Turn) -> str:
-        return tool_list(turn.tools)
+    def _tools(self, context: StepContext) -> str:
+        return tool_list(context.tools)
 
-    def _aimed(self, action: Action, turn: Turn) -> Action:
+    def _aimed(self, action: Action, context: StepContext) -> Action:
         return action
 
     def _render(self, steps: list[Step]) -> list[BaseMessage]:
@@ -100,7 +100,10 @@ class ZeroShot(Worker):
             thought = f"Thought: {step.action.thought}\n" if step.action.thought else ""
             bracketed = self.brackets and step.input.startswith(("Search[", "Lookup["))
             action = step.input if bracketed else f"{step.action.tool}\nAction Input: {step.input}"
-            messages += [AIMessage(f"{thought}Action: {action}"), observed(f"Observation: {as_data(step.result.text)}")]
+            messages += [
+                AIMessage(f"{thought}Action: {action}"),
+                observed(f"Observation: {escape_step_labels(step.result.text)}"),
+            ]
         return messages
 
 
@@ -115,16 +118,16 @@ class Docstore(ZeroShot):
     reminder = 'That was not a valid step. Write "Action:" and then Search[title], Lookup[term] or Finish[answer].'
     brackets = True
 
-    def _tools(self, turn: Turn) -> str:
-        others = [tool for tool in turn.tools if tool.kind != "wikipedia"]
+    def _tools(self, context: StepContext) -> str:
+        others = [tool for tool in context.tools if tool.kind != "wikipedia"]
         return OTHER_TOOLS.format(tools=tool_list(others)) if others else ""
 
-    def _aimed(self, action: Action, turn: Turn) -> Action:
+    def _aimed(self, action: Action, context: StepContext) -> Action:
         """Search and Lookup go to Wikipedia or, where there is none, to the documents."""
-        if action.tool.lower() in ("search", "lookup") and not turn.toolbox.find(action.tool):
+        if action.tool.lower() in ("search", "lookup") and not context.toolbox.find(action.tool):
             action = replace(action, tool="", input=f"{action.tool.capitalize()}[{action.input}]")
         stores = [
-            tool for kind in ("wikipedia", "compare", "document", "sql") for tool in turn.tools if tool.kind == kind
+            tool for kind in ("wikipedia", "compare", "document", "sql") for tool in context.tools if tool.kind == kind
         ]
         if action.tool or not stores:
             return replace(action, tool=action.tool or "wikipedia")

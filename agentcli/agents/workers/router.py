@@ -6,8 +6,8 @@ from agentcli.agents.answering import write_answer
 from agentcli.agents.constrained.reading import is_small_talk
 from agentcli.agents.constrained.worker import choose
 from agentcli.agents.parsing import read_step
-from agentcli.agents.transcript import GUIDANCE, fitted, tool_list
-from agentcli.agents.worker import Decision, Malformed, Turn, Worker
+from agentcli.agents.transcript import GUIDANCE, fit_to_context, tool_list
+from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
 from agentcli.models.chat import Request
 from agentcli.models.replies import json_in
 from agentcli.trace.events import Action
@@ -22,34 +22,36 @@ REMINDER = 'Reply with JSON only, with the keys "reason", "tool" and "input".'
 
 
 class Router(Worker):
-    def decide(self, turn: Turn) -> Decision:
-        if self.is_ready(turn):
-            return write_answer(turn)
-        if turn.tight:
-            offers = [] if is_small_talk(turn.question) else turn.toolbox.offers(turn.question, [])
-            return (choose(turn, offers, may_answer=False) if offers else None) or write_answer(turn)
-        reply = ask_about_tools(turn, PROMPT)
+    def decide(self, context: StepContext) -> Decision:
+        if self.is_ready(context):
+            return write_answer(context)
+        if context.tight:
+            offers = [] if is_small_talk(context.question) else context.toolbox.offers(context.question, [])
+            return (choose(context, offers, may_answer=False) if offers else None) or write_answer(context)
+        reply = ask_about_tools(context, PROMPT)
         chosen = json_in(reply)
         if chosen is None or "tool" not in chosen:
             step = read_step(reply, REMINDER)
             return [step] if isinstance(step, Action) else step
-        name, given = str(chosen["tool"]), chosen.get("input") or turn.question
+        name, given = str(chosen["tool"]), chosen.get("input") or context.question
         if name.lower() == "none":
-            return write_answer(turn)
-        if turn.toolbox.find(name) is None:
-            return Malformed(reply, f"There is no tool '{name}'. Choose from: {', '.join(t.name for t in turn.tools)}")
+            return write_answer(context)
+        if context.toolbox.find(name) is None:
+            return Malformed(
+                reply, f"There is no tool '{name}'. Choose from: {', '.join(t.name for t in context.tools)}"
+            )
         return [Action(name, given if isinstance(given, dict) else str(given), str(chosen.get("reason", "")))]
 
-    def is_ready(self, turn: Turn) -> bool:
-        return bool(turn.steps) or bool(turn.correction and turn.correction.kind == "unsupported")
+    def is_ready(self, context: StepContext) -> bool:
+        return bool(context.steps) or bool(context.correction and context.correction.kind == "unsupported")
 
 
-def ask_about_tools(turn: Turn, prompt: str) -> str:
+def ask_about_tools(context: StepContext, prompt: str) -> str:
     """One call that shows the tools and the question, and nothing that the tools have returned."""
-    tools = tool_list([tool for tool in turn.tools if tool.kind != "find_tools"])
-    messages: list[BaseMessage] = [SystemMessage(prompt.format(tools=tools) + turn.briefing), *turn.history]
-    messages.append(HumanMessage(f"Question: {turn.task.question.text}"))
-    messages += [HumanMessage(GUIDANCE.format(text=text)) for text in turn.task.notes("guidance")]
-    if correction := turn.correction:
+    tools = tool_list([tool for tool in context.tools if tool.kind != "find_tools"])
+    messages: list[BaseMessage] = [SystemMessage(prompt.format(tools=tools) + context.briefing), *context.history]
+    messages.append(HumanMessage(f"Question: {context.task.question.text}"))
+    messages += [HumanMessage(GUIDANCE.format(text=text)) for text in context.task.notes("guidance")]
+    if correction := context.correction:
         messages += [*[AIMessage(correction.reply)] * bool(correction.reply), HumanMessage(correction.problem)]
-    return turn.model.complete(Request(fitted(messages, turn.model.prompt_budget), brief=300)).text
+    return context.model.complete(Request(fit_to_context(messages, context.model.prompt_budget), brief=300)).text

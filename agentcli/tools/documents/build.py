@@ -11,7 +11,7 @@ from agentcli.documents.index import DocumentIndex
 from agentcli.documents.store import load_records
 from agentcli.errors import DocumentError, UsageError
 from agentcli.secrets import protect
-from agentcli.tools.base import Tool, ToolSettings, Workshop
+from agentcli.tools.base import Resources, Tool, ToolSettings
 from agentcli.tools.documents.changes import ChangesTool
 from agentcli.tools.documents.compare import CompareTool
 from agentcli.tools.documents.document import DocumentTool
@@ -25,7 +25,7 @@ class Settings(ToolSettings):
     loader: str | None = Field(None, description="A LangChain loader, as module:Class")
 
 
-def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
+def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     paths = find_files(settings.path, folder, None if settings.loader else SUFFIXES)
     if not paths:
         raise UsageError(f"No documents were found in {settings.path}. Supported: {', '.join(sorted(SUFFIXES))}")
@@ -35,39 +35,39 @@ def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
     if settings.password_env and not password:
         raise UsageError(f"The environment variable {settings.password_env}, named by password_env, is not set")
     protect(password)
-    library, records = workshop.library, load_records(paths)
+    library, records = resources.library, load_records(paths)
     known = {index.file.path for index in library.indexes}
     indexes: list[DocumentIndex] = []
     problems = []
     for path in (path for path in paths if path not in known):
         try:
             index = DocumentIndex(
-                DocumentFile(path, password, settings.loader), path.name, workshop.indexer, records.get(path)
+                DocumentFile(path, password, settings.loader), path.name, resources.indexer, records.get(path)
             )
         except DocumentError as error:
             problems.append(str(error))
             continue
         index.description = " ".join(filter(None, (settings.name, settings.description)))
-        if index.card.empty_pages:
-            workshop.warnings.append(ocr.no_text_message(path.name, list(index.card.empty_pages)))
+        if index.metadata.empty_pages:
+            resources.warnings.append(ocr.no_text_message(path.name, list(index.metadata.empty_pages)))
         if len(paths) > _KEPT_IN_MEMORY:
             index.release()
         indexes.append(index)
     if problems and not indexes:
         raise DocumentError("\n".join(problems[:10]))
-    workshop.warnings += [f"Skipped: {problem}" for problem in problems]
+    resources.warnings += [f"Skipped: {problem}" for problem in problems]
     library.add(indexes)
     return [
         DocumentTool(
-            name=index.file.path.stem, description=f"Searches {index.name}: {index.card.description}", kind="document",
-            origin=index.file.path, index=index, workshop=workshop,
+            name=index.file.path.stem, description=f"Searches {index.name}: {index.metadata.description}",
+            kind="document", origin=index.file.path, index=index, resources=resources,
         )
         for index in indexes
     ]  # fmt: skip
 
 
-def across_documents(workshop: Workshop) -> list[Tool]:
-    if len(workshop.library.indexes) < 2 or not workshop.config.retrieval.compare:
+def across_documents(resources: Resources) -> list[Tool]:
+    if len(resources.library.indexes) < 2 or not resources.config.retrieval.compare:
         return []
     compare = (
         "Asks every relevant document one question and sets the answers side by side in time order, with differences "
@@ -78,6 +78,6 @@ def across_documents(workshop: Workshop) -> list[Tool]:
         "Input: the section's name, and the periods if not all."
     )
     return [
-        CompareTool(name="compare", description=compare, kind="compare", workshop=workshop),
-        ChangesTool(name="changes", description=changes, kind="changes", workshop=workshop),
+        CompareTool(name="compare", description=compare, kind="compare", resources=resources),
+        ChangesTool(name="changes", description=changes, kind="changes", resources=resources),
     ]

@@ -14,7 +14,7 @@ from agentcli.periods import Period
 from agentcli.question.query import Query
 from agentcli.text.sentences import shorten
 from agentcli.text.words import split_identifier, terms
-from agentcli.tools.base import Offer, Tool, Workshop
+from agentcli.tools.base import Offer, Resources, Tool
 from agentcli.trace.task import Step
 
 MOST_CHANGES = 15
@@ -23,10 +23,10 @@ _ABOUT_VERSIONS = frozenset(terms("version draft old older newer different wordi
 
 
 class ChangesTool(Tool):
-    workshop: Workshop
+    resources: Resources
 
     def perform(self, text: str) -> ToolResult:
-        library, query = self.workshop.library, Query(text)
+        library, query = self.resources.library, Query(text)
         chosen = library.select(query).indexes
         versions = versions_in(chosen)
         if not versions and chosen:  # one version was named: it changed from the one before
@@ -37,11 +37,11 @@ class ChangesTool(Tool):
             return ToolResult("No two of the documents are versions of each other. Use compare instead.", "empty")
         library.refresh(versions)
         missing = f"No section of these documents matches '{text}'. Name a heading, or 'everything'."
-        return report_changes(versions, query, self.workshop) or ToolResult(missing, "empty")
+        return report_changes(versions, query, self.resources) or ToolResult(missing, "empty")
 
     def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
         """Compare hands such a topic over itself, so this bids only when one version is named."""
-        selection = self.workshop.library.select(query := Query(question))
+        selection = self.resources.library.select(query := Query(question))
         asks = re.search(r"\bwhat\b.{0,30}\b(changed|new|added|removed)\b|\bchanges (in|to)\b", question, re.IGNORECASE)
         if not asks or len(selection.indexes) != 1 or query.wants_figure or self.used_in(steps):
             return None
@@ -59,7 +59,9 @@ def versions_in(indexes: Sequence[DocumentIndex], like: DocumentIndex | None = N
         or (subject_terms(index) == subject_terms(model) and subject_terms(model))
     ]
     family = [
-        i for i in family if not (i.card.subject and model.card.subject) or subject_terms(i) & subject_terms(model)
+        i
+        for i in family
+        if not (i.metadata.subject and model.metadata.subject) or subject_terms(i) & subject_terms(model)
     ]
     return sorted(family, key=_age) if len(family) > 1 else []
 
@@ -68,10 +70,10 @@ def _age(index: DocumentIndex) -> tuple[object, ...]:
     """By period; then by file name, with `v10` after `v9` and `old` before `new`."""
     name = split_identifier(index.name.lower())
     name = re.sub(r"\d+", lambda number: number.group().zfill(8), name)
-    return (index.card.covers or Period()).order, not re.search(r"\b(old|before|original|draft)\b", name), name
+    return (index.metadata.covers or Period()).order, not re.search(r"\b(old|before|original|draft)\b", name), name
 
 
-def report_changes(versions: Sequence[DocumentIndex], topic: Query, workshop: Workshop) -> ToolResult | None:
+def report_changes(versions: Sequence[DocumentIndex], topic: Query, resources: Resources) -> ToolResult | None:
     """None if the topic is not a section of the documents."""
     named = {
         t for index in versions for t in (*subject_terms(index), *terms(split_identifier(index.name)))
@@ -93,7 +95,7 @@ def report_changes(versions: Sequence[DocumentIndex], topic: Query, workshop: Wo
         changes = changes_between(before, after)
         shown = changes[: max(MOST_CHANGES // (len(versions) - 1), 3)]
         heading = f"From {old.name} to {new.name}:" + ("" if changes else " no material change.")
-        lines += [heading, *(_line(change, old, new, 220 if workshop.tight else 600) for change in shown)]
+        lines += [heading, *(_line(change, old, new, 220 if resources.tight else 600) for change in shown)]
         lines += [f"({len(changes) - len(shown)} lesser changes are not shown.)"] * (len(changes) > len(shown))
         stated += ["", heading, *(f"- {change.kind.capitalize()}: {_words(change, 240)}" for change in shown[:6])]
         evidence += [item for change in shown for item in _evidence(change, old, new)]

@@ -8,17 +8,17 @@ from agentcli.errors import DocumentError
 from agentcli.evidence.model import ToolResult
 from agentcli.models.chat import estimate_tokens
 from agentcli.question.query import Query
-from agentcli.tools.base import Offer, Tool, Workshop
+from agentcli.tools.base import Offer, Resources, Tool
 from agentcli.tools.documents.finding import Finding, cited
-from agentcli.tools.documents.survey import generous, survey
+from agentcli.tools.documents.survey import passages_within_budget, survey
 from agentcli.trace.task import Step
 
 
 class CompareTool(Tool):
-    workshop: Workshop
+    resources: Resources
 
     def perform(self, text: str) -> ToolResult:
-        library, query = self.workshop.library, Query(text)
+        library, query = self.resources.library, Query(text)
         gone = {}
         for index in library.select(query).indexes:
             try:
@@ -29,12 +29,17 @@ class CompareTool(Tool):
         targets = [target for target in selection.targets if target.index not in gone]
         if not targets:
             raise DocumentError("\n".join(gone.values()))
-        result = survey(targets, query, self.workshop)
-        if not self.workshop.tight and result.table:
+        result = survey(targets, query, self.resources)
+        if not self.resources.tight and result.table:
             # A strong model can use the reasons that stand beside the figures.
             latest = {target.index: target for target in targets}.values()
-            room = (self.workshop.observation_tokens - estimate_tokens(result.text)) * 2 // (3 * len(latest))
-            more = [item for t in latest for item in generous(Finding(t, query, self.workshop), room) if room > 100]
+            room = (self.resources.observation_tokens - estimate_tokens(result.text)) * 2 // (3 * len(latest))
+            more = [
+                item
+                for t in latest
+                for item in passages_within_budget(Finding(t, query, self.resources), room)
+                if room > 100
+            ]
             result = replace(
                 result, text="\n\n".join([result.text, *map(cited, more)]), evidence=(*result.evidence, *more)
             )
@@ -43,7 +48,7 @@ class CompareTool(Tool):
         return replace(result, text="\n".join([result.text, *notes]), statement=statement)
 
     def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
-        selection = self.workshop.library.select(Query(question))
+        selection = self.resources.library.select(Query(question))
         if len(selection.indexes) < 2 or any(step.result.consulted or step.action.tool == self.name for step in steps):
             return None
         return Offer(self, selection.strength, f"{len(selection.indexes)} documents bear on the question", question)

@@ -17,7 +17,7 @@ GAP = "not found"
 def side_by_side(findings: Sequence[Finding], question: Query) -> ToolResult:
     """At least one of the findings must have a match."""
     one_subject = len({subject_terms(finding.target.index) for finding in findings}) == 1
-    findings = findings if one_subject else sorted(findings, key=lambda finding: finding.target.index.card.subject)
+    findings = findings if one_subject else sorted(findings, key=lambda finding: finding.target.index.metadata.subject)
     name = name_of(next(finding.match for finding in findings if finding.match), findings[0].query)
     points: list[Point] = []
     evidence: list[Evidence] = []
@@ -54,7 +54,7 @@ def _owner(finding: Finding, findings: Sequence[Finding], one_subject: bool) -> 
     """What tells this figure from the others, where its period does not."""
     index = finding.target.index
     if not one_subject:
-        return index.card.subject or index.name
+        return index.metadata.subject or index.name
     return index.name if len({other.period for other in findings}) < len(findings) else ""
 
 

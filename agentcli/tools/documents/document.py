@@ -21,9 +21,9 @@ from agentcli.periods import Period
 from agentcli.question.query import Query
 from agentcli.text.sentences import sentences, shorten
 from agentcli.text.words import terms
-from agentcli.tools.base import CERTAIN, Offer, Tool, Workshop
+from agentcli.tools.base import CERTAIN, Offer, Resources, Tool
 from agentcli.tools.documents.finding import Finding, cited
-from agentcli.tools.documents.survey import generous, survey
+from agentcli.tools.documents.survey import passages_within_budget, survey
 from agentcli.trace.task import Step
 
 _PAGE = re.compile(r"(?:(?:read|show|summari[sz]e|what(?: is|'s) on) )?(?:page|p\.)[: ]*(\d+)\W*", re.IGNORECASE)
@@ -37,10 +37,10 @@ _OUTLINE_LINES = 6
 
 class DocumentTool(Tool):
     index: DocumentIndex
-    workshop: Workshop
+    resources: Resources
 
     def perform(self, text: str) -> ToolResult:
-        self.workshop.library.refresh([self.index])
+        self.resources.library.refresh([self.index])
         if page := _PAGE.fullmatch(text):
             result = self._page(int(page[1]))
         elif section := _SECTION.fullmatch(text):
@@ -53,7 +53,7 @@ class DocumentTool(Tool):
         """The document's search as a LangChain retriever."""
 
         def retrieve(question: str) -> list[Document]:
-            hits = search([Target(self.index)], Query(question), self.workshop.config.retrieval.k)
+            hits = search([Target(self.index)], Query(question), self.resources.config.retrieval.k)
             return [
                 Document(hit.passage.text, metadata={"doc": self.index.name, "page": hit.passage.page}) for hit in hits
             ]
@@ -61,13 +61,13 @@ class DocumentTool(Tool):
         return RunnableLambda(retrieve, name=self.name)
 
     def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
-        selection = self.workshop.library.select(Query(question))
+        selection = self.resources.library.select(Query(question))
         indexes = selection.indexes
         if (
             self.index not in indexes
             or self.used_in(steps)
             or any(self.index.name in step.result.consulted and step.result.statement for step in steps)
-            or (len(indexes) > 1 and self.workshop.config.retrieval.compare)
+            or (len(indexes) > 1 and self.resources.config.retrieval.compare)
         ):
             return None
         begun = any(step.result.consulted for step in steps)
@@ -75,17 +75,17 @@ class DocumentTool(Tool):
 
     def _answer(self, query: Query) -> ToolResult:
         targets = self._targets(query)
-        first = Finding(targets[-1], query, self.workshop)
+        first = Finding(targets[-1], query, self.resources)
         if (
-            self.workshop.tight
+            self.resources.tight
             and not first.lookup.resolved
             and not first.is_later
             and not first.lookup.other_periods
             and (outline := self._outline(query))
         ):
             return outline
-        result = survey(targets, query, self.workshop)
-        if self.workshop.tight:
+        result = survey(targets, query, self.resources)
+        if self.resources.tight:
             return result
         lines, evidence = [], []
         if result.statement:
@@ -94,16 +94,16 @@ class DocumentTool(Tool):
             lines = [f"Note: {first.gap}."]
         elif evidence := first.likely:
             lines = ["Closest matches, to be checked against the passages below:", *map(cited, evidence)]
-        room = self.workshop.observation_tokens // (2 if result.statement else 1)
-        passages = generous(first, room - estimate_tokens("\n".join(lines)))
+        room = self.resources.observation_tokens // (2 if result.statement else 1)
+        passages = passages_within_budget(first, room - estimate_tokens("\n".join(lines)))
         text = "\n\n".join(filter(None, ["\n".join(lines), *map(cited, passages)]))
         return replace(result, text=text, evidence=(*evidence, *passages))
 
     def _targets(self, query: Query) -> list[Target]:
         """The periods to look for here. Those that another document covers itself are left to it."""
-        everywhere = self.workshop.library.select(query).targets
+        everywhere = self.resources.library.select(query).targets
         own = [target for target in everywhere if target.index is self.index]
-        if not own or (not self.workshop.tight and len(query.periods) > len(own)):
+        if not own or (not self.resources.tight and len(query.periods) > len(own)):
             own = list(Library([self.index]).select(query).targets)
         if len(everywhere) == 1 == len(own) and query.about_change and (before := self._period_before(own[0], query)):
             return [Target(self.index, before), own[0]]
@@ -111,15 +111,15 @@ class DocumentTool(Tool):
 
     def _period_before(self, target: Target, query: Query) -> Period | None:
         """A change with one period named is against the column beside it."""
-        found = Finding(target, query, self.workshop).lookup
+        found = Finding(target, query, self.resources).lookup
         now = found.matches[0].cell.period if found.resolved else None
-        if not (now and now.year and self.index.card.covers):
+        if not (now and now.year and self.index.metadata.covers):
             return None
         row = [cell for cell in found.matches[0].passage.cells if cell.label == found.matches[0].cell.label]
         earlier = {c.period for c in row if c.period and c.period.months == now.months and c.period.order < now.order}
         values = {cell.value.strip(CURRENCIES) for cell in row}
         for period in sorted(earlier, key=lambda period: period.order, reverse=True):
-            before = Finding(Target(self.index, period), query, self.workshop).lookup
+            before = Finding(Target(self.index, period), query, self.resources).lookup
             if before.resolved and before.matches[0].cell.value.strip(CURRENCIES) in values:
                 return period
         return None
@@ -154,8 +154,8 @@ class DocumentTool(Tool):
         return ToolResult("\n".join(map(cited, found)), "ok", tuple(found), statement if topic else "")
 
     def _page(self, number: int) -> ToolResult:
-        if not 1 <= number <= self.index.card.pages:
-            raise ToolError(f"{self.index.name} has no page {number}: it has pages 1 to {self.index.card.pages}")
+        if not 1 <= number <= self.index.metadata.pages:
+            raise ToolError(f"{self.index.name} has no page {number}: it has pages 1 to {self.index.metadata.pages}")
         return self._read([passage for passage in self.index.content.passages if passage.page == number])
 
     def _section(self, name: str) -> ToolResult:
@@ -170,7 +170,7 @@ class DocumentTool(Tool):
         return self._read([Passage(b.page, b.full_text, section.title, b.cells) for b in section.blocks])
 
     def _read(self, passages: list[Passage]) -> ToolResult:
-        room = _TIGHT_TOKENS if self.workshop.tight else self.workshop.observation_tokens
+        room = _TIGHT_TOKENS if self.resources.tight else self.resources.observation_tokens
         found: list[Evidence] = []
         lines = []
         for passage in passages:

@@ -13,7 +13,7 @@ from agentcli.evidence.model import Evidence
 from agentcli.periods import Period, agree, find_periods
 from agentcli.question.query import Query
 from agentcli.text.words import split_identifier, terms
-from agentcli.tools.base import Workshop
+from agentcli.tools.base import Resources
 from agentcli.tools.documents.rows import confirmed
 
 RELEVANT = -6.0  # the reranker's score below which a sentence is not about the question
@@ -28,18 +28,18 @@ _SEARCHED = 8
 class Finding:
     target: Target
     query: Query
-    workshop: Workshop
+    resources: Resources
     sentence: tuple[Match, Evidence] | None = None
     """A figure in running text that stands in for a cell."""
 
     @property
     def period(self) -> Period | None:
-        return self.target.period or self.target.index.card.covers
+        return self.target.period or self.target.index.metadata.covers
 
     @property
     def is_later(self) -> bool:
         """Whether the question is about a time after the one that the document reports on."""
-        asked, reported = self.target.period, self.target.index.card.covers
+        asked, reported = self.target.period, self.target.index.metadata.covers
         if not (asked and asked.year and reported and reported.months):
             return False
         return asked.end > reported.end if asked.end and reported.end else asked.order[0] > reported.order[0]
@@ -65,9 +65,9 @@ class Finding:
     @cached_property
     def reworded(self) -> Rewording | None:
         """Where only one word is in doubt, a tight run asks the model. A loose one shows the candidates."""
-        if not self.workshop.tight or not self.rewordings or self._sentence_convinces:
+        if not self.resources.tight or not self.rewordings or self._sentence_convinces:
             return None
-        return confirmed(self.workshop.model, self.rewordings)
+        return confirmed(self.resources.model, self.rewordings)
 
     @property
     def candidates(self) -> list[Match]:
@@ -83,7 +83,7 @@ class Finding:
 
     @cached_property
     def hits(self) -> list[Hit]:
-        count = max(self.workshop.config.retrieval.k, _SEARCHED) * 2
+        count = max(self.resources.config.retrieval.k, _SEARCHED) * 2
         key = ("hits", self.query, self.target.period)
         return self.target.index.content.remembered(key, lambda: search([self.target], self.query, count))
 
@@ -111,7 +111,7 @@ class Finding:
     @property
     def likely(self) -> list[Evidence]:
         """The few cells and sentences that come closest, when none is certain."""
-        if not self.workshop.config.retrieval.rerank:
+        if not self.resources.config.retrieval.rerank:
             return []
         cells = list(dict.fromkeys(self.cell_evidence(match) for match in self.candidates))[:3]
         lines = [line_evidence(line) for line in self.lines[:1]]
@@ -139,12 +139,12 @@ class Finding:
 
     def _could_answer(self, line: Line) -> bool:
         """The reranker judges the topic. It overlooks whose figure it is, and for when."""
-        query, card, asked = self.query, self.target.index.card, self.target.period
+        query, metadata, asked = self.query, self.target.index.metadata, self.target.period
         context = f"{line.hit.passage.section} {line.text}"
         if not self._explains(frozenset(terms(" ".join(query.owners))), context):
             return False
         foreign = not self._explains(frozenset(terms(" ".join(query.owners))), "")
-        if foreign and card.subject and not set(query.topic_terms) <= set(terms(context)):
+        if foreign and metadata.subject and not set(query.topic_terms) <= set(terms(context)):
             return False
         if line.is_row and self._is_another_row(line):
             return False
@@ -153,7 +153,7 @@ class Finding:
         if query.wants_figure and not query.wants_words and not has_quantity(line.text):
             return False
         if asked and self.is_later:
-            return any(m.anchored and agree(asked, m.period, card.year_end) for m in find_periods(line.text))
+            return any(m.anchored and agree(asked, m.period, metadata.year_end) for m in find_periods(line.text))
         return True
 
     def _is_another_row(self, line: Line) -> bool:

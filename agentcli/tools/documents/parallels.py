@@ -46,7 +46,7 @@ def parallels(findings: Sequence[Finding], question: Query) -> ToolResult | None
     as_series = question.over_time or question.extreme or question.aggregate
     if as_series and (series := _series(said, question)):
         return series
-    return _quoted(said) if findings[0].workshop.tight else None  # a strong model does better with whole passages
+    return _quoted(said) if findings[0].resources.tight else None  # a strong model does better with whole passages
 
 
 def _best_sentence(finding: Finding) -> _Said | None:
@@ -70,7 +70,7 @@ def _series(said: Sequence[_Said], question: Query) -> ToolResult | None:
     for item, figure in zip(said, differing[0], strict=True):
         text, finding = item.evidence.text, item.finding
         stated = [period for period in asked_periods(text) if period.year]
-        period = stated[0] if stated else finding.target.index.card.covers
+        period = stated[0] if stated else finding.target.index.metadata.covers
         if len(stated) > 1 or period is None:
             return None
         label = squeeze(without_periods(f"{text[: figure.start]}…{text[figure.end :]}"))

@@ -26,10 +26,10 @@ _SHOWN = 8
 def ranked(finding: Finding) -> ToolResult | None:
     """None unless the question names one measure in full, and every table that has it agrees."""
     query = finding.query
-    asks = _WHICH.match(query.timeless) if query.extreme and not query.looks_back else None
+    asks = _WHICH.match(query.without_periods) if query.extreme and not query.looks_back else None
     if asks is None:
         return None
-    measure = Query(query.timeless[asks.end() :])
+    measure = Query(query.without_periods[asks.end() :])
     contests = [c for c in _contests(finding, measure).items() if len({name for name, _ in c[1]}) == len(c[1]) > 1]
     for _, members in contests:
         members.sort(key=lambda member: -query.extreme * _value(member[1]))
@@ -58,7 +58,7 @@ def _contests(finding: Finding, measure: Query) -> dict[tuple[str, str], list[tu
                 own = label_terms(title)
                 if own and wanted <= own <= said and terms(name) and not _SUMS_UP.search(name):
                     match = Match(cell, passage, 1.0, complete=True)
-                    if cell.is_number and period_fit(finding.target.period, cell.period, index.card) >= 0.9:
+                    if cell.is_number and period_fit(finding.target.period, cell.period, index.metadata) >= 0.9:
                         found[title, headings].append((name, match))
     return found
 

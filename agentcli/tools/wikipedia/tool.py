@@ -13,7 +13,7 @@ from agentcli.config.settings import WebAddress
 from agentcli.errors import ToolError, UsageError
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.text.words import fold, terms, words
-from agentcli.tools.base import CERTAIN, Offer, Tool, ToolSettings, Workshop
+from agentcli.tools.base import CERTAIN, Offer, Resources, Tool, ToolSettings
 from agentcli.tools.wikipedia.articles import Article, Articles, OfflineArticles
 from agentcli.tools.wikipedia.trail import next_input
 from agentcli.trace.task import Step
@@ -110,7 +110,7 @@ def _quoting(article: Article, text: str, lead: str) -> ToolResult:
     )
 
 
-def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
+def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     articles: Articles
     if settings.path:
         path = resolve(settings.path, folder)
@@ -122,5 +122,5 @@ def build(settings: Settings, folder: Path, workshop: Workshop) -> list[Tool]:
 
         url = settings.api_url or f"https://{settings.language.lower()}.wikipedia.org/w/api.php"
         articles = wiki = MediaWiki(url, settings.contact or os.environ.get("AGENTCLI_CONTACT"), settings.timeout)
-        workshop.closing.callback(wiki.close)
+        resources.closing.callback(wiki.close)
     return [WikipediaTool(name="wikipedia", description=DESCRIPTION, articles=articles)]

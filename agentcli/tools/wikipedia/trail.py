@@ -32,7 +32,7 @@ def next_input(question: str, steps: Sequence[Step], opened: Article | None) -> 
 
 def _searches(question: str, steps: Sequence[Step], read: dict[str, str]) -> Iterator[tuple[str, str]]:
     """What is worth searching for, best first."""
-    subjects = [name for name in names(Query(question).timeless) if terms(name)][:3]
+    subjects = [name for name in names(Query(question).without_periods) if terms(name)][:3]
     pair = _pair(question, subjects)
     short = len(set(terms(question))) < _SHORT_QUESTION
     direct = pair or (
