@@ -50,7 +50,7 @@ def cases(tools, rng):
         others = [other for other in passage.cells if other.label == cell.label and _usable(other)]
         others = [other for other in others if other.period.end != cell.period.end and other.value != cell.value]
         question = f"What was {cell.row} {when(cell.period, rng)}?"
-        evidence = tool.perform(question).evidence if others else ()
+        evidence = tool.call({"query": question}).evidence if others else ()
         if not any(cell in item.cells for item in evidence):
             continue
         amount, phrasing = rounded(read_figures(cell.amount)[0], rng), rng.choice(PHRASINGS)

@@ -53,7 +53,7 @@ def all_loaded(label, questions, folder):
 
 def observations(questions, folder):
     tools = {tool.index.name: tool for tool in toolbox(folder).tools if isinstance(tool, DocumentTool)}
-    return [tools[question.sources[0].doc].perform(question.question) for question in questions]
+    return [tools[question.sources[0].doc].call({"query": question.question}) for question in questions]
 
 
 def strong_model_view(questions, folder):
@@ -80,7 +80,11 @@ def leading_figure(label, questions, folder):
 
 def risk_changes(questions, folder):
     asked = next(question.question for question in questions if question.id == "uber-03")
-    items = [line for line in toolbox(folder).find("changes").perform(asked).text.splitlines() if line.startswith("- ")]
+    items = [
+        line
+        for line in toolbox(folder).find("changes").call({"query": asked}).text.splitlines()
+        if line.startswith("- ")
+    ]
     show(
         "uber-03: listed changes among the first 15 items",
         (bool(re.search(c, "\n".join(items[:15]))) for c in RISK_CHANGES),

@@ -104,9 +104,8 @@ def tool(config):
 
         def build(entry, name=None, tight=False):
             box = stack.enter_context(Toolbox(load_config(config(entry))))
-            box.resources.tight = tight
             chosen = box.find(name) if name else box.tools[0]
-            return lambda text: chosen.call(chosen.arguments(text))
+            return lambda text: chosen.call(chosen.arguments(text), box.resources.context(tight, first_number=1))
 
         yield build
 

@@ -10,15 +10,16 @@ from typing import Any, Literal, Self
 from langchain_core.tools import BaseTool
 
 from agentcli.agents.guards import Confirm
-from agentcli.agents.registry import WORKERS
+from agentcli.agents.registry import WORKERS, worker_type
 from agentcli.agents.runner import Runner
 from agentcli.agents.session import Session
 from agentcli.config.settings import Config, ToolEntry, nearest
 from agentcli.errors import AgentError, UsageError
-from agentcli.evidence.model import CheckedFigure, Evidence, Source, ToolResult
+from agentcli.evidence.model import Evidence, ToolResult
+from agentcli.evidence.receipts import CheckedFigure, Source
 from agentcli.models.chat import Model
 from agentcli.storage import digest
-from agentcli.tools.base import Resources
+from agentcli.tools.context import Resources
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Action, Documents, Header, Listener, Note, Observation, Status, ToolInput, Usage
 from agentcli.trace.file import Trace
@@ -53,10 +54,10 @@ class Agent(Runner):
         session: Session | None = None,
         toolbox: Toolbox | None = None,
     ) -> None:
-        kind = worker_type(config, mode)
         header = Header(created=time.strftime("%Y-%m-%dT%H:%M:%S%z"), mode=mode, setup=config.setup)
         session = session or Session(header, Path(trace).expanduser() if trace else None, listener or Listener())
         resources = toolbox.resources if toolbox else Resources(config)
+        kind = worker_type(config, mode, resources.model)
         resources.model.observer, resources.activity = session, session.activity
         self._owns_tools = toolbox is None
         try:
@@ -181,13 +182,6 @@ class Agent(Runner):
                 self.session.warn(str(error))
         for tool in self.toolbox.tools:
             tool.restore(self.tasks[-1].completed_steps)
-
-
-def worker_type(config: Config, mode: str) -> str:
-    kind = config.agent.type or ("conversational" if mode == "chat" else "zero-shot")
-    if kind not in WORKERS:
-        raise UsageError(f"{config.where('agent', 'type')}There is no agent '{kind}': {nearest(kind, WORKERS)}")
-    return kind
 
 
 def load_tools(config: Config) -> Sequence[BaseTool]:

@@ -5,9 +5,11 @@ import re
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.constrained.reading import read_answer
+from agentcli.agents.final import GROUND_RULES, Final
 from agentcli.agents.parsing import answer_so_far, read_step
 from agentcli.agents.transcript import GUIDANCE, escape_step_labels, fit_to_context, observed
-from agentcli.agents.worker import GROUND_RULES, Final, Malformed, StepContext
+from agentcli.agents.worker import Malformed, StepContext
+from agentcli.evidence.observation import observation_text
 from agentcli.models.chat import Request
 from agentcli.trace.events import Action
 
@@ -24,7 +26,11 @@ def write_answer(context: StepContext, cut_short: bool = False) -> Final | Malfo
         return read_answer(context)
     messages: list[BaseMessage] = [SystemMessage(INSTRUCTIONS + context.briefing), *context.history]
     messages += [
-        observed(RESULT.format(tool=step.action.tool, input=step.input, text=escape_step_labels(step.result.text)))
+        observed(
+            RESULT.format(
+                tool=step.action.tool, input=step.input, text=escape_step_labels(observation_text(step.result))
+            )
+        )
         for step in context.steps
         if step.observation.guard != "repeat"
     ]

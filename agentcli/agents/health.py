@@ -8,7 +8,7 @@ from typing import Literal
 
 from langchain_core.messages import HumanMessage
 
-from agentcli.agents.agent import worker_type
+from agentcli.agents.registry import check_agent_type
 from agentcli.config.settings import Config, ToolEntry
 from agentcli.errors import AgentError, describe
 from agentcli.models.chat import Model, Request
@@ -31,7 +31,7 @@ class Finding:
 def examine(load: Callable[[], Config]) -> Iterator[Finding]:
     try:
         config = load()
-        worker_type(config, "ask")
+        check_agent_type(config)
     except AgentError as error:
         yield Finding("config", "failed", redact(str(error)))
         return

@@ -41,7 +41,7 @@ class Memory:
             [squeeze(message.text) for message in self._said(task)] for task in self.turns[self._summary.turns : keep]
         ]
         limit = self._budget  # in characters, so a third of the budget in tokens
-        if not self._model.small:
+        if not self._model.profile.small:
             text = "\n".join([self._summary.text, *(f"User: {asked}\nAssistant: {said}" for asked, said in old)])
             prompt = [
                 SystemMessage(SUMMARISE.format(words=min(limit // 8, 400))),

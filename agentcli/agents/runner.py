@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from agentcli.agents.answering import write_answer
+from agentcli.agents.final import Final
 from agentcli.agents.guards import Call, Confirm, admit
 from agentcli.agents.limits import Limit, count_malformed, reached
 from agentcli.agents.memory import Memory
@@ -15,7 +16,7 @@ from agentcli.agents.notes import Notebook
 from agentcli.agents.parallel_calls import run_in_parallel
 from agentcli.agents.session import Session
 from agentcli.agents.verdicts import best_so_far, evidence_of, judge
-from agentcli.agents.worker import Decision, Final, Malformed, StepContext, Worker
+from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
 from agentcli.config.settings import Config
 from agentcli.errors import ContextFullError, UsageError, describe
 from agentcli.evidence.model import ToolResult
@@ -165,7 +166,6 @@ class Runner:
     def _execute(self, task: Task) -> None:
         earlier = self._memory(task).turns
         evidence = evidence_of(*earlier, task) if self.config.agent.verify == "repair" else None
-        self.toolbox.resources.tight = self._is_tight(task)
         calls: list[Call] = []
         for action in task.pending:
             admitted = admit(action, task, self.toolbox, evidence, self._confirm)
@@ -174,7 +174,8 @@ class Runner:
             else:
                 self.session.emit(admitted)
         self.session.activity(f"Running {', '.join(call.tool.name for call in calls)}" if calls else "")
-        jobs = [partial(call.tool.call, call.arguments) for call in calls]
+        context = self.toolbox.resources.context(self._is_tight(task), self.model, task.next_evidence_number)
+        jobs = [partial(call.tool.call, call.arguments, context) for call in calls]
         lanes = [call.tool.name if call.tool.keeps_state else "" for call in calls]
         for number, result in run_in_parallel(jobs, self.session.deadline, lanes):
             self._note_documents(task, result.consulted)
@@ -214,14 +215,16 @@ class Runner:
 
     def _step_context(self, task: Task) -> StepContext:
         history = self._memory(task).messages()
-        tight = self.toolbox.resources.tight = self._is_tight(task)
+        tight = self._is_tight(task)
         return StepContext(
             task, history, self.toolbox, self.model, tight, self.config.agent.instructions, self.session.listener.draft
         )
 
     def _is_tight(self, task: Task | None) -> bool:
         chosen = self.config.agent.constraints
-        return chosen == "tight" or (chosen == "auto" and (self.model.small or bool(task and task.notes("tightened"))))
+        return chosen == "tight" or (
+            chosen == "auto" and (self.model.profile.small or bool(task and task.notes("tightened")))
+        )
 
     def _require_current(self, task: Task) -> None:
         if task is not self.session.tasks[-1]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from agentcli.agents.worker import NOT_FOUND, Final
+from agentcli.agents.final import NOT_FOUND, Final
 from agentcli.evidence.check import check
 from agentcli.evidence.model import Evidence
 from agentcli.text.sentences import shorten

@@ -20,7 +20,7 @@ def _opened(shared: Shared, only_documents: bool = False) -> Iterator[tuple["Too
 
     from agentcli.render.safe import console
     from agentcli.render.view import RunView
-    from agentcli.tools.base import Resources
+    from agentcli.tools.context import Resources
     from agentcli.tools.toolbox import Toolbox
 
     config, view = shared.load(), RunView(console(stderr=True), None, shared.quiet)
@@ -124,13 +124,13 @@ def call(
         if found is None:
             raise UsageError(f"There is no tool '{tool}': {nearest(tool, [other.name for other in toolbox.tools])}")
         chosen = resources.config.agent.constraints
-        resources.tight = chosen == "tight" or (
-            chosen == "auto" and found.kind == "sql" and found.takes_prose(text) and resources.model.small
+        tight = chosen == "tight" or (
+            chosen == "auto" and found.kind == "sql" and found.takes_prose(text) and resources.model.profile.small
         )
         if found.confirm and not confirmer(view, yes)(Action(found.name, text)):
             raise AgentError(f"{found.name} was not run: it was not confirmed")
         try:
-            result = found.call(found.arguments(text))
+            result = found.call(found.arguments(text), resources.context(tight))
         except ToolError as error:
             result = failure(str(error))
     if shared.json:

@@ -173,7 +173,8 @@ class DocumentIndex:
         metadata = self.metadata
         return Evidence(
             "cell" if cell else "passage", self.name, str(cell or text or passage.text), passage.page,
-            str(self.file.path), passage.caption or passage.section, cells, metadata.covers, metadata.year_end,
+            str(self.file.path), passage.section, cells, metadata.covers, metadata.year_end,
+            caption=passage.caption, line=passage.line, paging=self.content.document.paging,
         )  # fmt: skip
 
     @property

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from agentcli.evidence.model import Cell
+from agentcli.evidence.model import Cell, Paging
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Block:
     """A heading's section runs until the next heading whose level is no higher a number."""
     rows: tuple[TableRow, ...] = ()
     caption: str = ""
+    line: int | None = None
+    """Where it starts in a text file."""
 
     @property
     def cells(self) -> tuple[Cell, ...]:
@@ -38,6 +40,7 @@ class Document:
     pages: int = 1
     empty_pages: tuple[int, ...] = ()
     """Pages that are pictures, with no text that could be read."""
+    paging: Paging = "page"
 
 
 @dataclass(frozen=True)
@@ -48,3 +51,4 @@ class Passage:
     cells: tuple[Cell, ...] = ()
     caption: str = ""
     is_table: bool = False
+    line: int | None = None

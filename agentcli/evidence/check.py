@@ -8,7 +8,8 @@ from itertools import permutations
 from agentcli.evidence.claims import Claim, claims_in, mismatch, only_repeats
 from agentcli.evidence.figures import Figure
 from agentcli.evidence.ledger import Entry, Ledger
-from agentcli.evidence.model import CheckedFigure, Evidence, FigureStatus, Source
+from agentcli.evidence.model import Evidence
+from agentcli.evidence.receipts import CheckedFigure, FigureStatus, Source
 from agentcli.text.sentences import sentences, shorten
 from agentcli.text.words import terms
 

@@ -92,7 +92,11 @@ def mismatch(claim: Claim, entry: Entry, ledger: Ledger) -> str:
     if cell is None and (entry.evidence.kind != "passage" or claim.about & set(terms(entry.line))):
         return ""
     mine = _row_terms(cell.row) if cell else frozenset()
-    own = set(terms(f"{cell.label} {without_periods(cell.column)} {entry.evidence.section}")) if cell else set()
+    own = (
+        set(terms(f"{cell.label} {without_periods(cell.column)} {entry.evidence.caption or entry.evidence.section}"))
+        if cell
+        else set()
+    )
     periods = claim.periods or entry.periods
     for other in ledger.entries:
         named = _row_terms(other.cell.row) if other.cell else frozenset()

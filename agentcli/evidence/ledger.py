@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from agentcli.evidence.figures import NUMBER_WORDS, SCALES, SMALL_NUMBERS, Figure, read_figures
-from agentcli.evidence.model import Cell, Evidence, Source
+from agentcli.evidence.model import Cell, Evidence
+from agentcli.evidence.receipts import Source
 from agentcli.periods import Period, find_periods
 from agentcli.text.sentences import sentences, shorten
 

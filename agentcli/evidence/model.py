@@ -1,4 +1,4 @@
-"""What a tool found, and what an answer rests on."""
+"""What a tool found."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from agentcli.periods import Period
 
-FigureStatus = Literal["sourced", "computed", "unsupported"]
+Paging = Literal["page", "slide", "none"]
+"""What a file's page numbers count. With `none`, a place is given by section and line."""
 
 
 @dataclass(frozen=True)
@@ -50,32 +51,19 @@ class Evidence:
     path: str = ""
     """The file on disk or the article's address."""
     section: str = ""
+    """The headings above it, outermost first, joined by ` › `."""
     cells: tuple[Cell, ...] = ()
     covers: Period | None = None
     """The period of the whole document."""
     year_end: int = 12
     inputs: str = ""
     """What the numbers were worked out from. They count only if the numbers in here are themselves traced."""
-
-
-@dataclass(frozen=True)
-class Source:
-    doc: str
-    page: int | None
-    quote: str
-    path: str = ""
-    marks: tuple[str, ...] = ()
-    """The figures to highlight in the quote."""
-
-
-@dataclass(frozen=True)
-class CheckedFigure:
-    text: str
-    status: FigureStatus
-    start: int = 0
-    note: str = ""
-    """The working of a computed figure, or what is wrong with an unsupported one."""
-    sources: tuple[int, ...] = ()
+    id: int = 0
+    """The number that an answer cites it by. The rows of one query share a number. 0 in traces that had none."""
+    caption: str = ""
+    """What introduces its table."""
+    line: int | None = None
+    paging: Paging = "page"
 
 
 @dataclass(frozen=True)
@@ -90,8 +78,8 @@ class Table:
 
 @dataclass(frozen=True)
 class ToolResult:
-    text: str
-    """What the model reads."""
+    text: str = ""
+    """What the model reads. A tool that leaves it empty gets its evidence listed, each piece under its number."""
     status: Literal["ok", "empty", "error"] = "ok"
     evidence: tuple[Evidence, ...] = ()
     statement: str = ""
@@ -101,3 +89,7 @@ class ToolResult:
     leads: tuple[str, ...] = ()
     """Inputs worth trying next, such as similar titles."""
     consulted: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What listed evidence does not show: what was left out, and where to go on from."""
+    mark: int = 0
+    """The one number that cites the whole result, where its evidence is not listed."""

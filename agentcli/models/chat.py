@@ -14,6 +14,7 @@ from agentcli.config.settings import ModelSettings
 from agentcli.errors import ModelError
 from agentcli.models.endpoint import find_endpoint
 from agentcli.models.failures import diagnose
+from agentcli.models.profile import ModelProfile
 from agentcli.models.replies import Reply
 
 if TYPE_CHECKING:
@@ -65,8 +66,9 @@ class Model:
         self.settings = settings
         self.endpoint = find_endpoint(settings)
         self.observer = Observer()
-        self.small = self.endpoint.provider in ("embedded", "ollama")
-        self.context = settings.context_window or (_SMALL_CONTEXT if self.small else _LARGE_CONTEXT)
+        small = self.endpoint.provider in ("embedded", "ollama")
+        self.context = settings.context_window or (_SMALL_CONTEXT if small else _LARGE_CONTEXT)
+        self.profile = ModelProfile(self.context, small, grammars=self.endpoint.embedded)
         self._rejected: set[str] = set()
         self._client: BaseChatModel | None = None
         self._connecting = threading.Lock()
@@ -86,7 +88,7 @@ class Model:
                 self.observer.activity("")  # a download draws its own progress bar
                 self._client = connect(self.endpoint, self.settings, self.context)
                 known = (self._client.profile or {}).get("max_input_tokens")
-                if known and not self.settings.context_window and not self.small:
+                if known and not self.settings.context_window and not self.profile.small:
                     self.context = known
             return self._client
 

@@ -5,7 +5,8 @@ import html
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from agentcli.evidence.model import Source, Table
+from agentcli.evidence.model import Table
+from agentcli.evidence.receipts import Source
 from agentcli.render import wording
 from agentcli.render.safe import escape_terminal
 from agentcli.render.tables import short_period, topics

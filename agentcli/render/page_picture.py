@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageOps
 from agentcli.documents.formats.pdf import PDFIUM
 from agentcli.documents.formats.pdf_runs import PageText
 from agentcli.documents.layout.rows import Row, rows_of
-from agentcli.evidence.model import Source
+from agentcli.evidence.receipts import Source
 from agentcli.text.words import words
 
 _WIDTH = 1000

@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from agentcli.evidence.model import Source
+from agentcli.evidence.receipts import Source
 from agentcli.render import wording
 from agentcli.render.safe import escape_terminal, plain
 from agentcli.render.tables import comparison

@@ -17,6 +17,7 @@ from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.text.sentences import shorten, squeeze
 from agentcli.text.words import mentions, split_identifier, terms
 from agentcli.tools.base import CERTAIN, Offer, Tool
+from agentcli.tools.context import ToolContext
 from agentcli.trace.events import ToolInput
 from agentcli.trace.task import Step
 
@@ -106,8 +107,7 @@ class Adapted(Tool):
             return Offer(self, 0.8, "the question has its operation")
         return Offer(self, 0.05 if used else min(0.3 + 0.2 * len(own & set(terms(question))), 0.9), "it may fit")
 
-    def _execute(self, positional: tuple[Any, ...], arguments: dict[str, Any]) -> ToolResult:
-        named = self.arguments(str(positional[0]) if positional else arguments)
+    def _execute(self, named: dict[str, Any], context: ToolContext) -> ToolResult:
         call = {"type": "tool_call", "id": "call", "name": self.inner.name, "args": named}
         only_async = getattr(self.inner, "coroutine", None) and not getattr(self.inner, "func", None)
         message = self.wait(self.inner.ainvoke(call)) if only_async else self.inner.invoke(call)

@@ -1,29 +1,30 @@
 """What every tool type has in common."""
 
+import json
 import re
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
+from langchain_core.runnables import ensure_config
 from langchain_core.tools import BaseTool
-from pydantic import Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from agentcli.config.settings import Config, Section
-from agentcli.documents.index import Indexer
-from agentcli.documents.library import Library
-from agentcli.errors import AgentError, describe
+from agentcli.config.settings import Section
+from agentcli.errors import AgentError, ToolError, describe
 from agentcli.evidence.model import ToolResult
-from agentcli.models.chat import Model, OutOfTime
-from agentcli.models.embeddings import Embedder
+from agentcli.evidence.observation import numbered
+from agentcli.models.chat import OutOfTime
 from agentcli.secrets import redact
+from agentcli.tools.context import Resources, ToolContext
 from agentcli.trace.events import ToolInput
 from agentcli.trace.task import Step
 
 CERTAIN = 1.0
-_LOOSE_TOKENS = 3800
+_CONTEXT = "agentcli_tool_context"
 
 
 class ToolSettings(Section):
@@ -32,31 +33,6 @@ class ToolSettings(Section):
     description: str | None = None
     return_direct: bool = Field(False, description="The tool's result is the answer")
     confirm: bool = Field(False, description="Ask before each call")
-
-
-@dataclass
-class Resources:
-    """What tools are built from and share."""
-
-    config: Config
-    tight: bool = False
-    activity: Callable[[str], None] = lambda text: None
-    warnings: list[str] = field(default_factory=list)
-    library: Library = field(default_factory=Library)
-    closing: ExitStack = field(default_factory=ExitStack)
-
-    @cached_property
-    def model(self) -> Model:
-        return Model(self.config.model)
-
-    @cached_property
-    def indexer(self) -> Indexer:
-        return Indexer(self.config.retrieval, Embedder(self.config.embeddings), lambda text: self.activity(text))
-
-    @property
-    def observation_tokens(self) -> int:
-        """Room for one generous observation."""
-        return min(_LOOSE_TOKENS, self.model.prompt_budget // 3) if "model" in vars(self) else _LOOSE_TOKENS
 
 
 @dataclass(frozen=True)
@@ -71,38 +47,61 @@ class Offer:
     """None if the model has to write it."""
 
 
+class Arguments(BaseModel):
+    """A tool's typed input. Its first field takes a plain string."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+
+class QueryArguments(Arguments):
+    query: str
+
+
 class Tool(BaseTool):
     """A LangChain tool whose artifact is a ToolResult: the text, with the evidence behind it."""
 
     response_format: Literal["content", "content_and_artifact"] = "content_and_artifact"
+    resources: Resources
     confirm: bool = False
     kind: str = ""
     origin: Path | None = None
     """The file that it reads, which tells two tools of one name apart."""
-    argument: ClassVar[str] = "query"
+    takes: ClassVar[type[Arguments]] = QueryArguments
     checks_inputs: ClassVar[bool] = False
     """Its numeric inputs must be traced to a source before it runs."""
     keeps_state: ClassVar[bool] = False
     """One call depends on the one before, so its calls never run at the same time."""
 
     def __init__(self, **fields: Any) -> None:
-        argument = type(self).argument
-        schema = {"type": "object", "properties": {argument: {"type": "string"}}, "required": [argument]}
-        super().__init__(**{"args_schema": schema, **fields})
+        super().__init__(**{"args_schema": _schema_of(type(self).takes), **fields})
 
     @property
     def parameters(self) -> dict[str, Any]:
         assert isinstance(self.args_schema, dict)
         return self.args_schema
 
-    def perform(self, text: str) -> ToolResult:
+    @property
+    def argument(self) -> str:
+        """The argument that a plain string stands for."""
+        return str(next(iter(self.parameters.get("required") or self.parameters["properties"]), "input"))
+
+    def perform(self, arguments: Any, context: ToolContext) -> ToolResult:
+        """`arguments` is an instance of `takes`."""
         raise NotImplementedError
 
     def arguments(self, given: ToolInput) -> dict[str, Any]:
         """The input as named arguments. Raises ToolError if it cannot be."""
-        if isinstance(given, dict):
-            given = str(given.get(self.argument) or " ".join(str(v) for v in given.values() if v is not None))
-        return {self.argument: given.strip()}
+        named = {name: value for name, value in _as_named(given, self.argument).items() if value not in (None, "")}
+        if named and not named.keys() & self.parameters["properties"].keys():  # a guessed name for the one input
+            named = {self.argument: " ".join(map(str, named.values()))}
+        if not named and self.parameters.get("required"):
+            raise ToolError(f"{self.name} needs an input: {self.description}")
+        try:
+            return self.takes.model_validate(named).model_dump(mode="json", exclude_defaults=True)
+        except ValidationError as error:
+            problems = "; ".join(f"{item['loc'][0]}: {item['msg']}" for item in error.errors())
+            takes = ", ".join(self.parameters["properties"])
+            raise ToolError(f"Invalid input for {self.name}: {problems}. It takes {takes}") from error
 
     def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
         """Whether and how to call this tool next."""
@@ -126,19 +125,25 @@ class Tool(BaseTool):
     def used_in(self, steps: Sequence[Step]) -> list[Step]:
         return [step for step in steps if step.action.tool == self.name]
 
-    def call(self, arguments: dict[str, Any]) -> ToolResult:
+    def call(self, arguments: dict[str, Any], context: ToolContext | None = None) -> ToolResult:
         """Run through LangChain, so that its callbacks fire."""
-        message = self.invoke({"type": "tool_call", "id": "call", "name": self.name, "args": arguments})
-        result: ToolResult = message.artifact
+        call = {"type": "tool_call", "id": "call", "name": self.name, "args": arguments}
+        result: ToolResult = self.invoke(call, {"configurable": {_CONTEXT: context}}).artifact
         return result
 
-    def _execute(self, positional: tuple[Any, ...], arguments: dict[str, Any]) -> ToolResult:
-        text = self.arguments(str(positional[0]) if positional else arguments)[self.argument]
-        return self.perform(text) if text else failure(f"{self.name} needs an input: {self.description}")
+    def _to_args_and_kwargs(
+        self, tool_input: str | dict[str, Any], tool_call_id: str | None
+    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        # LangChain refuses a string where the schema is JSON, and would let an argument's name clash with its own.
+        return (tool_input,), {}
 
-    def _run(self, *positional: Any, **arguments: Any) -> tuple[str, ToolResult]:
+    def _execute(self, arguments: dict[str, Any], context: ToolContext) -> ToolResult:
+        return self.perform(self.takes.model_validate(arguments), context)
+
+    def _run(self, given: ToolInput) -> tuple[str, ToolResult]:
+        context = ensure_config()["configurable"].get(_CONTEXT) or self.resources.context()
         try:
-            result = self._execute(positional, arguments)
+            result = numbered(self._execute(self.arguments(given), context), context.numbers)
         except OutOfTime:
             raise
         except AgentError as error:
@@ -146,6 +151,25 @@ class Tool(BaseTool):
         except (Exception, SystemExit) as error:
             result = failure(f"{self.name} failed: {describe(error)}")
         return result.text, result
+
+
+def _as_named(given: ToolInput, plain: str) -> dict[str, Any]:
+    if isinstance(given, dict):
+        return given
+    with suppress(ValueError, RecursionError):
+        if isinstance(parsed := json.loads(given), dict):
+            return parsed
+    return {plain: given.strip()}
+
+
+@cache
+def _schema_of(arguments: type[Arguments]) -> dict[str, Any]:
+    schema = arguments.model_json_schema()
+    properties = {
+        name: {key: value for key, value in spec.items() if key not in ("title", "default")}
+        for name, spec in schema["properties"].items()
+    }
+    return {"type": "object", "properties": properties, "required": schema.get("required", [])}
 
 
 def failure(message: str) -> ToolResult:

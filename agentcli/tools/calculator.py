@@ -10,7 +10,8 @@ from agentcli.evidence.figures import read_figures
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.periods import without_periods
 from agentcli.tools.arithmetic import calculate, normalised
-from agentcli.tools.base import CERTAIN, Offer, Resources, Tool, ToolSettings
+from agentcli.tools.base import CERTAIN, Arguments, Offer, Tool, ToolSettings
+from agentcli.tools.context import Resources, ToolContext
 from agentcli.trace.task import Step
 
 Settings = ToolSettings
@@ -29,11 +30,16 @@ _BY_HOW_MUCH = re.compile(r"\bby (?:how much|what percent)", re.IGNORECASE)
 _BY_SO_MUCH = re.compile(r"\b(?:by|(?:in|de)creased|rose|fell|grew|up|down) (?:about |approximately )?\W?\d")
 
 
+class CalculatorArguments(Arguments):
+    expression: str
+
+
 class Calculator(Tool):
-    argument: ClassVar[str] = "expression"
+    takes: ClassVar[type[Arguments]] = CalculatorArguments
     checks_inputs: ClassVar[bool] = True
 
-    def perform(self, text: str) -> ToolResult:
+    def perform(self, arguments: CalculatorArguments, context: ToolContext) -> ToolResult:
+        text = arguments.expression
         value = calculate(text)
         working = f"{' '.join(text.split())} = {value}"
         inputs = self.numbers_in({self.argument: text})
@@ -87,4 +93,4 @@ def _expression_in(question: str) -> str:
 
 def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     description = "Does arithmetic. Input: an expression with numbers only, such as (120 - 95) / 95 * 100."
-    return [Calculator(name="calculator", description=description)]
+    return [Calculator(name="calculator", description=description, resources=resources)]

@@ -9,7 +9,8 @@ from pydantic import Field
 from agentcli.config.imports import import_object
 from agentcli.errors import UsageError, describe
 from agentcli.tools.adapter import Adapted
-from agentcli.tools.base import Resources, Tool, ToolSettings
+from agentcli.tools.base import Tool, ToolSettings
+from agentcli.tools.context import Resources
 
 
 class Settings(ToolSettings):
@@ -26,4 +27,4 @@ def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
         raise UsageError(f"Cannot create {settings.target}: {describe(error)}") from error
     if not all(isinstance(tool, BaseTool) for tool in tools):
         raise UsageError(f"{settings.target} is not a LangChain tool")
-    return [Adapted.of(tool) for tool in tools]
+    return [Adapted.of(tool, resources=resources) for tool in tools]

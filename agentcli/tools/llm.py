@@ -7,7 +7,8 @@ from langchain_core.messages import HumanMessage, SystemMessage
 
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.models.chat import Request
-from agentcli.tools.base import Offer, Resources, Tool, ToolSettings
+from agentcli.tools.base import Offer, QueryArguments, Tool, ToolSettings
+from agentcli.tools.context import Resources, ToolContext
 from agentcli.trace.task import Step
 
 Settings = ToolSettings
@@ -15,10 +16,9 @@ INSTRUCTIONS = "Answer briefly, from general knowledge. If you do not know, say 
 
 
 class ModelTool(Tool):
-    resources: Resources
-
-    def perform(self, text: str) -> ToolResult:
-        said = self.resources.model.complete(Request([SystemMessage(INSTRUCTIONS), HumanMessage(text)], brief=160)).text
+    def perform(self, arguments: QueryArguments, context: ToolContext) -> ToolResult:
+        text = arguments.query
+        said = context.get_model().complete(Request([SystemMessage(INSTRUCTIONS), HumanMessage(text)], brief=160)).text
         if not said:
             return ToolResult("The model gave no answer.", "empty")
         return ToolResult(said, evidence=(Evidence("model", self.name, said),), statement=said)

@@ -15,7 +15,8 @@ from pydantic import Field, model_validator
 from agentcli.config.settings import WebAddress
 from agentcli.errors import AgentError, ToolError, UsageError, describe, missing_extra
 from agentcli.tools.adapter import Adapted
-from agentcli.tools.base import Resources, Tool, ToolSettings
+from agentcli.tools.base import Tool, ToolSettings
+from agentcli.tools.context import Resources
 
 
 class Settings(ToolSettings):
@@ -65,7 +66,7 @@ def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
         adapter = MCPAdapter(target)
         wait(adapter.__aenter__())
         resources.closing.callback(disconnect)
-        return [Adapted.of(tool, wait=wait) for tool in wait(adapter.list_tools())]
+        return [Adapted.of(tool, resources=resources, wait=wait) for tool in wait(adapter.list_tools())]
     except Exception as error:
         log.seek(0)
         said = "".join(log.read().splitlines()[-1:])

@@ -5,7 +5,8 @@ from types import ModuleType
 
 from agentcli.config.settings import ToolEntry, checked, nearest
 from agentcli.errors import UsageError
-from agentcli.tools.base import Resources, Tool
+from agentcli.tools.base import Tool
+from agentcli.tools.context import Resources
 
 TOOL_TYPES = {
     "document": "agentcli.tools.documents.build",

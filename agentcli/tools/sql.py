@@ -20,8 +20,9 @@ from agentcli.evidence.model import Cell, Evidence, Table, ToolResult
 from agentcli.periods import read_period
 from agentcli.secrets import protect
 from agentcli.text.sentences import shorten, squeeze
-from agentcli.tools.base import Offer, Resources, Tool, ToolSettings
+from agentcli.tools.base import Offer, QueryArguments, Tool, ToolSettings
 from agentcli.tools.calculator import NEEDS_ARITHMETIC
+from agentcli.tools.context import Resources, ToolContext
 from agentcli.trace.task import Step
 
 # What tells a statement from a question that starts with the same word, such as "Show all singers".
@@ -69,24 +70,24 @@ class Settings(ToolSettings):
 
 class SqlTool(Tool):
     database: Database
-    resources: Resources
 
-    def perform(self, text: str) -> ToolResult:
+    def perform(self, arguments: QueryArguments, context: ToolContext) -> ToolResult:
+        text = arguments.query
         statement = writer.bare_sql(text)
         if _DESCRIBE.fullmatch(statement):
-            return ToolResult(self._schema(statement))
+            return ToolResult(self._schema(statement, context))
         if not self._is_sql(statement):
             try:
                 return self._present(
-                    writer.answer(self.database, text, self.resources.model, self.resources.tight), text
+                    writer.answer(self.database, text, context.get_model(), context.tight), text, context
                 )
             except writer.QueryFailed as error:
                 return ToolResult(str(error), "error", sql=error.sql)
         try:
-            return self._present(self.database.run(statement), "")
+            return self._present(self.database.run(statement), "", context)
         except ToolError as error:
             helpful = re.search(r"no such|not exist|unknown column|not found|n't exist", str(error), re.IGNORECASE)
-            schema = f"\nThe tables are:\n{self._schema(statement)}" if helpful else ""
+            schema = f"\nThe tables are:\n{self._schema(statement, context)}" if helpful else ""
             return ToolResult(f"{error}{schema}", "error", sql=statement)
 
     def takes_prose(self, text: str) -> bool:
@@ -111,14 +112,14 @@ class SqlTool(Tool):
                 return isinstance(error, Refused)
         return True
 
-    def _schema(self, about: str) -> str:
+    def _schema(self, about: str, context: ToolContext) -> str:
         tables = link(self.database, about, 12).tables
         more = len(self.database.tables) - len(tables)
-        listing = writer.describe_tables(self.database, tables, 1500, terse=self.resources.tight)
+        listing = writer.describe_tables(self.database, tables, 1500, terse=context.tight)
         return listing + f"\n({more} more tables: name a topic to see others.)" * (more > 0)
 
-    def _present(self, result: QueryResult, question: str) -> ToolResult:
-        room = _TIGHT_CHARACTERS if self.resources.tight else min(self.resources.observation_tokens * 3, 6000)
+    def _present(self, result: QueryResult, question: str, context: ToolContext) -> ToolResult:
+        room = _TIGHT_CHARACTERS if context.tight else min(context.observation_tokens * 3, 6000)
         lines: list[str] = []
         for row in result.rows:
             line = shorten(" | ".join(shorten(_text(value), 200) for value in row), room if lines else max(room, 200))

@@ -13,7 +13,8 @@ from agentcli.models.encoders import embed_locally
 from agentcli.question.query import Query
 from agentcli.text.bm25 import WordIndex
 from agentcli.text.words import mentions, split_identifier, terms, words
-from agentcli.tools.base import Offer, Resources, Tool
+from agentcli.tools.base import Offer, QueryArguments, Tool
+from agentcli.tools.context import Resources, ToolContext
 from agentcli.tools.documents.build import across_documents
 from agentcli.tools.documents.document import DocumentTool
 from agentcli.tools.registry import build_entry
@@ -47,7 +48,11 @@ class Toolbox:
         self._built += added
         self.tools = self._built + across_documents(self.resources)
         if len(self.tools) > PROMPT_TOOLS:
-            self.tools.append(FindTools(name="find_tools", description=_FIND, kind="find_tools", toolbox=self))
+            self.tools.append(
+                FindTools(
+                    name="find_tools", description=_FIND, kind="find_tools", toolbox=self, resources=self.resources
+                )
+            )
         _make_distinct(self.tools, named)
         return added
 
@@ -113,7 +118,8 @@ _FIND = "Finds more tools and documents than are listed here. Input: what you ne
 class FindTools(Tool):
     toolbox: Toolbox
 
-    def perform(self, text: str) -> ToolResult:
+    def perform(self, arguments: QueryArguments, context: ToolContext) -> ToolResult:
+        text = arguments.query
         found = self.toolbox.matching(text)
         lines = "\n".join(f"{tool.name}: {tool.description}" for tool in found)
         return ToolResult(f"You can now use:\n{lines}", leads=tuple(tool.name for tool in found))

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from agentcli.evidence.model import CheckedFigure, Source, ToolResult
+from agentcli.evidence.model import ToolResult
+from agentcli.evidence.receipts import CheckedFigure, Source
 
 FORMAT = 1
 Decider = Literal["model", "code", "user"]

@@ -98,6 +98,10 @@ class Task:
         return [item for step in self.completed_steps for item in step.result.evidence]
 
     @property
+    def next_evidence_number(self) -> int:
+        return max((item.id for item in self.evidence), default=0) + 1
+
+    @property
     def answer(self) -> Answer | None:
         """The answer, or the reason for stopping if nothing has happened since."""
         last = next((event for event in reversed(self.events) if not isinstance(event, Note)), None)

@@ -5,9 +5,10 @@ import re
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.constrained.spans import answer_spans, focused, is_yes_or_no, with_range
+from agentcli.agents.final import NOT_FOUND, Final
 from agentcli.agents.parsing import read_step
 from agentcli.agents.transcript import escape_step_labels, fit_to_context, observed
-from agentcli.agents.worker import NOT_FOUND, Final, Malformed, StepContext, answer_or_retry
+from agentcli.agents.worker import Malformed, StepContext, answer_or_retry
 from agentcli.evidence.figures import has_quantity
 from agentcli.evidence.model import Evidence
 from agentcli.models.chat import Request

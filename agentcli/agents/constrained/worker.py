@@ -6,8 +6,9 @@ from langchain_core.messages import HumanMessage, SystemMessage
 
 from agentcli.agents.constrained.arguments import lookups_for, write_input
 from agentcli.agents.constrained.reading import NOT_JSON, facts, is_small_talk, read_answer
+from agentcli.agents.final import Final
 from agentcli.agents.transcript import fit_to_context, tool_list
-from agentcli.agents.worker import Decision, Final, Malformed, StepContext, Worker
+from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
 from agentcli.evidence.figures import read_figures
 from agentcli.models.chat import Request
 from agentcli.models.replies import json_in

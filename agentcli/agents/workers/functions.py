@@ -7,8 +7,10 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
 from agentcli.agents.constrained.worker import TightWorker
+from agentcli.agents.final import GROUND_RULES
 from agentcli.agents.transcript import exchanges, fit_to_context
-from agentcli.agents.worker import GROUND_RULES, Decision, Malformed, StepContext, Worker, answer_or_retry
+from agentcli.agents.worker import Decision, Malformed, StepContext, Worker, answer_or_retry
+from agentcli.evidence.observation import observation_text
 from agentcli.models.chat import Request, estimate_tokens
 from agentcli.models.replies import ToolCall, json_in
 from agentcli.tools.base import Tool, api_name
@@ -124,5 +126,8 @@ def _render(steps: list[Step], context: StepContext, names: dict[str, str]) -> l
         {"id": call_id, "name": names.get(step.action.tool) or api_name(step.action.tool), "args": arguments(step)}
         for call_id, step in zip(ids, steps, strict=True)
     ]
-    results = [ToolMessage(step.result.text, tool_call_id=call_id) for call_id, step in zip(ids, steps, strict=True)]
+    results = [
+        ToolMessage(observation_text(step.result), tool_call_id=call_id)
+        for call_id, step in zip(ids, steps, strict=True)
+    ]
     return [AIMessage(steps[0].action.thought, tool_calls=calls), *results]

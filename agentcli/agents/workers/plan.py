@@ -6,16 +6,14 @@ from typing import Any
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from agentcli.agents.answering import RESULT, write_answer
-from agentcli.agents.constrained.reading import is_small_talk
-from agentcli.agents.constrained.worker import TightWorker, choose
+from agentcli.agents.constrained.opening import opening_plan
+from agentcli.agents.constrained.worker import TightWorker
 from agentcli.agents.transcript import escape_step_labels, fit_to_context, observed, tool_list
 from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
 from agentcli.agents.workers.router import ask_about_tools
 from agentcli.evidence.figures import read_figures
 from agentcli.models.chat import Request
 from agentcli.models.replies import json_in
-from agentcli.question.query import Query
-from agentcli.tools.documents.survey import topics_of
 from agentcli.trace.events import Action, Plan, PlanItem, ToolInput
 from agentcli.trace.task import Step, input_text
 
@@ -34,7 +32,7 @@ _REFERENCE = re.compile(r"#(\d+)")
 class Planner(Worker):
     def decide(self, context: StepContext) -> Decision:
         if not context.task.all(Plan):
-            return _plan_by_code(context) if context.tight else _plan_by_model(context)
+            return opening_plan(context) if context.tight else _plan_by_model(context)
         done = {step.action.item: step for step in context.steps}
         waiting = context.task.planned
         ready = {number: item for number, item in waiting.items() if not set(item.needs) & set(waiting)}
@@ -75,27 +73,6 @@ def _plan_by_model(context: StepContext) -> Plan | Malformed:
             return Malformed(reply, f"Step {number} can only need steps that come before it.")
         items.append(PlanItem(str(step["tool"]), given, tuple(sorted(needs))))
     return Plan(tuple(items))
-
-
-def _plan_by_code(context: StepContext) -> Plan | Malformed:
-    offers = [] if is_small_talk(context.question) else context.toolbox.offers(context.question, [])
-    actions = choose(context, offers, may_answer=False) if offers else None
-    if isinstance(actions, Malformed):
-        return actions
-    items = [PlanItem(action.tool, action.input) for action in actions or ()]
-    first = context.toolbox.find(items[0].tool) if len(items) == 1 else None
-    if first and first.kind == "document":
-        items = [PlanItem(offer.tool.name, context.question) for offer in offers if offer.tool.kind == "document"]
-    elif first and first.kind == "compare":
-        query, resources = Query(context.question), context.toolbox.resources
-        topics = topics_of(resources.library.select(query).targets, query, resources)
-        if len(topics) > 1 and not query.periods and not query.name_terms - set(topics[0].all_terms):
-            whose = " ".join(query.owners)
-            items = [
-                PlanItem(first.name, f"{whose} {t.text}{' over time' * (query.over_time and not t.over_time)}".strip())
-                for t in topics
-            ]
-    return Plan(tuple(items), actions[0].by if actions else "code")
 
 
 def _filled(context: StepContext, item: PlanItem, needed: dict[int, Step]) -> ToolInput:

@@ -5,9 +5,11 @@ from dataclasses import replace
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.constrained.worker import TightWorker
+from agentcli.agents.final import GROUND_RULES
 from agentcli.agents.parsing import answer_so_far, read_step
 from agentcli.agents.transcript import escape_step_labels, exchanges, fit_to_context, observed, tool_list
-from agentcli.agents.worker import GROUND_RULES, Decision, StepContext, Worker
+from agentcli.agents.worker import Decision, StepContext, Worker
+from agentcli.evidence.observation import observation_text
 from agentcli.models.chat import Request
 from agentcli.trace.events import Action
 from agentcli.trace.task import Step
@@ -102,7 +104,7 @@ class ZeroShot(Worker):
             action = step.input if bracketed else f"{step.action.tool}\nAction Input: {step.input}"
             messages += [
                 AIMessage(f"{thought}Action: {action}"),
-                observed(f"Observation: {escape_step_labels(step.result.text)}"),
+                observed(f"Observation: {escape_step_labels(observation_text(step.result))}"),
             ]
         return messages
 

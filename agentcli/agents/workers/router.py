@@ -3,8 +3,7 @@
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.answering import write_answer
-from agentcli.agents.constrained.reading import is_small_talk
-from agentcli.agents.constrained.worker import choose
+from agentcli.agents.constrained.opening import opening_actions
 from agentcli.agents.parsing import read_step
 from agentcli.agents.transcript import GUIDANCE, fit_to_context, tool_list
 from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
@@ -26,8 +25,7 @@ class Router(Worker):
         if self.is_ready(context):
             return write_answer(context)
         if context.tight:
-            offers = [] if is_small_talk(context.question) else context.toolbox.offers(context.question, [])
-            return (choose(context, offers, may_answer=False) if offers else None) or write_answer(context)
+            return opening_actions(context) or write_answer(context)
         reply = ask_about_tools(context, PROMPT)
         chosen = json_in(reply)
         if chosen is None or "tool" not in chosen:

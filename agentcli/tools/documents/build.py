@@ -11,7 +11,8 @@ from agentcli.documents.index import DocumentIndex
 from agentcli.documents.store import load_records
 from agentcli.errors import DocumentError, UsageError
 from agentcli.secrets import protect
-from agentcli.tools.base import Resources, Tool, ToolSettings
+from agentcli.tools.base import Tool, ToolSettings
+from agentcli.tools.context import Resources
 from agentcli.tools.documents.changes import ChangesTool
 from agentcli.tools.documents.compare import CompareTool
 from agentcli.tools.documents.document import DocumentTool

@@ -14,7 +14,8 @@ from agentcli.periods import Period
 from agentcli.question.query import Query
 from agentcli.text.sentences import shorten
 from agentcli.text.words import split_identifier, terms
-from agentcli.tools.base import Offer, Resources, Tool
+from agentcli.tools.base import Offer, QueryArguments, Tool
+from agentcli.tools.context import ToolContext
 from agentcli.trace.task import Step
 
 MOST_CHANGES = 15
@@ -23,9 +24,8 @@ _ABOUT_VERSIONS = frozenset(terms("version draft old older newer different wordi
 
 
 class ChangesTool(Tool):
-    resources: Resources
-
-    def perform(self, text: str) -> ToolResult:
+    def perform(self, arguments: QueryArguments, context: ToolContext) -> ToolResult:
+        text = arguments.query
         library, query = self.resources.library, Query(text)
         chosen = library.select(query).indexes
         versions = versions_in(chosen)
@@ -37,7 +37,7 @@ class ChangesTool(Tool):
             return ToolResult("No two of the documents are versions of each other. Use compare instead.", "empty")
         library.refresh(versions)
         missing = f"No section of these documents matches '{text}'. Name a heading, or 'everything'."
-        return report_changes(versions, query, self.resources) or ToolResult(missing, "empty")
+        return report_changes(versions, query, context) or ToolResult(missing, "empty")
 
     def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
         """Compare hands such a topic over itself, so this bids only when one version is named."""
@@ -73,7 +73,7 @@ def _age(index: DocumentIndex) -> tuple[object, ...]:
     return (index.metadata.covers or Period()).order, not re.search(r"\b(old|before|original|draft)\b", name), name
 
 
-def report_changes(versions: Sequence[DocumentIndex], topic: Query, resources: Resources) -> ToolResult | None:
+def report_changes(versions: Sequence[DocumentIndex], topic: Query, context: ToolContext) -> ToolResult | None:
     """None if the topic is not a section of the documents."""
     named = {
         t for index in versions for t in (*subject_terms(index), *terms(split_identifier(index.name)))
@@ -95,7 +95,7 @@ def report_changes(versions: Sequence[DocumentIndex], topic: Query, resources: R
         changes = changes_between(before, after)
         shown = changes[: max(MOST_CHANGES // (len(versions) - 1), 3)]
         heading = f"From {old.name} to {new.name}:" + ("" if changes else " no material change.")
-        lines += [heading, *(_line(change, old, new, 220 if resources.tight else 600) for change in shown)]
+        lines += [heading, *(_line(change, old, new, 220 if context.tight else 600) for change in shown)]
         lines += [f"({len(changes) - len(shown)} lesser changes are not shown.)"] * (len(changes) > len(shown))
         stated += ["", heading, *(f"- {change.kind.capitalize()}: {_words(change, 240)}" for change in shown[:6])]
         evidence += [item for change in shown for item in _evidence(change, old, new)]

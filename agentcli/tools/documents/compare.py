@@ -8,16 +8,16 @@ from agentcli.errors import DocumentError
 from agentcli.evidence.model import ToolResult
 from agentcli.models.chat import estimate_tokens
 from agentcli.question.query import Query
-from agentcli.tools.base import Offer, Resources, Tool
+from agentcli.tools.base import Offer, QueryArguments, Tool
+from agentcli.tools.context import ToolContext
 from agentcli.tools.documents.finding import Finding, cited
 from agentcli.tools.documents.survey import passages_within_budget, survey
 from agentcli.trace.task import Step
 
 
 class CompareTool(Tool):
-    resources: Resources
-
-    def perform(self, text: str) -> ToolResult:
+    def perform(self, arguments: QueryArguments, context: ToolContext) -> ToolResult:
+        text = arguments.query
         library, query = self.resources.library, Query(text)
         gone = {}
         for index in library.select(query).indexes:
@@ -29,16 +29,13 @@ class CompareTool(Tool):
         targets = [target for target in selection.targets if target.index not in gone]
         if not targets:
             raise DocumentError("\n".join(gone.values()))
-        result = survey(targets, query, self.resources)
-        if not self.resources.tight and result.table:
+        result = survey(targets, query, context)
+        if not context.tight and result.table:
             # A strong model can use the reasons that stand beside the figures.
             latest = {target.index: target for target in targets}.values()
-            room = (self.resources.observation_tokens - estimate_tokens(result.text)) * 2 // (3 * len(latest))
+            room = (context.observation_tokens - estimate_tokens(result.text)) * 2 // (3 * len(latest))
             more = [
-                item
-                for t in latest
-                for item in passages_within_budget(Finding(t, query, self.resources), room)
-                if room > 100
+                item for t in latest for item in passages_within_budget(Finding(t, query, context), room) if room > 100
             ]
             result = replace(
                 result, text="\n\n".join([result.text, *map(cited, more)]), evidence=(*result.evidence, *more)

@@ -21,7 +21,8 @@ from agentcli.periods import Period
 from agentcli.question.query import Query
 from agentcli.text.sentences import sentences, shorten
 from agentcli.text.words import terms
-from agentcli.tools.base import CERTAIN, Offer, Resources, Tool
+from agentcli.tools.base import CERTAIN, Offer, QueryArguments, Tool
+from agentcli.tools.context import ToolContext
 from agentcli.tools.documents.finding import Finding, cited
 from agentcli.tools.documents.survey import passages_within_budget, survey
 from agentcli.trace.task import Step
@@ -37,16 +38,16 @@ _OUTLINE_LINES = 6
 
 class DocumentTool(Tool):
     index: DocumentIndex
-    resources: Resources
 
-    def perform(self, text: str) -> ToolResult:
+    def perform(self, arguments: QueryArguments, context: ToolContext) -> ToolResult:
+        text = arguments.query
         self.resources.library.refresh([self.index])
         if page := _PAGE.fullmatch(text):
-            result = self._page(int(page[1]))
+            result = self._page(int(page[1]), context)
         elif section := _SECTION.fullmatch(text):
-            result = self._section(section[1] or section[2])
+            result = self._section(section[1] or section[2], context)
         else:
-            result = self._answer(Query(text))
+            result = self._answer(Query(text), context)
         return replace(result, consulted=(self.index.name,))
 
     def as_retriever(self) -> Runnable[str, list[Document]]:
@@ -73,19 +74,19 @@ class DocumentTool(Tool):
         begun = any(step.result.consulted for step in steps)
         return Offer(self, CERTAIN if begun else selection.strength, selection.reason, question)
 
-    def _answer(self, query: Query) -> ToolResult:
-        targets = self._targets(query)
-        first = Finding(targets[-1], query, self.resources)
+    def _answer(self, query: Query, context: ToolContext) -> ToolResult:
+        targets = self._targets(query, context)
+        first = Finding(targets[-1], query, context)
         if (
-            self.resources.tight
+            context.tight
             and not first.lookup.resolved
             and not first.is_later
             and not first.lookup.other_periods
             and (outline := self._outline(query))
         ):
             return outline
-        result = survey(targets, query, self.resources)
-        if self.resources.tight:
+        result = survey(targets, query, context)
+        if context.tight:
             return result
         lines, evidence = [], []
         if result.statement:
@@ -94,24 +95,28 @@ class DocumentTool(Tool):
             lines = [f"Note: {first.gap}."]
         elif evidence := first.likely:
             lines = ["Closest matches, to be checked against the passages below:", *map(cited, evidence)]
-        room = self.resources.observation_tokens // (2 if result.statement else 1)
+        room = context.observation_tokens // (2 if result.statement else 1)
         passages = passages_within_budget(first, room - estimate_tokens("\n".join(lines)))
         text = "\n\n".join(filter(None, ["\n".join(lines), *map(cited, passages)]))
         return replace(result, text=text, evidence=(*evidence, *passages))
 
-    def _targets(self, query: Query) -> list[Target]:
+    def _targets(self, query: Query, context: ToolContext) -> list[Target]:
         """The periods to look for here. Those that another document covers itself are left to it."""
         everywhere = self.resources.library.select(query).targets
         own = [target for target in everywhere if target.index is self.index]
-        if not own or (not self.resources.tight and len(query.periods) > len(own)):
+        if not own or (not context.tight and len(query.periods) > len(own)):
             own = list(Library([self.index]).select(query).targets)
-        if len(everywhere) == 1 == len(own) and query.about_change and (before := self._period_before(own[0], query)):
+        if (
+            len(everywhere) == 1 == len(own)
+            and query.about_change
+            and (before := self._period_before(own[0], query, context))
+        ):
             return [Target(self.index, before), own[0]]
         return own
 
-    def _period_before(self, target: Target, query: Query) -> Period | None:
+    def _period_before(self, target: Target, query: Query, context: ToolContext) -> Period | None:
         """A change with one period named is against the column beside it."""
-        found = Finding(target, query, self.resources).lookup
+        found = Finding(target, query, context).lookup
         now = found.matches[0].cell.period if found.resolved else None
         if not (now and now.year and self.index.metadata.covers):
             return None
@@ -119,7 +124,7 @@ class DocumentTool(Tool):
         earlier = {c.period for c in row if c.period and c.period.months == now.months and c.period.order < now.order}
         values = {cell.value.strip(CURRENCIES) for cell in row}
         for period in sorted(earlier, key=lambda period: period.order, reverse=True):
-            before = Finding(Target(self.index, period), query, self.resources).lookup
+            before = Finding(Target(self.index, period), query, context).lookup
             if before.resolved and before.matches[0].cell.value.strip(CURRENCIES) in values:
                 return period
         return None
@@ -153,12 +158,12 @@ class DocumentTool(Tool):
         statement = f"{section.title} ({self.index.name}, {pages}) begins with these points:\n{listing}"
         return ToolResult("\n".join(map(cited, found)), "ok", tuple(found), statement if topic else "")
 
-    def _page(self, number: int) -> ToolResult:
+    def _page(self, number: int, context: ToolContext) -> ToolResult:
         if not 1 <= number <= self.index.metadata.pages:
             raise ToolError(f"{self.index.name} has no page {number}: it has pages 1 to {self.index.metadata.pages}")
-        return self._read([passage for passage in self.index.content.passages if passage.page == number])
+        return self._read([passage for passage in self.index.content.passages if passage.page == number], context)
 
-    def _section(self, name: str) -> ToolResult:
+    def _section(self, name: str, context: ToolContext) -> ToolResult:
         document = self.index.content.document
         section = find_section(document, name)
         if section is None:
@@ -167,10 +172,10 @@ class DocumentTool(Tool):
             return ToolResult(
                 f"{self.index.name} has no section '{name}'. Its main headings: {known or 'none'}", "empty"
             )
-        return self._read([Passage(b.page, b.full_text, section.title, b.cells) for b in section.blocks])
+        return self._read([Passage(b.page, b.full_text, section.title, b.cells) for b in section.blocks], context)
 
-    def _read(self, passages: list[Passage]) -> ToolResult:
-        room = _TIGHT_TOKENS if self.resources.tight else self.resources.observation_tokens
+    def _read(self, passages: list[Passage], context: ToolContext) -> ToolResult:
+        room = _TIGHT_TOKENS if context.tight else context.observation_tokens
         found: list[Evidence] = []
         lines = []
         for passage in passages:

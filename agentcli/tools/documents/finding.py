@@ -13,7 +13,7 @@ from agentcli.evidence.model import Evidence
 from agentcli.periods import Period, agree, find_periods
 from agentcli.question.query import Query
 from agentcli.text.words import split_identifier, terms
-from agentcli.tools.base import Resources
+from agentcli.tools.context import ToolContext
 from agentcli.tools.documents.rows import confirmed
 
 RELEVANT = -6.0  # the reranker's score below which a sentence is not about the question
@@ -28,7 +28,7 @@ _SEARCHED = 8
 class Finding:
     target: Target
     query: Query
-    resources: Resources
+    context: ToolContext
     sentence: tuple[Match, Evidence] | None = None
     """A figure in running text that stands in for a cell."""
 
@@ -65,9 +65,9 @@ class Finding:
     @cached_property
     def reworded(self) -> Rewording | None:
         """Where only one word is in doubt, a tight run asks the model. A loose one shows the candidates."""
-        if not self.resources.tight or not self.rewordings or self._sentence_convinces:
+        if not self.context.tight or not self.rewordings or self._sentence_convinces:
             return None
-        return confirmed(self.resources.model, self.rewordings)
+        return confirmed(self.context.get_model(), self.rewordings)
 
     @property
     def candidates(self) -> list[Match]:
@@ -83,7 +83,7 @@ class Finding:
 
     @cached_property
     def hits(self) -> list[Hit]:
-        count = max(self.resources.config.retrieval.k, _SEARCHED) * 2
+        count = max(self.context.config.retrieval.k, _SEARCHED) * 2
         key = ("hits", self.query, self.target.period)
         return self.target.index.content.remembered(key, lambda: search([self.target], self.query, count))
 
@@ -111,7 +111,7 @@ class Finding:
     @property
     def likely(self) -> list[Evidence]:
         """The few cells and sentences that come closest, when none is certain."""
-        if not self.resources.config.retrieval.rerank:
+        if not self.context.config.retrieval.rerank:
             return []
         cells = list(dict.fromkeys(self.cell_evidence(match) for match in self.candidates))[:3]
         lines = [line_evidence(line) for line in self.lines[:1]]

@@ -46,7 +46,7 @@ def parallels(findings: Sequence[Finding], question: Query) -> ToolResult | None
     as_series = question.over_time or question.extreme or question.aggregate
     if as_series and (series := _series(said, question)):
         return series
-    return _quoted(said) if findings[0].resources.tight else None  # a strong model does better with whole passages
+    return _quoted(said) if findings[0].context.tight else None  # a strong model does better with whole passages
 
 
 def _best_sentence(finding: Finding) -> _Said | None:

@@ -10,7 +10,7 @@ from agentcli.models.chat import estimate_tokens
 from agentcli.question.query import Query
 from agentcli.text.sentences import shorten
 from agentcli.text.words import terms
-from agentcli.tools.base import Resources
+from agentcli.tools.context import ToolContext
 from agentcli.tools.documents.changes import report_changes, versions_in
 from agentcli.tools.documents.comparison import COLUMNS, GAP, side_by_side
 from agentcli.tools.documents.finding import Finding, cited, line_evidence
@@ -19,12 +19,12 @@ from agentcli.tools.documents.ranking import ranked
 from agentcli.tools.documents.statements import Point, state_operation
 
 
-def survey(targets: Sequence[Target], query: Query, resources: Resources) -> ToolResult:
+def survey(targets: Sequence[Target], query: Query, context: ToolContext) -> ToolResult:
     subjects = {subject_terms(target.index) for target in targets if target.index.metadata.subject}
     if len(subjects) > 1:  # each document is asked about itself, not about the others that the question names
         query = query.without(frozenset().union(*subjects))
-    topics = topics_of(targets, query, resources)
-    results = [_topic(targets, topic, query, resources, len(topics)) for topic in topics]
+    topics = topics_of(targets, query, context)
+    results = [_topic(targets, topic, query, context, len(topics)) for topic in topics]
     results = list({result.text: result for result in results}.values())
     tables = [result.table for result in results if result.table]
     rows = tuple(row for table in tables for row in table.rows)
@@ -40,16 +40,16 @@ def survey(targets: Sequence[Target], query: Query, resources: Resources) -> Too
     )
 
 
-def topics_of(targets: Sequence[Target], query: Query, resources: Resources) -> list[Query]:
+def topics_of(targets: Sequence[Target], query: Query, context: ToolContext) -> list[Query]:
     """The question whole, unless it asks for several things that can each be found."""
 
     def is_row(topic: Query) -> bool:
-        return any(Finding(target, topic, resources).lookup.resolved for target in targets[-2:])
+        return any(Finding(target, topic, context).lookup.resolved for target in targets[-2:])
 
     parts = list(query.parts)
     if len(parts) < 2 or query.operation or query.wants_words:
         return [query]
-    for lookup in (Finding(target, query, resources).lookup for target in targets[-2:]):
+    for lookup in (Finding(target, query, context).lookup for target in targets[-2:]):
         row = set(terms(lookup.matches[0].cell.label)) if lookup.resolved else set()
         if all(row & set(part.topic_terms) for part in parts):  # "research and development" is one thing
             return [query]
@@ -66,8 +66,8 @@ def topics_of(targets: Sequence[Target], query: Query, resources: Resources) -> 
     return parts if all(known) else [query]
 
 
-def _topic(targets: Sequence[Target], topic: Query, question: Query, resources: Resources, share: int) -> ToolResult:
-    findings = [Finding(target, topic, resources) for target in targets]
+def _topic(targets: Sequence[Target], topic: Query, question: Query, context: ToolContext, share: int) -> ToolResult:
+    findings = [Finding(target, topic, context) for target in targets]
     if len(findings) == 1 and (ranking := ranked(findings[0])):
         return ranking
     if not any(
@@ -83,13 +83,13 @@ def _topic(targets: Sequence[Target], topic: Query, question: Query, resources: 
             and not topic.wants_words
             and versions
             and not findings[-1].candidates
-        ) and (changes := report_changes(versions, topic, resources)):
+        ) and (changes := report_changes(versions, topic, context)):
             return changes
     if any(finding.match for finding in findings):
         return side_by_side(findings, question)
-    if resources.config.retrieval.rerank and (alike := parallels(findings, question)):
+    if context.config.retrieval.rerank and (alike := parallels(findings, question)):
         return alike
-    return _passages(findings, resources, share)
+    return _passages(findings, context, share)
 
 
 def _operation(findings: Sequence[Finding]) -> ToolResult | None:
@@ -121,25 +121,23 @@ def _operation(findings: Sequence[Finding]) -> ToolResult | None:
     return ToolResult("\n".join(lines), "ok", tuple(evidence), " ".join(sentences))
 
 
-def _passages(findings: Sequence[Finding], resources: Resources, share: int) -> ToolResult:
+def _passages(findings: Sequence[Finding], context: ToolContext, share: int) -> ToolResult:
     """No cell answers it: each document's best sentences under tight constraints, its best passages otherwise."""
     findings = list({finding.target.index: finding for finding in findings}.values())
     lines: list[str] = []
     evidence: list[Evidence] = []
-    best = (
-        max((finding.lines[0].relevance for finding in findings if finding.lines), default=0) if resources.tight else 0
-    )
+    best = max((finding.lines[0].relevance for finding in findings if finding.lines), default=0) if context.tight else 0
     for finding in findings:
         index = finding.target.index
-        if resources.tight:
+        if context.tight:
             most = max(
-                (3 if resources.model.endpoint.embedded else 8) // len(findings),
+                (3 if context.get_model().endpoint.embedded else 8) // len(findings),
                 1 + (len(findings) < 4 and not finding.query.over_time),
             )
             close = [line for line in finding.lines if finding.query.over_time or line.relevance > best - 3]
             found = [line_evidence(line) for line in close[:most]]
         else:
-            found = passages_within_budget(finding, resources.observation_tokens // (share * len(findings)))
+            found = passages_within_budget(finding, context.observation_tokens // (share * len(findings)))
         evidence += found
         lines += map(cited, found) if found else [f"[{index.name}] {GAP}: {finding.gap}"]
     return ToolResult("\n".join(lines), "ok" if evidence else "empty", tuple(evidence))
@@ -147,7 +145,7 @@ def _passages(findings: Sequence[Finding], resources: Resources, share: int) -> 
 
 def passages_within_budget(finding: Finding, tokens: int) -> list[Evidence]:
     """Whole passages for a strong model: `k` if that was set, otherwise as many as fit."""
-    retrieval = finding.resources.config.retrieval
+    retrieval = finding.context.config.retrieval
     found: list[Evidence] = []
     for hit in finding.hits[: retrieval.k if "k" in retrieval.model_fields_set else None]:
         item = hit.index.evidence(hit.passage)

@@ -13,7 +13,8 @@ from agentcli.config.settings import WebAddress
 from agentcli.errors import ToolError, UsageError
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.text.words import fold, terms, words
-from agentcli.tools.base import CERTAIN, Offer, Resources, Tool, ToolSettings
+from agentcli.tools.base import CERTAIN, Offer, QueryArguments, Tool, ToolSettings
+from agentcli.tools.context import Resources, ToolContext
 from agentcli.tools.wikipedia.articles import Article, Articles, OfflineArticles
 from agentcli.tools.wikipedia.trail import next_input
 from agentcli.trace.task import Step
@@ -41,7 +42,8 @@ class WikipediaTool(Tool):
     opened: Article | None = None
     positions: dict[str, int] = Field(default_factory=dict)
 
-    def perform(self, text: str) -> ToolResult:
+    def perform(self, arguments: QueryArguments, context: ToolContext) -> ToolResult:
+        text = arguments.query
         command, term = _parse(text)
         if not term:
             raise ToolError(f"{command.capitalize()} needs a term between its brackets")
@@ -123,4 +125,4 @@ def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
         url = settings.api_url or f"https://{settings.language.lower()}.wikipedia.org/w/api.php"
         articles = wiki = MediaWiki(url, settings.contact or os.environ.get("AGENTCLI_CONTACT"), settings.timeout)
         resources.closing.callback(wiki.close)
-    return [WikipediaTool(name="wikipedia", description=DESCRIPTION, articles=articles)]
+    return [WikipediaTool(name="wikipedia", description=DESCRIPTION, articles=articles, resources=resources)]

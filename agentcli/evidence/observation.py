@@ -1,0 +1,43 @@
+"""Numbers a tool's evidence, and writes it out for a model to read and cite."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from agentcli.evidence.model import Evidence, ToolResult
+from agentcli.evidence.receipts import Source
+
+SOURCE_MARK = "{text}\n(Source [{mark}])"
+
+
+def numbered(result: ToolResult, numbers: Iterator[int]) -> ToolResult:
+    """A result with its own text takes one number. Otherwise each piece takes one, and the text lists them."""
+    if result.text:
+        if not result.evidence:
+            return result
+        mark = next(numbers)
+        return replace(result, mark=mark, evidence=tuple(replace(item, id=mark) for item in result.evidence))
+    evidence = tuple(replace(item, id=next(numbers)) for item in result.evidence)
+    return replace(result, evidence=evidence, text="\n\n".join([*map(entry, evidence), *result.notes]))
+
+
+def entry(item: Evidence) -> str:
+    if item.kind == "calculation":
+        return f"[{item.id}] {item.text}"
+    return f"[{item.id}] {place_of(item, with_section=True)}\n{item.text}"
+
+
+def observation_text(result: ToolResult) -> str:
+    """The result as it stands in a prompt."""
+    return SOURCE_MARK.format(text=result.text, mark=result.mark) if result.mark else result.text
+
+
+def place_of(item: Evidence | Source, with_section: bool = False) -> str:
+    """`report.pdf, page 3`, `talk.pptx, slide 2` or `notes.md, line 40 › Leave`."""
+    place = item.doc
+    if item.paging != "none" and item.page:
+        place += f", {item.paging} {item.page}"
+    elif item.line:
+        place += f", line {item.line}"
+    if item.section and (with_section or item.paging == "none"):
+        place += f" › {item.section}"
+    return place

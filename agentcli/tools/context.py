@@ -1,0 +1,62 @@
+"""What tools are built from, and what each call is given."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
+
+from agentcli.config.settings import Config
+from agentcli.documents.index import Indexer
+from agentcli.documents.library import Library
+from agentcli.models.chat import Model
+from agentcli.models.embeddings import Embedder
+
+LOOSE_TOKENS = 3800
+TIGHT_TOKENS = 800
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    """All that one call may know of the run that makes it."""
+
+    config: Config
+    get_model: Callable[[], Model]
+    """Most calls need no model, and so no key."""
+    numbers: Iterator[int]
+    """The numbers that its evidence will be cited by."""
+    tight: bool = False
+    observation_tokens: int = LOOSE_TOKENS
+    activity: Callable[[str], None] = lambda text: None
+
+
+@dataclass
+class Resources:
+    """What the tools of one toolbox are built from and share."""
+
+    config: Config
+    activity: Callable[[str], None] = lambda text: None
+    warnings: list[str] = field(default_factory=list)
+    library: Library = field(default_factory=Library)
+    closing: ExitStack = field(default_factory=ExitStack)
+    _numbers: Iterator[int] = field(default_factory=lambda: count(1))
+
+    @cached_property
+    def model(self) -> Model:
+        return Model(self.config.model)
+
+    @cached_property
+    def indexer(self) -> Indexer:
+        return Indexer(self.config.retrieval, Embedder(self.config.embeddings), lambda text: self.activity(text))
+
+    def context(self, tight: bool = False, model: Model | None = None, first_number: int | None = None) -> ToolContext:
+        """A runner gives its model and numbers the evidence itself. Other callers get numbers that never repeat."""
+        tokens = TIGHT_TOKENS if tight else LOOSE_TOKENS
+        return ToolContext(
+            self.config,
+            lambda: model or self.model,
+            self._numbers if first_number is None else count(first_number),
+            tight,
+            min(tokens, model.prompt_budget // 3) if model else tokens,
+            self.activity,
+        )
