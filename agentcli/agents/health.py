@@ -16,7 +16,7 @@ from agentcli.models.embedded import is_at_hand
 from agentcli.models.embeddings import Embedder
 from agentcli.secrets import redact
 from agentcli.storage import cache_folder, traces_folder
-from agentcli.tools.sql import SqlTool
+from agentcli.tools.sql.tool import SqlTool
 from agentcli.tools.toolbox import Toolbox
 from agentcli.tools.wikipedia.tool import WikipediaTool
 

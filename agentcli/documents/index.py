@@ -175,6 +175,7 @@ class DocumentIndex:
             "cell" if cell else "passage", self.name, str(cell or text or passage.text), passage.page,
             str(self.file.path), passage.section, cells, metadata.covers, metadata.year_end,
             caption=passage.caption, line=passage.line, paging=self.content.document.paging,
+            decimal=self.content.document.decimal,
         )  # fmt: skip
 
     @property

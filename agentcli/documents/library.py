@@ -19,6 +19,14 @@ Groups = list[list[DocumentIndex]]
 
 
 @dataclass(frozen=True)
+class Skipped:
+    """A file that was named, or lies in a named folder, and was not read."""
+
+    doc: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Target:
     """One document, and the period to look for in it (None: its own)."""
 
@@ -67,6 +75,7 @@ class _Usage:
 class Library:
     def __init__(self, indexes: Sequence[DocumentIndex] = ()) -> None:
         self.indexes = list(indexes)
+        self.skipped: list[Skipped] = []
         self._selections: dict[str, Selection] = {}
 
     def add(self, indexes: Sequence[DocumentIndex]) -> None:

@@ -41,6 +41,8 @@ class Document:
     empty_pages: tuple[int, ...] = ()
     """Pages that are pictures, with no text that could be read."""
     paging: Paging = "page"
+    decimal: str = ""
+    """Its decimal mark, where its numbers settle that."""
 
 
 @dataclass(frozen=True)

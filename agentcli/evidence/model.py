@@ -21,6 +21,8 @@ class Cell:
     """"thousand", "million", "billion" or nothing."""
     group: str = ""
     period: Period | None = None
+    decimal: str = ""
+    """The decimal mark of its document, where that is known."""
 
     @property
     def label(self) -> str:
@@ -64,6 +66,8 @@ class Evidence:
     """What introduces its table."""
     line: int | None = None
     paging: Paging = "page"
+    decimal: str = ""
+    """The decimal mark of its document, where that is known."""
 
 
 @dataclass(frozen=True)

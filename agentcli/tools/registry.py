@@ -13,7 +13,7 @@ TOOL_TYPES = {
     "documents": "agentcli.tools.documents.build",
     "wikipedia": "agentcli.tools.wikipedia.tool",
     "calculator": "agentcli.tools.calculator",
-    "sql": "agentcli.tools.sql",
+    "sql": "agentcli.tools.sql.build",
     "llm": "agentcli.tools.llm",
     "python": "agentcli.tools.python",
     "langchain": "agentcli.tools.langchain",

@@ -2,27 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import Field, model_validator
-from sqlalchemy.engine import make_url
-from sqlalchemy.exc import ArgumentError
-
-from agentcli.config.paths import find_files, resolve
-from agentcli.databases import connections, sheets, writer
+from agentcli.databases import writer
 from agentcli.databases.database import Database, QueryResult
 from agentcli.databases.guard import Refused, literals_shown, parse_query
 from agentcli.databases.linking import link
-from agentcli.databases.values import Conventions
-from agentcli.errors import ToolError, UsageError
+from agentcli.errors import ToolError
 from agentcli.evidence.model import Cell, Evidence, Table, ToolResult
 from agentcli.periods import read_period
-from agentcli.secrets import protect
 from agentcli.text.sentences import shorten, squeeze
-from agentcli.tools.base import Offer, QueryArguments, Tool, ToolSettings
+from agentcli.tools.base import Offer, QueryArguments, Tool
 from agentcli.tools.calculator import NEEDS_ARITHMETIC
-from agentcli.tools.context import Resources, ToolContext
+from agentcli.tools.context import ToolContext
 from agentcli.trace.task import Step
 
 # What tells a statement from a question that starts with the same word, such as "Show all singers".
@@ -50,22 +42,6 @@ _AGGREGATES = {
 }
 _TIGHT_CHARACTERS = 1200
 _STATED_ROWS = 30
-
-
-class Settings(ToolSettings):
-    url: str | None = None
-    path: str | list[str] | None = Field(None, description="A database file, or CSV, TSV and xlsx files")
-    tables: list[str] | None = Field(None, description="The only tables that can be seen")
-    max_rows: int = Field(100, ge=1, le=100_000)
-    timeout: float = Field(20, gt=0)
-    decimal: Literal[".", ","] | None = None
-    day_first: bool | None = None
-
-    @model_validator(mode="after")
-    def _one_source(self) -> "Settings":
-        if bool(self.url) == bool(self.path):
-            raise ValueError("a sql tool takes either url or path")
-        return self
 
 
 class SqlTool(Tool):
@@ -180,9 +156,7 @@ def _statement(result: QueryResult, total: object) -> str:
     return "\n".join(f"{'- ' * (len(rows) > 1)}{_labelled(columns, row)}" for row in rows) + more
 
 
-def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
-    connection, label, origin = _connect(settings, folder)
-    database = Database(connection, label, settings.tables, settings.max_rows, settings.timeout)
+def describe_database(database: Database) -> str:
     tables = list(database.tables.values())
     if len(tables) <= 6:
         holds = "; ".join(
@@ -190,37 +164,4 @@ def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
         )
     else:
         holds = ", ".join(table.name for table in tables) if len(tables) <= 25 else f"{len(tables)} tables"
-    description = f"A read-only {connection.product} database: {holds}. Input: a plain question, or one SELECT."
-    name = origin.stem if origin and settings.path else "sql"
-    return [SqlTool(name=name, description=description, origin=origin, database=database, resources=resources)]
-
-
-def _connect(settings: Settings, folder: Path) -> tuple[connections.Connection, str, Path | None]:
-    given = [settings.path] if isinstance(settings.path, str) else settings.path or []
-    paths = [path for text in given for path in find_files(text, folder, sheets.SUFFIXES) or [resolve(text, folder)]]
-    if settings.url:
-        try:
-            url = make_url(settings.url)
-        except (ArgumentError, ValueError) as error:
-            raise UsageError(
-                "The database URL is malformed: write it as postgresql://USER:PASSWORD@HOST/NAME"
-            ) from error
-        protect(url.password)
-        backend = url.get_backend_name().lower()
-        if backend in ("postgresql", "postgres", "mysql", "mariadb"):
-            server = connections.PostgreSQL if backend.startswith("postgres") else connections.MySQL
-            return server(url), url.render_as_string(), None
-        if backend not in ("sqlite", "duckdb"):
-            raise UsageError(
-                f"'{backend}' databases are not supported: use SQLite, PostgreSQL, MySQL, MariaDB or DuckDB"
-            )
-        paths = [resolve(url.database or "", folder)]
-    for path in paths:
-        if not path.is_file():
-            raise UsageError(f"The database file {path} does not exist")
-    if all(path.suffix.lower() in sheets.SUFFIXES for path in paths):
-        loaded = sheets.load_sheets(paths, Conventions(settings.decimal, settings.day_first))
-        return connections.SQLite(loaded), paths[0].name, paths[0]
-    if len(paths) > 1:
-        raise UsageError("A sql tool takes one database file, or any number of CSV, TSV and xlsx files")
-    return connections.open_file(paths[0]), paths[0].name, paths[0]
+    return f"A read-only {database.connection.product} database: {holds}. Input: a plain question, or one SELECT."
