@@ -9,7 +9,7 @@ from agentcli.errors import ToolError
 from agentcli.evidence.figures import read_figures
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.periods import without_periods
-from agentcli.tools.arithmetic import calculate, normalised
+from agentcli.text.arithmetic import calculate, normalised
 from agentcli.tools.base import CERTAIN, Arguments, Offer, Tool, ToolSettings
 from agentcli.tools.context import Resources, ToolContext
 from agentcli.trace.task import Step

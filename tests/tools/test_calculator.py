@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentcli.errors import ToolError
-from agentcli.tools.arithmetic import calculate
+from agentcli.text.arithmetic import calculate
 
 
 @pytest.mark.parametrize(
