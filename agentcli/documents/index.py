@@ -62,7 +62,7 @@ class Content:
         self.document = document
         self._results: dict[Hashable, Any] = {}
         self.passages = passages_of(document, size)
-        self.terms = [terms(f"{passage.section} {passage.text}") for passage in self.passages]
+        self.terms = [terms(f"{passage.nearest_headings} {passage.text}") for passage in self.passages]
 
     def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
         """One question is looked at from several sides, and each look-up or search is done once."""
@@ -71,6 +71,11 @@ class Content:
             results[key] = work()
         result: T = results[key]
         return result
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of what is embedded, so that vectors outlive any change to the reader that leaves this text alone."""
+        return short_hash(*map(_meaning, self.passages))
 
     @cached_property
     def words(self) -> WordIndex:
@@ -180,8 +185,7 @@ class DocumentIndex:
 
     @property
     def _vectors_key(self) -> str:
-        indexer = self.indexer
-        return short_hash(self._key(self.record.digest), indexer.settings.passage_chars, indexer.embedder.identity)
+        return short_hash(self.content.fingerprint, self.indexer.embedder.identity)
 
     def _stamp(self) -> str:
         try:
@@ -238,5 +242,5 @@ def _meaning(passage: Passage) -> str:
     """What is embedded. A table's numbers say nothing about its topic, so only its labels go in."""
     if passage.cells:
         labels = dict.fromkeys(cell.row or cell.column for cell in passage.cells)
-        return f"{passage.caption or passage.section}. {'; '.join(labels)}"
+        return f"{passage.caption or passage.nearest_headings}. {'; '.join(labels)}"
     return passage.text

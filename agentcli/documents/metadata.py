@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agentcli.documents.model import Block, Document
+from agentcli.evidence.model import Paging
 from agentcli.periods import Period, find_periods, read_period
 from agentcli.text.sentences import shorten, squeeze
 from agentcli.text.words import split_identifier, terms
@@ -29,6 +30,7 @@ class DocumentMetadata:
     pages: int = 1
     empty_pages: tuple[int, ...] = ()
     opening: str = ""
+    paging: Paging = "page"
 
     @property
     def description(self) -> str:
@@ -48,7 +50,7 @@ def read_metadata(document: Document) -> DocumentMetadata:
     opening = next((block.text for block in cover if block.kind == "text" and len(block.text) > 40), "")
     return DocumentMetadata(
         title, subject, covers, _year_end(covers, columns), tuple(common), document.pages, document.empty_pages,
-        shorten(squeeze(opening), 140),
+        shorten(squeeze(opening), 140), document.paging,
     )  # fmt: skip
 
 

@@ -5,6 +5,9 @@ from typing import Literal
 
 from agentcli.evidence.model import Cell, Paging
 
+Form = Literal["prose", "item", "code"]
+"""What a block of text is. An item of a list starts with its mark or number; code keeps its lines."""
+
 
 @dataclass(frozen=True)
 class TableRow:
@@ -24,6 +27,7 @@ class Block:
     caption: str = ""
     line: int | None = None
     """Where it starts in a text file."""
+    form: Form = "prose"
 
     @property
     def cells(self) -> tuple[Cell, ...]:
@@ -50,7 +54,13 @@ class Passage:
     page: int
     text: str
     section: str = ""
+    """All the headings above it, outermost first, joined by ` › `."""
     cells: tuple[Cell, ...] = ()
     caption: str = ""
     is_table: bool = False
     line: int | None = None
+
+    @property
+    def nearest_headings(self) -> str:
+        """The last two headings of `section`. Those further out say little about one passage."""
+        return " › ".join(self.section.split(" › ")[-2:])

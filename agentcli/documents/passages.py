@@ -1,50 +1,134 @@
-"""Cuts a document into passages: each from one page and one section, a table's rows always under their headings."""
+"""Cuts a document into passages: each from one page and one section, with tables, lists and code kept together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from agentcli.documents.model import Block, Document, Passage, TableRow
-from agentcli.text.sentences import sentences
+from agentcli.text.sentences import sentences, shorten
+
+_LONGEST = 2000  # characters that a search result may have
+_HEADING_CHARS = 100
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """Text that is not cut any further."""
+
+    text: str
+    line: int | None
 
 
 def passages_of(document: Document, size: int) -> list[Passage]:
+    """A table, a list or a block of code may run well past `size`, so as to stay whole."""
     passages: list[Passage] = []
     path: list[Block] = []
-    lines: list[str] = []
+    pieces: list[_Piece] = []
     page, section, has_body = 0, "", False
 
     def close() -> None:
         nonlocal has_body
-        if lines:
-            passages.append(Passage(page, "\n".join(lines), section))
-        lines.clear()
+        if pieces:
+            passages.append(Passage(page, _text(pieces), section, line=pieces[0].line))
+        pieces.clear()
         has_body = False
 
-    for block in document.blocks:
+    for group in _groups(document.blocks):
+        block = group[0]
         if block.page != page or (block.kind == "heading" and has_body):
             close()
         page = block.page
         if block.kind == "heading":
             path = [*(heading for heading in path if heading.level < block.level), block]
-            section = " › ".join(heading.text[:100] for heading in path[-2:])
+            section = " › ".join(shorten(heading.text, _HEADING_CHARS) for heading in path)
         if block.kind == "table":
-            lead = "\n".join(lines)
+            lead = _text(pieces)
             if len(lead) > size / 3:
                 close()
                 lead = block.caption[-size // 4 :]
-            lines.clear()
+            passages += _table(block, lead, section, size, pieces[0].line if pieces else block.line)
+            pieces.clear()
             has_body = False
-            passages += _table(block, lead, section, size)
             continue
-        for piece in _pieces(block.text, size):
-            if sum(len(line) + 1 for line in lines) + len(piece) > size:
+        is_prose = group[-1].form == "prose"
+        for piece in _prose(block, size) if is_prose else _kept_whole(group, size):
+            # A heading stays with the list or code under it, however long that is.
+            if len(_text([*pieces, piece])) > (size if is_prose or has_body else _LONGEST):
                 close()
-            lines.append(piece)
-        has_body = has_body or block.kind == "text"
+            pieces.append(piece)
+            has_body = has_body or block.kind == "text"
     close()
     return passages
 
 
-def _pieces(text: str, size: int) -> Iterator[str]:
+def _text(pieces: Iterable[_Piece]) -> str:
+    return "\n".join(piece.text for piece in pieces)
+
+
+def _groups(blocks: Sequence[Block]) -> list[list[Block]]:
+    """Each block alone, but a list's items or a block of code together with the paragraph before them."""
+    groups: list[list[Block]] = []
+    for block in blocks:
+        last = groups[-1][-1] if groups else None
+        follows_text = last is not None and last.kind == "text" and last.page == block.page
+        if (
+            last
+            and follows_text
+            and block.form != "prose"
+            and (last.form == "prose" or last.form == block.form == "item")
+        ):
+            groups[-1].append(block)
+        else:
+            groups.append([block])
+    return groups
+
+
+def _prose(block: Block, size: int) -> list[_Piece]:
+    return [_Piece(text, block.line) for text in _cut(block.text, size)]
+
+
+def _kept_whole(group: list[Block], size: int) -> Iterator[_Piece]:
+    """A list or code under the sentence that leads into it. Where it has to be cut, each part has that sentence."""
+    limit = max(size, min(3 * size, _LONGEST - _HEADING_CHARS))
+    first, lead = group[0], ""
+    whole = "\n".join(block.text for block in group)
+    if len(whole) <= size or (len(whole) <= limit and (first.form != "prose" or len(first.text) <= size / 2)):
+        yield _Piece(whole, first.line)
+        return
+    if first.form == "prose":
+        group, last = group[1:], sentences(first.text)[-1]
+        lead = last if len(last) <= limit / 3 else ""
+        if before := first.text.removesuffix(lead).rstrip():
+            yield from (_Piece(text, first.line) for text in _cut(before, size))
+    parts = [part for block in group for part in _parts(block, limit - len(lead) - 1)]
+    fits = len(lead) + len(_text(parts)) < limit
+    for number, batch in enumerate([parts] if fits else _batches(parts, size - len(lead))):
+        line = first.line if lead and number == 0 else batch[0].line
+        yield _Piece(f"{lead}\n{_text(batch)}".strip("\n"), line)
+
+
+def _parts(block: Block, limit: int) -> Iterator[_Piece]:
+    """Where a block may be cut: code between lines, and an item only if it is too long by itself."""
+    lines = block.text.split("\n") if block.form == "code" else [block.text]
+    for offset, line in enumerate(lines):
+        for text in _cut(line, limit):
+            yield _Piece(text, block.line and block.line + offset)
+
+
+def _batches(parts: list[_Piece], size: int) -> list[list[_Piece]]:
+    batches: list[list[_Piece]] = []
+    length = 0
+    for part in parts:
+        if not batches or length + len(part.text) > size:
+            if not part.text.strip():
+                continue
+            batches.append([])
+            length = 0
+        batches[-1].append(part)
+        length += len(part.text) + 1
+    return batches
+
+
+def _cut(text: str, size: int) -> Iterator[str]:
     if len(text) <= size:
         yield text
         return
@@ -62,9 +146,9 @@ def _pieces(text: str, size: int) -> Iterator[str]:
         yield piece
 
 
-def _table(block: Block, lead: str, section: str, size: int) -> Iterator[Passage]:
-    """A table may run to twice the size, up to the 2,000 characters that a search result may have."""
-    limit = min(2 * size, 2000)
+def _table(block: Block, lead: str, section: str, size: int, line: int | None) -> Iterator[Passage]:
+    """Every part of a long table is under its column headings."""
+    limit = min(2 * size, _LONGEST)
     head = "\n".join(part for part in (lead, block.text[: limit // 2]) if part)
     batches: list[list[TableRow]] = [[]]
     for row in block.rows:
@@ -74,5 +158,5 @@ def _table(block: Block, lead: str, section: str, size: int) -> Iterator[Passage
     for batch in batches:
         cells = tuple(cell for row in batch for cell in row.cells)
         text = "\n".join([head, *(row.text for row in batch)]).strip("\n")
-        for piece in _pieces(text, limit):
-            yield Passage(block.page, piece, section, cells, block.caption, is_table=True)
+        for piece in _cut(text, limit):
+            yield Passage(block.page, piece, section, cells, block.caption, is_table=True, line=line)

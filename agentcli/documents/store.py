@@ -22,7 +22,7 @@ from agentcli.documents.metadata import DocumentMetadata
 from agentcli.storage import atomic, cache_folder
 from agentcli.trace.codec import from_json, to_json
 
-READER_VERSION = 6  # raise it whenever the same file would be read differently
+READER_VERSION = 7  # raise it whenever the same file would be read differently
 _TABLE = "CREATE TABLE IF NOT EXISTS cards (path BLOB PRIMARY KEY, stamp, digest, card, vocabulary, checksum)"
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from agentcli.config.imports import import_object
-from agentcli.documents.layout.blocks import LABELLED, caption_from, plain_table
+from agentcli.documents.layout.blocks import LABELLED, caption_from, plain_table, text_block
 from agentcli.documents.layout.facts import table_block
 from agentcli.documents.layout.rows import Row, Run
 from agentcli.documents.layout.tables import find_grids
@@ -28,7 +28,7 @@ class _Builder:
 
     def text(self, text: str, level: int = 0) -> None:
         if text := squeeze(text):
-            self.blocks.append(Block("heading" if level else "text", self.page, text, level))
+            self.blocks.append(Block("heading", self.page, text, level) if level else text_block(text, self.page))
 
     def table(self, cells: Cells) -> None:
         """Lay the cells out on an imagined page, so that the one table reader serves every format."""
@@ -103,8 +103,9 @@ def read_html(markup: str) -> Document:
     pending: list[str] = []
 
     def flush() -> None:
-        builder.text("".join(pending))
-        pending.clear()
+        if not re.fullmatch(r"(-|\d+\.) \s*", "".join(pending)):
+            builder.text("".join(pending))
+            pending.clear()
 
     walk = etree.iterwalk(root, events=("start", "end", "comment"))
     for event, node in walk:
@@ -123,7 +124,10 @@ def read_html(markup: str) -> Document:
                 builder.table(_html_cells(node))
         elif node.tag == "pre":
             walk.skip_subtree()
-            builder.blocks += [Block("text", 1, code)] if (code := node.text_content().strip()) else []
+            builder.blocks += [Block("text", 1, code, form="code")] if (code := node.text_content().strip()) else []
+        elif node.tag == "li":
+            mark = f"{node.getparent().index(node) + 1}." if node.getparent().tag == "ol" else "-"
+            pending.append(f"{mark} {node.text or ''}")
         else:
             pending.append(node.text or "")
     flush()

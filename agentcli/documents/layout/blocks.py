@@ -18,6 +18,7 @@ LABELLED = re.compile(
 )
 _NUMBERED = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.?(?= +[A-Z])")
 _BULLET = re.compile(r"[•◦▪●■‣–*-] ?\S|\(?(?:\d{1,2}|[a-z])[.)] [A-Z]")
+LIST_MARK = re.compile(r"[•◦▪●■‣·\uf0a7\uf0b7] ?\S|[–*+-] \S|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)] \S")
 _UNSPACED_END = re.compile("[\u3000-\u9fff\uff00-\uffef]$")
 
 
@@ -37,6 +38,11 @@ def page_blocks(rows: list[Row], page: int, size: float, before: list[Block]) ->
         blocks.append(table_block(grid, page, caption_from(blocks or before[-2:]), above))
         done = grid.stop
     return blocks + _words(rows[done:], page, size)
+
+
+def text_block(text: str, page: int, line: int | None = None) -> Block:
+    """A paragraph, or an item of a list if it starts with a mark."""
+    return Block("text", page, text, line=line, form="item" if LIST_MARK.match(text) else "prose")
 
 
 def plain_table(cells: list[list[str]], page: int, caption: str = "") -> Block:
@@ -85,7 +91,7 @@ def _prose(rows: list[Row], page: int, size: float) -> list[Block]:
     for paragraph in paragraphs:
         text = _joined([row.text for row in paragraph])
         level = _heading_level(paragraph, text, size)
-        blocks.append(Block("heading", page, text, level) if level else Block("text", page, text))
+        blocks.append(Block("heading", page, text, level) if level else text_block(text, page))
     return blocks
 
 
