@@ -1,6 +1,7 @@
-"""Converts a Llama-architecture model from safetensors to a quantised GGUF, without PyTorch."""
+"""Converts a Llama-like model from safetensors to a quantised GGUF, without PyTorch."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,26 +10,40 @@ from rich.console import Console
 from rich.progress import track
 
 from agentcli.errors import ModelError
-from agentcli.models.hub import fetch
+from agentcli.models.hub import fetch, list_files
 from agentcli.models.weights import Floats, Weights
 
 _SMALL_HIDDEN_SIZE = 1024  # models this narrow fall apart at four bits, and are quick at eight
+# For each model_type: llama.cpp's architecture, its name for the way text is split, and that way in tokenizer.json.
+_FAMILIES = {
+    "llama": (gguf.MODEL_ARCH.LLAMA, "smollm", ["Digits", "ByteLevel"]),
+    "smollm3": (gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe", ["Split", "ByteLevel"]),
+    "granite": (gguf.MODEL_ARCH.GRANITE, "refact", ["ByteLevel"]),
+}
+# A date in the prompt would change a reply from one day to the next. `generation` tags are only for training.
+_UNWANTED_IN_TEMPLATE = re.compile(r'.*"Today Date: ".*\n|\{%-? ?(?:end)?generation ?-?%\}')
 
 
 def convert(repo: str, target: Path) -> None:
-    config, tokenizer, chat = (
-        json.loads(fetch(repo, name).read_bytes())
-        for name in ("config.json", "tokenizer.json", "tokenizer_config.json")
-    )
-    splitters = [step["type"] for step in (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])]
-    if config.get("model_type") != "llama" or splitters != ["Digits", "ByteLevel"] or "chat_template" not in chat:
-        raise ModelError(f"{repo} has no GGUF file, and only SmolLM chat models can be converted: name a GGUF repo")
-    weights = Weights(fetch(repo, "model.safetensors"))
-    writer = gguf.GGUFWriter(target, "llama")
+    files = list_files(repo)
+    config, tokenizer = _json(repo, "config.json"), _json(repo, "tokenizer.json")
+    template = _chat_template(repo, files)
+    architecture, splitting, expected = _FAMILIES.get(config.get("model_type", ""), (None, "", []))
+    if architecture is None or _splitters(tokenizer) != expected or not template:
+        raise ModelError(
+            f"{repo} has no GGUF file, and only SmolLM2, SmolLM3 and Granite 3 chat models can be converted: "
+            "name a GGUF repo"
+        )
+    shards = ["model.safetensors"]
+    if "model.safetensors.index.json" in files:
+        shards = sorted(set(_json(repo, "model.safetensors.index.json")["weight_map"].values()))
+    weights = Weights(*(fetch(repo, shard) for shard in shards))
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     writer.add_name(repo)
     _describe_network(writer, config)
-    _describe_tokenizer(writer, config, tokenizer, chat["chat_template"])
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    _describe_tokenizer(writer, config, tokenizer, splitting)
+    writer.add_chat_template(template)
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
     for name in track(weights.names, f"Converting {repo}", console=Console(stderr=True), transient=True):
         tensor = weights[name]
         if name.endswith("q_proj.weight"):
@@ -48,6 +63,22 @@ def convert(repo: str, target: Path) -> None:
     writer.close()
 
 
+def _json(repo: str, name: str) -> dict[str, Any]:
+    values: dict[str, Any] = json.loads(fetch(repo, name).read_bytes())
+    return values
+
+
+def _chat_template(repo: str, files: list[str]) -> str:
+    if "chat_template.jinja" in files:
+        return _UNWANTED_IN_TEMPLATE.sub("", fetch(repo, "chat_template.jinja").read_text(encoding="utf-8"))
+    return str(_json(repo, "tokenizer_config.json").get("chat_template", ""))
+
+
+def _splitters(tokenizer: dict[str, Any]) -> list[str]:
+    splitter = tokenizer.get("pre_tokenizer") or {}
+    return [step.get("type") for step in splitter.get("pretokenizers", [splitter])]
+
+
 def _interleave(tensor: Floats, heads: int) -> Floats:
     """llama.cpp rotates neighbouring pairs of a head's dimensions; the checkpoint pairs its two halves."""
     return tensor.reshape(heads, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
@@ -64,18 +95,26 @@ def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
     writer.add_vocab_size(config["vocab_size"])
+    if config["model_type"] == "granite":
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
 
 
-def _describe_tokenizer(writer: gguf.GGUFWriter, config: dict[str, Any], spec: dict[str, Any], template: str) -> None:
-    special = {token["id"]: token["content"] for token in spec["added_tokens"]}
-    tokens = {number: token for token, number in spec["model"]["vocab"].items()} | special
+def _describe_tokenizer(writer: gguf.GGUFWriter, config: dict[str, Any], spec: dict[str, Any], splitting: str) -> None:
+    added = {token["id"]: token["content"] for token in spec["added_tokens"]}
+    kinds = {
+        token["id"]: gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
+        for token in spec["added_tokens"]
+    }
+    tokens = {number: token for token, number in spec["model"]["vocab"].items()} | added
     numbers = range(config["vocab_size"])
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(splitting)
     writer.add_token_list([tokens.get(number, f"[PAD{number}]") for number in numbers])
-    writer.add_token_types([gguf.TokenType.CONTROL if n in special else gguf.TokenType.NORMAL for n in numbers])
+    writer.add_token_types([kinds.get(number, gguf.TokenType.NORMAL) for number in numbers])
     writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in spec["model"]["merges"]])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(template)

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,18 +12,22 @@ _TYPES = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 
 
 class Weights:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        with path.open("rb") as file:
-            size = int.from_bytes(file.read(8), "little")
-            self._header = json.loads(file.read(size))
-        self._start = 8 + size
-        self.names = [name for name, entry in self._header.items() if entry.get("dtype") in _TYPES]
+    """The tensors of one file, or of all the shards of a model."""
+
+    def __init__(self, *paths: Path) -> None:
+        self._tensors: dict[str, tuple[Path, int, dict[str, Any]]] = {}
+        for path in paths:
+            with path.open("rb") as file:
+                size = int.from_bytes(file.read(8), "little")
+                header = json.loads(file.read(size))
+            for name, entry in header.items():
+                if entry.get("dtype") in _TYPES:
+                    self._tensors[name] = (path, 8 + size + entry["data_offsets"][0], entry)
+        self.names = list(self._tensors)
 
     def __getitem__(self, name: str) -> Floats:
-        entry = self._header[name]
-        offset = self._start + entry["data_offsets"][0]
-        stored = np.fromfile(self._path, _TYPES[entry["dtype"]], int(np.prod(entry["shape"])), offset=offset)
+        path, offset, entry = self._tensors[name]
+        stored = np.fromfile(path, _TYPES[entry["dtype"]], int(np.prod(entry["shape"])), offset=offset)
         if entry["dtype"] == "BF16":
             stored = (stored.astype(np.uint32) << 16).view(np.float32)
         return stored.astype(np.float32, copy=False).reshape(entry["shape"])
