@@ -27,6 +27,9 @@ class Connection:
     product = ""
     engine: sqlalchemy.Engine
 
+    def __init__(self) -> None:
+        self.warnings: list[str] = []
+
     def fetch(self, sql: str, limit: int, seconds: float, tables: Collection[str] | None) -> Rows:
         """At most `limit` rows. Raises TimeoutError once the query has been cancelled for running too long."""
         raise NotImplementedError
@@ -66,6 +69,7 @@ class SQLite(Connection):
     _READS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 
     def __init__(self, path: Path) -> None:
+        super().__init__()
         self._uri = f"{path.absolute().as_uri()}?mode=ro"
         self.engine = sqlalchemy.create_engine("sqlite://", creator=self._open, poolclass=sqlalchemy.NullPool)
 
@@ -110,6 +114,7 @@ class _Server(Connection):
     extra = ""
 
     def __init__(self, url: URL, **connect: Any) -> None:
+        super().__init__()
         try:
             self.engine = sqlalchemy.create_engine(
                 url, poolclass=sqlalchemy.NullPool, connect_args={"connect_timeout": _CONNECT_SECONDS, **connect}
@@ -175,6 +180,7 @@ class DuckDB(Connection):
     dialect, product = "duckdb", "DuckDB"
 
     def __init__(self, path: Path) -> None:
+        super().__init__()
         try:
             import duckdb
         except ImportError as error:

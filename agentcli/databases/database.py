@@ -40,6 +40,11 @@ class Database:
         self._max_rows, self._timeout = max_rows, timeout
         self._values: dict[str, dict[str, list[Any]]] = {}
 
+    def take_warnings(self) -> list[str]:
+        """What was set aside or guessed since the last call."""
+        taken, self.connection.warnings = self.connection.warnings, []
+        return taken
+
     @cached_property
     def tables(self) -> dict[str, TableSchema]:
         """By lower-case name."""

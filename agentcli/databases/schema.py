@@ -28,6 +28,12 @@ class TableSchema:
     columns: list[Column]
     links: list[Link] = field(default_factory=list)
     key: list[str] = field(default_factory=list)
+    rows: int | None = None
+    """The exact number of rows, where counting them is cheap."""
+    from_sheet: bool = False
+    """Whether `rowid` is the order of the rows in a file."""
+    notes: list[str] = field(default_factory=list)
+    """What was set aside or guessed when the table was read from its file."""
 
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if column.name.lower() == name.lower()), None)
