@@ -3,30 +3,49 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 
+from agentcli.evidence.model import Cell
 from agentcli.periods import find_periods
 
 SCALES = {"thousand": 3, "k": 3, "million": 6, "m": 6, "mn": 6, "mm": 6, "billion": 9, "b": 9, "bn": 9, "trillion": 12}
-_FIGURE = re.compile(
-    r"(?P<open>\()?(?P<sign>(?<![\w%)])[-−–])?(?P<currency>(?:US)?[$€£¥₹] ?)?(?P<open2>\()?(?P<sign2>(?<=[$€£¥₹])[-−])?"
-    r"(?<![\dA-Za-z_])(?<!\d[.,])"
-    r"(?P<digits>\d{1,3}(?:[,\u202f\u2009’]\d{3})+(?!\d)(?:\.\d+)?|\d{1,3}(?:\.\d{3}){2,}(?:,\d+)?"
-    r"|\d+,\d{1,2}(?!\d|,\d)"
-    r"|\d+(?:\.\d+)?(?:[eE][-+]?\d{1,3}(?!\d))?|(?<![\w.])\.\d+)"
-    r"(?P<close>\))?"
-    r"(?:[ \u00a0-]?(?P<scale>(?i:thousand|million|billion|trillion))s?\b|(?P<short>[kKMB]|[mb]n|MM"
-    r"|(?<=\d)[mb])\b| (?P<bn>bn|mn)\b)?"
-    r"(?P<percent> ?(?:%|(?i:percent(?:age points?)?|per cent)\b))?"
-)
+_SCALE_WORDS = {
+    3: r"thousands?|tausend|tsd\b\.?",
+    5: "lakhs?",
+    6: r"millions?|millionen|mill[oó]n(?:es)?|milion[ei]|milh(?:ão|ões)|miljoen|miljoner|mio\b\.?|mn",
+    7: "crores?",
+    9: r"billions?|milliard(?:en?|s)?|miliard[oi]|miljard(?:er)?|mrd\b\.?|bn",
+    12: "trillions?",
+}
+_CURRENCY_NAMES = {
+    "$": "USD|CAD|AUD|NZD|SGD|HKD|[Dd]ollars?",
+    "€": "EUR|[Ee]uros?",
+    "£": "GBP|pounds? sterling",
+    "¥": "JPY|CNY|RMB|[Yy]en|[Yy]uan",
+    "₹": r"INR|Rs\.?|[Rr]upees?",
+    **{f"{code} ": code for code in ("CHF", "SEK", "NOK", "DKK", "PLN", "BRL", "ZAR", "KRW", "MXN")},
+}
+_CURRENCY = rf"[$€£¥₹]|(?<![A-Za-z])(?:{'|'.join(_CURRENCY_NAMES.values())})(?![A-Za-z])"
+_CURRENCY_AFTER = re.compile(rf"[ \u00a0]?(?:US |U\.S\. )?({_CURRENCY})(?! ?\(?\d)")
+_GROUPS = r"\d{1,3}(?:[%s]\d{3})+(?!\d)"
+_THIN = "\u202f\u2009\u00a0’'"
+_FRACTION = r"\d+(?:\.\d+)?(?:[eE][-+]?\d{1,3}(?!\d))?|(?<![\w.])\.\d+"
+_INDIAN = r"\d{1,2}(?:,\d\d)+,\d{3}(?!\d)(?:\.\d+)?"
+# By the document's decimal mark. Where that is not known, only what cannot be English is read the continental way.
+_DIGITS = {
+    ",": rf"{_GROUPS % ('. ' + _THIN)}(?:,\d+)?|{_GROUPS % ','}(?:,\d{{3}}|\.\d+)+|\d+,\d+|{_FRACTION}",
+    ".": rf"{_INDIAN}|{_GROUPS % (',' + _THIN)}(?:\.\d+)?|{_FRACTION}",
+    "": rf"{_GROUPS % ('. ' + _THIN)},\d\d?(?!\d|,\d)|{_INDIAN}|(?!0,){_GROUPS % (',' + _THIN)}(?:\.\d+)?"
+    rf"|\d{{1,3}}(?:\.\d{{3}}){{2,}}(?:,\d+)?|0,\d+(?!\d|,\d)|\d+,\d{{1,2}}(?!\d|,\d)|{_FRACTION}",
+}
 # Numbers that name something and measure nothing.
-_NAMING = re.compile(
-    r"(?i:\b(?:page|pages|pp?\.|item|note|section|chapter|article|part|table|figure|exhibit|form|rule|step|clause"
-    r"|line|row|appendix|version|paragraph|no\.)\s*#?\d+(?:\.\d+)*(?:\s?(?:[-–,]|and|to)\s?\d{1,3}\b(?![,.]\d"
-    r"|%))*(?![,.]?\d))"
-    r"|\b\d{1,2}-[KQF]\b|\b[A-Za-z]+-\d+\b(?![,.]\d)|\b\d+(?:st|nd|rd|th)\b|\b\d{1,2}[:h]\d\d\b|\b\d+"
-    r"(?:\.\d{1,2}\b){2,}"
-    r"|(?m:^[ \t>*#]*\d{1,2}[.)](?=\s))|\[\d{1,2}\]|(?<=\s)\(\d\)(?= [A-Za-z])|\S+\.(?:pdf|docx|txt|md|html?|csv)\b"
-    r"|https?://\S+|\b3[DM]\b(?<![$€£]3M)|\b(?:19|20)\d0s\b"
+NAMING = re.compile(
+    r"(?i:(?:\b(?:pages?|pp?\.|item|note|sections?|chapter|article|part|table|figure"
+    r"|fig\.|exhibit|form|rule|step|clauses?|slide|line|row|appendix|version|paragraph|no\.)|§§?)\s*#?\d+(?:\.\d+)*"
+    r"(?:\s?(?:[-–,]|and|to)\s?\d{1,3}\b(?![,.]\d|%))*(?![,.]?\d|%))"
+    r"|\b\d{1,2}-[KQF]\b|\b[A-Za-z]+-\d+\b(?![,.]\d)|\b\d+(?:st|nd|rd|th)\b|\b\d{1,2}[:h]\d\d\b"
+    r"|\b\d+(?:\.\d{1,2}\b){2,}|(?m:^[ \t>*#]*\d{1,2}[.)](?=\s))|\[\d{1,2}\]|(?<=\s)\(\d\)(?= [A-Za-z])"
+    r"|(?<!\S)\S+\.(?:pdf|docx|pptx|xlsx|txt|md|html?|csv)\b|https?://\S+|\b3[DM]\b(?<![$€£]3M)|\b(?:19|20)\d0s\b"
 )
 _SPELLED = re.compile(
     r"\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|[a-z]{3,5}teen|(?:twen|thir|for|fif|six"
@@ -81,33 +100,26 @@ class Figure:
         return abs(self.size - abs(size)) <= 0.5 * 10.0 ** min(exponent + self.scale, 300) * (1 + 1e-9)
 
 
-def read_figures(text: str, everything: bool = False) -> list[Figure]:
-    """The figures in a text. Dates, list numbers and names such as `10-Q` are left out unless `everything`."""
-    skipped = []
+def read_figures(text: str, everything: bool = False, decimal: str = "") -> list[Figure]:
+    """The figures in a text. Dates, list numbers and names such as `10-Q` are left out unless `everything`.
+
+    `decimal` is the decimal mark of the text's document, where that is known: it settles what `505.106` is.
+    """
+    skipped = set[int]()
     if not everything:
-        skipped = [(m.start, m.end) for m in find_periods(text)] + [m.span() for m in _NAMING.finditer(text)]
-    figures = []
-    for found in _FIGURE.finditer(text):
-        if len(found["digits"]) > 200 or any(start <= found.start("digits") < end for start, end in skipped):
-            continue
-        bracketed = bool(found["close"] and (found["open"] or found["open2"]))
-        start = found.start() + bool(found["open"] and not bracketed)
-        end = found.end("digits") if found["close"] and not bracketed else found.end()
-        word = (found["scale"] or found["short"] or found["bn"] or "").lower() if end == found.end() else ""
-        if found["short"] and not found["currency"] and found["short"] in ("m", "b", "B"):  # metres or bytes
-            word, end = "", found.end("digits")
-        figures.append(
-            Figure(
-                text[start:end],
-                start,
-                _number(found["digits"]),
-                SCALES.get(word, 0),
-                negative=bracketed or bool(found["sign"] or found["sign2"]),
-                percent=bool(found["percent"]) and end == found.end(),
-                currency=(found["currency"] or "").strip()[-1:],
-            )
-        )
-    return figures
+        for start, end in [(m.start, m.end) for m in find_periods(text)] + [m.span() for m in NAMING.finditer(text)]:
+            skipped.update(range(start, end))
+    return [
+        _figure(found, decimal)
+        for found in _pattern(decimal).finditer(text)
+        if len(found["digits"]) <= 200 and found.start("digits") not in skipped
+    ]
+
+
+def cell_figure(cell: Cell) -> Figure | None:
+    """A cell's one number, with its sign and its table's scale, read as its document writes numbers."""
+    figures = read_figures(cell.amount, everything=True, decimal=cell.decimal)
+    return figures[0] if len(figures) == 1 else None
 
 
 def has_quantity(text: str) -> bool:
@@ -115,10 +127,62 @@ def has_quantity(text: str) -> bool:
     return bool(read_figures(text) or _SPELLED.search(text))
 
 
-def _number(digits: str) -> Decimal:
-    if digits.count(".") > 1 or re.search(r",\d{1,2}$", digits):  # the continental way
-        digits = digits.replace(".", "").replace(",", ".")
-    return Decimal(re.sub(r"[,\u202f\u2009’]", "", digits))
+def currency_after(text: str, end: int) -> str:
+    """The currency that follows a number, as in `45 euros` or `12,50 €`."""
+    found = _CURRENCY_AFTER.match(text, end)
+    return _symbol(found[1]) if found else ""
+
+
+@cache
+def _pattern(decimal: str) -> re.Pattern[str]:
+    return re.compile(
+        r"(?P<open>\()?(?P<sign>(?<![\w%)])[-−–])?"
+        r"(?:(?P<currency>(?:US)?[$€£¥₹]|\b(?:USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|SEK|NOK|DKK|CAD|AUD|Rs\.?))[ \u00a0]?)?"
+        r"(?P<open2>\()?(?P<sign2>(?<=[$€£¥₹])[-−])?(?(currency)|(?<![\dA-Za-z_]))(?<!\d[.,])"
+        rf"(?P<digits>{_DIGITS.get(decimal, _DIGITS[''])})(?P<close>\))?"
+        rf"(?:[ \u00a0-]?(?P<scale>(?i:{'|'.join(_SCALE_WORDS.values())}))(?!\w)|(?P<short>[kKMB]|MM|(?<=\d)[mb])\b)?"
+        r"(?P<percent>[ \u00a0\u202f]?(?:%|(?i:percent(?:age points?)?|per cent|prozent)\b))?"
+    )
+
+
+def _figure(found: re.Match[str], decimal: str) -> Figure:
+    bracketed = bool(found["close"] and (found["open"] or found["open2"]))
+    start = found.start() + bool(found["open"] and not bracketed)
+    end, scale = found.end(), _power(found["scale"] or found["short"] or "")
+    metres_or_bytes = found["short"] in ("m", "b", "B") and not found["currency"]
+    if metres_or_bytes or (found["close"] and not bracketed):
+        end, scale = found.end("digits"), 0
+    percent = bool(found["percent"]) and end == found.end()
+    currency = _symbol(found["currency"]) if found["currency"] else currency_after(found.string, end)
+    return Figure(
+        found.string[start:end],
+        start,
+        _number(found["digits"], decimal),
+        scale,
+        negative=bracketed or bool(found["sign"] or found["sign2"]),
+        percent=percent,
+        currency="" if percent else currency,
+    )
+
+
+@cache
+def _power(word: str) -> int:
+    powers = (power for power, spellings in _SCALE_WORDS.items() if re.fullmatch(spellings, word, re.IGNORECASE))
+    return next(powers, SCALES.get(word.lower(), 0))
+
+
+@cache
+def _symbol(currency: str) -> str:
+    return next((symbol for symbol, names in _CURRENCY_NAMES.items() if re.fullmatch(names, currency)), currency[-1])
+
+
+def _number(digits: str, decimal: str) -> Decimal:
+    digits = re.sub(f"[ {_THIN}]", "", digits)
+    if decimal == ",":
+        continental = re.fullmatch(r"[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?|\d+,\d+", digits)
+    else:
+        continental = re.search(r"\..*\.|,\d{1,2}$|^0,\d+$", digits)
+    return Decimal(digits.replace(".", "").replace(",", ".") if continental else digits.replace(",", ""))
 
 
 def written(value: float, like: Figure | None = None, places: int | None = None) -> str:

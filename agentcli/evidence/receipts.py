@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from agentcli.evidence.model import Paging
+from agentcli.evidence.model import Evidence, Paging
 
-FigureStatus = Literal["sourced", "computed", "unsupported"]
+FigureStatus = Literal["sourced", "computed", "assumed", "unsupported"]
+ClaimStatus = Literal["sourced", "computed", "unsupported", "unchecked"]
 
 
 @dataclass(frozen=True)
@@ -15,10 +16,14 @@ class Source:
     quote: str
     path: str = ""
     marks: tuple[str, ...] = ()
-    """The figures to highlight in the quote."""
+    """The figures and names to highlight in the quote."""
     section: str = ""
     line: int | None = None
     paging: Paging = "page"
+
+    @classmethod
+    def of(cls, item: Evidence, quote: str = "", marks: tuple[str, ...] = ()) -> "Source":
+        return cls(item.doc, item.page, quote, item.path, marks, item.section, item.line, item.paging)
 
 
 @dataclass(frozen=True)
@@ -29,3 +34,24 @@ class CheckedFigure:
     note: str = ""
     """The working of a computed figure, or what is wrong with an unsupported one."""
     sources: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A figure, name, date, quotation or statement that the evidence does not bear out."""
+
+    text: str
+    note: str
+    remedy: str = ""
+    """What would mend it, in words for the model."""
+
+
+@dataclass(frozen=True)
+class CheckedClaim:
+    """A sentence, list item or table row of an answer."""
+
+    text: str
+    status: ClaimStatus
+    start: int = 0
+    sources: tuple[int, ...] = ()
+    problems: tuple[Problem, ...] = ()

@@ -133,17 +133,20 @@ def asked_periods(question: str) -> list[Period]:
 
 def without_periods(text: str) -> str:
     """The text with each period blanked out, so that offsets stay the same."""
+    characters = list(text)
     for mention in find_periods(text):
         if mention.anchored:
-            text = text[: mention.start] + " " * (mention.end - mention.start) + text[mention.end :]
-    return text
+            characters[mention.start : mention.end] = " " * (mention.end - mention.start)
+    return "".join(characters)
 
 
 def _pieces(text: str) -> list[Mention]:
     found: list[Mention] = []
+    taken: set[int] = set()
     for kind, pattern in _PATTERNS:
         for match in pattern.finditer(text):
-            if not any(match.start() < other.end and other.start < match.end() for other in found):
+            if taken.isdisjoint(range(*match.span())):
+                taken.update(range(*match.span()))
                 parts = {name: value.lower() for name, value in match.groupdict().items() if value}
                 period = _period(kind, parts)
                 if "calendar" in text[max(match.start() - 9, 0) : match.end()].lower():
