@@ -93,3 +93,29 @@ def test_any_input_gives_a_number_or_a_refusal(text):
         assert Fraction(calculate(text)) is not None
     except ToolError as error:
         assert str(error)
+
+
+@pytest.mark.parametrize(
+    "given",
+    ["6 * 7; -2 + 1,000;", "6 * 7\n\n-2 + 1,000", {"expression": ["6 * 7", "-2 + 1,000"]}, '["6 * 7", "-2 + 1,000"]'],
+)
+def test_each_of_several_expressions_is_its_own_evidence(tool, given):
+    result = tool("calculator")(given)
+    assert result.text == "[1] 6 * 7 = 42\n\n[2] -2 + 1,000 = 998"
+    assert [(item.kind, item.inputs) for item in result.evidence] == [
+        ("calculation", "6 * 7"),
+        ("calculation", "-2 + 1000"),
+    ]
+
+
+@pytest.mark.parametrize("given", ["6 * 7;", {"expression": ["6 * 7"]}, "(6 *\n 7\n)", "50\n- 10\n+ 2"])
+def test_one_expression_gives_its_bare_value_however_it_is_laid_out(tool, given):
+    assert tool("calculator")(given).text == "42"
+
+
+def test_a_bad_expression_is_named_and_the_rest_are_kept(tool):
+    calculator = tool("calculator")
+    result = calculator("1 + 1; 5 / 0; (2; 2 * 3")
+    assert [item.text for item in result.evidence] == ["1 + 1 = 2", "2 * 3 = 6"] and not result.statement
+    assert "No value for `5 / 0`: Division by zero" in result.text and "No value for `(2`" in result.text
+    assert calculator("5 / 0; x").status == calculator(";").status == "error"
