@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -12,9 +13,23 @@ from agentcli.errors import AgentError
 from agentcli.text.bm25 import WordIndex
 from agentcli.text.decoding import decode
 from agentcli.text.sentences import sentences
-from agentcli.text.words import terms, words
+from agentcli.text.words import fold, terms, words
 
 SIMILAR_TITLES = 5
+_HEADING = re.compile(r"(=+) ?([^=].*?) ?\1")
+
+Activity = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Section:
+    headings: tuple[str, ...]
+    """Outermost first. The lead has none."""
+    sentences: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return " › ".join(self.headings)
 
 
 @dataclass(frozen=True)
@@ -24,17 +39,53 @@ class Article:
     url: str = ""
     ambiguous: bool = False
     """A disambiguation page."""
+    fragment: str = ""
+    """The section that a redirect led to."""
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        bodies: list[tuple[tuple[str, ...], list[str]]] = [((), [])]
+        above: dict[int, str] = {}
+        for line in self.text.splitlines():
+            if heading := _HEADING.fullmatch(line.strip()):
+                level = len(heading[1])
+                above = {outer: name for outer, name in above.items() if outer < level} | {level: heading[2]}
+                bodies.append((tuple(above.values()), []))
+            else:
+                bodies[-1][1].append(line)
+        return [Section(headings, tuple(sentences("\n".join(lines)))) for headings, lines in bodies]
 
     @cached_property
     def sentences(self) -> list[str]:
-        return sentences(re.sub(r"(?m)^=+ .* =+$", "", self.text))
+        return [sentence for section in self.sections for sentence in section.sentences]
+
+    def under(self, heading: str) -> list[Section]:
+        """The sections with this heading, or path of headings, and those inside them."""
+        wanted = [_spelling(part) for part in re.split(r"›| > ", heading)]
+        found = []
+        for section in self.sections:
+            own = [_spelling(name) for name in section.headings]
+            if any(own[start : start + len(wanted)] == wanted for start in range(len(own))):
+                found.append(section)
+        return found
+
+
+def _spelling(heading: str) -> str:
+    return " ".join(fold(heading).replace("_", " ").strip("= ").split())
 
 
 @runtime_checkable
 class Articles(Protocol):
-    def open(self, title: str) -> Article | None: ...
+    """`activity` is told of any long wait."""
 
-    def similar(self, query: str) -> list[str]: ...
+    def open(self, title: str, activity: Activity) -> Article | None: ...
+
+    def similar(self, query: str, activity: Activity = lambda text: None) -> list[str]: ...
+
+
+def title_words(title: str) -> tuple[str, ...]:
+    """What two spellings of one title share. C# is not C."""
+    return (*words(title), *re.findall(r"[#+]", title))
 
 
 def bare_title(title: str) -> str:
@@ -55,12 +106,12 @@ class OfflineArticles:
             except (ValueError, KeyError, TypeError, AttributeError) as error:
                 raise AgentError(f'{path}, line {number}: expected {{"title": "…", "text": "…"}}') from error
         self._titles = list(self._articles)
-        self._spellings = {tuple(words(title)): title for title in reversed(self._titles)}
+        self._spellings = {title_words(title): title for title in reversed(self._titles)}
 
-    def open(self, title: str) -> Article | None:
-        return self._articles.get(title) or self._articles.get(self._spellings.get(tuple(words(title)), ""))
+    def open(self, title: str, activity: Activity) -> Article | None:
+        return self._articles.get(title) or self._articles.get(self._spellings.get(title_words(title), ""))
 
-    def similar(self, query: str) -> list[str]:
+    def similar(self, query: str, activity: Activity = lambda text: None) -> list[str]:
         asked = terms(query)
         scores = self._bodies.scores(asked)
         for number in scores:
