@@ -6,6 +6,7 @@ from typing import Any
 
 from agentcli.config.yamlfile import VARIABLE, YamlFile
 from agentcli.errors import UsageError
+from agentcli.secrets import redact
 from agentcli.storage import config_folder, digest, short_hash
 
 AskTrust = Callable[[Path, list[str]], bool]
@@ -19,6 +20,9 @@ def powers(value: Any, key: str = "") -> list[str]:
         return [f"run code ({value})"]
     if key.endswith("_env"):
         return [f"read the environment variable {value}"]
+    if key == "headers" and isinstance(value, dict):
+        # Their names are not settings, and their values are not to be shown.
+        return [f"send the header {name}" for name in value] + powers(list(value.values()))
     if isinstance(value, dict):
         return [power for name, item in value.items() for power in powers(item, name)]
     if isinstance(value, list):
@@ -26,7 +30,7 @@ def powers(value: Any, key: str = "") -> list[str]:
     text = str(value)
     found = [f"read the environment variable {name}" for name in VARIABLE.findall(text)]
     if key in _URL_KEYS and not text.startswith(("sqlite:///", "duckdb:///")):
-        found.append(f"send data to {text}")
+        found.append(f"send data to {redact(text)}")
     return found
 
 

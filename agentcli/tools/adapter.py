@@ -18,6 +18,8 @@ from agentcli.text.sentences import shorten, squeeze
 from agentcli.text.words import mentions, split_identifier, terms
 from agentcli.tools.base import CERTAIN, Offer, Tool
 from agentcli.tools.context import ToolContext
+from agentcli.tools.json_schema import outline, typed_value, types_of
+from agentcli.tools.outputs import output_text
 from agentcli.trace.events import ToolInput
 from agentcli.trace.task import Step
 
@@ -60,28 +62,24 @@ class Adapted(Tool):
 
     @property
     def signature(self) -> str:
-        kinds = {
-            name: spec.get("enum") or spec.get("type", "any") for name, spec in self.parameters["properties"].items()
-        }
-        return f"JSON: {json.dumps(kinds)}"
+        return f"JSON: {json.dumps(outline(self.parameters), ensure_ascii=False)}"
 
     def _from_text(self, text: str) -> dict[str, Any]:
         properties = self.parameters["properties"]
         wanted = self.parameters.get("required") or list(properties)[:1]
         with suppress(ValueError, RecursionError):
             if isinstance(parsed := json.loads(text), dict):
-                return parsed
+                is_the_value = len(wanted) == 1 and "object" in types_of(properties[wanted[0]])
+                return {wanted[0]: parsed} if is_the_value and not parsed.keys() & properties.keys() else parsed
         if not text or not wanted:
             return {}
         pairs = [part.strip().partition("=") for part in text.strip("()[]").split(",")]
-        if all(name.strip() in properties for name, _, _ in pairs):
-            return {name.strip(): _typed(value, properties[name.strip()]) for name, _, value in pairs}
+        if all(sign and name.strip() in properties for name, sign, _ in pairs):
+            return {name.strip(): typed_value(value, properties[name.strip()]) for name, _, value in pairs}
         values = [text] if len(wanted) == 1 else text.strip("()[]").split(",")
-        return (
-            {n: _typed(v, properties[n]) for n, v in zip(wanted, values, strict=True)}
-            if len(values) == len(wanted)
-            else {}
-        )
+        if len(values) != len(wanted):
+            return {}
+        return {name: typed_value(value, properties[name]) for name, value in zip(wanted, values, strict=True)}
 
     def takes_prose(self, text: str) -> bool:
         return False
@@ -111,9 +109,9 @@ class Adapted(Tool):
         call = {"type": "tool_call", "id": "call", "name": self.inner.name, "args": named}
         only_async = getattr(self.inner, "coroutine", None) and not getattr(self.inner, "func", None)
         message = self.wait(self.inner.ainvoke(call)) if only_async else self.inner.invoke(call)
-        content = getattr(message, "content", message)
-        text = (message.text if isinstance(content, list) else "") or str(content)
-        text = shorten(text, MAX_CHARACTERS) + "\n[cut: the result is longer]" * (len(text) > MAX_CHARACTERS)
+        text = output_text(message)
+        if len(text) > MAX_CHARACTERS:
+            text = f"{shorten(text, MAX_CHARACTERS)}\n[cut: the result has {len(text):,} characters]"
         if getattr(message, "status", "") == "error":
             raise ToolError(f"{self.name} failed: {text}")
         inputs = self.numbers_in(named)
@@ -128,13 +126,6 @@ class Adapted(Tool):
 
 def _short(value: object) -> str:
     return str(value).removesuffix(".0")
-
-
-def _typed(text: str, spec: dict[str, Any]) -> Any:
-    if spec.get("type") != "string":
-        with suppress(ValueError):
-            return json.loads(text)
-    return text.strip().strip("\"'")
 
 
 def _leaves(value: Any) -> list[Any]:

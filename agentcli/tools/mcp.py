@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import shlex
 import tempfile
 import threading
@@ -10,34 +11,40 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from agentcli.config.settings import WebAddress
 from agentcli.errors import AgentError, ToolError, UsageError, describe, missing_extra
+from agentcli.secrets import protect, redact
 from agentcli.tools.adapter import Adapted
 from agentcli.tools.base import Tool, ToolSettings
 from agentcli.tools.context import Resources
 
 
 class Settings(ToolSettings):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     command: list[str] | str | None = None
     env: dict[str, str] = Field(default_factory=dict)
     url: WebAddress | None = None
+    headers: dict[str, str] = Field(default_factory=dict, description="Sent to `url`. Their values are masked")
     timeout: float = Field(60, gt=0)
 
     @model_validator(mode="after")
     def _one_server(self) -> "Settings":
         if bool(self.command) == bool(self.url):
             raise ValueError("an mcp tool takes either command or url")
+        if self.headers and not self.url:
+            raise ValueError("headers are for a server at a url: give a command its secrets in env")
         return self
 
 
 def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     try:
-        from fastmcp.client.transports import StdioTransport
-        from langchain.mcp import MCPAdapter
+        from agentcli.tools.mcp_client import LastRefusal, TextClient, local_server, remote_server
     except ImportError as error:
         raise UsageError(missing_extra("An MCP server", "mcp")) from error
+    headers = _secret_headers(settings.headers)
     logging.getLogger("mcp").setLevel(logging.CRITICAL)
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
@@ -54,21 +61,31 @@ def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
 
     command = shlex.split(settings.command) if isinstance(settings.command, str) else settings.command or []
     log = resources.closing.enter_context(tempfile.TemporaryFile("w+"))  # noqa: SIM115
-    target: Any = settings.url or StdioTransport(
-        command[0], command[1:], env=settings.env or None, cwd=str(folder), keep_alive=False, log_file=log
-    )
 
     def disconnect() -> None:
         with suppress(Exception):
-            wait(adapter.__aexit__(None, None, None))
+            wait(client.close())  # type: ignore[no-untyped-call]
 
+    refusal = LastRefusal()
     try:
-        adapter = MCPAdapter(target)
-        wait(adapter.__aenter__())
+        if settings.url:
+            client = TextClient(remote_server(settings.url, headers, refusal))
+        else:
+            client = TextClient(local_server(command, settings.env, folder, log))
         resources.closing.callback(disconnect)
-        return [Adapted.of(tool, resources=resources, wait=wait) for tool in wait(adapter.list_tools())]
+        return [Adapted.of(tool, resources=resources, wait=wait) for tool in wait(client.connect())]
     except Exception as error:
         log.seek(0)
-        said = "".join(log.read().splitlines()[-1:])
-        server = settings.url or shlex.join(command)
-        raise AgentError(f"Cannot start the MCP server {server}: {describe(error)} {said}".strip()) from error
+        said = refusal.reason or "".join(log.read().splitlines()[-1:])
+        problem = f"Cannot start the MCP server {settings.url or shlex.join(command)}: {describe(error)} {said}"
+        raise AgentError(redact(problem.strip())) from error
+
+
+def _secret_headers(given: dict[str, str]) -> dict[str, str]:
+    headers = {name: value.strip() for name, value in given.items()}
+    for name, value in headers.items():
+        protect(value)
+        protect(value.partition(" ")[2])  # a server's error quotes the token without its "Bearer"
+        if not re.fullmatch(r"[ -~]*", value):
+            raise UsageError(f"The value of the header {name} must be one line of ASCII text")
+    return headers

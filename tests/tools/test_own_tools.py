@@ -1,6 +1,8 @@
+import asyncio
 import sys
 from pathlib import Path
 
+import pytest
 from langchain.agents import create_agent
 from langchain_openai import ChatOpenAI
 
@@ -69,3 +71,38 @@ def test_our_tools_work_unchanged_in_create_agent(model):
     messages = create_agent(chat, tools).invoke({"messages": ["Go"]}, {"recursion_limit": 10})["messages"]
     assert "701 employees" in messages[2].text and messages[3].text == "42"
     assert tools[0].as_retriever().invoke("brake levers")[0].metadata == {"doc": Q3.name, "page": 3}
+
+
+OWN = '''
+def echo(text: str | None, loud: bool = False) -> str:
+    """Says it back."""
+    return f"<{text}>"
+
+async def count(items: list[str]) -> int:
+    """Counts them."""
+    return len(items)
+
+def parts(order: int) -> list[str]:
+    """An order's part numbers."""
+    return ["12", "34"]
+'''
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "expected"),
+    [
+        ("calculator", "6 * 7", "42"),
+        ("echo", "name = 'Kim'", "<name = 'Kim'>"),
+        ("echo", '"quoted"', "<quoted>"),
+        ("echo", "text", "<text>"),
+        ("echo", "123", "<123>"),
+        ("count", "bolt", "1"),
+        ("count", '["bolt", "nut"]', "2"),
+        ("parts", "7", "12\n\n34"),
+    ],
+)
+def test_a_tool_with_one_required_argument_is_invoked_with_a_plain_string(config, name, given, expected):
+    Path("own.py").write_text(OWN)
+    entry = name if name == "calculator" else {"type": "python", "function": f"own.py:{name}"}
+    tool = load_tools(load_config(config(entry)))[0]
+    assert tool.invoke(given) == asyncio.run(tool.ainvoke(given)) == expected
