@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from agentcli.agents.agent import Agent as Agent
-    from agentcli.agents.agent import Result as Result
     from agentcli.agents.agent import load_tools as load_tools
+    from agentcli.agents.result import Result as Result
     from agentcli.agents.runner import StepOutput as StepOutput
     from agentcli.config.loading import load_config as load_config
     from agentcli.config.settings import Config as Config
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from agentcli.trace.task import Task as Task
 
 _HOMES = {
-    "agents.agent": ("Agent", "Result", "load_tools"),
+    "agents.agent": ("Agent", "load_tools"),
+    "agents.result": ("Result",),
     "agents.runner": ("StepOutput",),
     "config.loading": ("load_config",),
     "config.settings": ("Config",),

@@ -2,42 +2,35 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from langchain_core.tools import BaseTool
 
 from agentcli.agents.guards import Confirm
 from agentcli.agents.registry import WORKERS, worker_type
+from agentcli.agents.result import Result
 from agentcli.agents.runner import Runner
 from agentcli.agents.session import Session
 from agentcli.config.settings import Config, ToolEntry, nearest
 from agentcli.errors import AgentError, UsageError
 from agentcli.evidence.model import Evidence, ToolResult
-from agentcli.evidence.receipts import CheckedFigure, Source
 from agentcli.models.chat import Model
+from agentcli.secrets import MASK, masked
 from agentcli.storage import digest
 from agentcli.tools.context import Resources
 from agentcli.tools.toolbox import Toolbox
-from agentcli.trace.events import Action, Documents, Header, Listener, Note, Observation, Status, ToolInput, Usage
+from agentcli.trace.events import Action, Documents, Header, Listener, Note, Observation, ToolInput
 from agentcli.trace.file import Trace
 from agentcli.trace.forks import events_through
-from agentcli.trace.task import Step, Task, summary
+from agentcli.trace.task import Task, input_text, summary
 
-
-@dataclass(frozen=True)
-class Result:
-    answer: str
-    status: Status
-    steps: tuple[Step, ...]
-    sources: tuple[Source, ...]
-    figures: tuple[CheckedFigure, ...]
-    usage: Usage
-    trace: Path
-    json: dict[str, Any]
-    """What `--json` prints."""
+MASKED_ACTION = (
+    f"Not run: {MASK} stands for text that was masked as a secret when this run was saved. "
+    "Write the call out in full if you can tell what the text was. Otherwise say that you cannot."
+)
 
 
 class Agent(Runner):
@@ -59,6 +52,7 @@ class Agent(Runner):
         resources = toolbox.resources if toolbox else Resources(config)
         kind = worker_type(config, mode, resources.model)
         resources.model.observer, resources.activity = session, session.activity
+        self._edited: set[str] = set()
         self._owns_tools = toolbox is None
         try:
             super().__init__(config, kind, WORKERS[kind](), toolbox or Toolbox(config, resources), session, confirm)
@@ -105,6 +99,8 @@ class Agent(Runner):
         return self.result(task)
 
     def result(self, task: Task) -> Result:
+        """The task as it is shown: like the trace, with its secrets masked."""
+        task = masked(task)
         answer, path = task.answer, self.session.path
         if answer is None:
             raise UsageError(f"Task {task.id} has no result yet: call finalize")
@@ -124,6 +120,8 @@ class Agent(Runner):
             action, tool=tool or action.tool, input=action.input if input is None else input, by="user", reason=""
         )
         self.session.emit(self.resolved(changed))
+        if input is not None:
+            self._edited.add(action.id)
         return next(pending for pending in task.pending if pending.id == action.id)
 
     def supply_observation(self, task: Task, action: Action, text: str) -> None:
@@ -159,6 +157,18 @@ class Agent(Runner):
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
         self.close()
 
+    def _execute(self, task: Task) -> None:
+        # A mask can come back in a pending action, in a plan, or in a new call that copies the saved steps.
+        for action in task.pending:
+            has_mask = MASK in action.tool or MASK in input_text(action.input)
+            if has_mask and action.id not in self._edited and self.session.inherits_masks:
+                self.session.warn(
+                    f"A call to {action.tool} was not run, because the trace keeps only {MASK} for a part of it. "
+                    "To give it in full, resume with --step and edit it, or with --say."
+                )
+                self.session.emit(Observation(action.id, ToolResult(MASKED_ACTION, "error"), "code", "invalid"))
+        super()._execute(task)
+
     def _require_pending(self, task: Task, action: Action) -> None:
         self._require_current(task)
         if action.id not in {pending.id for pending in task.pending}:
@@ -167,6 +177,10 @@ class Agent(Runner):
     def _take_up(self) -> None:
         endpoint = self.model.endpoint
         self.session.emit(Note("resumed", f"Resumed with {endpoint.name} {endpoint.where}.", model=endpoint.name))
+        if not self.tasks[-1].is_done and MASK in self.tasks[-1].question.text:
+            self.session.warn(
+                f"The saved question has {MASK}, which may stand for a masked secret. Use --say to give it in full."
+            )
         read = {
             path: value for task in self.tasks for event in task.all(Documents) for path, value in event.digests.items()
         }
@@ -176,6 +190,9 @@ class Agent(Runner):
             elif digest(Path(path)) != before:
                 self.session.warn(f"{path} has changed since this run read it. Earlier steps show the old text.")
         for path in self.session.added_documents:
+            if MASK in path:  # it would be read as a glob, and match other files
+                self.session.warn(f"{path} was saved with a part of its name masked. Add it again.")
+                continue
             try:
                 self.toolbox.add([ToolEntry({"type": "documents", "path": path})])
             except AgentError as error:

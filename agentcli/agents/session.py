@@ -1,4 +1,7 @@
-"""The events of one trace: every change of state is written to the file, kept, and shown, in that order."""
+"""The events of one trace: every change of state is written to the file, kept, and shown, in that order.
+
+Secrets are masked in what is written and shown. What is kept, and so what runs, is whole.
+"""
 
 import threading
 import time
@@ -8,6 +11,7 @@ from pathlib import Path
 from agentcli.config.settings import Price
 from agentcli.models.chat import Observer
 from agentcli.models.replies import Reply
+from agentcli.secrets import MASK, masked
 from agentcli.trace.events import Answer, Event, Header, Listener, ModelCall, Note, Question, Usage
 from agentcli.trace.file import Trace, TraceWriter
 from agentcli.trace.task import Task, tasks_of
@@ -39,6 +43,11 @@ class Session(Observer):
         """What was added to the chat before it was resumed."""
         return [event.text for event in self._inherited if isinstance(event, Note) and event.kind == "added"]
 
+    @property
+    def inherits_masks(self) -> bool:
+        """Whether the saved run that this one goes on from has lost text to masking."""
+        return any(MASK in repr(event) for event in self._inherited)
+
     def emit(self, event: Event) -> None:
         with self._lock:
             event = self._open().append(event)
@@ -46,7 +55,7 @@ class Session(Observer):
                 self.tasks.append(Task(event))
             elif self.tasks:
                 self.tasks[-1].events.append(event)
-            self.listener.event(event)
+            self.listener.event(masked(event))
 
     def close(self) -> None:
         if self._writer:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any, get_args
 
 from agentcli.errors import AgentError, UsageError
-from agentcli.secrets import redact
+from agentcli.secrets import masked
 from agentcli.storage import bundled_folder, traces_folder
 from agentcli.trace.codec import from_json, to_json
 from agentcli.trace.events import FORMAT, Event, Header, Note, Question
@@ -79,8 +79,9 @@ class TraceWriter:
         return writer
 
     def append(self, event: Event) -> Event:
-        """Write the event with its secrets masked, and return it as a reader will see it."""
-        values = to_json(event, _clean)
+        """Write the event with its secrets masked. Returns it as a reader will see it, but with nothing masked."""
+        event = from_json(type(event), to_json(event, _encodable))
+        values = to_json(masked(event))
         line = (json.dumps({"type": _NAMES[type(event)], **values}, ensure_ascii=False) + "\n").encode()
         try:
             with self._lock:
@@ -88,7 +89,7 @@ class TraceWriter:
                     line = line[self._file.write(line) :]
         except OSError as error:
             raise AgentError(f"Cannot write the trace {self.path}: {error.strerror}") from error
-        return from_json(type(event), values)
+        return event
 
     def close(self) -> None:
         self._file.close()
@@ -148,8 +149,8 @@ def find_trace(name: str | None) -> Path:
     return matches[0]
 
 
-def _clean(text: str) -> str:
-    return redact(text.encode(errors="replace").decode())
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def _is_trace(path: Path) -> bool:
