@@ -6,7 +6,16 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from agentcli.config.yamlfile import Place, YamlFile
 from agentcli.errors import UsageError
@@ -39,6 +48,18 @@ class Price(Section):
     output: float = Field(ge=0)
 
 
+class ProfileSettings(Section):
+    """What the model can do, where its provider or server does not say, or is wrong."""
+
+    small: bool | None = Field(None, description="It needs tight constraints")
+    tool_calling: bool | None = None
+    schemas: bool | None = Field(None, description="Its server holds a reply to a JSON Schema")
+    grammars: bool | None = Field(None, description="Its server is llama.cpp, which also holds a string to a pattern")
+    context: int | None = Field(None, ge=256, description="The same as context_window")
+    thinking: bool | None = None
+    images: bool | None = None
+
+
 class ModelSettings(Section):
     name: str | None = Field(None, description="local, PROVIDER:NAME, hf:OWNER/REPO[/FILE.gguf] or a GGUF path")
     base_url: WebAddress | None = None
@@ -48,6 +69,26 @@ class ModelSettings(Section):
     max_reply_tokens: int | None = Field(None, ge=1)
     timeout: float = Field(120, gt=0, description="Seconds to wait for a silent server")
     price: Price | None = None
+    reasoning_effort: Annotated[str, Word] | None = Field(None, description="none, low, medium, high and so on")
+    args: dict[str, Any] = Field(default_factory=dict, description="More arguments for the client or its server")
+    profile: ProfileSettings = Field(default_factory=ProfileSettings)
+
+    @property
+    def longest_reply(self) -> float:
+        """Seconds after which even a reply that is still trickling in is given up."""
+        return self.timeout * 10
+
+    @field_validator("args")
+    @classmethod
+    def _body_is_a_mapping(cls, args: dict[str, Any]) -> dict[str, Any]:
+        if not isinstance(args.get("extra_body") or {}, dict):
+            raise ValueError("extra_body should be a mapping")
+        return args
+
+    @field_validator("reasoning_effort")
+    @classmethod
+    def _off_is_none(cls, effort: str | None) -> str | None:
+        return "none" if effort == "off" else effort
 
 
 class RetrievalSettings(Section):

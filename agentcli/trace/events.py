@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from agentcli.evidence.model import ToolResult
-from agentcli.evidence.receipts import CheckedFigure, Source
+from agentcli.evidence.receipts import CheckedClaim, CheckedFigure, Source
 
 FORMAT = 1
 Decider = Literal["model", "code", "user"]
@@ -85,6 +85,8 @@ class Action:
     """The number of the plan item that it carries out."""
     call_id: str = ""
     """The model's own id for a native tool call."""
+    reasoning: dict[str, Any] | None = None
+    """On a step's first call: the model's reasoning state, which goes back to it unchanged with the results."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,9 @@ class Answer:
     figures: tuple[CheckedFigure, ...] = ()
     usage: Usage = field(default_factory=Usage)
     note: str = ""
+    claims: tuple[CheckedClaim, ...] = ()
+    read: tuple[Source, ...] = ()
+    """The places that were read and support no claim."""
 
 
 Event = Header | Question | Note | Documents | Plan | Action | Observation | Retry | ModelCall | Answer

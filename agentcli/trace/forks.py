@@ -12,7 +12,8 @@ def events_through(events: Sequence[Event], step: int) -> list[Event]:
     tasks = tasks_of(events)
     count = tasks[-1].step_count if tasks else 0
     if not tasks or not 0 <= step <= count:
-        raise UsageError(f"--at {step}: the run has {count} finished step{'s' * (count != 1)}, so choose 0 to {count}")
+        steps = "step" if count == 1 else "steps"
+        raise UsageError(f"--at {step}: the run has {count} finished {steps}, so choose 0 to {count}")
     kept = {done.id for done in tasks[-1].completed_steps if done.action.step <= step}
     ends = [n for n, event in enumerate(events) if isinstance(event, Observation) and event.action in kept]
     end = max(ends or [n for n, event in enumerate(events) if isinstance(event, Question)]) + 1
