@@ -2,27 +2,31 @@
 
 import json
 import re
-import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage
 
 from agentcli.config.settings import ModelSettings
-from agentcli.errors import ModelError
+from agentcli.errors import AgentError, ModelError
+from agentcli.models.connection import Connection, with_user_text
+from agentcli.models.embedded import is_at_hand
 from agentcli.models.endpoint import find_endpoint
-from agentcli.models.failures import diagnose
-from agentcli.models.profile import ModelProfile
-from agentcli.models.replies import Reply
+from agentcli.models.failures import REASONING_STATE, Failure, PromptTooLong, diagnose
+from agentcli.models.probes import loaded_context
+from agentcli.models.profile import ModelProfile, overridden
+from agentcli.models.reasoning import thinking_text
+from agentcli.models.replies import Reply, ReplyCut, UnusableReply, before_stop
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
-ATTEMPTS = 3
+MOST_EMPTY_REPLIES = 3
+AFTER_EMPTY_REPLY = "(Your last reply was empty. Go on.)"
+_WAIT_WORTH_A_WARNING = 4.0
 _CHARACTERS_PER_TOKEN = 3  # on the safe side for text that is dense with figures
-_SMALL_CONTEXT, _LARGE_CONTEXT = 4096, 128_000
 _TEMPLATE_TOKEN = re.compile(r"<(?=[|｜][^\s<>]{1,40}[|｜]>|/?s>|(?:start|end)_of_turn>|<SYS>>)|\[(?=/?INST\])")
 
 
@@ -37,7 +41,7 @@ class Request:
     schema: dict[str, Any] | None = None
     tools: Sequence[dict[str, Any]] = ()
     brief: int | None = None
-    """Tokens that are enough for the reply. Applied only to the embedded model, which would otherwise ramble."""
+    """Tokens that are enough for the reply. Applied only to a small model, which would otherwise ramble."""
     on_text: Callable[[str], None] | None = None
 
 
@@ -61,114 +65,111 @@ def estimate_tokens(text: str) -> int:
     return (len(text) - wide) // _CHARACTERS_PER_TOKEN + wide + 4
 
 
+def message_tokens(message: BaseMessage) -> int:
+    calls = json.dumps(message.tool_calls) if isinstance(message, AIMessage) and message.tool_calls else ""
+    return estimate_tokens(message.text + calls + thinking_text(message))
+
+
 class Model:
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
         self.endpoint = find_endpoint(settings)
         self.observer = Observer()
-        small = self.endpoint.provider in ("embedded", "ollama")
-        self.context = settings.context_window or (_SMALL_CONTEXT if small else _LARGE_CONTEXT)
-        self.profile = ModelProfile(self.context, small, grammars=self.endpoint.embedded)
-        self._rejected: set[str] = set()
-        self._client: BaseChatModel | None = None
-        self._connecting = threading.Lock()
+        self._connection = Connection(self.endpoint, settings)
+        self._guessed_budget: int | None = None
+        self._has_replied = False
+
+    @property
+    def profile(self) -> ModelProfile:
+        return self._connection.profile
 
     @property
     def prompt_budget(self) -> int:
         """Tokens that a prompt may take, leaving room for the reply."""
-        return self.context - min(self.settings.max_reply_tokens or min(self.context // 8, 4096), self.context // 2)
+        context = self.profile.context
+        budget = context - min(self.settings.max_reply_tokens or min(context // 8, 4096), context // 2)
+        return min(budget, self._guessed_budget or budget)
 
     @property
     def client(self) -> "BaseChatModel":
         """The LangChain model. An embedded one is fetched and loaded on first use."""
-        with self._connecting:
-            if self._client is None:
-                from agentcli.models.clients import connect
+        return self._connection.client()
 
-                self.observer.activity("")  # a download draws its own progress bar
-                self._client = connect(self.endpoint, self.settings, self.context)
-                known = (self._client.profile or {}).get("max_input_tokens")
-                if known and not self.settings.context_window and not self.profile.small:
-                    self.context = known
-            return self._client
+    def needs_download(self) -> bool:
+        return self.endpoint.embedded and not is_at_hand(self.endpoint.model)
+
+    def forget_overflow(self) -> None:
+        """A limit that the server stated holds for good. One that was guessed holds for one question."""
+        self._guessed_budget = None
 
     def complete(self, request: Request) -> Reply:
-        client = self.client
+        """Raises ReplyCut for a reply that reached a length limit. One that only reached `brief` comes back `cut`."""
         request = replace(request, messages=[_defused(message) for message in request.messages])
-        failures = 0
+        nudged = replace(request, messages=with_user_text(list(request.messages), AFTER_EMPTY_REPLY))
+        for number in range(MOST_EMPTY_REPLIES):
+            reply = self._with_retries(nudged if number else request)
+            if reply.refusal:
+                raise ModelError(f"{self.endpoint.name} refused to answer: {reply.refusal}")
+            if reply.cut and not self._connection.parameters.brief_cap(request.brief):
+                raise ReplyCut(reply)
+            if reply.text or reply.calls or self.endpoint.embedded:  # which would only repeat itself, slowly
+                return reply
+        raise UnusableReply(f"{self.endpoint.name} gave {MOST_EMPTY_REPLIES} empty replies in a row")
+
+    def _with_retries(self, request: Request) -> Reply:
+        tries, waited = 0, 0.0
         while True:
             self._check_deadline()
+            if not self._has_replied:
+                self.observer.activity("")  # a download draws its own progress bar
+            call = self._connection.prepare(request)
             self.observer.activity("Thinking")
-            parameters, started = self._parameters(request), time.monotonic()
+            started = time.monotonic()
             try:
-                reply = self._attempt(client, request, parameters)
-                return self._finished(reply, request, time.monotonic() - started)
-            except (OutOfTime, ModelError):
+                reply = self._connection.send(call, request, self.observer.deadline)
+            except AgentError:
                 raise
             except Exception as error:
                 self._check_deadline()
-                failure = diagnose(error, self.endpoint, [*parameters, *{"stream"} - self._rejected])
+                failure = diagnose(error, self.endpoint, call.rejectable)
                 if failure.rejected:
-                    self._rejected.add(failure.rejected)
+                    self._leave_out(failure)
                     continue
-                failures += 1
-                if not failure.temporary or failures >= ATTEMPTS:
+                if isinstance(failure.error, PromptTooLong):
+                    self._shrink(request, failure.error.limit)
+                tries += 1
+                if (seconds := failure.wait(tries, waited)) is None:
                     raise failure.error from error
-                wait = failure.wait if failure.wait is not None else 0.25 * 3 ** (failures - 1)
-                self.observer.activity(f"Trying again in {wait:.0f} s")
-                time.sleep(min(wait, self._time_left() or wait))
+                self._wait(seconds, failure)
+                waited += seconds
+            else:
+                return self._finished(reply, request, time.monotonic() - started)
 
-    def _parameters(self, request: Request) -> dict[str, Any]:
-        if not self.endpoint.speaks_openai:
-            return {"stop": list(request.stop)} if request.stop and "stop" not in self._rejected else {}
-        limit = self.settings.max_reply_tokens
-        if self.endpoint.embedded:
-            limit = min(limit or 512, request.brief or limit or 512)
-        schema = {"name": "reply", "strict": True, "schema": request.schema}
-        wanted = {
-            "stop": list(request.stop[:4]) or None,
-            "temperature": self.settings.temperature,
-            # Compatible servers read one name or the other, and ignore the one they do not know.
-            "max_tokens": limit if self.endpoint.base_url or self.endpoint.embedded else None,
-            "max_completion_tokens": limit,
-            "response_format": {"type": "json_schema", "json_schema": schema} if request.schema else None,
-            "stream_options": None if "stream" in self._rejected else {"include_usage": True},
-        }
-        return {name: value for name, value in wanted.items() if value is not None and name not in self._rejected}
+    def _leave_out(self, failure: Failure) -> None:
+        self._connection.leave_out(failure.rejected)
+        setting = {"reasoning": "reasoning_effort"}.get(failure.rejected, failure.rejected)
+        if setting in self.settings.model_fields_set or setting == REASONING_STATE:
+            self.observer.warn(f"{failure.error} It is left out from now on.")
 
-    def _attempt(self, client: "BaseChatModel", request: Request, parameters: dict[str, Any]) -> Reply:
-        reply, messages = Reply(), list(request.messages)
-        options = parameters
-        if self.endpoint.speaks_openai:
-            options = {"extra_body": parameters}  # sent as they are, where LangChain would rename or parse them
-            if (left := self._time_left()) is not None:
-                options["timeout"] = min(left, self.settings.timeout) if not self.endpoint.embedded else left
-            if request.schema and "response_format" not in parameters:
-                messages.append(HumanMessage(f"Reply with JSON only, in this schema: {json.dumps(request.schema)}"))
-        elif request.schema:
-            schema = {"title": "reply", "description": "Your reply.", **request.schema}
-            output: Any = client.with_structured_output(schema, include_raw=True).invoke(messages)
-            reply.add(output["raw"])
-            return replace(reply, raw=json.dumps(output["parsed"]) if output["parsed"] else reply.raw, calls=[])
-        runnable = client.bind_tools(request.tools) if request.tools else client
-        if "stream" in self._rejected:
-            reply.add(runnable.invoke(messages, **options))
-            return reply
-        try:
-            for chunk in runnable.stream(messages, **options):
-                reply.add(chunk)
-                self._check_deadline()
-                if request.on_text and chunk.text:
-                    request.on_text(_cut(reply.text, request.stop))
-        except ValueError as error:
-            if "No generation chunks" not in str(error):
-                raise
-        if self.endpoint.speaks_openai and not reply.finish and not reply.input_tokens:
-            self._rejected.add("stream")  # a whole reply cannot be cut half-way without that showing
-            raise OSError("its reply was cut off before the end")
-        return reply
+    def _shrink(self, request: Request, limit: int | None) -> None:
+        if limit and limit < self.profile.context:
+            self._connection.profile = replace(self.profile, context=limit)
+        sent = sum(map(message_tokens, request.messages)) + estimate_tokens(json.dumps(list(request.tools)))
+        if sent <= self.prompt_budget:  # the limit is unknown, or this text takes more tokens than most
+            self._guessed_budget = sent * 2 // 3
+
+    def _wait(self, seconds: float, failure: Failure) -> None:
+        deadline = self.observer.deadline
+        left = float("inf") if deadline is None else max(deadline - time.monotonic(), 0)
+        if seconds >= min(_WAIT_WORTH_A_WARNING, left):
+            self.observer.warn(f"Waiting to try again: {failure.error}")
+        self.observer.activity(f"Trying again in {seconds:.0f} s")
+        time.sleep(min(seconds, left))
 
     def _finished(self, reply: Reply, request: Request, seconds: float) -> Reply:
+        if not self._has_replied and self.endpoint.provider == "ollama" and (context := loaded_context(self.endpoint)):
+            self._connection.profile = overridden(replace(self.profile, context=context), self.settings)
+        self._has_replied = True
         sent = sum(estimate_tokens(message.text) for message in request.messages)
         if sent > 2000 and 1000 < reply.input_tokens < sent * 0.45:
             self.observer.warn(
@@ -179,32 +180,16 @@ class Model:
         reply.input_tokens = reply.input_tokens or sent
         reply.output_tokens = reply.output_tokens or estimate_tokens(reply.raw)
         self.observer.called(reply, seconds)
-        if reply.refusal or reply.finish == "content_filter":
-            raise ModelError(
-                f"{self.endpoint.name} refused to answer: {reply.refusal or 'its content filter objected'}"
-            )
-        if reply.finish == "length" and not request.brief:
-            self.observer.warn("The model's reply was cut at its length limit (model.max_reply_tokens).")
-        reply.raw = _cut(reply.text, request.stop)
+        if (text := before_stop(reply.text, request.stop)) != reply.text:
+            reply.raw, reply.cut = text, False  # what was cut comes after the stop, and is not wanted
         return reply
-
-    def _time_left(self) -> float | None:
-        return None if self.observer.deadline is None else max(self.observer.deadline - time.monotonic(), 0.01)
 
     def _check_deadline(self) -> None:
         if self.observer.deadline is not None and time.monotonic() >= self.observer.deadline:
             raise OutOfTime
 
 
-def _cut(text: str, stops: Sequence[str]) -> str:
-    for stop in stops:
-        text = text.partition(stop)[0]
-    return text
-
-
 def _defused(message: BaseMessage) -> BaseMessage:
     """Break up chat-template tokens, which a server would otherwise obey wherever they stand."""
     text = _TEMPLATE_TOKEN.sub(r"\g<0> ", message.text).encode(errors="replace").decode()
-    if text == message.text or (isinstance(message, AIMessage) and not message.text):
-        return message
-    return message.model_copy(update={"content": text})
+    return message if text == message.text else message.model_copy(update={"content": text})

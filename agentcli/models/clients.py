@@ -1,38 +1,62 @@
 """Builds the LangChain chat model for an endpoint."""
 
+import math
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.outputs import ChatGenerationChunk
-from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
 from agentcli.config.settings import ModelSettings
-from agentcli.errors import UsageError
+from agentcli.errors import UsageError, missing_extra
 from agentcli.models.embedded import gguf_for, serve
 from agentcli.models.endpoint import NO_KEY, Endpoint
+from agentcli.models.profile import LARGE_CONTEXT, ModelProfile, from_langchain
+from agentcli.secrets import redact
+from agentcli.text.sentences import squeeze
 
 _EMBEDDED_TIMEOUT = 1800  # a processor can be silent for many minutes over a long prompt
+_EXTRAS = {"anthropic": "anthropic", "google_genai": "gemini"}
 
 
-class _CompatibleChat(ChatOpenAI):
-    """ChatOpenAI, keeping the refusals that it drops from a stream."""
-
-    def _convert_chunk_to_generation_chunk(
-        self, chunk: dict[str, Any], default_chunk_class: type, base_generation_info: dict[str, Any] | None
-    ) -> ChatGenerationChunk | None:
-        deltas = [choice.get("delta") or {} for choice in chunk.get("choices") or []]
-        for delta in deltas:
-            delta["role"] = "assistant"  # without it, a server's tool calls and usage are lost
-        converted = super()._convert_chunk_to_generation_chunk(chunk, default_chunk_class, base_generation_info)
-        if converted and deltas and deltas[0].get("refusal"):
-            converted.message.additional_kwargs["refusal"] = deltas[0]["refusal"]
-        return converted
+def connect(endpoint: Endpoint, settings: ModelSettings, context: int, rejected: Collection[str] = ()) -> BaseChatModel:
+    try:
+        if endpoint.speaks_openai:
+            return _compatible(endpoint, settings, context)
+        return _other_provider(endpoint, settings, rejected)
+    except (ImportError, ValueError, TypeError) as error:  # LangChain's message names the package, key or argument
+        reason = squeeze(redact(str(error)))
+        if isinstance(error, ImportError) and endpoint.provider in _EXTRAS:
+            reason = f"{missing_extra('It', _EXTRAS[endpoint.provider])}. ({reason})"
+        raise UsageError(f"Cannot use {endpoint.name}: {reason}") from error
 
 
-def connect(endpoint: Endpoint, settings: ModelSettings, context: int) -> BaseChatModel:
+def client_profile(client: BaseChatModel, endpoint: Endpoint) -> ModelProfile:
+    """What LangChain knows of the model."""
+    known = client.profile or {}
     if not endpoint.speaks_openai:
-        return _other_provider(endpoint, settings)
+        return from_langchain(known)
+    if not known.get("max_input_tokens"):
+        return ModelProfile(LARGE_CONTEXT)
+    # OpenAI's figure is often the whole window, of which the longest reply's share is closed to the prompt.
+    window = known["max_input_tokens"]
+    return replace(from_langchain(known), context=max(window - known.get("max_output_tokens", 0), window // 2))
+
+
+def body_arguments(settings: ModelSettings) -> dict[str, Any]:
+    """The `args` that are meant for an OpenAI-compatible server, and not for its client."""
+    from agentcli.models.compatible import CompatibleChat
+
+    fields = CompatibleChat.model_fields
+    known = {*fields, *(field.alias for field in fields.values())} - {"max_tokens", "reasoning_effort"}
+    others = {name: value for name, value in settings.args.items() if name not in known}
+    return others | dict(settings.args.get("extra_body") or {})
+
+
+def _compatible(endpoint: Endpoint, settings: ModelSettings, context: int) -> BaseChatModel:
+    from agentcli.models.compatible import CompatibleChat
+
     url, key = endpoint.base_url, endpoint.key
     options: dict[str, Any] = {"timeout": settings.timeout}
     if endpoint.embedded:
@@ -42,24 +66,30 @@ def connect(endpoint: Endpoint, settings: ModelSettings, context: int) -> BaseCh
         url, key = server.url, server.key
         # A proxy named in the environment must not see the prompts of a local model.
         options = {"timeout": _EMBEDDED_TIMEOUT, "http_client": httpx2.Client(trust_env=False), "openai_proxy": None}
-    return _CompatibleChat(
-        model=endpoint.model, base_url=url, api_key=SecretStr(key or NO_KEY), max_retries=0, use_responses_api=False,
-        **options,
-    )  # fmt: skip
+    options |= {"model": endpoint.model, "base_url": url, "api_key": SecretStr(key or NO_KEY)}
+    options |= {"max_retries": 0, "stream_usage": False}
+    in_body = body_arguments(settings)
+    return CompatibleChat(**options | {name: value for name, value in settings.args.items() if name not in in_body})
 
 
-def _other_provider(endpoint: Endpoint, settings: ModelSettings) -> BaseChatModel:
+def _other_provider(endpoint: Endpoint, settings: ModelSettings, rejected: Collection[str]) -> BaseChatModel:
     from langchain.chat_models import init_chat_model
 
-    options: dict[str, Any] = {
+    wanted: dict[str, Any] = {
         "base_url": endpoint.base_url,
         "api_key": endpoint.key if settings.api_key_env else None,
         "temperature": settings.temperature if "temperature" in settings.model_fields_set else None,
         "max_tokens": settings.max_reply_tokens,
+        "reasoning_effort": settings.reasoning_effort,
     }
-    given = {name: value for name, value in options.items() if value is not None}
+    options = {name: value for name, value in wanted.items() if value is not None and name not in rejected}
+    # Some clients take the time-out for the whole reply's. Silence is timed by the watchdog.
+    bounds: dict[str, Any] = {"timeout": math.ceil(settings.longest_reply), "max_retries": 0}
+    model: BaseChatModel
     try:
-        model: BaseChatModel = init_chat_model(endpoint.model, model_provider=endpoint.provider, **given)
-    except (ImportError, ValueError) as error:  # LangChain's message names the package or the known providers
-        raise UsageError(f"Cannot use {endpoint.name}: {' '.join(str(error).split())}") from error
+        model = init_chat_model(endpoint.model, model_provider=endpoint.provider, **bounds | options | settings.args)
+    except (ValueError, TypeError) as error:
+        if not any(name in str(error) for name in bounds):
+            raise
+        model = init_chat_model(endpoint.model, model_provider=endpoint.provider, **options | settings.args)
     return model

@@ -47,9 +47,10 @@ class Embedder:
             # With the length check on, LangChain sends token ids, which only OpenAI itself accepts.
             options |= {"check_embedding_ctx_length": False, "chunk_size": 128, "timeout": self._settings.timeout}
             options["api_key"] = endpoint.key or NO_KEY
+        options |= self._settings.args
         try:
             return init_embeddings(
                 endpoint.model, provider="openai" if endpoint.speaks_openai else endpoint.provider, **options
             )
-        except (ImportError, ValueError) as error:
+        except (ImportError, ValueError, TypeError) as error:
             raise UsageError(f"Cannot use the embeddings {endpoint.name}: {' '.join(str(error).split())}") from error

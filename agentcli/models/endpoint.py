@@ -11,6 +11,8 @@ from agentcli.secrets import protect
 
 DEFAULT_OPENAI_MODEL = "gpt-5.4-mini"
 NO_KEY = "not-needed"
+_ALIASES = {"gemini": "google_genai"}
+_OLLAMA_PORT = 11434
 _FORMS = "use local, openai:NAME, ollama:NAME, PROVIDER:NAME, hf:OWNER/REPO or the path of a GGUF file"
 
 
@@ -57,19 +59,40 @@ def find_endpoint(settings: ModelSettings) -> Endpoint:
         provider, model = "openai", name
     if not model:
         raise UsageError(f"'{name}' does not name a model: {_FORMS}")
-    variable = settings.api_key_env or ("" if provider == "ollama" else f"{provider.upper()}_API_KEY")
+    provider = _ALIASES.get(provider, provider)
+    variable = settings.api_key_env or _key_variable(provider)
     key = os.environ.get(variable, "").strip() or None
     protect(key)
+    protect(str(settings.args.get("api_key", "")))
     base_url = settings.base_url
     if provider == "ollama":
-        host = base_url or os.environ.get("OLLAMA_HOST") or "localhost"
-        host = host if "://" in host else f"http://{host}{'' if ':' in host else ':11434'}"
-        base_url = host.rstrip("/").removesuffix("/v1") + "/v1"
+        base_url = _ollama_url(base_url or os.environ.get("OLLAMA_HOST", ""))
     elif provider == "openai":
-        base_url = base_url or os.environ.get("OPENAI_BASE_URL") or None
+        base_url = base_url or os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_BASE") or None
     if not key and (settings.api_key_env or (provider == "openai" and not base_url)):
         raise UsageError(f"{name} needs a key: set the environment variable {variable}, or use -m local")
     return Endpoint(name, provider, model, base_url, key, variable)
+
+
+def _key_variable(provider: str) -> str:
+    if provider == "google_genai":
+        only_gemini = os.environ.get("GEMINI_API_KEY") and not os.environ.get("GOOGLE_API_KEY")
+        return "GEMINI_API_KEY" if only_gemini else "GOOGLE_API_KEY"
+    return {"ollama": "", "mistralai": "MISTRAL_API_KEY"}.get(provider, f"{provider.upper()}_API_KEY")
+
+
+def _ollama_url(host: str) -> str:
+    """Ollama takes `example.org`, `:11434`, `[::1]`, `example.org/ollama` or a whole URL."""
+    host = host.strip().strip("\"'")
+    if "://" not in host:
+        address, slash, path = host.partition("/")
+        if address.count(":") > 1 and not address.startswith("["):
+            address = f"[{address}]"
+        name, port = address, str(_OLLAMA_PORT)
+        if ":" in address and not address.endswith("]"):
+            name, _, port = address.rpartition(":")
+        host = f"http://{name or 'localhost'}:{port}{slash}{path}"
+    return host.rstrip("/").removesuffix("/v1") + "/v1"
 
 
 def _default_name(settings: ModelSettings) -> str:

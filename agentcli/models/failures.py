@@ -1,68 +1,144 @@
 """Reads a model server's failure: what to tell the user, and whether trying again can help."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
 from agentcli.errors import ContextFullError, ModelError
 from agentcli.models.endpoint import Endpoint
+from agentcli.models.error_bodies import ServerError, read_error
+from agentcli.models.error_bodies import retry_after as retry_after
 from agentcli.secrets import redact
-from agentcli.text.sentences import shorten, squeeze
 
-MAX_WAIT = 30.0
-_FULL = re.compile(r"context[ _](length|size|window)|exceed_context|prompt is too long|too many tokens", re.IGNORECASE)
+# What a server may reject besides a parameter.
+STREAM, REASONING_STATE, CHAT_API, RESPONSES_API = "stream", "reasoning state", "chat completions", "responses"
+
+QUICK_WAITS = (0.25, 0.75)
+PATIENT_WAITS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0)  # together they outlast a per-minute limit
+MOST_WAITING = 180.0
+
+_FULL = re.compile(
+    r"context[ _](length|size|window)|exceed_context|prompt is too long|too many tokens|maximum number of tokens",
+    re.IGNORECASE,
+)
+_LIMIT = re.compile(
+    r"(?:context (?:length|size|window)(?: is| of)?(?: only)?|limit of|tokens allowed|tokens >) \(?(\d[\d,]{2,})"
+    r"|(\d[\d,]{2,}) maximum context",
+    re.IGNORECASE,
+)
+_BAD_STATE = re.compile(
+    r"signature|encrypted.content|thinking\W+(?:\w+\W+){0,3}block|messages.*reasoning", re.IGNORECASE
+)
+_OTHER_NAMES = {"stop": "stop|stop_?sequences", "response_format": r"response_format|json_schema|\w+\.format"}
+
+
+class PromptTooLong(ContextFullError):
+    """The server refused a prompt. A shorter one may do."""
+
+    def __init__(self, message: str, limit: int | None) -> None:
+        super().__init__(message)
+        self.limit = limit
+
+
+class BrokenReply(Exception):
+    """The server answered, but gave up or hung up before the reply's end."""
 
 
 @dataclass(frozen=True)
 class Failure:
     error: ModelError
-    temporary: bool = False
-    wait: float | None = None
+    waits: tuple[float, ...] = ()
+    """The pause before each further try. Empty if trying again cannot help."""
+    asked_wait: float | None = None
     rejected: str = ""
-    """The request parameter that the server would not take."""
+    """The part of the request that the server would not take."""
+
+    def wait(self, tries: int, waited: float) -> float | None:
+        """The seconds to wait after that many failed tries, or None to give up."""
+        if tries > len(self.waits):
+            return None
+        seconds = max(self.waits[tries - 1] if tries > 1 else 0, self.asked_wait or 0) or self.waits[0]
+        return seconds if waited + seconds <= MOST_WAITING else None
 
 
-def diagnose(error: Exception, endpoint: Endpoint, sent: list[str]) -> Failure:
-    status = getattr(error, "status_code", None)
-    body: Any = getattr(error, "body", None)
-    body = body if isinstance(body, dict) else {}
-    said = shorten(squeeze(redact(str(body.get("message") or error))), 300)
+def diagnose(error: Exception, endpoint: Endpoint, sent: Collection[str]) -> Failure:
+    server = read_error(error)
+    status, said = server.status, server.reason
     model = f"{endpoint.name} {endpoint.where}"
-    codes = f"{body.get('code')} {body.get('type')}"
-    kind = " ".join(parent.__name__ for parent in type(error).__mro__)
+    codes = f"{server.fields.get('code')} {server.fields.get('type')}"
     if "insufficient_quota" in codes or status == 402:
         return Failure(ModelError(f"{model}: the account is out of quota. Check its plan and billing. ({said})"))
-    if status != 429 and (_FULL.search(f"{codes} {said}") or "ContextOverflow" in kind):
+    if status != 429 and (status == 413 or _FULL.search(f"{codes} {said}") or "ContextOverflow" in server.kinds):
         advice = "Set model.context_window to the server's real limit, or raise that limit"
-        return Failure(ContextFullError(f"The prompt does not fit the context of {model}. {advice}. ({said})"))
-    if status in (400, 422, 500, 501):
-        named = sorted((found.start(), name) for name in sent if (found := re.search(rf"\b{name}\b", said)))
-        rejected = str(body.get("param") or (named[0][1] if named and status != 500 else ""))
-        if rejected in sent:
-            return Failure(ModelError(f"{model} rejected '{rejected}': {said}"), rejected=rejected)
-    if status in (401, 403):
+        message = f"The prompt does not fit the context of {model}. {advice}. ({said})"
+        return Failure(PromptTooLong(message, _stated_limit(server)))
+    if "tool_use_failed" in codes:
+        return Failure(
+            ModelError(f"{model} kept writing tool calls that its server could not read: {said}"), QUICK_WAITS
+        )
+    if rejected := _rejected(server, sent):
+        return Failure(ModelError(f"{model} rejected '{rejected}': {said}"), rejected=rejected)
+    if status in (401, 403) or "API_KEY_INVALID" in str(server.fields):
         variable = endpoint.key_variable or "the variable named by model.api_key_env"
         return Failure(ModelError(f"{model} refused the API key (HTTP {status}): check {variable}. ({said})"))
+    if status is None and "Could not resolve authentication" in said:
+        return Failure(ModelError(f"{endpoint.name} needs a key: set the environment variable {endpoint.key_variable}"))
     if status == 404:
         advice = f"run `ollama pull {endpoint.model}`" if endpoint.provider == "ollama" else "check the name and URL"
         return Failure(ModelError(f"{model} was not found (HTTP 404): {advice}. ({said})"))
-    if status:
-        wait = retry_after(getattr(getattr(error, "response", None), "headers", {}))
-        temporary = (status in (408, 409, 429) or status >= 500) and (wait or 0) <= MAX_WAIT
-        what = "is rate limited" if status == 429 else "failed"
-        later = f" It asks to wait {wait:.0f} s." if wait else ""
-        return Failure(ModelError(f"{model} {what} (HTTP {status}): {said}{later}"), temporary, wait)
-    if "Timeout" in kind:
-        return Failure(ModelError(f"{model} timed out. If it is only slow, raise model.timeout"), temporary=True)
-    if "Connect" in kind:
-        where = endpoint.base_url or endpoint.where.removeprefix("at ")
-        message = f"Cannot connect to {redact(where)} for {endpoint.name}: is the server running and reachable?"
-        return Failure(ModelError(message), temporary=True)
-    return Failure(ModelError(f"{model} failed: {said}"), temporary=True)
+    if status is None and "Timeout" in server.kinds:
+        return Failure(ModelError(f"{model} timed out. If it is only slow, raise model.timeout"), QUICK_WAITS)
+    if status is None and "ConnectError" in server.kinds:
+        where = redact(endpoint.base_url or endpoint.where.removeprefix("at "))
+        message = f"Cannot connect to {where} for {endpoint.name}: is the server running and reachable?"
+        return Failure(ModelError(f"{message} ({_first_cause(error)})"), QUICK_WAITS)
+    return _other_failure(server, model, codes)
 
 
-def retry_after(headers: Any) -> float | None:
-    try:
-        return max(float(headers.get("retry-after")), 0)
-    except (TypeError, ValueError):
-        return None
+def _other_failure(server: ServerError, model: str, codes: str) -> Failure:
+    status = server.status
+    limited = status == 429 or "rate_limit" in codes
+    message = f"{model} {'is rate limited' if limited else 'failed'}"
+    message += f" (HTTP {status}): {server.reason}" if status else f": {server.reason}"
+    if server.wait:
+        message += f" It asks to wait {server.wait:.0f} s."
+    if limited or status in (503, 529) or "overloaded" in codes:
+        return Failure(ModelError(message), PATIENT_WAITS, server.wait)
+    if re.search(r"support tool|tool.call.parser|--jinja", server.reason):
+        return Failure(ModelError(f"{message} Without native tool calls, use -a zero-shot."))
+    lasting = (status is not None and status < 500 and status not in (408, 409)) or "TypeError" in server.kinds
+    return Failure(ModelError(message), () if lasting else QUICK_WAITS, server.wait)
+
+
+def _rejected(server: ServerError, sent: Collection[str]) -> str:
+    status, said = server.status, server.reason
+    if RESPONSES_API in sent and status in (404, 405, 501):
+        return RESPONSES_API
+    if CHAT_API in sent and status in (400, 404) and re.search(r"v1/responses|Responses API", said):
+        return CHAT_API
+    if status not in (400, 422, 500, 501) and "TypeError" not in server.kinds:
+        return ""
+    if REASONING_STATE in sent and status != 500 and _BAD_STATE.search(said):
+        return REASONING_STATE
+    parameters = [name for name in sent if name not in (CHAT_API, RESPONSES_API, REASONING_STATE)]
+    blamed = str(server.fields.get("param") or (said if status != 500 else ""))
+    named = [
+        (found.start(), name)
+        for name in parameters
+        if (found := re.search(rf"\b(?:{_OTHER_NAMES.get(name, name)})\b", blamed, re.IGNORECASE))
+    ]
+    return min(named)[1] if named else ""
+
+
+def _stated_limit(server: ServerError) -> int | None:
+    if isinstance(stated := server.fields.get("n_ctx"), int):
+        return stated
+    found = _LIMIT.search(server.reason)
+    return int((found[1] or found[2]).replace(",", "")) if found else None
+
+
+def _first_cause(error: BaseException) -> str:
+    """Clients wrap "connection refused" or a bad certificate in several errors that say less."""
+    while error.__cause__ and str(error.__cause__):
+        error = error.__cause__
+    return redact(str(error))

@@ -1,6 +1,12 @@
 """What a model can do. The rest of the product asks this, and never a provider's name."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from agentcli.config.settings import ModelSettings
+
+SMALL_CONTEXT, LARGE_CONTEXT = 4096, 128_000
 
 
 @dataclass(frozen=True)
@@ -16,3 +22,21 @@ class ModelProfile:
     """Its server also holds a string to the schema's `pattern`, as llama.cpp does."""
     thinking: bool = False
     images: bool = False
+
+
+def from_langchain(known: Mapping[str, Any]) -> ModelProfile:
+    return ModelProfile(
+        known.get("max_input_tokens") or LARGE_CONTEXT,
+        tool_calling=bool(known.get("tool_calling")),
+        schemas=bool(known.get("structured_output")),
+        thinking=bool(known.get("reasoning_output")),
+        images=bool(known.get("image_inputs")),
+    )
+
+
+def overridden(profile: ModelProfile, settings: ModelSettings) -> ModelProfile:
+    """The config has the last word."""
+    given = settings.profile.model_dump(exclude_none=True)
+    if settings.context_window:
+        given["context"] = settings.context_window
+    return replace(profile, **given)

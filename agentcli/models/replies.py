@@ -2,12 +2,19 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.messages import AIMessage, AIMessageChunk, ToolCallChunk
+
+from agentcli.errors import ModelError
 
 _THINKING = re.compile(r"<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
+# LangChain's common names for an ending, and those of servers that it does not translate.
+_CUT = {"length", "context_exceeded", "max_tokens", "model_length", "incomplete"}
+_REFUSED = {"refusal", "content_filter", "content_filtered", "guardrail_intervened", "safety"}
+_FAILED = {"error", "abort", "cancelled", "insufficient_system_resource", "pause_turn", "other", "unexpected_tool_call"}
 
 
 @dataclass
@@ -22,40 +29,114 @@ class Reply:
     raw: str = ""
     calls: list[ToolCall] = field(default_factory=list)
     finish: str = ""
+    """The server's own word for how it ended."""
+    cut: bool = False
+    """It stopped at a length limit, so its text or last call is not whole."""
+    failed: bool = False
     refusal: str = ""
+    reasoning: dict[str, Any] | None = None
+    """What must go back to the model with the results of its calls."""
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
+    parts: list[AIMessage] = field(default_factory=list, repr=False)
     _open_calls: dict[int | None, ToolCall] = field(default_factory=dict)
 
     @property
     def text(self) -> str:
         return without_thinking(self.raw).strip()
 
-    def add(self, message: AIMessage) -> None:
-        """Take in a whole message or the next chunk of one."""
+    @property
+    def usage_came_last(self) -> bool:
+        """Some servers name no ending, but close a whole stream with its usage."""
+        counted = [part for part in self.parts if part.usage_metadata]
+        return len(counted) == 1 and counted[0] is [p for p in self.parts if p.text or p.usage_metadata][-1]
+
+    def add(self, message: AIMessage, running_totals: bool = False) -> bool:
+        """Take in a whole message or the next chunk of one. False for a chunk that only keeps the line open."""
+        self.parts.append(message)
         self.raw += message.text
-        self.refusal += message.additional_kwargs.get("refusal") or ""
-        metadata = message.response_metadata
-        self.finish = metadata.get("finish_reason") or metadata.get("stop_reason") or self.finish
-        if usage := message.usage_metadata:
-            self.input_tokens = max(self.input_tokens, usage["input_tokens"])
-            self.output_tokens = max(self.output_tokens, usage["output_tokens"])
-            self.cached_tokens = usage.get("input_token_details", {}).get("cache_read") or self.cached_tokens
+        self._add_ending(message)
+        self._add_usage(message, running_totals)
         if not isinstance(message, AIMessageChunk):
             self.calls += [ToolCall(c["id"] or "", c["name"], json.dumps(c["args"])) for c in message.tool_calls]
             self.calls += [
                 ToolCall(c["id"] or "", c["name"] or "", c["args"] or "") for c in message.invalid_tool_calls
             ]
-            return
+            return True
         for part in message.tool_call_chunks:
-            call = self._open_calls.get(part["index"])
-            # Some servers send every call at index 0, so a new id is what starts a new call.
-            if call is None or (part["id"] and call.id and part["id"] != call.id):
-                call = self._open_calls[part["index"]] = ToolCall(part["id"] or "", "", "")
-                self.calls.append(call)
-            call.name = call.name or part["name"] or ""
-            call.arguments += part["args"] or ""
+            self._add_to_call(part)
+        thinks = any(block.get("type") != "text" for block in _blocks(message)) or any(
+            message.additional_kwargs.values()
+        )
+        return bool(message.text.strip() or message.tool_call_chunks or thinks)
+
+    def _add_to_call(self, part: ToolCallChunk) -> None:
+        call = self._open_calls.get(part["index"])
+        if call is None or _starts_another(part, call):
+            call = self._open_calls[part["index"]] = ToolCall(part["id"] or "", "", "")
+            self.calls.append(call)
+        call.name = call.name or part["name"] or ""
+        call.arguments += part["args"] or ""
+
+    def _add_ending(self, message: AIMessage) -> None:
+        metadata = message.response_metadata
+        self.refusal += message.additional_kwargs.get("refusal") or ""
+        self.refusal += "".join(block.get("refusal") or "" for block in _blocks(message))
+        if blocked := (metadata.get("prompt_feedback") or {}).get("block_reason"):
+            metadata = {"finish_reason": getattr(blocked, "name", blocked), "normalized_finish_reason": "refusal"}
+        finish = metadata.get("finish_reason") or metadata.get("stop_reason") or metadata.get("stopReason")
+        if not finish:
+            return
+        self.finish = str(finish)
+        common = metadata.get("normalized_finish_reason", "other")
+        ending = self.finish.lower() if common == "other" else common
+        self.cut, self.failed = self.cut or ending in _CUT, self.failed or ending in _FAILED
+        if ending in _REFUSED and not self.refusal:
+            explained = (metadata.get("stop_details") or {}).get("explanation") or metadata.get("finish_message")
+            self.refusal = explained or f"its content filter objected ({self.finish})"
+
+    def _add_usage(self, message: AIMessage, running_totals: bool) -> None:
+        """LangChain's chunks each count their own tokens, but some compatible servers repeat the total so far."""
+        if not (usage := message.usage_metadata):
+            return
+        if running_totals:
+            self.input_tokens = max(self.input_tokens, usage["input_tokens"])
+            self.output_tokens = max(self.output_tokens, usage["output_tokens"])
+        else:
+            self.input_tokens += usage["input_tokens"]
+            self.output_tokens += usage["output_tokens"]
+        self.cached_tokens = usage.get("input_token_details", {}).get("cache_read") or self.cached_tokens
+
+
+class UnusableReply(ModelError):
+    """The server works, but the model's reply is empty or not whole."""
+
+
+class ReplyCut(UnusableReply):
+    def __init__(self, reply: Reply) -> None:
+        when = "" if reply.text or reply.calls else ", before it had written anything but its reasoning"
+        super().__init__(
+            f"The model's reply was cut at its length limit{when}. Raise model.max_reply_tokens, or the server's limit."
+        )
+        self.text = "" if reply.calls else reply.text
+
+
+def _blocks(message: AIMessage) -> list[dict[str, Any]]:
+    return [block for block in message.content if isinstance(block, dict)] if isinstance(message.content, list) else []
+
+
+def _starts_another(part: ToolCallChunk, call: ToolCall) -> bool:
+    """Some servers send every call at index 0, so a new id, or a name after whole arguments, starts a new call."""
+    if part["id"] and call.id:
+        return part["id"] != call.id
+    return bool(part["name"] and call.name and part["args"] and json_in(call.arguments) is not None)
+
+
+def before_stop(text: str, stops: Sequence[str]) -> str:
+    for stop in stops:
+        text = text.partition(stop)[0]
+    return text
 
 
 def without_thinking(text: str) -> str:

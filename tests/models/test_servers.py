@@ -62,7 +62,7 @@ def test_a_passing_fault_is_retried(agent, model, first):
         (Reply(finish="content_filter"), "content filter", 1),
         (Reply("late", delay=3), "timed out", 3),
         (refusing(400, "too long", type="exceed_context_size_error"), "context_window", 1),
-        ("", "empty", 4),
+        ("", "empty", 3),
     ],
 )
 def test_a_lasting_fault_is_one_clear_message_and_the_trace_is_kept(
@@ -122,7 +122,7 @@ def test_with_no_model_named_a_key_decides(monkeypatch):
     ("name", "message"),
     [
         ("openai:gpt", "OPENAI_API_KEY"),
-        ("anthropic:claude", "langchain-anthropic"),
+        ("cohere:command", "langchain-cohere"),
         ("nonesuch:x", "nonesuch"),
         ("missing.gguf", "does not exist"),
         ("gpt", "does not name a model"),

@@ -79,6 +79,11 @@ class ModelServer(Server):
     def __init__(self):
         super().__init__()
         self.url, self.replies = f"{self.address}/v1", []
+        self.pages = {}  # what it says of itself, by path
+
+    def get(self, handler, query):
+        page = self.pages.get(urlsplit(handler.path).path)
+        return handler.send(404, "not found") if page is None else handler.send(200, page)
 
     def script(self, *replies):
         self.replies = list(replies)
@@ -87,6 +92,8 @@ class ModelServer(Server):
         return "\n".join(str(message.get("content") or "") for message in self.requests[number]["messages"])
 
     def post(self, handler, request):
+        if handler.path.endswith("/api/show"):
+            return self.get(handler, {})
         self.requests.append(request)
         self.headers.append(handler.headers)
         if handler.path.endswith("/embeddings"):

@@ -1,0 +1,177 @@
+"""One try at one request: through the right API, within its time, and without what the server has rejected."""
+
+import json
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+
+from agentcli.config.settings import ModelSettings
+from agentcli.models import probes
+from agentcli.models.endpoint import Endpoint
+from agentcli.models.failures import CHAT_API, REASONING_STATE, RESPONSES_API, STREAM, BrokenReply
+from agentcli.models.parameters import Parameters
+from agentcli.models.profile import ModelProfile, overridden
+from agentcli.models.reasoning import carries_state, restored, state_of
+from agentcli.models.replies import Reply, before_stop
+from agentcli.models.watchdog import watched
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+    from agentcli.models.chat import Request
+
+SCHEMA_IN_PROMPT = "Reply with JSON only, in this schema: {schema}"
+_MOST_BROKEN_STREAMS = 2
+_SET_ON_THE_CLIENT = ("temperature", "reasoning_effort")
+
+
+@dataclass(frozen=True)
+class Call:
+    client: "BaseChatModel"
+    messages: list[BaseMessage]
+    options: dict[str, Any]
+    rejectable: list[str]
+    """What it holds that it could be sent without."""
+
+
+class Connection:
+    def __init__(self, endpoint: Endpoint, settings: ModelSettings) -> None:
+        self.endpoint, self.settings = endpoint, settings
+        self._rejected: set[str] = set()
+        self._broken_streams = 0
+        self._client: BaseChatModel | None = None
+        self._connecting = threading.Lock()
+        self.profile = overridden(self._find_profile(), settings)
+
+    @property
+    def parameters(self) -> Parameters:
+        return Parameters(self.endpoint, self.settings, self.profile)
+
+    def client(self) -> "BaseChatModel":
+        """The LangChain model. An embedded one is fetched and loaded on first use."""
+        with self._connecting:
+            if self._client is None:
+                from agentcli.models.clients import connect
+
+                context = self.profile.context if self.endpoint.embedded else 0
+                self._client = connect(self.endpoint, self.settings, context, self._rejected)
+            return self._client
+
+    def leave_out(self, name: str) -> None:
+        self._rejected.add(name)
+        if not self.endpoint.speaks_openai and name in _SET_ON_THE_CLIENT:
+            self._client = None
+
+    def prepare(self, request: "Request") -> Call:
+        client = self.client()
+        if self.endpoint.speaks_openai:
+            client, options, rejectable = self._for_openai(client, request)
+        else:
+            options = self._accepted(self.parameters.other_provider(request.stop, request.schema))
+            rejectable = [*options, *_SET_ON_THE_CLIENT]
+        owner = None if REASONING_STATE in self._rejected else self.endpoint.name
+        messages = [restored(message, owner) for message in request.messages]
+        if request.schema and not (self.profile.schemas and "response_format" in rejectable):
+            messages = with_user_text(messages, SCHEMA_IN_PROMPT.format(schema=json.dumps(request.schema)))
+        if any(map(carries_state, request.messages)):
+            rejectable.append(REASONING_STATE)
+        return Call(client, messages, options, [name for name in (*rejectable, STREAM) if name not in self._rejected])
+
+    def send(self, call: Call, request: "Request", deadline: float | None) -> Reply:
+        runnable = call.client.bind_tools(request.tools) if request.tools else call.client
+        streamed = STREAM in call.rejectable
+
+        def receive() -> Iterator[AIMessage]:
+            if not streamed:
+                yield runnable.invoke(call.messages, **call.options)
+                return
+            try:
+                yield from runnable.stream(call.messages, **call.options)
+            except ValueError as error:
+                if "No generation chunks" not in str(error):
+                    raise
+
+        reply = self._read(receive, request, deadline)
+        if streamed and not reply.finish and not (self.endpoint.speaks_openai and reply.usage_came_last):
+            self._broken_streams += 1
+            if self._broken_streams >= _MOST_BROKEN_STREAMS:
+                self.leave_out(STREAM)  # a whole reply cannot be cut half-way without that showing
+            raise BrokenReply("its reply was cut off before the end")
+        if reply.failed:
+            raise BrokenReply(f"it ended its reply with '{reply.finish}'")
+        if reply.calls:
+            reply.reasoning = state_of(reply.parts, self.endpoint.name)
+        return reply
+
+    def _read(self, receive: Callable[[], Iterator[AIMessage]], request: "Request", deadline: float | None) -> Reply:
+        reply = Reply()
+        started = heard = time.monotonic()
+
+        def seconds_left() -> float:
+            ends = [deadline or float("inf")]
+            if not self.endpoint.embedded:
+                ends += [heard + self.settings.timeout, started + self.settings.longest_reply]
+            return min(ends) - time.monotonic()
+
+        with closing(watched(receive, seconds_left)) as parts:
+            # The embedded model is read in this thread if it can be, so that Ctrl-C hangs up on it at once.
+            for part in receive() if self.endpoint.embedded and deadline is None else parts:
+                if reply.add(part, running_totals=self.endpoint.speaks_openai):
+                    heard = time.monotonic()
+                if request.on_text and part.text:
+                    request.on_text(before_stop(reply.text, request.stop))
+        return reply
+
+    def _for_openai(
+        self, client: "BaseChatModel", request: "Request"
+    ) -> tuple["BaseChatModel", dict[str, Any], list[str]]:
+        from agentcli.models.clients import body_arguments
+        from agentcli.models.compatible import CompatibleChat
+
+        assert isinstance(client, CompatibleChat)
+        responses, may_switch = client.use_responses_api, False
+        if responses is None and self.endpoint.provider == "openai" and RESPONSES_API not in self._rejected:
+            preferred = client.prefers_responses(bool(request.tools), self.settings.reasoning_effort)
+            responses, may_switch = preferred or CHAT_API in self._rejected, CHAT_API not in self._rejected
+        if responses:
+            parameters = self._accepted(self.parameters.responses(request.schema))
+            options = parameters | {"extra_body": body_arguments(self.settings)}
+        else:
+            parameters = self._accepted(self.parameters.chat_completions(request.stop, request.schema, request.brief))
+            if STREAM in self._rejected:
+                parameters.pop("stream_options", None)
+            # In the body they are sent as they are, where LangChain would rename or parse them.
+            options = {"extra_body": parameters | body_arguments(self.settings)}
+        rejectable = list(parameters)
+        if may_switch:
+            rejectable.append(RESPONSES_API if responses else CHAT_API)
+        return client.on_api(bool(responses)), options, rejectable
+
+    def _accepted(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        left_out = self._rejected | self.settings.args.keys()
+        return {name: value for name, value in parameters.items() if value is not None and name not in left_out}
+
+    def _find_profile(self) -> ModelProfile:
+        endpoint = self.endpoint
+        if endpoint.embedded:
+            return probes.embedded_profile(endpoint)
+        if endpoint.provider == "ollama":
+            return probes.ollama_profile(endpoint)
+        if endpoint.speaks_openai and endpoint.base_url and (served := probes.compatible_profile(endpoint)):
+            return served
+        from agentcli.models.clients import client_profile
+
+        return client_profile(self.client(), endpoint)
+
+
+def with_user_text(messages: list[BaseMessage], text: str) -> list[BaseMessage]:
+    """Adds to the last message, since some chat templates reject a user's message after a user's or a tool's."""
+    *earlier, last = messages
+    if isinstance(last, AIMessage):
+        return [*messages, HumanMessage(text)]
+    return [*earlier, last.model_copy(update={"content": f"{last.text}\n\n{text}"})]

@@ -1,0 +1,80 @@
+"""Words a request's options for the API that it goes to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from agentcli.config.settings import ModelSettings
+from agentcli.models.endpoint import Endpoint
+from agentcli.models.profile import ModelProfile
+
+EMBEDDED_REPLY_TOKENS = 512
+_MOST_STOPS = 4
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Each method gives a call's parameters by name. Those that are None are not sent."""
+
+    endpoint: Endpoint
+    settings: ModelSettings
+    profile: ModelProfile
+
+    @property
+    def thinking_is_off(self) -> bool:
+        """A small model on a local server thinks for minutes, so it does only if the config asks it to."""
+        can_switch = self.profile.grammars or self.endpoint.provider == "ollama"
+        effort = self.settings.reasoning_effort
+        return can_switch and (effort == "none" or (effort is None and self.profile.small))
+
+    def brief_cap(self, brief: int | None) -> int | None:
+        """`brief`, where it is what limits the reply. Thinking would use it up."""
+        thinks = self.profile.thinking and not self.thinking_is_off
+        if brief and self.profile.small and self.endpoint.speaks_openai and not thinks:
+            return brief if brief <= (self.settings.max_reply_tokens or brief) else None
+        return None
+
+    def chat_completions(self, stop: Sequence[str], schema: dict[str, Any] | None, brief: int | None) -> dict[str, Any]:
+        limit = self.brief_cap(brief) or self.settings.max_reply_tokens
+        if self.endpoint.embedded:
+            limit = limit or EMBEDDED_REPLY_TOKENS
+        parameters: dict[str, Any] = {
+            # A server looks for `stop` in the thinking too, and would end the reply there.
+            "stop": list(stop[:_MOST_STOPS]) if stop and (self.thinking_is_off or not self.profile.thinking) else None,
+            "temperature": self.settings.temperature,
+            # Compatible servers read one name or the other, and ignore the one they do not know.
+            "max_tokens": limit if self.endpoint.base_url or self.endpoint.embedded else None,
+            "max_completion_tokens": limit,
+            "reasoning_effort": self.settings.reasoning_effort,
+            "response_format": _response_format(schema),
+            "stream_options": {"include_usage": True},
+        }
+        if self.thinking_is_off and self.profile.grammars:
+            parameters["chat_template_kwargs"] = {"enable_thinking": False}
+        elif self.thinking_is_off and self.profile.thinking:
+            parameters["reasoning_effort"] = "none"
+        return parameters
+
+    def responses(self, schema: dict[str, Any] | None) -> dict[str, Any]:
+        settings = self.settings
+        return {
+            "temperature": settings.temperature if "temperature" in settings.model_fields_set else None,
+            "max_output_tokens": settings.max_reply_tokens,
+            "reasoning": {"effort": settings.reasoning_effort} if settings.reasoning_effort else None,
+            "response_format": _response_format(schema),
+            # The trace is the state: the server keeps nothing, and hands over its reasoning to be sent back.
+            "store": False,
+            "include": ["reasoning.encrypted_content"],
+        }
+
+    def other_provider(self, stop: Sequence[str], schema: dict[str, Any] | None) -> dict[str, Any]:
+        return {
+            "stop": list(stop) or None,
+            "response_format": _response_format(schema if self.profile.schemas else None),
+        }
+
+
+def _response_format(schema: dict[str, Any] | None) -> dict[str, Any] | None:
+    if not schema:
+        return None
+    return {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}

@@ -1,0 +1,153 @@
+"""Asks a model's server or its GGUF file what the model can do. No probe loads a model, and none fails."""
+
+import mmap
+import os
+import re
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from agentcli.models.embedded import gguf_for, is_at_hand
+from agentcli.models.endpoint import Endpoint
+from agentcli.models.profile import LARGE_CONTEXT, SMALL_CONTEXT, ModelProfile
+from agentcli.models.watchdog import watched
+
+T = TypeVar("T")
+SMALL_BELOW = 7e9  # parameters
+PROBE_SECONDS = 2.0
+_LEAST_CONTEXT = 256
+_GGUF_HEADER_BYTES = 32 << 20
+_SIZE = re.compile(r"(?<![a-z\d.])(?:(\d+)x)?(\d+(?:\.\d+)?)([mbt])\b", re.IGNORECASE)
+
+
+def embedded_profile(endpoint: Endpoint) -> ModelProfile:
+    """Small whatever its size, because a processor reads long prompts slowly."""
+    context, template = SMALL_CONTEXT, ""
+    if endpoint.model != "local" and is_at_hand(endpoint.model):
+        with suppress(OSError, ValueError, struct.error):  # loading it will say what is wrong
+            trained, template = _gguf_header(gguf_for(endpoint.model))
+            context = min(_context(trained) or context, context)
+    return ModelProfile(
+        context, small=True, tool_calling="tools" in template, grammars=True, thinking=_thinks(template)
+    )
+
+
+def ollama_profile(endpoint: Endpoint) -> ModelProfile:
+    shown = _fetch(endpoint, f"{_root(endpoint)}/api/show", {"model": endpoint.model})
+    abilities, facts = _at(shown, list, "capabilities"), _at(shown, dict, "model_info")
+    trained = next((_context(value) for key, value in facts.items() if key.endswith(".context_length")), 0)
+    in_cloud = bool(_at(shown, str, "remote_host")) or endpoint.model.endswith(("-cloud", ":cloud"))
+    size = _at(facts, int, "general.parameter_count") or _size(_at(shown, str, "details", "parameter_size"))
+    if in_cloud:
+        context = trained or LARGE_CONTEXT
+    else:
+        in_modelfile = re.search(r"(?m)^num_ctx\s+(\d{1,9})", _at(shown, str, "parameters"))
+        in_environment = re.fullmatch(r"\s*(\d{1,9})\s*", os.environ.get("OLLAMA_CONTEXT_LENGTH", ""))
+        setting = in_modelfile or in_environment
+        context = (_context(int(setting[1])) if setting else 0) or SMALL_CONTEXT
+        context = loaded_context(endpoint) or min(context, trained or context)
+    return ModelProfile(
+        context,
+        small=not in_cloud and (size or _size(endpoint.model)) < SMALL_BELOW,
+        tool_calling="tools" in abilities,
+        schemas=not in_cloud,
+        thinking="thinking" in abilities,
+        images="vision" in abilities,
+    )
+
+
+def loaded_context(endpoint: Endpoint) -> int:
+    """The context that Ollama gave the model, which it decides on loading it; 0 before that."""
+    for model in _at(_fetch(endpoint, f"{_root(endpoint)}/api/ps"), list, "models"):
+        if _at(model, str, "name") in (endpoint.model, f"{endpoint.model}:latest"):
+            return _context(_at(model, int, "context_length"))
+    return 0
+
+
+def compatible_profile(endpoint: Endpoint) -> ModelProfile | None:
+    """What llama.cpp, vLLM or a router says of the model. Only GET is used: a POST might be billed as a request."""
+    props = _fetch(endpoint, f"{_root(endpoint)}/props")
+    listed = _at(_fetch(endpoint, f"{str(endpoint.base_url).rstrip('/')}/models"), list, "data")
+    entry = next((model for model in listed if _at(model, str, "id") == endpoint.model), None)
+    if context := _context(_at(props, int, "default_generation_settings", "n_ctx")):
+        if entry is None and listed:  # llama.cpp serves its one model under any name
+            entry = listed[0]
+        size = _at(entry, int, "meta", "n_params") or _size(Path(_at(props, str, "model_path")).name)
+        return ModelProfile(
+            context,
+            small=0 < size < SMALL_BELOW,
+            tool_calling=_at(props, bool, "chat_template_caps", "supports_tool_calls"),
+            grammars=True,
+            thinking=_thinks(_at(props, str, "chat_template")),
+            images=_at(props, bool, "modalities", "vision"),
+        )
+    sizes = (_context(_at(entry, int, key)) for key in ("max_model_len", "context_length", "context_window"))
+    if context := max(sizes):
+        takes = _at(entry, list, "supported_parameters")
+        return ModelProfile(context, tool_calling="tools" in takes, thinking="reasoning" in takes)
+    return None
+
+
+def _fetch(endpoint: Endpoint, url: str, body: dict[str, str] | None = None) -> Any:
+    """The JSON that the server gives, or None. Whatever is wrong with the server, the first real call will report."""
+    import httpx2
+
+    def request() -> Iterator[Any]:
+        headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
+        # Loading the certificates takes longer than a probe of a local server, which does not need them.
+        secure = url.lower().startswith("https:")
+        response = httpx2.request(
+            "POST" if body else "GET", url, json=body, headers=headers, timeout=PROBE_SECONDS, verify=secure
+        )
+        yield response.raise_for_status().json()
+
+    with suppress(Exception):
+        return next(watched(request, lambda: PROBE_SECONDS))
+    return None
+
+
+def _root(endpoint: Endpoint) -> str:
+    return str(endpoint.base_url).rstrip("/").removesuffix("/v1")
+
+
+def _at(value: Any, kind: type[T], *keys: str) -> T:
+    """The value under these keys, or an empty one if the JSON has another shape."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, kind) else kind()
+
+
+def _context(value: Any) -> int:
+    return value if isinstance(value, int) and value >= _LEAST_CONTEXT else 0
+
+
+def _size(name: str) -> float:
+    """The parameters that a name such as `70.6B` or `mixtral:8x7b` gives; 0 if it gives none."""
+    found = _SIZE.search(name)
+    if not found:
+        return 0
+    return int(found[1] or 1) * float(found[2]) * {"m": 1e6, "b": 1e9, "t": 1e12}[found[3].lower()]
+
+
+def _thinks(template: str) -> bool:
+    return "<think>" in template or "enable_thinking" in template
+
+
+def _gguf_header(path: Path) -> tuple[int, str]:
+    """The trained context and chat template. The gguf library would take seconds to parse the vocabulary first."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+
+        def value_of(key: bytes) -> int:
+            """Where the key's value starts, after the four bytes of its type; 0 if the key is absent."""
+            found = data.find(key, 0, _GGUF_HEADER_BYTES)
+            return found + len(key) + 4 if found >= 0 else 0
+
+        context, template = 0, ""
+        if start := value_of(b".context_length"):
+            (context,) = struct.unpack_from("<I", data, start)
+        if start := value_of(struct.pack("<Q", 23) + b"tokenizer.chat_template"):
+            (length,) = struct.unpack_from("<Q", data, start)
+            template = data[start + 8 : start + 8 + min(length, _GGUF_HEADER_BYTES)].decode(errors="replace")
+        return context, template
