@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -12,8 +13,9 @@ from agentcli.agents.registry import check_agent_type
 from agentcli.config.settings import Config, ToolEntry
 from agentcli.errors import AgentError, describe
 from agentcli.models.chat import Model, Request
-from agentcli.models.embedded import is_at_hand
 from agentcli.models.embeddings import Embedder
+from agentcli.models.profile import ModelProfile
+from agentcli.models.replies import ReplyCut
 from agentcli.secrets import redact
 from agentcli.storage import cache_folder, traces_folder
 from agentcli.tools.sql.tool import SqlTool
@@ -42,7 +44,8 @@ def examine(load: Callable[[], Config]) -> Iterator[Finding]:
         ("folders", _folders),
         ("model", partial(_model, config)),
     ]
-    checks += [("embeddings", partial(_embeddings, config))] * bool(config.embeddings.name)
+    if config.embeddings.name:
+        checks.append(("embeddings", partial(_embeddings, config)))
     checks += [(str(entry.values.get("type", "tool")), partial(_tool, config, entry)) for entry in config.tools]
     for subject, check in checks:
         try:
@@ -66,14 +69,20 @@ def _folders() -> Iterator[Finding]:
 def _model(config: Config) -> Iterator[Finding]:
     model = Model(config.model.model_copy(update={"timeout": min(config.model.timeout, 30), "max_reply_tokens": 16}))
     endpoint = model.endpoint
-    if endpoint.embedded and not is_at_hand(endpoint.model):
+    if model.needs_download():
         yield Finding(
             "model", "warning", f"{endpoint.name} is not downloaded yet; the first question that needs it fetches it"
         )
         return
-    model.complete(Request([HumanMessage("Say OK.")], brief=2))
-    yield Finding("model", "ok", f"{endpoint.name} {endpoint.where} replies")
+    with suppress(ReplyCut):  # any start of a reply shows that it works
+        model.complete(Request([HumanMessage("Say OK.")], brief=2))
+    yield Finding("model", "ok", f"{endpoint.name} {endpoint.where} replies ({_abilities(model.profile)})")
     yield Finding("key", "ok", f"{endpoint.key_variable} is accepted" if endpoint.key else "none is needed")
+
+
+def _abilities(profile: ModelProfile) -> str:
+    flags = {"small": profile.small, "native tool calls": profile.tool_calling, "thinking": profile.thinking}
+    return ", ".join([f"{profile.context:,} tokens", *(name for name, has in flags.items() if has)])
 
 
 def _embeddings(config: Config) -> Iterator[Finding]:

@@ -26,10 +26,11 @@ def reached(context: StepContext, worker: Worker, settings: AgentSettings, usage
         return Limit("tokens", f"The limit of {settings.max_run_tokens:,} tokens (max_run_tokens) was reached.")
     last_decision = max((n for n, event in enumerate(task.events) if isinstance(event, Action | Answer)), default=0)
     in_a_row = count_malformed(task.events[last_decision:])
-    if in_a_row >= MOST_MALFORMED + bool(task.notes("tightened")):
+    allowed = MOST_MALFORMED + 1 if task.notes("tightened") else MOST_MALFORMED
+    if in_a_row >= allowed:
         if not task.completed_steps:
             raise ModelError(
-                f"{context.model.endpoint.name} gave {in_a_row} replies in a row that were empty or not valid steps. "
+                f"{context.model.endpoint.name} gave {in_a_row} replies in a row that were not valid steps. "
                 f"The last was told: {task.all(Retry)[-1].problem}"
             )
         return Limit("stuck", "The model kept giving replies that were not valid steps.")

@@ -1,10 +1,12 @@
 """What a chat remembers: its earlier turns, read from the trace, with the oldest summarised when they do not fit."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
-from agentcli.models.chat import Model, Request, estimate_tokens
+from agentcli.models.chat import Model, Request, message_tokens
+from agentcli.models.replies import UnusableReply
 from agentcli.text.sentences import shorten, squeeze
 from agentcli.trace.events import Note
 from agentcli.trace.task import Task
@@ -24,18 +26,18 @@ class Memory:
         self._model, self._budget = model, model.prompt_budget // _SHARE
 
     def messages(self) -> list[BaseMessage]:
-        summary: list[BaseMessage] = [HumanMessage(SUMMARY.format(text=self._summary.text))] * bool(self._summary.text)
-        return summary + [message for task in self.turns[self._summary.turns :] for message in self._said(task)]
+        said = [message for task in self.turns[self._summary.turns :] for message in self._said(task)]
+        return [HumanMessage(SUMMARY.format(text=self._summary.text)), *said] if self._summary.text else said
 
     def condensed(self) -> Note | None:
         """A new summary, if the turns have outgrown their share of the prompt."""
-        if sum(estimate_tokens(message.text) for message in self.messages()) <= self._budget:
+        if sum(map(message_tokens, self.messages())) <= self._budget:
             return None
         keep, room = len(self.turns), self._budget // 2
-        while (
-            keep > self._summary.turns + 1
-            and (room := room - sum(estimate_tokens(m.text) for m in self._said(self.turns[keep - 1]))) > 0
-        ):
+        while keep > self._summary.turns + 1:
+            room -= sum(map(message_tokens, self._said(self.turns[keep - 1])))
+            if room <= 0:
+                break
             keep -= 1
         old = [
             [squeeze(message.text) for message in self._said(task)] for task in self.turns[self._summary.turns : keep]
@@ -47,8 +49,9 @@ class Memory:
                 SystemMessage(SUMMARISE.format(words=min(limit // 8, 400))),
                 HumanMessage(text[-self._budget * 6 :]),
             ]
-            if written := self._model.complete(Request(prompt)).text:
-                return Note("summary", shorten(written, limit), "model", keep)
+            with suppress(UnusableReply):
+                if written := self._model.complete(Request(prompt)).text:
+                    return Note("summary", shorten(written, limit), "model", keep)
         # A small model's summary would invent things, so code keeps the gist of each turn.
         lines = [
             *self._summary.text.splitlines(),

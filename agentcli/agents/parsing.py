@@ -16,13 +16,19 @@ _LABEL = re.compile(
 _BRACKETS = re.compile(r"\b(search|lookup|finish)\s*\[(.*)\]", re.IGNORECASE)
 _FINISH = re.compile(r"\bfinish\s*\[(.*)\]", re.IGNORECASE | re.DOTALL)
 _NO_ACTION = re.compile(r"\W*(none|n/?a|no (tool|action).*)?\W*", re.IGNORECASE)
+_TRIED_CALL = re.compile(r"""\A(?:```\w*\s*)?\[?\s*\{|<\|?(?:tool_call|function)|\A[\w.-]+[(\[].*[)\]]\Z""", re.DOTALL)
+_ANNOUNCES = re.compile(
+    r"(?:\A|[.!:,]\s+)(?:I(?:'ll| will| shall| should| need to| am going to|'m going to)|let(?: me(?! know)|'s| us)) "
+    r"(?:[^.!?\n]|\.(?=\w))*[.!…]*\Z|:\Z",
+    re.IGNORECASE,
+)
 _ANSWERS = ("finalanswer", "answer", "ai")
 
 
 def read_step(
     reply: str, reminder: str, plain_answers: bool = False, brackets: bool = False
 ) -> Action | Final | Malformed:
-    """`plain_answers` takes a reply with no label as the answer; `brackets` reads `Search[…]` and its kin."""
+    """`plain_answers` takes what follows a thought as the answer; `brackets` reads `Search[…]` and its kin."""
     text = _unfenced(without_thinking(reply).strip())
     parts = _parts(text)
     thought = next((body for label, body, _ in parts if label in ("", "thought") and body), "")
@@ -53,6 +59,15 @@ def read_step(
         if said:
             return answer_or_retry(said, reply, first.strip() if label == "thought" else "")
     return Malformed(text, reminder)
+
+
+def read_plain_answer(reply: str) -> Final | None:
+    """A reply with no label at all, unless it is a try at a tool call or says that one is to come."""
+    text = without_thinking(reply).strip()
+    if not text or _LABEL.search(text) or _TRIED_CALL.search(text) or _ANNOUNCES.search(text.replace("’", "'")):
+        return None
+    answer = answer_or_retry(text, reply)
+    return answer if isinstance(answer, Final) else None
 
 
 def answer_so_far(text: str, brackets: bool = False) -> str:

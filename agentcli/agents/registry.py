@@ -21,7 +21,11 @@ WORKERS: dict[str, type[Worker]] = {
 
 def worker_type(config: Config, mode: str, model: Model) -> str:
     check_agent_type(config)
-    return config.agent.type or ("conversational" if mode == "chat" else "zero-shot")
+    if config.agent.type:
+        return config.agent.type
+    if model.profile.tool_calling and config.agent.constraints != "tight":
+        return "functions"
+    return "conversational" if mode == "chat" else "zero-shot"
 
 
 def check_agent_type(config: Config) -> None:

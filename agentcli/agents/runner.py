@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
-from agentcli.agents.answering import write_answer
+from agentcli.agents.answering import unfinished_answer, write_answer
 from agentcli.agents.final import Final
 from agentcli.agents.guards import Call, Confirm, admit
 from agentcli.agents.limits import Limit, count_malformed, reached
@@ -18,16 +18,19 @@ from agentcli.agents.session import Session
 from agentcli.agents.verdicts import best_so_far, evidence_of, judge
 from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
 from agentcli.config.settings import Config
-from agentcli.errors import ContextFullError, UsageError, describe
+from agentcli.errors import UsageError, describe
 from agentcli.evidence.model import ToolResult
 from agentcli.models.chat import OutOfTime
 from agentcli.models.encoders import load_encoders_ahead
+from agentcli.models.failures import PromptTooLong
+from agentcli.models.replies import ReplyCut
 from agentcli.question.followups import standalone
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Action, Answer, Documents, Note, Observation, Plan, Question, Retry, Status
 from agentcli.trace.task import Step, Task, input_text
 
 TIGHTEN_AFTER = 2
+MOST_SHORTENINGS = 3
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class Runner:
         """Record the question. Nothing runs."""
         if not question.strip():
             raise UsageError("The question is empty")
+        self.model.forget_overflow()
         endpoint = self.model.endpoint
         constraints = "tight" if self._is_tight(None) else "loose"
         self.session.emit(
@@ -104,19 +108,18 @@ class Runner:
         context = self._step_context(task)
         if self.session.deadline and time.monotonic() >= self.session.deadline:
             raise OutOfTime
-        if limit := reached(context, self._worker, self.config.agent, self.session.usage(task)):
-            self._close(context, limit)
-            return
         try:
-            self._apply(context, self._worker.decide(context))
-        except ContextFullError:
-            if task.notes("shortened") or not (task.actions or memory.turns):
+            if limit := reached(context, self._worker, self.config.agent, self.session.usage(task)):
+                self._close(context, limit)
+            else:
+                self._apply(context, self._worker.decide(context))
+        except ReplyCut as cut:
+            self._finish(task, unfinished_answer(cut.text) or best_so_far(task), str(cut))
+        except PromptTooLong:
+            if len(task.notes("shortened")) >= MOST_SHORTENINGS or not (task.actions or memory.turns):
                 raise
-            # The server's context is smaller than was assumed; once is enough to tell.
-            self.model.context = min(self.model.context // 2, 4096)
-            self.session.emit(
-                Note("shortened", f"The prompt was too long, so it is now cut to {self.model.context:,} tokens.")
-            )
+            budget = self.model.prompt_budget
+            self.session.emit(Note("shortened", f"The prompt was too long, so it is now cut to {budget:,} tokens."))
             if summary := self._memory(task).condensed():
                 self.session.emit(summary)
 

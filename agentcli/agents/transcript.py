@@ -5,16 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
+from agentcli.agents.signatures import describe_arguments
 from agentcli.agents.worker import StepContext
 from agentcli.errors import ContextFullError
-from agentcli.models.chat import estimate_tokens
+from agentcli.models.chat import estimate_tokens, message_tokens
 from agentcli.text.sentences import shorten
-from agentcli.tools.adapter import Adapted
 from agentcli.tools.base import Tool
 from agentcli.trace.events import Note, Observation, Retry
 from agentcli.trace.task import Step
 
 GUIDANCE = "The user adds: {text}"
+ARGUMENTS = "  Its input is a JSON object with:\n{arguments}"
+SAME_ARGUMENTS = "  Its input is like that of {tool}."
+RESULTS_SEEN = "I have the results."
+LONGEST_DESCRIPTION = 4000  # characters: room for a small database's whole schema
+_LONGEST_RETRY = 6000
 _SHORTEST = 240
 _STEP_LABEL = re.compile(r"(?im)\b(final answer|action input|action|observation|thought|^AI)( ?\d*):")
 
@@ -24,53 +29,58 @@ def escape_step_labels(text: str) -> str:
     return _STEP_LABEL.sub(r"\1\2 -", text).replace("<tool_call>", "< tool_call>")
 
 
-def tool_list(tools: Sequence[Tool], limit: int = 700) -> str:
-    def line(tool: Tool) -> str:
-        takes = f" Input: {tool.signature}" if isinstance(tool, Adapted) else ""
-        return f"{tool.name}: {shorten(tool.description, limit)}{takes}"
-
-    return "\n".join(map(line, tools))
+def tool_list(tools: Sequence[Tool], limit: int = LONGEST_DESCRIPTION) -> str:
+    """Each tool with its arguments. Tools that take the same ones refer to the first of them."""
+    lines = []
+    first_with: dict[str, str] = {}
+    for tool in tools:
+        lines.append(f"{tool.name}: {shorten(tool.description, limit)}")
+        arguments = describe_arguments(tool.parameters)
+        if arguments in first_with:
+            lines.append(SAME_ARGUMENTS.format(tool=first_with[arguments]))
+        elif arguments:
+            first_with[arguments] = tool.name
+            lines.append(ARGUMENTS.format(arguments=arguments))
+    return "\n".join(lines)
 
 
 def exchanges(context: StepContext, render: Callable[[list[Step]], list[BaseMessage]]) -> Iterator[BaseMessage]:
     """What has happened since the question. `render` words one step: its actions and their results."""
-    steps = context.steps
-    last_of_step = {step.action.step: step.id for step in steps}
+    by_number: dict[int, list[Step]] = {}
+    for step in context.steps:
+        by_number.setdefault(step.action.step, []).append(step)
+    by_last_action = {steps[-1].id: steps for steps in by_number.values()}
     for event in context.task.events:
-        if isinstance(event, Observation):
-            yield from (
-                m
-                for n, last in last_of_step.items()
-                if last == event.action
-                for m in render([s for s in steps if s.action.step == n])
-            )
+        if isinstance(event, Observation) and event.action in by_last_action:
+            yield from render(by_last_action[event.action])
         elif isinstance(event, Note) and event.kind == "guidance":
             yield HumanMessage(GUIDANCE.format(text=event.text))
         elif isinstance(event, Retry):
-            yield from [AIMessage(shorten(event.reply, 2000))] * bool(event.reply.strip())
-            yield HumanMessage(event.problem)
+            yield from sent_back(event)
+
+
+def sent_back(retry: Retry) -> list[BaseMessage]:
+    """A reply, and what was wrong with it. Servers reject an empty message."""
+    if not retry.reply.strip():
+        return [HumanMessage(retry.problem)]
+    return [AIMessage(shorten(retry.reply, _LONGEST_RETRY)), HumanMessage(retry.problem)]
 
 
 def observed(text: str) -> HumanMessage:
-    """A message that `fitted` may shorten."""
+    """A message that `fit_to_context` may shorten."""
     return HumanMessage(text, id="observation")
 
 
 def fit_to_context(messages: Sequence[BaseMessage], budget: int) -> list[BaseMessage]:
-    """Shortens observations, oldest first, until the prompt fits; and joins neighbours that some templates reject."""
+    """Shortens observations, oldest first, until the prompt fits."""
     kept = list(messages)
-    excess = sum(estimate_tokens(message.text) for message in kept) - budget
+    excess = sum(map(message_tokens, kept)) - budget
     for number, message in enumerate(kept):
-        if (
-            excess > 0
-            and (message.id == "observation" or isinstance(message, ToolMessage))
-            and len(message.text) > _SHORTEST
-        ):
+        is_observation = message.id == "observation" or isinstance(message, ToolMessage)
+        if excess > 0 and is_observation and len(message.text) > _SHORTEST:
             size = estimate_tokens(message.text)
-            text = (
-                shorten(message.text, max(len(message.text) * (size - excess - 12) // size, _SHORTEST))
-                + " [cut to fit]"
-            )
+            room = max(len(message.text) * (size - excess - 12) // size, _SHORTEST)
+            text = f"{shorten(message.text, room)} [cut to fit]"
             excess -= size - estimate_tokens(text)
             kept[number] = message.model_copy(update={"content": text})
     if excess > budget // 8:
@@ -78,9 +88,17 @@ def fit_to_context(messages: Sequence[BaseMessage], budget: int) -> list[BaseMes
             f"The question and tools need about {budget + excess:,} tokens, and the model's context leaves {budget:,}. "
             "Shorten the question, pass long text as a document, or raise model.context_window"
         )
-    joined: list[BaseMessage] = []
-    for message in kept:
-        if joined and isinstance(message, HumanMessage) and isinstance(joined[-1], HumanMessage):
-            message = HumanMessage(f"{joined.pop().text}\n\n{message.text}")
-        joined.append(message)
-    return joined
+    return _taking_turns(kept)
+
+
+def _taking_turns(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """Some chat templates reject a user's message straight after another, or after a tool's."""
+    turns: list[BaseMessage] = []
+    for message in messages:
+        if turns and isinstance(message, HumanMessage):
+            if isinstance(turns[-1], HumanMessage):
+                message = HumanMessage(f"{turns.pop().text}\n\n{message.text}")
+            elif isinstance(turns[-1], ToolMessage):
+                turns.append(AIMessage(RESULTS_SEEN))
+        turns.append(message)
+    return turns

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from langchain_core.messages import BaseMessage
 
 from agentcli.agents.final import Final
-from agentcli.models.chat import Model
+from agentcli.models.chat import Model, Request
+from agentcli.models.replies import Reply, ReplyCut
 from agentcli.tools.base import Tool
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Action, Event, Plan, Retry
@@ -64,6 +65,13 @@ class StepContext:
         """What was wrong with the last reply, if nothing has happened since."""
         since: list[Event] = [event for event in self.task.events if isinstance(event, Retry | Action)]
         return since[-1] if since and isinstance(since[-1], Retry) else None
+
+    def whole_reply(self, request: Request) -> Reply:
+        """Raises ReplyCut, which ends the run at its limit, even where it was `brief` that cut the reply."""
+        reply = self.model.complete(request)
+        if reply.cut:
+            raise ReplyCut(reply)
+        return reply
 
 
 class Worker:

@@ -37,10 +37,11 @@ def evaluate(
     fresh: Annotated[bool, typer.Option("--fresh", help="Run finished questions again, not only the rest.")] = False,
 ) -> None:
     """Score agents and models on a question file."""
+    from agentcli.agents.registry import worker_type
     from agentcli.evals.questions import read_questions
     from agentcli.evals.report import report
     from agentcli.evals.running import run_questions, with_sources_beside
-    from agentcli.models.endpoint import find_endpoint
+    from agentcli.models.chat import Model
     from agentcli.render.safe import console, plain
     from agentcli.render.tables import grid
     from agentcli.storage import short_hash, traces_folder
@@ -59,7 +60,8 @@ def evaluate(
     progress, reports = console(stderr=True), []
     progress.quiet = shared.quiet
     for config in configs:
-        kind, name, scores = config.agent.type or "zero-shot", find_endpoint(config.model).name, []
+        scored = Model(config.model)
+        kind, name, scores = worker_type(config, "ask", scored), scored.endpoint.name, []
         progress.print(plain(f"{kind} with {name}; traces in {out}", "bold"), soft_wrap=True)
         for score in run_questions(chosen, config, path.parent, out, fresh):
             scores.append(score)
@@ -77,10 +79,6 @@ def evaluate(
 
 
 def _shown(key: str, value: Any) -> str:
-    return (
-        "–"
-        if value is None
-        else f"{value:.0%}"
-        if isinstance(value, float) and not key.startswith("mean")
-        else str(value)
-    )
+    if value is None:
+        return "–"
+    return f"{value:.0%}" if isinstance(value, float) and not key.startswith("mean") else str(value)

@@ -151,7 +151,7 @@ def test_malformed_steps_are_retried_a_bounded_number_of_times(agent, model):
 
 
 def test_auto_tightens_after_two_malformed_steps(agent, model):
-    model.script("Hmm.", "Well.", {"answer": "Paris"})
+    model.script("Thought: Hmm.", "Let me see.", {"answer": "Paris"})
     assert agent().ask("What is the capital of France?").answer == "Paris"
     assert ["response_format" in request for request in model.requests] == [False, False, True]
 

@@ -1,14 +1,15 @@
 """The planner: sub-questions first, independent ones together, results fed into those that need them."""
 
+import json
 import re
 from typing import Any
 
-from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 
-from agentcli.agents.answering import RESULT, write_answer
+from agentcli.agents.answering import result_text, write_answer
 from agentcli.agents.constrained.opening import opening_plan
 from agentcli.agents.constrained.worker import TightWorker
-from agentcli.agents.transcript import escape_step_labels, fit_to_context, observed, tool_list
+from agentcli.agents.transcript import fit_to_context, observed, tool_list
 from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
 from agentcli.agents.workers.router import ask_about_tools
 from agentcli.evidence.figures import read_figures
@@ -56,7 +57,7 @@ class Planner(Worker):
 
 
 def _plan_by_model(context: StepContext) -> Plan | Malformed:
-    reply = ask_about_tools(context, PROMPT)
+    reply = ask_about_tools(context, PROMPT).text
     written: Any = json_in(f'{{"steps": {reply}}}' if reply.startswith("[") else reply)
     steps = (written or {}).get("steps", (written or {}).get("plan"))
     if not isinstance(steps, list) or not all(isinstance(step, dict) and "tool" in step for step in steps):
@@ -96,12 +97,13 @@ def _filled(context: StepContext, item: PlanItem, needed: dict[int, Step]) -> To
             else str(substitute(item.input))
         )
     tool = context.toolbox.find(item.tool)
-    results = [
-        observed(f"#{n}: " + RESULT.format(tool=s.action.tool, input=s.input, text=escape_step_labels(s.result.text)))
-        for n, s in needed.items()
-    ]
-    messages = [SystemMessage(FILL_IN.format(tool=tool_list([tool] if tool else []))), *results]
-    messages.append(HumanMessage(f"Question: {context.question}\nPlanned input: {input_text(item.input)}"))
-    return context.model.complete(Request(fit_to_context(messages, context.model.prompt_budget), brief=120)).text.strip(
-        "`\n "
-    )
+    messages: list[BaseMessage] = [SystemMessage(FILL_IN.format(tool=tool_list([tool] if tool else [])))]
+    messages += [observed(f"#{number}: {result_text(step)}") for number, step in needed.items()]
+    messages.append(HumanMessage(f"Question: {context.question}\nPlanned input: {_as_written(item.input)}"))
+    reply = context.whole_reply(Request(fit_to_context(messages, context.model.prompt_budget), brief=120))
+    return reply.text.strip("`\n ").removeprefix("json\n")
+
+
+def _as_written(given: ToolInput) -> str:
+    """With its argument's name, even if it has only one: the rewritten input must keep it."""
+    return given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)

@@ -6,9 +6,10 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from agentcli.agents.constrained.worker import TightWorker
 from agentcli.agents.final import GROUND_RULES
-from agentcli.agents.parsing import answer_so_far, read_step
+from agentcli.agents.parsing import answer_so_far, read_plain_answer, read_step
 from agentcli.agents.transcript import escape_step_labels, exchanges, fit_to_context, observed, tool_list
-from agentcli.agents.worker import Decision, StepContext, Worker
+from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
+from agentcli.agents.workers.functions import native_actions
 from agentcli.evidence.observation import observation_text
 from agentcli.models.chat import Request
 from agentcli.trace.events import Action
@@ -84,7 +85,12 @@ class ZeroShot(Worker):
             brief=200,
             on_text=lambda text: context.draft(answer_so_far(text, self.brackets)),
         )
-        step = read_step(context.model.complete(request).text, self.reminder, self.plain_answers, self.brackets)
+        reply = context.whole_reply(request)
+        if reply.calls:  # some models call natively whatever the prompt says
+            return native_actions(reply, context)
+        step = read_step(reply.text, self.reminder, self.plain_answers, self.brackets)
+        if isinstance(step, Malformed):
+            return read_plain_answer(reply.text) or step
         return [self._aimed(step, context)] if isinstance(step, Action) else step
 
     def is_ready(self, context: StepContext) -> bool:

@@ -1,0 +1,60 @@
+"""Words a tool's JSON Schema for a model that is shown its tools as text."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from agentcli.text.sentences import shorten, squeeze
+
+_DEEPEST = 4
+_LONGEST_DESCRIPTION = 400
+
+
+def describe_arguments(schema: dict[str, Any]) -> str:
+    """A line for each argument, with nested ones indented. Empty where the input is one plain string, or nothing."""
+    specs = list(schema.get("properties", {}).values())
+    if len(specs) == 1 and _kind(specs[0], schema, 0) == "string":
+        return ""
+    return "\n".join(_lines(schema, schema, 1))
+
+
+def _lines(spec: Any, root: dict[str, Any], depth: int) -> Iterator[str]:
+    if depth > _DEEPEST:  # a schema may refer to itself
+        return
+    for form in _forms(spec, root):
+        for holder in (form, *_forms(form.get("items"), root)):
+            for name, inner in holder.get("properties", {}).items():
+                need = ", required" if name in holder.get("required", ()) else ""
+                said = shorten(squeeze(_resolved(inner, root).get("description") or ""), _LONGEST_DESCRIPTION)
+                yield f"{'  ' * depth}- {name} ({_kind(inner, root, depth)}{need}){': ' if said else ''}{said}"
+                yield from _lines(inner, root, depth + 1)
+
+
+def _kind(spec: Any, root: dict[str, Any], depth: int) -> str:
+    kinds: list[str] = []
+    for form in _forms(spec, root):
+        kind = form.get("type", "any")
+        if "enum" in form or "const" in form:
+            kinds += [json.dumps(value, ensure_ascii=False) for value in form.get("enum") or [form.get("const")]]
+        elif kind == "array" and form.get("items") and depth <= _DEEPEST:
+            kinds.append(f"list of {_kind(form['items'], root, depth + 1)}")
+        else:
+            kinds += kind if isinstance(kind, list) else [kind]
+    return " or ".join(dict.fromkeys(kind for kind in kinds if kind != "null")) or "any"
+
+
+def _forms(spec: Any, root: dict[str, Any]) -> list[dict[str, Any]]:
+    """The shapes that a value may take."""
+    spec = _resolved(spec, root)
+    options = spec.get("anyOf") or spec.get("oneOf") or spec.get("allOf")
+    if not options or "properties" in spec:
+        return [spec]
+    return [_resolved(option, root) for option in options]
+
+
+def _resolved(spec: Any, root: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(spec, dict):
+        return {}
+    definitions = root.get("$defs") or root.get("definitions") or {}
+    target = definitions.get(spec.get("$ref", "").rpartition("/")[2])
+    return target | spec if isinstance(target, dict) else spec
