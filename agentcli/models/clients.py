@@ -1,8 +1,9 @@
 """Builds the LangChain chat model for an endpoint."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -85,11 +86,10 @@ def _other_provider(endpoint: Endpoint, settings: ModelSettings, rejected: Colle
     options = {name: value for name, value in wanted.items() if value is not None and name not in rejected}
     # Some clients take the time-out for the whole reply's. Silence is timed by the watchdog.
     bounds: dict[str, Any] = {"timeout": math.ceil(settings.longest_reply), "max_retries": 0}
-    model: BaseChatModel
+    build: Callable[..., BaseChatModel] = partial(init_chat_model, endpoint.model, model_provider=endpoint.provider)
     try:
-        model = init_chat_model(endpoint.model, model_provider=endpoint.provider, **bounds | options | settings.args)
+        return build(**bounds | options | settings.args)
     except (ValueError, TypeError) as error:
         if not any(name in str(error) for name in bounds):
             raise
-        model = init_chat_model(endpoint.model, model_provider=endpoint.provider, **options | settings.args)
-    return model
+        return build(**options | settings.args)
