@@ -1,18 +1,24 @@
 """The public face of the runner: building one from a config, steering it, and reading its results."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from types import TracebackType
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
+from langchain_core.callbacks import Callbacks
+from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import merge_configs
 from langchain_core.tools import BaseTool
 
 from agentcli.agents.guards import Confirm
+from agentcli.agents.question_run import QuestionRun
 from agentcli.agents.registry import WORKERS, worker_type
 from agentcli.agents.result import Result
-from agentcli.agents.runner import Runner
+from agentcli.agents.runnable import AgentRunnable, Chunk
+from agentcli.agents.runner import Runner, StepOutput
 from agentcli.agents.session import Session
 from agentcli.config.settings import Config, ToolEntry, nearest
 from agentcli.errors import AgentError, UsageError
@@ -27,13 +33,14 @@ from agentcli.trace.file import Trace
 from agentcli.trace.forks import events_through
 from agentcli.trace.task import Task, input_text, summary
 
+T = TypeVar("T")
 MASKED_ACTION = (
     f"Not run: {MASK} stands for text that was masked as a secret when this run was saved. "
     "Write the call out in full if you can tell what the text was. Otherwise say that you cannot."
 )
 
 
-class Agent(Runner):
+class Agent(Runner, AgentRunnable):
     """One conversation, written to one trace. Later questions remember earlier ones."""
 
     def __init__(
@@ -52,6 +59,9 @@ class Agent(Runner):
         resources = toolbox.resources if toolbox else Resources(config)
         kind = worker_type(config, mode, resources.model)
         resources.model.observer, resources.activity = session, session.activity
+        AgentRunnable.__init__(self)
+        self._mode = mode
+        self._run = QuestionRun(session.tasks[-1].question.text if session.tasks else "")
         self._edited: set[str] = set()
         self._owns_tools = toolbox is None
         try:
@@ -89,8 +99,23 @@ class Agent(Runner):
     def tasks(self) -> list[Task]:
         return self.session.tasks
 
-    def ask(self, question: str) -> Result:
-        return self.finalize(self.create_task(question))
+    def ask(self, question: str, config: RunnableConfig | None = None, *, callbacks: Callbacks = None) -> Result:
+        if callbacks:
+            config = merge_configs(config, {"callbacks": callbacks})
+        return self.finalize(self.create_task(question, config))
+
+    def create_task(self, question: str, config: RunnableConfig | None = None) -> Task:
+        """Record the question. Nothing runs. `config` is LangChain's, and holds for all of the task's steps."""
+        self._end_run()
+        task = super().create_task(question)
+        self._run = QuestionRun(task.question.text, config)
+        return task
+
+    def next_actions(self, task: Task) -> list[Action]:
+        return self._within_run(task, partial(super().next_actions, task))
+
+    def run_step(self, task: Task, input: str | None = None) -> StepOutput:
+        return self._within_run(task, partial(super().run_step, task, input))
 
     def finalize(self, task: Task) -> Result:
         """Run whatever steps remain, and give the result."""
@@ -147,6 +172,7 @@ class Agent(Runner):
         self.config = replace(self.config, model=config.model)
 
     def close(self) -> None:
+        self._end_run()
         self.session.close()
         if self._owns_tools:
             self.toolbox.close()
@@ -156,6 +182,35 @@ class Agent(Runner):
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
         self.close()
+
+    def _answer_in_steps(self, run: QuestionRun) -> Generator[Chunk, None, None]:
+        if (
+            self._mode != "chat"
+        ):  # the questions of a batch, or of a service's users, have nothing to do with each other
+            self.forget()
+        task = self.create_task(run.question)
+        self._run = run
+        try:
+            while not task.is_done:
+                if (step := self.run_step(task)).steps:
+                    yield masked(step)
+        except GeneratorExit:
+            if not task.is_done:
+                self.stop(task, "interrupted")
+                self._end_run()
+            raise
+        yield self.result(task)
+
+    def _within_run(self, task: Task, work: Callable[[], T]) -> T:
+        if task.is_done or task is not self.tasks[-1]:
+            return work()
+        outcome = self._run.perform(work)
+        if task.is_done:
+            self._end_run()
+        return outcome
+
+    def _end_run(self) -> None:
+        self._run.end(lambda: summary(masked(self.tasks[-1]), self.session.path))
 
     def _execute(self, task: Task) -> None:
         # A mask can come back in a pending action, in a plan, or in a new call that copies the saved steps.

@@ -4,6 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import copy_context
 from typing import TypeVar
 
 from agentcli.models.chat import OutOfTime
@@ -37,7 +38,8 @@ def run_in_parallel(
     for number, lane in enumerate(lanes):
         grouped.setdefault(lane or number, []).append(number)
     for numbers in grouped.values():
-        threading.Thread(target=work, args=(numbers,), daemon=True).start()
+        # The context holds the LangChain run that these calls belong under.
+        threading.Thread(target=copy_context().run, args=(work, numbers), daemon=True).start()
     for _ in jobs:
         try:
             outcome = finished.get(timeout=None if deadline is None else max(deadline - time.monotonic(), 0))
