@@ -23,6 +23,9 @@ def powers(value: Any, key: str = "") -> list[str]:
     if key == "headers" and isinstance(value, dict):
         # Their names are not settings, and their values are not to be shown.
         return [f"send the header {name}" for name in value] + powers(list(value.values()))
+    if key == "args" and isinstance(value, dict):
+        # They go to someone else's class, where any of them may name a server or a proxy.
+        return [f"set the client option {name}" for name in value] + powers(value)
     if isinstance(value, dict):
         return [power for name, item in value.items() for power in powers(item, name)]
     if isinstance(value, list):
