@@ -1,5 +1,6 @@
 """A connection to an MCP server, whose tools' results reach LangChain as text. It needs the `mcp` extra."""
 
+import warnings
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -7,11 +8,14 @@ import httpx2
 from fastmcp import Client
 from fastmcp.client.transports import ClientTransport, SSETransport, StdioTransport, StreamableHttpTransport
 from fastmcp.mcp_config import infer_transport_type_from_url
-from langchain.mcp import as_langchain_tool
 from langchain_core.tools import BaseTool
 from mcp.types import ContentBlock, EmbeddedResource, ResourceLink, TextContent, TextResourceContents
 
 from agentcli.tools.outputs import not_shown
+
+with warnings.catch_warnings():  # that the module is in beta is nothing that a user can act on
+    warnings.filterwarnings("ignore", "`langchain.mcp` is in beta")
+    from langchain.mcp import as_langchain_tool
 
 
 class TextClient(Client[ClientTransport]):
