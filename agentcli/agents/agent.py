@@ -184,9 +184,8 @@ class Agent(Runner, AgentRunnable):
         self.close()
 
     def _answer_in_steps(self, run: QuestionRun) -> Generator[Chunk, None, None]:
-        if (
-            self._mode != "chat"
-        ):  # the questions of a batch, or of a service's users, have nothing to do with each other
+        # The questions of a batch, or of a service's users, have nothing to do with each other.
+        if self._mode != "chat":
             self.forget()
         task = self.create_task(run.question)
         self._run = run
