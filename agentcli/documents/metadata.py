@@ -31,6 +31,7 @@ class DocumentMetadata:
     empty_pages: tuple[int, ...] = ()
     opening: str = ""
     paging: Paging = "page"
+    unread: tuple[str, ...] = ()
 
     @property
     def description(self) -> str:
@@ -50,7 +51,7 @@ def read_metadata(document: Document) -> DocumentMetadata:
     opening = next((block.text for block in cover if block.kind == "text" and len(block.text) > 40), "")
     return DocumentMetadata(
         title, subject, covers, _year_end(covers, columns), tuple(common), document.pages, document.empty_pages,
-        shorten(squeeze(opening), 140), document.paging,
+        shorten(squeeze(opening), 140), document.paging, document.unread,
     )  # fmt: skip
 
 

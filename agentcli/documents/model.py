@@ -22,7 +22,10 @@ class Block:
     text: str
     """For a table, its line of column headings."""
     level: int = 0
-    """A heading's section runs until the next heading whose level is no higher a number."""
+    """A heading's section runs until the next heading whose level is no higher a number.
+
+    Source code goes on after a definition has ended, so its text has a level too, and ends sections likewise.
+    """
     rows: tuple[TableRow, ...] = ()
     caption: str = ""
     line: int | None = None
@@ -47,6 +50,8 @@ class Document:
     paging: Paging = "page"
     decimal: str = ""
     """Its decimal mark, where its numbers settle that."""
+    unread: tuple[str, ...] = ()
+    """Parts that could not be read, such as an attachment."""
 
 
 @dataclass(frozen=True)

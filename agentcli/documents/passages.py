@@ -34,11 +34,13 @@ def passages_of(document: Document, size: int) -> list[Passage]:
 
     for group in _groups(document.blocks):
         block = group[0]
-        if block.page != page or (block.kind == "heading" and has_body):
+        outer = [heading for heading in path if heading.level < block.level]
+        ends_section = block.kind == "heading" or (block.level > 0 and len(outer) < len(path))
+        if block.page != page or (ends_section and has_body):
             close()
         page = block.page
-        if block.kind == "heading":
-            path = [*(heading for heading in path if heading.level < block.level), block]
+        if ends_section:
+            path = [*outer, block] if block.kind == "heading" else outer
             section = " › ".join(shorten(heading.text, _HEADING_CHARS) for heading in path)
         if block.kind == "table":
             lead = _text(pieces)

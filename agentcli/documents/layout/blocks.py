@@ -47,7 +47,7 @@ def text_block(text: str, page: int, line: int | None = None) -> Block:
 
 def plain_table(cells: list[list[str]], page: int, caption: str = "") -> Block:
     """A table with no figures: its rows are kept whole, under the first."""
-    lines = ["\t".join(row) for row in cells]
+    lines = ["\t".join(row).rstrip() for row in cells]
     return Block("table", page, lines[0], rows=tuple(map(TableRow, lines[1:])), caption=caption)
 
 

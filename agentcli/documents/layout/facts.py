@@ -3,17 +3,19 @@
 import re
 from dataclasses import replace
 
-from agentcli.documents.layout.tables import BLANK, CURRENCIES, VALUE, Grid, Line
+from agentcli.documents.layout.superscripts import without_note
+from agentcli.documents.layout.tables import BLANK, CURRENCIES, VALUE, Grid, Line, without_marks
 from agentcli.documents.model import Block, TableRow
 from agentcli.evidence.model import Cell
 from agentcli.periods import Period, merge, read_period, without_periods
 from agentcli.text.words import terms
 
 _SCALE = r"(thousand|million|billion)s?"
+_CODES = "USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|SEK|NOK|DKK|PLN|INR"
 UNIT_NOTE = re.compile(
-    rf"\b(?:in|of) (?:[{CURRENCIES}] ?|[A-Z]{{3}} )?(thousand|million|billion)s\b[^)\n]{{0,160}}"
+    rf"\b(?:in ?|of )(?:[{CURRENCIES}] ?|[A-Z]{{3}} )?(thousand|million|billion)s\b[^)\n]{{0,160}}"
     rf"|\((?:[^\d()]{{0,12}} )?[{CURRENCIES}]?{_SCALE}\b[^)\n]{{0,160}}"
-    rf"|(?:[{CURRENCIES}]|\b(?:USD|EUR|GBP|CHF)) ?(m|mn|bn|k|['’]?000s?|{_SCALE})\b",
+    rf"|(?:[{CURRENCIES}]|\b(?:{_CODES}))[ '’]?(m|mn|bn|k|['’]?000s?|{_SCALE})\b",
     re.IGNORECASE,
 )
 _NOT_MONEY = re.compile(r"\b(shares|number)\b|%", re.IGNORECASE)
@@ -42,7 +44,9 @@ def table_block(grid: Grid, page: int, caption: str, text_above: str) -> Block:
             if BLANK.fullmatch(value) or column == named_by or len(value) > 80:
                 continue
             heading = grid.headings[column] if column >= 0 else grid.corner
-            cell = Cell(label, heading, value, group="" if UNIT_NOTE.match(line.group.lstrip("(")) else line.group)
+            value = without_note(value) if VALUE.fullmatch(value) else value
+            group = "" if UNIT_NOTE.match(line.group.lstrip("(")) else line.group
+            cell = Cell(without_marks(label), without_marks(heading), value, group=group)
             if VALUE.fullmatch(value):
                 cell = replace(cell, value=_currency(grid, number, column) + value, unit=_unit(cell, note))
             cells.append(replace(cell, period=_period(periods[column] if column >= 0 else None, own, whole)))
@@ -69,6 +73,8 @@ def _notes_for_all(grid: Grid) -> list[str]:
 
 def _row_name(line: Line) -> tuple[str, int | None]:
     """A row with no label, or a number for one, is named by its first cell of text."""
+    if line.named_by is not None:
+        return line.values[line.named_by], line.named_by
     if not line.label or (VALUE.fullmatch(line.label) and not read_period(line.label)):
         for column, value in sorted(line.values.items()):
             if re.search(r"[^\W\d_]", value) and not VALUE.fullmatch(value) and not BLANK.fullmatch(value):

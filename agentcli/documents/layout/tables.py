@@ -6,15 +6,22 @@ from dataclasses import dataclass, field, replace
 
 from agentcli.documents.layout.headings import Span, column_headings
 from agentcli.documents.layout.rows import Row, Run
+from agentcli.documents.layout.superscripts import SUPERSCRIPTS
 from agentcli.periods import find_periods
 from agentcli.text.words import STOP_WORDS
 
 CURRENCIES = "$€£¥₹"
-VALUE = re.compile(rf"[({CURRENCIES}+−–\- ]*(?:\d[\d,.'’]*(?: \d{{3}})*|\.\d+) ?[)%x{CURRENCIES} ]*(?:pts|bps)?\*?")
+VALUE = re.compile(
+    rf"[({CURRENCIES}+−–\- ]*(?:\d[\d,.'’]*(?:(?: \d{{3}})+(?:[,.]\d+)?)?|\.\d+) ?"
+    rf"[)%x{CURRENCIES} ]*(?:pts|bps)?\*?(?:[{SUPERSCRIPTS}][{SUPERSCRIPTS},]*|\^[a-z])?"
+)
 BLANK = re.compile(rf"[{CURRENCIES} ]*(?:[-–—−*]+|n/?[am]\.?) ?%?", re.IGNORECASE)
 _YEAR = re.compile(r"[-–]?((?:19|20)\d\d)\*?")  # a dash is what is left of "2022-2021"
 _SCALE_NOTE = re.compile(r"\(?(?:\S+ )?in (?:thousand|million|billion)s", re.IGNORECASE)
-_FOOTNOTE = re.compile(r"(?: ?,? ?\((?:\d|[a-z])\))+$|[*†‡®™]+|(?<=[a-z])[¹²³]$")
+FOOTNOTE = re.compile(
+    r"(?: ?,? ?\((?:\d|[a-z])\))+$|[*†‡®™]+|"
+    rf"(?:(?<=[a-z]{{3}})|(?<=\d{{4}})|(?<=[ )]))(?:[{SUPERSCRIPTS}][{SUPERSCRIPTS},]*|\^[a-z])$"
+)
 _CAPTION = re.compile(r"(?:Table|Tab\.|Tabl?e[a-z]+|Tabla|Exhibit|表) ?[A-Z]?\d", re.IGNORECASE)
 _MAX_LABEL_LINES = 4
 
@@ -27,6 +34,8 @@ class Line:
     indent: float = 0.0
     right: float = 0.0
     top: float = 0.0
+    named_by: int | None = None
+    """The column that names the row, where its label does not."""
 
 
 @dataclass
@@ -61,7 +70,7 @@ def _cells(row: Row) -> list[Run]:
     sign = ""
     for run in (part for whole in row.runs for part in _apart(whole)):
         text = re.sub(r"(?: ?\.){4,}", "", run.text).strip()
-        if not text or (run.height < 0.78 * row.height and not _FOOTNOTE.sub("", text)):
+        if not text or (run.height < 0.78 * row.height and not FOOTNOTE.sub("", text)):
             continue
         if text in CURRENCIES:
             sign = text
@@ -144,8 +153,8 @@ def _grid(rows: list[Row], split: list[list[Run]], body: list[int], floor: int) 
     if stop < len(rows) and len(split[stop]) == 1 and split[stop][0].text[0].islower() and rows[stop].right < edge:
         stop += 1
     lines = [_line(split[n], spans, rows[n].top) for n in range(labels_from, stop)]
-    headings = [_FOOTNOTE.sub("", text) for text in column_headings([runs for runs in over if runs], columns)]
-    return Grid(start, stop, corner, headings, _grouped(_unwrapped(_with_whole_cells(lines), margin, edge)))
+    headings = [FOOTNOTE.sub("", text) for text in column_headings([runs for runs in over if runs], columns)]
+    return Grid(start, stop, corner, headings, grouped(_unwrapped(_with_whole_cells(lines), margin, edge)))
 
 
 def _merge(runs: list[Run]) -> list[Span]:
@@ -257,8 +266,13 @@ def _unwrapped(lines: list[Line], margin: float, edge: float) -> list[Line]:
         else:
             joined.append(line)
     for line in joined:
-        line.label = re.sub(r"  +", " ", re.sub(r" ?\(\d\),?(?= )", "", _FOOTNOTE.sub("", line.label))).strip()
+        line.label = without_marks(line.label)
     return joined
+
+
+def without_marks(label: str) -> str:
+    """A row's or column's name without the marks of its footnotes."""
+    return re.sub(r"  +", " ", re.sub(r" ?\(\d\),?(?= )", "", FOOTNOTE.sub("", label))).strip()
 
 
 def _runs_on(above: Line, below: Line, margin: float, edge: float) -> bool:
@@ -271,7 +285,7 @@ def _runs_on(above: Line, below: Line, margin: float, edge: float) -> bool:
     return unfinished or full or not below.label or (opening.isalpha() and opening.islower())
 
 
-def _grouped(lines: list[Line]) -> list[Line]:
+def grouped(lines: list[Line]) -> list[Line]:
     """Gives each line the name of its group, which ends at a total or where the indentation does."""
     outer: Line | None = None
     group: Line | None = None
@@ -288,7 +302,7 @@ def _grouped(lines: list[Line]) -> list[Line]:
         indented = group and members and members[0].indent > group.indent + 2
         if not is_total and indented and line.indent < members[0].indent - 2:
             group = None
-        line.group = " › ".join(part.label.rstrip(":") for part in (outer, group) if part)
+        line.group = " › ".join(without_marks(part.label.rstrip(":")) for part in (outer, group) if part)
         members.append(line)
         if is_total and not find_periods(line.group):
             outer, group = outer if group else None, None

@@ -1,0 +1,79 @@
+"""Collects the blocks of a format that has structure but no page geometry."""
+
+from dataclasses import replace
+
+from agentcli.documents.layout.blocks import caption_from, plain_table, text_block
+from agentcli.documents.layout.cell_tables import SourceCell, grids_of
+from agentcli.documents.layout.facts import table_block
+from agentcli.documents.layout.tables import VALUE, Grid
+from agentcli.documents.model import Block, Document
+from agentcli.evidence.model import Paging
+from agentcli.text.sentences import squeeze
+
+MINOR_HEADING = 10
+"""The level of a line that is a heading only by its looks."""
+_NOTE_REACH = 12  # blocks
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self.page = 1
+        self.line: int | None = None
+        self.unread: list[str] = []
+
+    def heading(self, text: str, level: int) -> None:
+        if text := squeeze(text):
+            self.blocks.append(Block("heading", self.page, text, level, line=self.line))
+
+    def text(self, text: str) -> None:
+        if text := squeeze(text):
+            self.blocks.append(text_block(text, self.page, self.line))
+
+    def item(self, text: str, mark: str = "-", depth: int = 0) -> None:
+        """An item of a list or, with no mark, a further paragraph of one."""
+        if text := squeeze(text):
+            text = f"{'  ' * min(depth, 8)}{mark or ' '} {text}"
+            self.blocks.append(Block("text", self.page, text, line=self.line, form="item"))
+
+    def code(self, text: str) -> None:
+        if text.strip():
+            self.blocks.append(Block("text", self.page, text.rstrip().lstrip("\n"), line=self.line, form="code"))
+
+    def table(self, cells: list[list[SourceCell]]) -> None:
+        caption, above = caption_from(self.blocks), self._text_above()
+        for grid in grids_of(cells):
+            if any(VALUE.fullmatch(value) for line in grid.lines for value in line.values.values()):
+                block = table_block(grid, self.page, caption, above)
+            else:
+                block = plain_table(_rows(grid), self.page, caption)
+            self.blocks.append(replace(block, line=self.line))
+
+    def _text_above(self) -> str:
+        """Where a table's note on units may stand: just before it, or earlier in its section."""
+        recent = self.blocks[-_NOTE_REACH:]
+        start = max((number for number, block in enumerate(recent) if block.kind != "text"), default=0)
+        return "\n".join(block.text for block in recent[max(min(start, len(recent) - 4), 0) :])
+
+    def include(self, document: Document, under: int = 0) -> None:
+        """Another document as a part of this one, with its headings below the level `under`."""
+        self.blocks += [
+            replace(block, page=self.page, line=None, level=block.level and block.level + under)
+            for block in document.blocks
+        ]
+
+    def document(self, paging: Paging = "none") -> Document:
+        return Document(tuple(self.blocks), self.page, paging=paging, unread=tuple(self.unread))
+
+
+def _rows(grid: Grid) -> list[list[str]]:
+    body = [[line.label, *(line.values.get(n, "") for n in range(len(grid.headings)))] for line in grid.lines]
+    return [[grid.corner, *grid.headings], *body]
+
+
+def as_text(document: Document) -> str:
+    """For what stands inside a table's cell. The rows of a table in there are set apart by semicolons."""
+    lines = (line.strip() for block in document.blocks for line in block.full_text.split("\n"))
+    if any(block.kind == "table" for block in document.blocks):
+        return "; ".join(line.replace("\t", " | ") for line in lines)
+    return " ".join(lines)
