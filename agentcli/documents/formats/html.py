@@ -1,0 +1,256 @@
+"""Reads HTML as a browser shows it, without what is hidden or struck out."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from lxml import etree, html
+
+from agentcli.documents.formats.builder import MINOR_HEADING, Builder, as_text
+from agentcli.documents.layout.cell_tables import MAX_SPAN, SourceCell
+from agentcli.documents.layout.numerals import numeral
+from agentcli.documents.layout.superscripts import lowered, raised
+from agentcli.documents.model import Document
+from agentcli.text.decoding import decode
+
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BLOCKS = {
+    *_HEADINGS, "address", "article", "aside", "blockquote", "br", "caption", "center", "dd", "details", "div", "dl",
+    "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend", "li", "main", "ol", "option",
+    "p", "pre", "section", "summary", "table", "td", "th", "tr", "ul",
+}  # fmt: skip
+_UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "title", "del", "s", "strike", "annotation", "rp"}
+_HIDING = re.compile(
+    r"display\s*:\s*none|visibility\s*:\s*hidden|text-decoration[\w-]*\s*:[^;]*line-through|font-size\s*:\s*0(?![.\d])",
+    re.IGNORECASE,
+)
+_RAISING = re.compile(r"vertical-align\s*:\s*super|position\s*:\s*relative\s*;\s*top\s*:\s*-", re.IGNORECASE)
+_CHARSET = re.compile(rb"""<meta[^>]+charset\s*=\s*["']?([\w-]+)|<\?xml[^>]+encoding=["']([\w-]+)""", re.IGNORECASE)
+_LIST_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
+_MOST_NESTED_TABLES = 30
+
+
+def decode_html(data: bytes) -> str:
+    declared = _CHARSET.search(data[:4096])
+    return decode(data, (declared[1] or declared[2]).decode() if declared else None)
+
+
+def read_html(
+    markup: str, line_of: Callable[[Any], int | None] = lambda node: node.sourceline, with_title: bool = True
+) -> Document:
+    builder = Builder()
+    parser = html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
+    # A browser goes on reading after the closing tags, and XHTML may close any element in its start tag.
+    markup = re.sub(r"</(?:body|html)\s*>", "", markup, flags=re.IGNORECASE)
+    root = etree.fromstring(re.sub(r"<(script|title|style)\b[^<>]*/>", "", markup).encode() or b" ", parser)
+    if any(error.level == etree.ErrorLevels.FATAL and "depth" in error.message for error in parser.error_log):
+        raise ValueError("its elements are nested too deeply to be read whole")
+    if root is None:
+        return builder.document()
+    page = _Page(root, line_of)
+    title = root.find("head/title")
+    if title is not None and with_title:
+        builder.line = line_of(title)
+        builder.heading(title.text_content(), 1)
+    _Walk(page, builder).read(root)
+    return builder.document()
+
+
+class _Page:
+    """What holds for a whole page: the styles of its classes and ids."""
+
+    def __init__(self, root: Any, line_of: Callable[[Any], int | None]) -> None:
+        self.line_of = line_of
+        self._rules: dict[str, str] = {}
+        sheets = (style.text or "" for style in root.iter("style") if style.get("media", "all") in ("all", "screen"))
+        depth, selectors = 0, ""
+        for text, brace in re.findall(r"([^{}]*)([{}]|$)", re.sub(r"/\*.*?\*/", "", "".join(sheets), flags=re.DOTALL)):
+            # Rules inside @media hold only sometimes, so only those at the top count.
+            if brace == "{" and depth == 0:
+                selectors = text.rpartition(";")[2]
+            elif brace == "}" and depth == 1:
+                for selector in map(str.strip, selectors.split(",")):
+                    self._rules[selector] = f"{self._rules.get(selector, '')};{text}"
+            depth = depth + 1 if brace == "{" else max(depth - 1, 0)
+        # What another rule shows again, as a tab or a folded answer, is a part of the page.
+        self._shown = {
+            name
+            for selector, rule in self._rules.items()
+            if re.search(r"display\s*:\s*(?!none|\s)|visibility\s*:\s*visible", rule)
+            for name in re.findall(r"[.#][\w-]+", selector)
+        }
+
+    def style(self, node: Any) -> str:
+        names = [*(f".{name}" for name in node.get("class", "").split()), f"#{node.get('id')}"]
+        rules = (self._rules.get(tag + name, "") for name in names if name not in self._shown for tag in ("", node.tag))
+        return f"{''.join(rules)};{node.get('style', '')}"
+
+    def hides(self, node: Any) -> bool:
+        if node.tag in _UNSEEN or node.get("hidden") not in (None, "until-found"):
+            return True
+        hiding = _HIDING.search(self.style(node)) if node.attrib and node.tag not in ("html", "body") else None
+        # A wrapper's font size of 0 is a trick of layout: its children set their own.
+        return bool(hiding and not (hiding.group().lower().startswith("font") and len(node)))
+
+
+class _Walk:
+    """Goes through elements in order, without recursion, since pages with unclosed tags nest very deeply."""
+
+    def __init__(self, page: _Page, builder: Builder, tables: int = 0) -> None:
+        self._page, self._builder, self._tables = page, builder, tables
+        self._pending: list[str] = []
+        self._line: int | None = None
+        self._counts: list[int] = []
+        """For each open list, the number of its last item."""
+        self._mark = ""
+        self._heading = 0
+        self._bold = 0
+        self._all_bold = True
+
+    def read(self, root: Any) -> None:
+        walk = etree.iterwalk(root, events=("start", "end"))
+        skipped = None
+        for event, node in walk:
+            if event == "start":
+                if self._page.hides(node) or self._read_whole(node):
+                    walk.skip_subtree()
+                    skipped = node
+                else:
+                    self._open(node)
+                continue
+            if node is not skipped:
+                self._close(node)
+            if node is not root:
+                self._add(node.tail)
+        self._flush()
+
+    def _add(self, text: str | None) -> None:
+        if text:
+            self._pending.append(text)
+            self._all_bold = self._all_bold and (self._bold > 0 or not text.strip())
+
+    def _open(self, node: Any) -> None:
+        if node.tag in _BLOCKS:
+            self._break()
+            self._line = self._page.line_of(node) or self._line
+        if node.tag in ("ol", "ul"):
+            self._counts.append(_number(node, "start", 1) - 1)
+        elif node.tag == "li" and self._counts:
+            self._counts[-1] = _number(node, "value", self._counts[-1] + 1)
+            parent = node.getparent()
+            style = _LIST_STYLES.get(parent.get("type"), "decimal")
+            self._mark = f"{numeral(self._counts[-1], style)}." if parent.tag == "ol" else "-"
+        self._heading = _HEADINGS.get(node.tag, self._heading)
+        self._bold += node.tag in ("b", "strong")
+        self._add(node.text)
+
+    def _close(self, node: Any) -> None:
+        if node.tag in _HEADINGS:
+            self._flush()
+            self._heading = 0
+        elif node.tag in _BLOCKS:
+            self._break()
+        if node.tag in ("ol", "ul"):
+            self._counts.pop()
+        self._bold -= node.tag in ("b", "strong")
+
+    def _break(self) -> None:
+        if self._heading:
+            self._add(" ")
+        else:
+            self._flush()
+
+    def _flush(self) -> None:
+        text, builder = "".join(self._pending).strip(), self._builder
+        builder.line = self._line
+        if self._heading:
+            builder.heading(text.removesuffix("¶"), self._heading)
+        elif self._counts and text:
+            builder.item(text, self._mark, len(self._counts) - 1)
+            self._mark = ""
+        elif self._all_bold and len(text) < 80 and text[-1:].isalpha():
+            builder.heading(text, MINOR_HEADING)
+        else:
+            builder.text(text)
+        self._pending.clear()
+        self._all_bold = True
+
+    def _read_whole(self, node: Any) -> bool:
+        """Reads an element that is not gone into, and says whether this is one."""
+        if node.tag == "sup" or (node.attrib and not len(node) and _RAISING.search(self._page.style(node))):
+            self._pending.append(raised(self._visible(node)))
+        elif node.tag == "sub":
+            self._pending.append(lowered(self._visible(node), "".join(self._pending[-1:])))
+        elif node.tag == "pre":
+            self._flush()
+            self._builder.line = self._page.line_of(node) or self._line
+            self._builder.code(self._visible(node))
+        elif node.tag == "table" and self._tables < _MOST_NESTED_TABLES and not _is_layout(node):
+            self._flush()
+            self._builder.line = self._page.line_of(node) or self._line
+            self._table(node)
+        else:
+            return False
+        return True
+
+    def _visible(self, root: Any) -> str:
+        parts = []
+        walk = etree.iterwalk(root, events=("start", "end"))
+        for event, node in walk:
+            if event == "end":
+                parts.append(node.tail if node is not root else "")
+            elif self._page.hides(node):
+                walk.skip_subtree()
+            elif node.tag == "sup" and node is not root:
+                parts.append(raised(node.text or ""))
+            else:
+                parts.append("\n" if node.tag == "br" else node.text)
+        return "".join(filter(None, parts))
+
+    def _table(self, table: Any) -> None:
+        rows: list[list[SourceCell]] = []
+        footer: list[list[SourceCell]] = []
+        for row in _own(table, "tr"):
+            group = row.getparent()
+            if not self._page.hides(row) and not self._page.hides(group):
+                cells = [self._cell(cell, group.tag == "thead") for cell in _own(row, "td", "th")]
+                (footer if group.tag == "tfoot" else rows).append([cell for cell in cells if cell])
+                row.clear(keep_tail=True)
+        # What is left is the caption, and any text that stood between the rows.
+        self._builder.text(self._inside(table, "div"))
+        self._builder.table(rows + footer)
+
+    def _cell(self, cell: Any, in_head: bool) -> SourceCell | None:
+        if re.search(r"display\s*:\s*none", self._page.style(cell)) or cell.get("hidden") is not None:
+            return None  # it takes up no column
+        is_heading = in_head or (cell.tag == "th" and cell.get("scope") != "row")
+        rows = _number(cell, "rowspan", 1) or MAX_SPAN
+        return SourceCell(self._inside(cell, "td"), _number(cell, "colspan", 1), rows, is_heading)
+
+    def _inside(self, node: Any, as_tag: str) -> str:
+        if not len(node) and not node.attrib:
+            return str(node.text or "")
+        inner = Builder()
+        node.tag = as_tag
+        _Walk(self._page, inner, self._tables + 1).read(node)
+        return as_text(inner.document())
+
+
+def _own(parent: Any, *tags: str) -> list[Any]:
+    """A table's rows or a row's cells, without those of a table inside it."""
+    return [node for node in parent.iter(*tags) if next(node.iterancestors(parent.tag)) is parent]
+
+
+def _is_layout(table: Any) -> bool:
+    """A table that only places things on the page is read as the text that it holds."""
+    if table.get("role") == "presentation" or next(table.iter(*_HEADINGS, "pre"), None) is not None:
+        return table.find("thead") is None and table.find(".//th") is None
+    rows = [_own(row, "td", "th") for row in _own(table, "tr")]
+    if table.find(".//table") is not None:
+        return sum(len(row) > 1 for row in rows) < 2
+    return sum(map(len, rows)) < 2
+
+
+def _number(node: Any, name: str, default: int) -> int:
+    found = re.match(r"\s*(\d{1,6})", node.get(name, ""))
+    return int(found[1]) if found else default
