@@ -1,0 +1,84 @@
+"""Opens the formats that are a zip archive of XML files: DOCX, PPTX, ODT and EPUB."""
+
+import posixpath
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from lxml import etree
+
+from agentcli.storage import check_archive
+
+
+class Package:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+        self._names = {name.lower().replace("\\", "/"): name for name in archive.namelist()}
+
+    def has(self, name: str) -> bool:
+        return name.lower() in self._names
+
+    def read(self, name: str) -> bytes:
+        if not self.has(name):
+            raise ValueError(f"its part {name} is missing, so it is damaged or of another format")
+        return self._archive.read(self._names[name.lower()])
+
+    def xml(self, name: str) -> Any:
+        """A part with no namespaces on its names, in which Strict and ordinary Open XML are alike.
+
+        An attribute that points to another part is called `rid`, since `id` is often taken.
+        """
+        parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
+        root = etree.fromstring(self.read(name), parser)
+        etree.strip_elements(root, etree.Entity, with_tail=False)
+        for node in root.iter():
+            node.tag = node.tag.rpartition("}")[2]
+            for key, value in node.items():
+                space, _, local = key.rpartition("}")
+                if space:
+                    node.set("rid" if space.endswith("relationships") and local == "id" else local, value)
+        # Both branches of an alternative hold the same content.
+        for fallback in root.xpath("//AlternateContent[Choice]/Fallback"):
+            fallback.getparent().remove(fallback)
+        return root
+
+    def links(self, part: str, kind: str = "") -> dict[str, str]:
+        """The parts that an Open XML part points to, by id. With `kind`, only those of that type."""
+        folder, name = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        if not self.has(listing):
+            return {}
+        return {
+            link.get("Id"): beside(part, link.get("Target"))
+            for link in self.xml(listing)
+            if link.get("TargetMode") != "External" and (not kind or link.get("Type").endswith(f"/{kind}"))
+        }
+
+    def linked(self, part: str, kind: str) -> list[Any]:
+        return [self.xml(name) for name in self.links(part, kind).values()]
+
+    def main_part(self) -> str:
+        for name in self.links("", "officeDocument").values():
+            return name
+        raise ValueError("it is a zip archive, but not an Office document")
+
+
+def beside(part: str, target: str) -> str:
+    """The name of the part that a relative address in another one means."""
+    return posixpath.normpath(posixpath.join("/", posixpath.dirname(part), unquote(target))).lstrip("/")
+
+
+@contextmanager
+def open_package(path: Path) -> Iterator[Package]:
+    check_archive(path)
+    with zipfile.ZipFile(path) as archive:
+        yield Package(archive)
+
+
+def value(node: Any, path: str, default: str = "") -> str:
+    """The `val` of the element at the path, which is how Open XML gives a setting."""
+    found = node.find(path) if node is not None else None
+    return default if found is None else str(found.get("val", default))
