@@ -1,0 +1,30 @@
+"""Reads an EPUB book: its title and authors, then its chapters in reading order."""
+
+from pathlib import Path
+
+from agentcli.documents.formats.builder import Builder
+from agentcli.documents.formats.html import decode_html, read_html
+from agentcli.documents.formats.package import Package, beside, open_package
+from agentcli.documents.model import Document
+
+
+def read_epub(path: Path) -> Document:
+    builder = Builder()
+    with open_package(path) as package:
+        part = package.xml("META-INF/container.xml").xpath("string(//rootfile/@full-path)")
+        book = package.xml(part)
+        files = {item.get("id"): beside(part, item.get("href")) for item in book.iterfind("manifest/item")}
+        chapters = [files[item.get("idref")] for item in book.iterfind("spine/itemref")]
+        if _encrypted(package) & set(chapters):
+            raise ValueError("its text is encrypted (DRM)")
+        builder.heading(book.findtext("metadata/title") or "", 1)
+        builder.text(", ".join(book.xpath("metadata/creator/text()")))
+        for chapter in chapters:
+            # A chapter's <title> is often only the name of its file.
+            builder.include(read_html(decode_html(package.read(chapter)), with_title=False), under=1)
+    return builder.document()
+
+
+def _encrypted(package: Package) -> set[str]:
+    listing = "META-INF/encryption.xml"
+    return {beside("", name) for name in package.xml(listing).xpath("//@URI")} if package.has(listing) else set()
