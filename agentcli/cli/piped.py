@@ -1,6 +1,8 @@
 """What is piped to `ask`: the question or, beside a question, a document."""
 
+import codecs
 import os
+import re
 import select
 import stat
 import sys
@@ -12,6 +14,11 @@ from agentcli.text.decoding import decode
 
 MAX_BYTES = 100_000_000
 _PATIENCE = 3.0
+_STARTS = {
+    rb"%pdf-": "pdf",
+    rb"(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)": "html",
+    rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)+mime-version:": "eml",
+}
 
 
 def read_piped(wait: bool) -> bytes:
@@ -48,11 +55,18 @@ def piped_document(wait: bool) -> Path | None:
     data = read_piped(wait)
     if not data.strip():
         return None
-    head = data.lstrip()[:15].lower()
-    kinds = {b"%pdf-": "pdf", b"pk\x03\x04": "docx", b"<!doctype html": "html", b"<html": "html"}
-    suffix = next((kind for start, kind in kinds.items() if head.startswith(start)), "txt")
-    path = cache_folder() / "piped" / short_hash(data) / f"stdin.{suffix}"
+    path = cache_folder() / "piped" / short_hash(data) / f"stdin.{_suffix(data)}"
     with atomic(path) as scratch:
         scratch.touch(0o600)
         scratch.write_bytes(data)
     return path
+
+
+def _suffix(data: bytes) -> str:
+    """Piped bytes have no name, so their format is told from how they start."""
+    head = data[:2000].removeprefix(codecs.BOM_UTF8).lstrip().lower()
+    if head.startswith(b"pk\x03\x04"):
+        marks = {b"application/epub+zip": "epub", b"opendocument.text": "odt"}
+        named = next((kind for mark, kind in marks.items() if mark in head[:100]), None)
+        return named or ("pptx" if b"ppt/presentation.xml" in data else "docx")
+    return next((kind for start, kind in _STARTS.items() if re.match(start, head)), "txt")

@@ -2,9 +2,22 @@
 
 import glob
 import os
+import re
 import unicodedata
 from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
+
+
+@dataclass
+class Listing:
+    files: list[Path] = field(default_factory=list)
+    ignored: int = 0
+    """How many more there are that a .gitignore leaves out."""
+    unreadable: list[Path] = field(default_factory=list)
+    """Folders that cannot be listed, and links that lead nowhere or to a folder."""
 
 
 def resolve(text: str | Path, folder: Path) -> Path:
@@ -37,6 +50,71 @@ def find_files(text: str, folder: Path, suffixes: Collection[str] | None) -> lis
         pattern = head + star + "".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in tail)
     matches = (resolve(item, folder) for item in glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
     return sorted(item for item in matches if item.is_file())
+
+
+def list_folder(root: Path) -> Listing:
+    """A folder's files at any depth, without hidden ones, installed packages and those that git would ignore."""
+    listing = Listing()
+    pending = [(root, _rules_above(root), False)]
+    while pending:
+        folder, rules, is_ignored = pending.pop()
+        try:
+            entries = [entry for entry in os.scandir(folder) if not _hidden(Path(entry.name))]
+        except OSError:
+            listing.unreadable.append(folder)
+            continue
+        rules = rules if is_ignored else rules + _rules_in(folder)
+        for entry in entries:
+            path, is_folder = Path(entry.path), entry.is_dir(follow_symlinks=False)
+            ignored = is_ignored or _is_ignored(path, is_folder, rules)
+            if is_folder:
+                if not os.path.lexists(path / "pyvenv.cfg"):
+                    pending.append((path, rules, ignored))
+            elif ignored:
+                listing.ignored += 1
+            else:
+                (listing.files if os.path.isfile(path) else listing.unreadable).append(path)  # noqa: PTH113
+    listing.files.sort()
+    return listing
+
+
+_Rules = list[tuple[Path, Any]]
+"""Each .gitignore's folder and patterns, outermost first."""
+
+
+def _rules_in(folder: Path) -> _Rules:
+    try:
+        lines = (folder / ".gitignore").read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    except OSError:
+        return []
+    from pathspec import GitIgnoreSpec
+
+    valid = []
+    for line in lines:
+        with suppress(ValueError, re.error):  # git passes over a pattern that it cannot read
+            GitIgnoreSpec.from_lines([line])
+            valid.append(line)
+    return [(folder, GitIgnoreSpec.from_lines(valid))]
+
+
+def _rules_above(root: Path) -> _Rules:
+    """Those of the repository around the folder. None count if they ignore the folder that was asked for."""
+    chain = [root, *root.parents]
+    top = next((number for number, folder in enumerate(chain) if os.path.lexists(folder / ".git")), 0)
+    rules: _Rules = []
+    for number in range(top, 0, -1):
+        rules += _rules_in(chain[number])
+        if _is_ignored(chain[number - 1], True, rules):
+            return []
+    return rules
+
+
+def _is_ignored(path: Path, is_folder: bool, rules: _Rules) -> bool:
+    for folder, patterns in reversed(rules):
+        verdict = patterns.check_file(path.relative_to(folder).as_posix() + ("/" if is_folder else "")).include
+        if verdict is not None:
+            return bool(verdict)
+    return False
 
 
 def _hidden(path: Path) -> bool:

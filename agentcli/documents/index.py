@@ -197,9 +197,9 @@ class DocumentIndex:
 
     def _key(self, identity: str) -> str:
         file = self.file
-        return short_hash(
-            identity, store.READER_VERSION, file.path.suffix.lower(), file.loader, _proof(file), ocr.available()
-        )
+        suffix = file.path.suffix.lower()
+        version = store.READER_VERSION if suffix == ".pdf" else (store.READER_VERSION, store.MARKUP_VERSION)
+        return short_hash(identity, version, suffix, file.loader, _proof(file), ocr.available())
 
     def _catalogue(self) -> store.Record:
         stamp = self._stamp()
@@ -213,7 +213,8 @@ class DocumentIndex:
         content = self._content = self._load(content_hash)
         vocabulary = store.Vocabulary.of(term for found in content.terms for term in found)
         record = store.Record(stamp, content_hash, read_metadata(content.document), vocabulary)
-        store.save_record(self.file.path, record)
+        if not self.file.password:  # a record quotes its document, and is found by the file's path alone
+            store.save_record(self.file.path, record)
         return record
 
     def _load(self, content_hash: str) -> Content:

@@ -23,6 +23,7 @@ from agentcli.storage import atomic, cache_folder
 from agentcli.trace.codec import from_json, to_json
 
 READER_VERSION = 7  # raise it whenever the same file would be read differently
+MARKUP_VERSION = 1  # or this, if PDFs are read as before: they are slow to read again
 _TABLE = "CREATE TABLE IF NOT EXISTS cards (path BLOB PRIMARY KEY, stamp, digest, card, vocabulary, checksum)"
 
 
@@ -104,9 +105,13 @@ def save_record(path: Path, record: Record) -> None:
 
 def _run(statement: str, values: Sequence[Any]) -> list[Any]:
     """The catalogue only saves time, so when it cannot be used the files are simply looked at again."""
-    catalogue = index_folder() / "catalogue.sqlite"
+    catalogue = index_folder() / "catalogue-2.sqlite"
     try:
-        catalogue.parent.mkdir(parents=True, exist_ok=True)
+        if not catalogue.exists():
+            catalogue.parent.mkdir(parents=True, exist_ok=True)
+            catalogue.touch(0o600)
+            # Anyone could read the first catalogue, and it held text from files that have a password.
+            catalogue.with_name("catalogue.sqlite").unlink(missing_ok=True)
         with closing(sqlite3.connect(catalogue, timeout=10)) as connection, connection:
             connection.execute(_TABLE)
             return connection.execute(statement, values).fetchall()

@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 from typing import Any
 
-from agentcli.config.paths import find_files
+from agentcli.config.paths import list_folder
 from agentcli.config.settings import ConfigFile
 from agentcli.databases import sheets
-from agentcli.documents.formats import SUFFIXES
+from agentcli.documents.formats import SOURCE_SUFFIXES, SUFFIXES
+from agentcli.tools.documents.loading import DATABASE_SUFFIXES
 from agentcli.tools.registry import TOOL_TYPES, tool_module
 
-_DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb")
 _LISTED = 12
 TEMPLATE = """# yaml-language-server: $schema={schema}
 # agentcli reads this file when it runs in this folder. Paths are relative to it.
@@ -51,23 +51,32 @@ def config_schema() -> dict[str, Any]:
 
 def starter_config(folder: Path, schema: Path) -> tuple[str, str]:
     """The config's text, and what was found."""
-    found = [path.relative_to(folder) for path in find_files(".", folder, {*SUFFIXES, *sheets.SUFFIXES, *_DATABASES})]
-    found = [path for path in found if "site-packages" not in path.parts]
-    documents = [path for path in found if path.suffix.lower() in SUFFIXES]
-    databases = [path for path in found if path not in documents]
+    files = [path.relative_to(folder) for path in list_folder(folder).files]
+    files = [path for path in files if "site-packages" not in path.parts]
+    source = [path for path in files if path.suffix.lower() in SOURCE_SUFFIXES]
+    documents = [path for path in files if path.suffix.lower() in SUFFIXES - SOURCE_SUFFIXES]
+    databases = [path for path in files if path.suffix.lower() in {*sheets.SUFFIXES, *DATABASE_SUFFIXES} - SUFFIXES]
+    found = documents + databases
     places = documents
     if len(documents) > _LISTED:
-        places = list(
-            dict.fromkeys(Path(path.parts[0] if len(path.parts) > 1 else f"*{path.suffix}") for path in documents)
-        )
+        with_source = {path.parts[0] for path in source}
+        places = list(dict.fromkeys(_place(path, with_source) for path in documents))
     entries = [("document" if path in documents else "documents", path) for path in places] + [
         ("sql", path) for path in databases
     ]
     lines = [f"  - {{type: {kind}, path: {json.dumps(path.as_posix(), ensure_ascii=False)}}}" for kind, path in entries]
-    lines.append(f"  {'# ' * bool(found)}- {{type: wikipedia}}")
+    lines.append("  # - {type: wikipedia}" if found else "  - {type: wikipedia}")
     summary = (
         f"{len(documents)} documents and {len(databases)} tables or databases"
         if found
         else "Wikipedia, as no files were found"
     )
     return TEMPLATE.format(schema=schema, tools="\n".join(lines)), summary
+
+
+def _place(document: Path, with_source: set[str]) -> Path:
+    """The document's folder, or a glob where naming the folder would bring in source code too."""
+    if len(document.parts) == 1:
+        return Path(f"*{document.suffix}")
+    top = document.parts[0]
+    return Path(top, "**", f"*{document.suffix}") if top in with_source else Path(top)

@@ -15,9 +15,9 @@ def available() -> bool:
     return find_spec("rapidocr") is not None
 
 
-def no_text_message(name: str, pages: list[int]) -> str:
+def no_text_message(name: str, pages: list[int], tried: bool) -> str:
     shown = ", ".join(map(str, pages[:12])) + (f" and {len(pages) - 12} more" if len(pages) > 12 else "")
-    remedy = "OCR found no text there either" if available() else missing_extra("Reading scans with OCR", "ocr")
+    remedy = "OCR found no text there either" if tried else missing_extra("Reading scans with OCR", "ocr")
     return f"{name} has no text layer on page{'s' * (len(pages) > 1)} {shown}. {remedy}"
 
 

@@ -5,6 +5,7 @@ import logging
 import re
 import threading
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,38 +20,41 @@ from agentcli.documents.layout.rows import Row, rows_of
 from agentcli.documents.model import Block, Document
 from agentcli.errors import DocumentError
 
-MAX_PAGES = 10_000
 PDFIUM = threading.RLock()  # PDFium is not thread-safe, even across documents
 _SCAN_CHARACTERS = 20  # a scanned page may still carry a stamped page number
 
 
-def read_pdf(path: Path, password: str | None) -> Document:
+def read_pdf(
+    path: Path, password: str | None, max_pages: int, use_ocr: bool, on_page: Callable[[int], None]
+) -> Document:
+    """`on_page` is told of each page as work on it begins."""
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     with PDFIUM:
         try:
             pdf = pypdfium2.PdfDocument(path, password=password)
         except pypdfium2.PdfiumError as error:
             if error.err_code != pypdfium2.raw.FPDF_ERR_PASSWORD:
-                return _read_with_pypdf(path, password)
+                return _read_with_pypdf(path, password, max_pages, on_page)
             if password:
                 raise DocumentError(f"The password for {path.name} is wrong: check its password_env") from error
             raise DocumentError(f"{path.name} needs a password: set password_env for it in agentcli.yaml") from error
         try:
-            return _read_pages(pdf, path, password)
+            _check_length(path, len(pdf), max_pages)
+            return _read_pages(pdf, path, password, use_ocr, on_page)
         finally:
             pdf.close()
 
 
-def _read_pages(pdf: Any, path: Path, password: str | None) -> Document:
-    _check_length(path, len(pdf))
+def _read_pages(pdf: Any, path: Path, password: str | None, use_ocr: bool, on_page: Callable[[int], None]) -> Document:
     pages: list[list[Row]] = []
     heights, empty = [], []
     for number in range(len(pdf)):
+        on_page(number + 1)
         page = pdf[number]
         text = PageText(page)
         runs = text.runs()
         if sum(len(run.text) for run in runs) < _SCAN_CHARACTERS and _has_picture(page):
-            runs = (ocr.read_page(page) if ocr.available() else []) or runs
+            runs = (ocr.read_page(page) if use_ocr else []) or runs
             if sum(len(run.text) for run in runs) < _SCAN_CHARACTERS:
                 empty.append(number + 1)
         pages.append(rows_of(runs))
@@ -63,17 +67,18 @@ def _read_pages(pdf: Any, path: Path, password: str | None) -> Document:
     fields = _form_fields(path, password) if pdf.get_formtype() else {}
     blocks: list[Block] = []
     for number, rows in enumerate(pages, 1):
+        on_page(number)
         blocks += page_blocks(rows, number, size, blocks)
         blocks += [Block("text", number, line) for line in fields.get(number, ())]
         rows.clear()
     if not blocks or (len(empty) == len(pages) and not fields):
-        raise DocumentError(ocr.no_text_message(path.name, empty or list(range(1, len(pages) + 1))))
+        raise DocumentError(ocr.no_text_message(path.name, empty or list(range(1, len(pages) + 1)), use_ocr))
     return Document(tuple(_demote_crowds(blocks)), len(pages), tuple(empty))
 
 
-def _check_length(path: Path, pages: int) -> None:
-    if pages > MAX_PAGES:
-        raise DocumentError(f"{path.name} has {pages:,} pages, past the limit of {MAX_PAGES:,}: split it")
+def _check_length(path: Path, pages: int, limit: int) -> None:
+    if pages > limit:
+        raise DocumentError(f"{path.name} has {pages:,} pages, past the limit of {limit:,}: split it")
 
 
 def _has_picture(page: Any) -> bool:
@@ -129,23 +134,27 @@ def _form_fields(path: Path, password: str | None) -> dict[int, list[str]]:
                 value = field["/V"].get_object() if "/V" in field else ""
                 line = f"{field.get('/TU') or field.get('/T')}: {str(value).removeprefix('/')}"
                 if field.get("/Subtype") == "/Widget" and isinstance(value, str) and value not in ("", "/Off"):
-                    found[number] += [line] * (line not in found[number])
+                    found[number] = list(dict.fromkeys([*found[number], line]))
     except PyPdfError as error:
         raise DocumentError(f"Cannot read the form fields of {path.name}: {error}") from error
     return found
 
 
-def _read_with_pypdf(path: Path, password: str | None) -> Document:
+def _read_with_pypdf(path: Path, password: str | None, max_pages: int, on_page: Callable[[int], None]) -> Document:
     """pypdf is slower and gives no geometry, but it repairs some files that PDFium rejects."""
     from pypdf import PdfReader
 
-    from agentcli.documents.formats.flowing import read_text
+    from agentcli.documents.formats.text import read_pages
 
     try:
         reader = PdfReader(path, password=password)
-        _check_length(path, len(reader.pages))
-        return read_text("\f".join(page.extract_text() for page in reader.pages))
-    except DocumentError:
+        _check_length(path, len(reader.pages), max_pages)
+        pages = []
+        for number, page in enumerate(reader.pages, 1):
+            on_page(number)
+            pages.append(page.extract_text())
+        return replace(read_pages(pages), paging="page")
+    except (DocumentError, MemoryError):
         raise
     except Exception as error:
         raise DocumentError(f"{path.name} is damaged or is not a PDF ({error})") from error
