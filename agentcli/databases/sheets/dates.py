@@ -1,0 +1,57 @@
+"""Reads a date however it is spelled."""
+
+import datetime
+import re
+from contextlib import suppress
+from functools import lru_cache
+
+from agentcli.databases.sheets.numbers import narrow
+
+_TIME = re.compile(r"(.+?)(?:[T ,]+(\d{1,2}):(\d\d)(?::(\d\d)(\.\d+)?)? ?([ap]m)?(Z|[-+]\d\d:?\d\d)?)?", re.IGNORECASE)
+_YEAR_LAST = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d{1,2})[-/.月] ?(\d{1,2})日?")
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_DAY, _MONTH = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?", r"(?P<month>[a-z]{3,9})\.?"
+_DAY_MONTH = re.compile(rf"(?i){_WEEKDAY}{_DAY}(?: of | |-|/)?{_MONTH},?[-/ ]?(?P<year>\d{{4}}|\d\d)")
+_MONTH_DAY = re.compile(rf"(?i){_WEEKDAY}{_MONTH}[-/ ]{_DAY}(?:, ?|[-/ ])(?P<year>\d{{4}})")
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+
+
+@lru_cache(maxsize=50_000)
+def read_date(text: str) -> dict[bool, str]:
+    """The date in ISO form, with its time if it has one, by whether the day comes first. Empty if it is no date."""
+    parts = _TIME.fullmatch(narrow(text)) if 5 < len(text) < 50 and re.search(r"\d\d", text) else None
+    if parts is None:
+        return {}
+    readings = {}
+    for day_first in (True, False):
+        with suppress(ValueError):
+            date = _day(parts[1], day_first)
+            hour = int(parts[2] or 0) if not parts[6] else int(parts[2]) % 12 + 12 * (parts[6].lower() == "pm")
+            time = datetime.time(hour, int(parts[3] or 0), int(parts[4] or 0))
+            readings[day_first] = f"{date} {time}{parts[5] or ''}{parts[7] or ''}".removesuffix(" 00:00:00")
+    return readings
+
+
+def from_serial(days: float) -> str:
+    """A date as a spreadsheet counts it."""
+    return str(datetime.date(1899, 12, 30) + datetime.timedelta(days))
+
+
+def _day(text: str, day_first: bool) -> datetime.date:
+    if numeric := _YEAR_LAST.fullmatch(text):
+        day, month = (numeric[1], numeric[3]) if day_first else (numeric[3], numeric[1])
+        return datetime.date(_year(numeric[4]), int(month), int(day))
+    if numeric := _YEAR_FIRST.fullmatch(text):
+        return datetime.date(*map(int, numeric.groups()))
+    spelled = _DAY_MONTH.fullmatch(text) or _MONTH_DAY.fullmatch(text)
+    for month, full in enumerate(_MONTHS, 1):
+        if spelled and full.startswith(spelled["month"].lower()):
+            return datetime.date(_year(spelled["year"]), month, int(spelled["day"]))
+    raise ValueError(text)
+
+
+def _year(written: str) -> int:
+    if len(written) == 4:
+        return int(written)
+    return int(written) + (2000 if int(written) < 69 else 1900)

@@ -1,0 +1,58 @@
+"""What every reader gives: rows of cells, each cell a string."""
+
+import datetime
+import decimal
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from agentcli.text.sentences import shorten, squeeze
+
+MAX_COLUMNS = 1000
+EXACT = "\x02"
+"""Leads a fraction that the file stores as a number, so that its point is never taken to group thousands."""
+Row = tuple[int, list[str]]
+"""A line number and the cells on it. An empty cell is ''."""
+
+
+@dataclass
+class Grid:
+    name: str
+    where: str
+    """How messages name it: `sales.csv`, or `sales.xlsx, sheet North`."""
+    rows: Iterable[Row]
+    """Read once. A reader may raise, and add to `notes`, as it goes."""
+    notes: list[str] = field(default_factory=list)
+    delimiter: str = ""
+    is_records: bool = False
+    """The first row holds the field names and every other is a record, so there is no layout to find."""
+
+
+def as_cell(value: object) -> str:
+    """A value from a file that has types of its own."""
+    if isinstance(value, str):
+        return value.replace("\0", "").replace("\u00a0", " ").strip()
+    if value is None:
+        return ""
+    if isinstance(value, int):
+        return str(int(value))
+    if isinstance(value, float | decimal.Decimal):
+        if not math.isfinite(value):
+            return "" if math.isnan(value) else str(value)
+        return str(int(value)) if value == int(value) and abs(int(value)) < 10**15 else f"{EXACT}{float(value)!r}"
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, bytes):
+        return f"<{len(value)} bytes>"
+    return str(value)
+
+
+def filled(cells: Sequence[str]) -> list[str]:
+    return [cell for cell in cells if cell]
+
+
+def quote_rows(rows: Sequence[Row]) -> str:
+    """`line 5 (Total | 150)`, for a note."""
+    texts = (squeeze(" | ".join(filled(cells)).replace(EXACT, "")) for _, cells in rows[:3])
+    shown = ", ".join(f"line {line} ({shorten(text, 70)})" for (line, _), text in zip(rows, texts, strict=False))
+    return f"{shown} and {len(rows) - 3:,} more" if len(rows) > 3 else shown
