@@ -1,0 +1,283 @@
+"""Finds the tables in a grid: side by side or one below another, without their titles and notes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+from agentcli.databases.sheets.grid import MAX_COLUMNS, Grid, Row, filled, quote_rows
+from agentcli.databases.sheets.headings import are_labels, find_heading, kind_of, size, value_columns, words_over
+from agentcli.databases.sheets.table import CHUNK_ROWS, Table
+from agentcli.errors import DocumentError
+
+_SAMPLE_ROWS = 120
+_PANE_ROWS = 5000
+_TAIL_ROWS = 40
+_NOTE = re.compile(r"[*†‡¹²³]|# |\(\w\) |\[\w\] |(?:sources?|notes?)\b.*[:\s]\S|.*\w:$", re.IGNORECASE | re.DOTALL)
+
+
+class _Rows:
+    """Rows that can be looked at before they are taken."""
+
+    def __init__(self, rows: Iterator[Row]) -> None:
+        self._source = rows
+        self._ahead: list[Row] = []
+
+    def peek(self, count: int) -> list[Row]:
+        self._ahead += islice(self._source, max(count - len(self._ahead), 0))
+        return self._ahead[:count]
+
+    def take(self, count: int) -> list[Row]:
+        taken = self.peek(count)
+        del self._ahead[:count]
+        return taken
+
+    def skip_blank(self) -> bool:
+        """Whether any row is left."""
+        while (ahead := self.peek(1)) and not any(ahead[0][1]):
+            self.take(1)
+        return bool(ahead)
+
+
+def find_tables(grid: Grid) -> Iterator[Table]:
+    rows = iter(grid.rows)
+    if grid.is_records:
+        table = _new_table(next(rows)[1], grid)
+        while chunk := list(islice(rows, CHUNK_ROWS)):
+            table.add_chunk(chunk)
+        yield table
+        return
+    beside: list[Row] = []
+    panes = [_Rows(pane) for pane in _panes(rows, beside)]
+    for pane in panes:
+        while pane.skip_blank():
+            yield _Reader(pane, grid).read()
+    if beside := [row for row in beside if any(row[1])]:
+        grid.notes.append(f"set aside as notes beside the table: {quote_rows(beside)}")
+
+
+def _new_table(headings: Sequence[str], grid: Grid) -> Table:
+    if len(headings) > MAX_COLUMNS:
+        raise DocumentError(f"{grid.where} has more than the limit of {MAX_COLUMNS:,} columns")
+    return Table(headings)
+
+
+def _panes(rows: Iterator[Row], beside: list[Row]) -> list[Iterator[Row]]:
+    """Cuts the grid at each empty column that is more than a spacer within one table. Notes go to `beside`."""
+    head = list(islice(rows, _PANE_ROWS))
+    # A title merged across the sheet bridges every gap.
+    plain = [cells for _, cells in head if len(set(cells)) > 2 or size(cells) == len(filled(cells))]
+    used = sorted({position for cells in plain for position, cell in enumerate(cells) if cell})
+    if not used:
+        return [chain(head, rows)]
+    whole: Iterator[Row] = chain(head, rows)
+    starts = [position for position in used if position - 1 not in used]
+    ends = [position + 1 for position in used if position + 1 not in used]
+    for start, end in zip(starts[1:], ends[1:], strict=True):
+        left, right = _slice(head, used[0], start), _slice(head, start, end)
+        if not any(size(cells) > 1 for _, cells in left) or _belong_together(left, right):
+            continue
+        rest: list[Row] = []
+        first = _divide(whole, used[0], start, rest)
+        if sum(size(cells) > 1 for _, cells in _slice(head, start, None)) < 2:
+            return [_divide(chain(head, rows), used[0], start, beside)]
+        # The rows to the right are complete only once those to the left have been read.
+        kept = list(first)
+        return [iter(kept), *_panes(iter(rest), beside)]
+    return [((line, cells[used[0] :]) for line, cells in whole) if used[0] and len(head) < _PANE_ROWS else whole]
+
+
+def _slice(rows: Sequence[Row], start: int, end: int | None) -> list[Row]:
+    return [(line, cells[start:end]) for line, cells in rows if any(cells[start:end])]
+
+
+def _divide(rows: Iterator[Row], start: int, cut: int, right: list[Row]) -> Iterator[Row]:
+    for line, cells in rows:
+        if any(cells[cut:]) or (right and any(right[-1][1])):
+            right.append((line, cells[cut:]))
+        yield line, cells[start:cut]
+
+
+def _belong_together(left: Sequence[Row], right: Sequence[Row]) -> bool:
+    """The right part is more columns of the left if it is headed on the same line and has no rows of its own."""
+    heading = find_heading(left[:_SAMPLE_ROWS])
+    top = left[min(heading.start, len(left) - 1)][0]
+    body = [row for row in right if row[0] >= top]
+    if not body or body[0][0] > left[max(heading.end - 1, heading.start)][0] or body[-1][0] > left[-1][0]:
+        return False
+    has_own_labels = len(body[0][1]) > 1 and 0 not in value_columns(body[1:_SAMPLE_ROWS])
+    is_labelled_values = has_own_labels and bool(value_columns(body[1:_SAMPLE_ROWS]))
+    return len(body) > 1 and not (is_labelled_values and body[-1][0] < left[-1][0])
+
+
+class _Reader:
+    """Takes one table's rows, up to the end of the grid or the start of the next table."""
+
+    def __init__(self, rows: _Rows, grid: Grid) -> None:
+        self._rows, self._grid = rows, grid
+        heading = find_heading(rows.peek(_SAMPLE_ROWS))
+        self._titles = [row for row in rows.take(heading.start) if any(row[1])]
+        self._heading = [row for row in rows.take(heading.end - heading.start) if any(row[1])]
+        self._table = _new_table(heading.names, grid)
+        self._names = [filled(cells) for _, cells in self._heading]
+        self._body: list[Row] = []
+        self._repeats: list[Row] = []
+        self._values: dict[int, str] = {}
+        notes = self._table.notes
+        if heading.has_units:
+            notes.append(f"set aside as units: {quote_rows(self._heading[-1:])}")
+        if len(self._heading) - heading.has_units > 1:
+            notes.append(f"lines {self._heading[0][0]} to {self._heading[-1][0]} were joined to name the columns")
+        if not self._heading:
+            notes.append("the first row looks like a record, so the columns are named column_1, column_2 and so on")
+
+    def read(self) -> Table:
+        rows, table = self._rows, self._table
+        rows.skip_blank()
+        self._values = value_columns(self._first_block(rows.peek(_SAMPLE_ROWS)))
+        while self._read_block() and rows.skip_blank():
+            ahead = rows.peek(_SAMPLE_ROWS)
+            if (self._body or len(table)) and self._starts_table(ahead):
+                break
+            self._table.after_gap.add(ahead[0][0])
+        below = self._take_notes()
+        self._pack(keep=0)
+        for what, found in (("a title", self._titles), ("a repeated heading", self._repeats), ("a note", below)):
+            if found:
+                table.notes.append(f"set aside as {what}: {quote_rows(found)}")
+        return table
+
+    @staticmethod
+    def _first_block(rows: Sequence[Row]) -> list[Row]:
+        block: list[Row] = []
+        for row in rows:
+            if not any(row[1]) and block:
+                break
+            if size(row[1]) > 1 or len(row[1]) == 1:
+                block.append(row)
+        return block
+
+    def _read_block(self) -> bool:
+        """Takes the rows up to a blank one, and says whether there was one."""
+        width, body = len(self._table.headings), self._body
+        probe = min(self._values, default=0) if max(self._values, default=0) < width else 0
+        names = {cells[probe] if probe < len(cells) else "" for _, cells in self._heading}
+        count = 8  # grows, so that a file with a blank line after every row is not slow
+        while ahead := self._rows.peek(count):
+            for taken, row in enumerate(ahead):
+                cells = row[1]
+                # Nearly every row is an ordinary record, and is told from the rest by this line alone.
+                if len(cells) == width > 1 and cells[0] and cells[0] != cells[1] and cells[probe] not in names:
+                    body.append(row)
+                elif any(cells):
+                    self._add_unusual(row)
+                else:
+                    self._rows.take(taken)
+                    return True
+            self._rows.take(count)
+            self._pack(keep=_SAMPLE_ROWS)
+            count = min(count * 4, CHUNK_ROWS)
+        return False
+
+    def _add_unusual(self, row: Row) -> None:
+        line, cells = row
+        present, width = filled(cells), len(self._table.headings)
+        if present in self._names and (width > 1 or self._values):
+            self._repeats.append(row)
+            if (
+                self._body
+                and size(self._body[-1][1]) == 1 < len(present)
+                and self._body[-1][0] in self._table.after_gap
+            ):
+                title_line, title = self._body.pop()
+                self._table.sections[title_line] = filled(title)[0]
+                if self._titles and size(self._titles[-1][1]) == 1 and 0 not in self._table.sections:
+                    self._table.sections[0] = filled(self._titles.pop()[1])[0]
+        elif self._renames_first_column(cells):
+            self._table.sections |= {0: self._table.headings[0], line: cells[0]}
+        elif len(present) >= max(len(self._names[0]) if self._names else width, 2) and self._is_banner(cells):
+            self._table.sections[line] = present[0]
+        elif self._grid.delimiter and any(cells[width:]) and size(cells) > 1 and not _NOTE.match(present[0]):
+            raise DocumentError(
+                f"{self._grid.where}, line {line}: {len(cells)} fields under {width} headings. "
+                f"Put quotes around values that hold '{self._grid.delimiter}'"
+            )
+        else:
+            self._body.append(row)
+
+    def _renames_first_column(self, cells: list[str]) -> bool:
+        """`Rural, Population` under the heading `Urban, Population` opens a section."""
+        same = [cell if cell == name else "" for cell, name in zip(cells, self._table.headings, strict=False)]
+        return bool(cells[0] and self._values) and words_over(same, self._values) == len(self._values)
+
+    def _is_banner(self, cells: list[str]) -> bool:
+        return size(cells) == 1 and words_over(cells, self._values) > 0
+
+    def _pack(self, keep: int) -> None:
+        """The last rows stay unpacked, since they may turn out to be notes."""
+        while len(self._body) >= CHUNK_ROWS + keep or (self._body and not keep):
+            self._table.add_chunk(self._body[:CHUNK_ROWS])
+            del self._body[:CHUNK_ROWS]
+
+    def _starts_table(self, ahead: Sequence[Row]) -> bool:
+        """Whether what follows a blank row has a heading of its own."""
+        wide = list(islice((row for row in ahead if size(row[1]) > 1), 6))
+        if len(wide) < 2 or filled(wide[0][1]) in self._names or size(wide[0][1]) > len(set(wide[0][1])):
+            return False
+        heading = wide[0][1]
+        if not are_labels(heading):
+            return False
+        below = self._first_block([row for row in ahead if row[0] > wide[0][0]])
+        values = value_columns(below)
+        if any(words_over(cells, values) for _, cells in below[:1]) or not below:
+            return False
+        heads_values = words_over(heading, values)
+        if heads_values and (heads_values == len(values) or len(filled(heading)) > heads_values + 1):
+            return True
+        own = len(self._names[0]) if self._names else len(self._table.headings)
+        is_wider = size(heading) > own and size(below[0][1]) > own
+        has_words_for_values = words_over(heading, self._values) and words_over(below[0][1], self._values)
+        is_full = all(size(cells) == size(heading) for _, cells in below) and not _NOTE.match(filled(heading)[0])
+        shares_names = bool(self._names) and bool(set(self._names[0]) & set(heading))
+        is_years = bool(values) and "word" in map(kind_of, heading) and not any(are_labels(c) for _, c in below)
+        has_years = is_years and sum(kind_of(cell) == "number" for cell in heading) > 1
+        return is_wider or has_years or (is_full and bool(has_words_for_values or shares_names))
+
+    def _take_notes(self) -> list[Row]:
+        """Closing rows that are thinly filled, from the first that could not be a record."""
+        body, start = self._body, len(self._body)
+        width = max(len(filled(self._table.headings)), 2)
+        while start > max(len(body) - _TAIL_ROWS, 1) and self._is_thin(body[start - 1][1], width):
+            start -= 1
+        records = body[:start][-_SAMPLE_ROWS:]
+        first = next((at for at in range(start, len(body)) if self._is_note(body[at], records, width)), len(body))
+        # Below full rows, scattered words make notes of the thin rows around them.
+        if width > 3 and all(size(cells) * 3 > width * 2 for _, cells in records):
+            scattered = [cells for _, cells in body[first:] if not cells[0] and words_over(cells, self._values)]
+            first = start if scattered else first
+        notes = body[first:]
+        del body[first:]
+        return notes
+
+    def _is_thin(self, cells: list[str], width: int) -> bool:
+        present = filled(cells)
+        if _NOTE.match(present[0]) and len(present) < width:
+            return True
+        return size(cells) * 2 <= width and all(kind_of(cell) == "word" for cell in present)
+
+    def _is_note(self, row: Row, records: Sequence[Row], width: int) -> bool:
+        line, cells = row
+        text = filled(cells)[0]
+        position = cells.index(text)
+        above = [other[position] for _, other in records if position < len(other) and other[position]]
+        if _NOTE.match(text):
+            return not any(map(_NOTE.match, above))
+        is_apart = (
+            line in self._table.after_gap and len(self._table.after_gap) * 2 <= len(records) + len(self._table) + 1
+        )
+        if len(filled(self._table.headings)) < 2:
+            return is_apart and bool(self._values)
+        extra_words = len(text.split()) - max((len(cell.split()) for cell in above), default=0)
+        if words_over(cells, self._values) or extra_words > 2 or (": " in text and ": " not in "".join(above)):
+            return True
+        others_are_full = width > 2 and all(size(other) > 1 for _, other in records)
+        return is_apart and (extra_words > 0 or others_are_full)
