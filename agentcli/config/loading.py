@@ -8,6 +8,7 @@ from typing import Any
 
 from agentcli.config.paths import resolve
 from agentcli.config.settings import Config, ConfigFile, ToolEntry, checked, nearest
+from agentcli.config.sheet_suffixes import SHEET_SUFFIXES
 from agentcli.config.trust import AskTrust, require_trust
 from agentcli.config.yamlfile import YamlFile, read_yaml
 from agentcli.errors import UsageError, describe
@@ -18,6 +19,12 @@ from agentcli.text.decoding import decode
 _SHORT_FORMS = {"model": "name", "embeddings": "name", "agent": "type"}
 _SECTIONS = ("model", "embeddings", "retrieval", "agent")
 _CALCULATOR = ToolEntry({"type": "calculator"})
+_GIVEN_AGAIN = {
+    "dbs": ("database", "--db"),
+    "docs": ("documents", "-d"),
+    "base_url": ("model URL", "--base-url"),
+    "config": ("config", "-c"),
+}
 
 
 def load_config(
@@ -81,8 +88,14 @@ def setup_to_resume(saved: dict[str, Any], given: dict[str, Any]) -> dict[str, A
     known = inspect.signature(load_config).parameters
     setup = {name: value for name, value in saved.items() if value and name in known}
     here, there = Path.cwd(), Path(setup.get("folder", "."))
-    if any(MASK in db for db in setup.get("dbs", ())) and not given.get("dbs"):
-        raise UsageError("A trace keeps no passwords: give this run's database again with --db")
+    for name, (what, flag) in _GIVEN_AGAIN.items():
+        if MASK not in str(setup.get(name, "")):
+            continue
+        if not given.get(name):
+            raise UsageError(f"A trace keeps no passwords or keys: give this run's {what} again with {flag}")
+        masked = setup.pop(name)
+        if isinstance(masked, list):
+            setup[name] = [item for item in masked if MASK not in item]
     if given.get("model") and _provider(given["model"]) != _provider(setup.get("model", "openai:")):
         setup.pop("base_url", None)
     given = dict(given)
@@ -112,7 +125,7 @@ def _database(target: str, every: list[str], folder: Path) -> ToolEntry:
     if "://" in target:
         return ToolEntry({"type": "sql", "url": target})
     # Each spreadsheet's tool sees the other spreadsheets too, so that a query can join them.
-    sheets = [name for name in every if name.lower().endswith((".csv", ".tsv", ".xlsx"))]
+    sheets = [name for name in every if name.lower().endswith(SHEET_SUFFIXES)]
     paths = dict.fromkeys([target, *(sheets if target in sheets else ())])
     return ToolEntry({"type": "sql", "path": [str(resolve(path, folder)) for path in paths]})
 

@@ -4,19 +4,19 @@ import datetime
 import decimal
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+import threading
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlglot import exp
 
 from agentcli.config.settings import nearest
-from agentcli.databases.connections import Connection
-from agentcli.databases.guard import Refused, fields_named, parse_query
+from agentcli.databases.connections.base import Connection, reason
+from agentcli.databases.guard import Refused, check_query, refuse_calls
 from agentcli.databases.schema import TableSchema
-from agentcli.errors import ToolError
-from agentcli.text.sentences import shorten, squeeze
+from agentcli.errors import DocumentError, ToolError
+from agentcli.text.sentences import shorten
 
 _SAMPLED_ROWS = 5000
 _MAX_CELL = 1000
@@ -38,59 +38,80 @@ class Database:
         self.connection, self.label, self.dialect = connection, label, connection.dialect
         self._only = {name.lower() for name in only} if only is not None else None
         self._max_rows, self._timeout = max_rows, timeout
+        self._tables: dict[str, TableSchema] | None = None
         self._values: dict[str, dict[str, list[Any]]] = {}
+        self._said: set[str] = set()
+        self._lock = threading.Lock()
 
     def take_warnings(self) -> list[str]:
-        """What was set aside or guessed since the last call."""
-        taken, self.connection.warnings = self.connection.warnings, []
-        return taken
+        """What was set aside or guessed, and has not been said yet."""
+        found, self.connection.warnings = self.connection.warnings, []
+        new = [warning for warning in dict.fromkeys(found) if warning not in self._said]
+        self._said.update(new)
+        return new
 
-    @cached_property
+    @property
     def tables(self) -> dict[str, TableSchema]:
-        """By lower-case name."""
+        """By lower-case name. A file that has been edited is read again."""
+        with self._lock:
+            try:
+                if self.connection.refresh():
+                    self._tables, self._values = None, {}
+            except DocumentError as error:
+                raise ToolError(str(error)) from error
+            if self._tables is None:
+                self._tables = self._visible_tables()
+            return self._tables
+
+    def _visible_tables(self) -> dict[str, TableSchema]:
         try:
-            found = {table.name.lower(): table for table in self.connection.tables()}
+            visible = {table.name.lower(): table for table in self.connection.tables(self._only)}
         except Exception as error:
-            raise ToolError(f"Cannot open the database {self.label}: {_reason(error)}") from error
-        for name in sorted((self._only or set()) - set(found)):
-            raise ToolError(f"`tables` names '{name}', which {self.label} does not have: {nearest(name, found)}")
-        visible = {name: table for name, table in found.items() if self._only is None or name in self._only}
+            raise ToolError(f"Cannot open the database {self.label}: {reason(error)}") from error
+        if self._only is not None:
+            spellings = self._spellings(visible)
+            for name in sorted(self._only - set(spellings)):
+                left_out = [warning for warning in self.connection.warnings if warning.lower().startswith(f"{name} ")]
+                detail = left_out[0] if left_out else nearest(name, visible)
+                raise ToolError(f"`tables` names '{name}', which {self.label} does not have: {detail}")
+            wanted = {spellings[name] for name in self._only}
+            visible = {name: table for name, table in visible.items() if name in wanted}
         for table in visible.values():
             table.links = [link for link in table.links if link.table.lower() in visible]
         return visible
 
-    @cached_property
-    def _callable_as_fields(self) -> set[str]:
-        """PostgreSQL reads `x.f` as `f(x)`, which no parser can tell from a column. The server knows which `f` act."""
-        if self.dialect != "postgres":
-            return set()
-        listing = (
-            "SELECT DISTINCT lower(proname) FROM pg_proc WHERE provolatile = 'v' AND pronargs - pronargdefaults <= 1"
-        )
-        columns = {column.name.lower() for table in self.tables.values() for column in table.columns}
-        return {name for (name,) in self.connection.fetch(listing, 1_000_000, 10, None)[1]} - columns
+    def _spellings(self, names: Collection[str]) -> dict[str, str]:
+        """`public.orders` is `orders`."""
+        return {prefix + name: name for prefix in (*self.connection.prefixes, "") for name in names}
+
+    def _permitted(self) -> Collection[str] | None:
+        tables = self.tables
+        return None if self._only is None else self._spellings(tables)
 
     def run(self, sql: str) -> QueryResult:
-        tree = parse_query(sql, self.dialect, self._only)
-        for name in fields_named(tree) & self._callable_as_fields:
-            raise Refused(f"Refused: {name} is not a known read-only function")
-        # A server gets the statement as the guard understood it, so the two cannot read it differently.
-        checked = sql if self.dialect in ("sqlite", "duckdb") else tree.sql(self.dialect, comments=False)
+        permitted = self._permitted()
+        checked = check_query(sql, self.dialect, permitted)
+        columns = {column.name.lower() for table in self.tables.values() for column in table.columns}
+        calls = replace(checked.calls, fields=checked.calls.fields - columns)
         try:
-            columns, rows = self.connection.fetch(checked, self._max_rows + 1, self._timeout, self._only)
+            refuse_calls(self.connection.unsafe_calls(calls, hides_tables=permitted is not None))
+            names, rows = self.connection.fetch(checked.text, self._max_rows + 1, self._timeout, permitted)
+        except Refused:
+            raise
         except TimeoutError as error:
             raise ToolError(f"The query timed out after {self._timeout:g} s and was cancelled") from error
         except Exception as error:
-            raise ToolError(f"The query failed: {_reason(error)}") from error
+            raise ToolError(f"The query failed: {reason(error)}") from error
         kept = [tuple(map(_plain, row)) for row in rows[: self._max_rows]]
-        return QueryResult(sql, tree, columns, kept, len(rows) > self._max_rows)
+        return QueryResult(sql, checked.tree, names, kept, len(rows) > self._max_rows)
 
     def values(self, table: TableSchema) -> dict[str, list[Any]]:
         """The distinct values of each column among the table's first rows."""
+        permitted = self._permitted()
         if table.name not in self._values:
             statement = f"SELECT * FROM {self.quoted(table.name, dotted=True)} LIMIT {_SAMPLED_ROWS}"
             try:
-                columns, rows = self.connection.fetch(statement, _SAMPLED_ROWS, min(self._timeout, 3), self._only)
+                columns, rows = self.connection.fetch(statement, _SAMPLED_ROWS, min(self._timeout, 3), permitted)
             except Exception:  # a table that cannot be sampled can still be named in a query
                 columns, rows = [], []
             short = ([v for v in values if v is not None and len(str(v)) <= 80] for values in zip(*rows, strict=True))
@@ -141,8 +162,3 @@ def _plain(value: Any) -> Any:
     if value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
         return value
     return shorten(str(value), _MAX_CELL)
-
-
-def _reason(error: Exception) -> str:
-    cause = getattr(error, "orig", None) or error
-    return shorten(squeeze(str(cause).partition("\nLINE ")[0]), 400)

@@ -3,30 +3,26 @@
 import logging
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
 
-import sqlglot
-from sqlglot import exp
+from sqlglot import Dialect, exp
 from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.scope import Scope, traverse_scope
+from sqlglot.tokenizer_core import Token, TokenType
 
 from agentcli.errors import ToolError
 
 MAX_CHARACTERS = 20_000
 _WRITES = (
     exp.DML, exp.DDL, exp.Command, exp.Into, exp.Lock, exp.Set, exp.Pragma, exp.Transaction, exp.Commit, exp.Drop,
-    exp.Alter, exp.PropertyEQ, exp.Hint,
+    exp.Alter, exp.Hint, exp.Show, exp.NextValueFor,
 )  # fmt: skip
-# sqlglot knows the standard functions by type. Any other may reach outside the query, so it must be listed here.
-_SAFE_FUNCTIONS = re.compile(
-    r"(?:jsonb?|regexp|array|list|string|str|date|time|make|to|bit|struct|map|percentile|quantile|regr|approx)_\w+"
-    r"|jsonb?|julianday|strftime|strptime|datetime|date|time|timediff|unixepoch|total|printf|format|typeof|instr"
-    r"|unicode|char|hex|quote|iif|likely|unlikely|sign|age|now|curdate|curtime|cardinality|row_to_json|width_bucket"
-    r"|translate|btrim|gcd|lcm|div|mode|median|every|num_nulls|num_nonnulls|justify_\w+|timezone|isfinite|row|scale"
-    r"|field|elt|find_in_set|substring_index|mid|adddate|subdate|addtime|subtime|makedate|from_days|weekday|yearweek"
-    r"|dayname|monthname|period_diff|unix_timestamp|sec_to_time|std|strcmp|epoch(?:_ms)?|datepart|range|strlen|product"
-    r"|octet_length|plainto_tsquery|ts_rank|similarity"
+# Refused on sight. Each connection is then asked about the rest.
+_OUTSIDE = re.compile(
+    r"load_(?:file|extension)|readfile|writefile|fts3_tokenizer|(?:next|set|last)val|(?:pg_)?sleep|benchmark"
+    r"|(?:get|release)_lock|getenv|dblink\w*|json_execute_serialized_sql|pg_read_\w+"
 )
-_OUTSIDE = re.compile(r"read_\w+|\w+_scan|glob|next_?value_?for|nextval|sleep|load_\w+|get_?env|query(?:_table)?")
 _SERVER_TABLES = re.compile(r"pg_(?:\w*file\w*|authid|shadow|user_mappings?|largeobject|config)")
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
@@ -35,40 +31,105 @@ class Refused(ToolError):
     """The statement is valid enough, and not allowed."""
 
 
+@dataclass(frozen=True)
+class Calls:
+    """The functions that a statement may call, in lower case."""
+
+    named: set[str]
+    """Every word before an opening bracket, as it is written: the parser renames the functions that it knows."""
+    unknown: set[str]
+    """Those that are no standard function."""
+    qualified: set[str]
+    in_from: set[str]
+    fields: set[str]
+    """The names that stand after a dot."""
+
+
+@dataclass(frozen=True)
+class Checked:
+    text: str
+    """What to run."""
+    tree: exp.Query
+    calls: Calls
+
+
 def parse_query(sql: str, dialect: str, tables: Collection[str] | None = None) -> exp.Query:
+    return check_query(sql, dialect, tables).tree
+
+
+def check_query(sql: str, dialect: str, tables: Collection[str] | None = None) -> Checked:
     """`tables`, in lower case, are the only ones that may be read."""
     if len(sql) > MAX_CHARACTERS:
         raise Refused(f"Refused: the statement is longer than the limit of {MAX_CHARACTERS:,} characters")
     if re.search(r"/\*M?!", sql):
         raise Refused("Refused: the database is read-only, and /*! … */ comments can hold commands")
+    if dialect == "postgres" and re.search(r'(?i)\bU&"', sql):
+        raise Refused("Refused: a name written with Unicode escapes cannot be checked")
+    tokens, query = _parse(sql, dialect)
+    calls = _calls(tokens, query)
+    refuse_calls({name for name in calls.named if _OUTSIDE.fullmatch(name)})
+    for before, token in pairwise(tokens):
+        # The parser takes `(TABLE name)` for a column and its alias.
+        if token.token_type == TokenType.TABLE and before.token_type not in (TokenType.DOT, TokenType.ALIAS):
+            raise Refused("Refused: write SELECT * FROM name in place of TABLE name, or quote a name that is `table`")
+    for name in tables_read(query):
+        if _SERVER_TABLES.fullmatch(name.rpartition(".")[2]) or (tables is not None and name not in tables):
+            raise Refused(f"Refused: no such table is available: {name}")
+    # SQLite names a column by its text, and its authorizer sees what the statement really does.
+    return Checked(sql if dialect == "sqlite" else _without_comments(sql, tokens), query, calls)
+
+
+def refuse_calls(names: Collection[str]) -> None:
+    if names:
+        raise Refused(f"Refused: {min(names)}() is not a known read-only function")
+
+
+def _parse(sql: str, dialect: str) -> tuple[list[Token], exp.Query]:
+    grammar = Dialect.get_or_raise(dialect)
     try:
-        statements = [item for item in sqlglot.parse(sql, read=dialect) if item and not isinstance(item, exp.Semicolon)]
+        tokens = grammar.tokenize(sql)
+        parsed = grammar.parser().parse(tokens, sql)
     except (SqlglotError, RecursionError, ValueError, IndexError, TypeError, AttributeError, KeyError) as error:
         reason = re.sub(r"\x1b\[\d+m", "", str(error)).split("\n")[0]
         raise ToolError(
             f"The SQL cannot be parsed, so it was not run (only read-only queries are): {reason}"
         ) from error
+    statements = [item for item in parsed if item and not isinstance(item, exp.Semicolon)]
     if len(statements) != 1:
         raise Refused("Refused: the database is read-only and takes exactly one SELECT statement. Nothing was run")
-    if dialect == "postgres" and re.search(r'(?i)\bU&"', sql):
-        raise Refused("Refused: a name written with Unicode escapes cannot be checked")
     query = statements[0]
-    if not isinstance(query, exp.Query) or query.find(*_WRITES):
+    if isinstance(query, exp.Values | exp.Pivot | exp.Summarize):
+        query = exp.select("*").from_(exp.Subquery(this=query), copy=False)
+    assigns = dialect == "mysql" and query.find(exp.PropertyEQ)
+    if not isinstance(query, exp.Query) or query.find(*_WRITES) or assigns:
         raise Refused("Refused: the database is read-only and takes only SELECT statements. Nothing was run")
-    for function in query.find_all(exp.Func):
-        unknown = isinstance(function, exp.Anonymous | exp.AnonymousAggFunc)
-        name = (function.name if unknown else function.sql_name()).lower()
-        qualified = isinstance(function.parent, exp.Dot) and function.arg_key == "expression"
-        if (
-            (_OUTSIDE.fullmatch(name) and not isinstance(function, exp.Glob))
-            or (unknown and not _SAFE_FUNCTIONS.fullmatch(name))
-            or (qualified and dialect != "duckdb")
-        ):
-            raise Refused(f"Refused: {name}() is not a known read-only function")
-    for name in tables_read(query):
-        if _SERVER_TABLES.fullmatch(name.rpartition(".")[2]) or (tables is not None and name not in tables):
-            raise Refused(f"Refused: no such table is available: {name}")
-    return query
+    return [token for token in tokens if token.token_type != TokenType.SEMICOLON], query
+
+
+def _without_comments(sql: str, tokens: list[Token]) -> str:
+    """The tokens that were checked, as they were written. A server cannot find a command in what was skipped."""
+    parts, end = [], tokens[0].start
+    for token in tokens:
+        if token.start > end:
+            parts.append(" ")
+        parts.append(sql[max(token.start, end) : token.end + 1])
+        end = max(end, token.end + 1)
+    return "".join(parts)
+
+
+def _calls(tokens: list[Token], query: exp.Query) -> Calls:
+    places = [at for at in range(len(tokens) - 1) if tokens[at + 1].token_type == TokenType.L_PAREN]
+    dotted = (column for column in query.find_all(exp.Column) if column.table)
+    sources = (table.this for table in query.find_all(exp.Table, exp.Lateral) if isinstance(table.this, exp.Func))
+    return Calls(
+        named={tokens[at].text.lower() for at in places},
+        unknown={function.name.lower() for function in query.find_all(exp.Anonymous, exp.AnonymousAggFunc)},
+        qualified={tokens[at].text.lower() for at in places if at and tokens[at - 1].token_type == TokenType.DOT},
+        in_from={
+            (source.name if isinstance(source, exp.Anonymous) else source.sql_name()).lower() for source in sources
+        },
+        fields={node.name.lower() for node in (*dotted, *query.find_all(exp.Dot))},
+    )
 
 
 def tables_read(query: exp.Query) -> list[str]:
@@ -96,12 +157,6 @@ def tables_read(query: exp.Query) -> list[str]:
         for node in query.find_all(exp.In)
         if isinstance(node.args.get("field"), exp.Column)
     ]
-
-
-def fields_named(query: exp.Query) -> set[str]:
-    """The names that stand after a dot."""
-    columns = (column for column in query.find_all(exp.Column) if column.table)
-    return {node.name.lower() for node in (*columns, *query.find_all(exp.Dot))}
 
 
 def literals_shown(query: exp.Query) -> str:

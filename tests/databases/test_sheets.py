@@ -68,7 +68,7 @@ def test_what_is_ambiguous_is_named_until_an_option_settles_it(cli, tool, conten
 
 def test_a_word_among_amounts_is_named_and_a_spreadsheet_error_is_a_gap(cli):
     Path("sales.csv").write_text(CLEAN + "1,Bonn,about 5,2024-01-01\n")
-    assert "column amount, line 4: 'about 5' stands among numbers" in cli("tools", "--db", "sales.csv").err
+    assert "'about 5' (line 4) stands among numbers" in cli("tools", "--db", "sales.csv").err
     Path("sales.csv").write_text(CLEAN + "1,Bonn,#DIV/0!,2024-01-01\n")
     assert [row[2] for row in rows_of(cli, "sales.csv")] == [1250.5, -3, None]
 

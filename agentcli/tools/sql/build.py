@@ -4,13 +4,12 @@ from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, model_validator
-from sqlalchemy.engine import make_url
-from sqlalchemy.exc import ArgumentError
 
 from agentcli.config.paths import find_files, resolve
 from agentcli.databases import connections, sheets
 from agentcli.databases.database import Database
-from agentcli.databases.values import Conventions
+from agentcli.databases.sheets.cache import Source
+from agentcli.databases.sheets.columns import Conventions
 from agentcli.errors import UsageError
 from agentcli.secrets import protect
 from agentcli.tools.base import Tool, ToolSettings
@@ -20,7 +19,9 @@ from agentcli.tools.sql.tool import SqlTool, describe_database
 
 class Settings(ToolSettings):
     url: str | None = None
-    path: str | list[str] | None = Field(None, description="A database file, or CSV, TSV and xlsx files")
+    path: str | list[str] | None = Field(
+        None, description="A database file, or CSV, TSV, workbook, JSON and Parquet files"
+    )
     tables: list[str] | None = Field(None, description="The only tables that can be seen")
     max_rows: int = Field(100, ge=1, le=100_000)
     timeout: float = Field(20, gt=0)
@@ -38,36 +39,53 @@ def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     connection, label, origin = _connect(settings, folder)
     database = Database(connection, label, settings.tables, settings.max_rows, settings.timeout)
     description = describe_database(database)
+    # Files that are given together share a database, and so its warnings.
+    resources.warnings += [warning for warning in database.take_warnings() if warning not in resources.warnings]
     name = origin.stem if origin and settings.path else "sql"
     return [SqlTool(name=name, description=description, origin=origin, database=database, resources=resources)]
 
 
 def _connect(settings: Settings, folder: Path) -> tuple[connections.Connection, str, Path | None]:
-    given = [settings.path] if isinstance(settings.path, str) else settings.path or []
-    paths = [path for text in given for path in find_files(text, folder, sheets.SUFFIXES) or [resolve(text, folder)]]
-    if settings.url:
-        try:
-            url = make_url(settings.url)
-        except (ArgumentError, ValueError) as error:
-            raise UsageError(
-                "The database URL is malformed: write it as postgresql://USER:PASSWORD@HOST/NAME"
-            ) from error
-        protect(url.password)
-        backend = url.get_backend_name().lower()
-        if backend in ("postgresql", "postgres", "mysql", "mariadb"):
-            server = connections.PostgreSQL if backend.startswith("postgres") else connections.MySQL
-            return server(url), url.render_as_string(), None
-        if backend not in ("sqlite", "duckdb"):
-            raise UsageError(
-                f"'{backend}' databases are not supported: use SQLite, PostgreSQL, MySQL, MariaDB or DuckDB"
-            )
-        paths = [resolve(url.database or "", folder)]
+    if not settings.url:
+        return _open_files([settings.path] if isinstance(settings.path, str) else settings.path or [], settings, folder)
+    # SQLAlchemy is slow to import, and files do without it.
+    from sqlalchemy.engine import make_url
+    from sqlalchemy.exc import ArgumentError
+
+    from agentcli.databases.connections.servers import MySQL, PostgreSQL
+
+    try:
+        url = make_url(settings.url)
+    except (ArgumentError, ValueError) as error:
+        raise UsageError("The database URL is malformed: write it as postgresql://USER:PASSWORD@HOST/NAME") from error
+    protect(url.password)
+    backend = url.get_backend_name().lower()
+    if backend in ("postgresql", "postgres", "mysql", "mariadb"):
+        server = PostgreSQL if backend.startswith("postgres") else MySQL
+        return server(url), url.render_as_string(), None
+    if backend not in ("sqlite", "duckdb"):
+        raise UsageError(f"'{backend}' databases are not supported: use SQLite, PostgreSQL, MySQL, MariaDB or DuckDB")
+    if not url.database:
+        raise UsageError(f"The database URL names no file: write it as {backend}:///PATH")
+    return _open_files([url.database], settings, folder)
+
+
+def _open_files(given: list[str], settings: Settings, folder: Path) -> tuple[connections.Connection, str, Path]:
+    found = (path for text in given for path in find_files(text, folder, sheets.SUFFIXES) or [resolve(text, folder)])
+    paths = tuple(dict.fromkeys(found))
     for path in paths:
+        if path.is_dir():
+            raise UsageError(f"The folder {path} holds no CSV, TSV, workbook, JSON or Parquet file")
         if not path.is_file():
             raise UsageError(f"The database file {path} does not exist")
     if all(path.suffix.lower() in sheets.SUFFIXES for path in paths):
-        loaded = sheets.load_sheets(paths, Conventions(settings.decimal, settings.day_first))
-        return connections.SQLite(loaded), paths[0].name, paths[0]
+        source = Source(
+            paths,
+            Conventions(settings.decimal, settings.day_first),
+            optional=frozenset(paths) - {resolve(text, folder) for text in given},
+            wanted=frozenset(name.lower() for name in settings.tables or ()),
+        )
+        return connections.SheetFiles(source), paths[0].name, paths[0]
     if len(paths) > 1:
-        raise UsageError("A sql tool takes one database file, or any number of CSV, TSV and xlsx files")
+        raise UsageError("A sql tool takes one database file, or any number of CSV, workbook, JSON and Parquet files")
     return connections.open_file(paths[0]), paths[0].name, paths[0]

@@ -1,0 +1,19 @@
+"""Read-only connections, one kind for each database: the second line of defence, behind the parser."""
+
+from pathlib import Path
+
+from agentcli.databases.connections.base import Connection
+from agentcli.databases.connections.files import DuckDB, SheetFiles, SQLite
+from agentcli.errors import ToolError
+
+__all__ = ["Connection", "DuckDB", "SQLite", "SheetFiles", "open_file"]
+
+
+def open_file(path: Path) -> Connection:
+    with path.open("rb") as file:
+        head = file.read(16)
+    if head.startswith(b"SQLite format 3"):
+        return SQLite(path)
+    if head[8:12] == b"DUCK":
+        return DuckDB(path)
+    raise ToolError(f"{path.name} is not a SQLite or DuckDB database, nor a CSV, TSV, workbook, JSON or Parquet file")

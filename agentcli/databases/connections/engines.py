@@ -1,0 +1,109 @@
+"""Opens SQLite and DuckDB files, and runs queries on them in the worker process.
+
+The worker runs this file as a script, so it imports nothing from the package and starts at once.
+"""
+
+import faulthandler
+import pickle
+import re
+import signal
+import sqlite3
+import sys
+from collections.abc import Collection
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+_MAX_VALUE_BYTES = 10_000_000
+_MAX_SENT_CHARACTERS = 10_000
+_READS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
+
+
+def quote(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def open_sqlite(path: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(f"{Path(path).absolute().as_uri()}?mode=ro", uri=True)
+    connection.text_factory = lambda data: data.decode(errors="replace")
+    connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MAX_VALUE_BYTES)
+    connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+    return connection
+
+
+def open_duckdb(path: str) -> Any:
+    import duckdb
+
+    off = ("enable_external_access", "autoinstall_known_extensions", "autoload_known_extensions")
+    config: dict[str, Any] = {**dict.fromkeys(off, False), "python_enable_replacements": False}
+    return duckdb.connect(path, read_only=True, config=config | {"lock_configuration": True})
+
+
+def _hidden_tables(connection: sqlite3.Connection, tables: Collection[str]) -> set[str]:
+    """A full-text or R-tree table reads its own tables, and the one that holds its content."""
+    listed = connection.execute("SELECT lower(name), lower(sql), type = 'table' AND rootpage = 0 FROM sqlite_master")
+    names, own = {"sqlite_master", "sqlite_schema"}, list[str]()
+    for name, definition, is_virtual in listed:
+        names.add(name)
+        if is_virtual and name in tables:
+            own += [f"{re.escape(name)}_.*", *re.findall(r"content\s*=\s*\W?(\w+)", definition)]
+    return {name for name in names - set(tables) if not re.fullmatch("|".join(own), name)}
+
+
+def _fetch_sqlite(path: str, sql: str, limit: int, tables: Collection[str] | None) -> tuple[list[str], list[Any]]:
+    def authorize(action: int, name: str | None, _column: str | None, _db: str | None, view: str | None) -> int:
+        is_hidden = action == sqlite3.SQLITE_READ and not view and (name or "").lower() in hidden
+        is_read = action in _READS or (action == sqlite3.SQLITE_PRAGMA and name == "data_version")
+        return sqlite3.SQLITE_OK if is_read and not is_hidden else sqlite3.SQLITE_DENY
+
+    with closing(open_sqlite(path)) as connection:
+        hidden = _hidden_tables(connection, tables) if tables is not None else set()
+        # Virtual tables set themselves up on first use, in a way that the authorizer would take for a write.
+        virtual = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage = 0").fetchall()
+        for source in ("json_each('[]')", "json_tree('[]')", *(quote(name) for (name,) in virtual)):
+            try:
+                connection.execute(f"SELECT * FROM {source} LIMIT 0")
+            except sqlite3.Error:
+                continue  # its extension is missing, which a query on it will say
+        connection.set_authorizer(authorize)
+        cursor = connection.execute(sql)
+        return [column[0] for column in cursor.description], cursor.fetchmany(limit)
+
+
+def _fetch_duckdb(path: str, sql: str, limit: int, tables: Collection[str] | None) -> tuple[list[str], list[Any]]:
+    with closing(open_duckdb(path)) as connection:
+        result = connection.sql(sql)
+        # Python has no infinite date, and the client needs pytz for a time zone.
+        columns = [
+            f"#{number}::VARCHAR" if str(kind).startswith(("DATE", "TIMESTAMP")) else f"#{number}"
+            for number, kind in enumerate(result.types, 1)
+        ]
+        return result.columns, result.project(", ".join(columns)).limit(limit).fetchall()
+
+
+def _sendable(value: Any) -> Any:
+    return str(value)[:_MAX_SENT_CHARACTERS] if isinstance(value, str | list | dict) else value
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.path[:] = pickle.load(sys.stdin.buffer)
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        dialect, path, sql, limit, seconds, tables = pickle.load(sys.stdin.buffer)
+        if dialect == "duckdb":
+            import duckdb  # noqa: F401  # before the clock starts
+        # This watchdog is a thread in C. It ends the process whatever the engine is doing, even with no parent left.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        reply: object
+        try:
+            columns, rows = (_fetch_duckdb if dialect == "duckdb" else _fetch_sqlite)(path, sql, limit, tables)
+            reply = columns, [tuple(map(_sendable, row)) for row in rows]
+        except Exception as error:
+            reply = str(error) or type(error).__name__
+        faulthandler.cancel_dump_traceback_later()
+        sys.stdout.buffer.write(pickle.dumps(reply))
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,182 @@
+"""Databases that are files: SQLite, DuckDB, and sheets loaded into SQLite."""
+
+import re
+import sqlite3
+from collections.abc import Collection, Iterable
+from contextlib import closing, suppress
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+
+from agentcli.databases.connections import worker
+from agentcli.databases.connections.base import Connection, Rows
+from agentcli.databases.connections.engines import open_duckdb, open_sqlite, quote
+from agentcli.databases.guard import Calls
+from agentcli.databases.schema import Column, Link, TableSchema
+from agentcli.databases.sheets.cache import Source, load_sheets
+from agentcli.errors import DocumentError, UsageError, describe, missing_extra
+
+_COUNTED_BYTES = 50_000_000
+_SHADOW = r"_(?:data|idx|content|docsize|config|segments|segdir|stat|node|rowid|parent)"
+
+
+def _stamp(paths: Iterable[Path]) -> list[object]:
+    stamps: list[object] = []
+    for path in paths:
+        with suppress(FileNotFoundError):
+            if (status := path.stat()).st_size:  # a reader can leave an empty log behind
+                stamps.append((path, status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+    return stamps
+
+
+class _File(Connection):
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+        self._seen = self._state()
+
+    def _state(self) -> list[object]:
+        return _stamp(Path(f"{self._path}{log}") for log in ("", "-wal", ".wal"))
+
+    def refresh(self) -> bool:
+        before, self._seen = self._seen, self._state()
+        return before != self._seen
+
+    def fetch(self, sql: str, limit: int, seconds: float, tables: Collection[str] | None) -> Rows:
+        return worker.fetch(self.dialect, self._path, sql, limit, seconds, tables)
+
+
+class SQLite(_File):
+    """Every function that SQLite has only reads, but for the few that the guard names."""
+
+    dialect, product = "sqlite", "SQLite"
+
+    def tables(self, only: Collection[str] | None = None) -> list[TableSchema]:
+        self.prefixes = ["main."]
+        found = []
+        is_small = self._path.stat().st_size <= _COUNTED_BYTES
+        with closing(open_sqlite(str(self._path))) as connection:
+            listed = connection.execute(
+                "SELECT name, type = 'table' AND rootpage = 0, rootpage > 0 FROM sqlite_master "
+                "WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite~_%' ESCAPE '~' ORDER BY type, name"
+            ).fetchall()
+            shadows = "|".join(re.escape(name) + _SHADOW for name, is_virtual, _ in listed if is_virtual)
+            for name, _, is_stored in listed:
+                try:
+                    if not re.fullmatch(shadows, name):
+                        found.append(_describe(connection, name, counted=is_small and is_stored))
+                except sqlite3.Error as error:
+                    self._leave_out(name, error, only)
+        return found
+
+
+def _describe(connection: sqlite3.Connection, name: str, counted: bool) -> TableSchema:
+    def key_of(table: str) -> list[str]:
+        found = connection.execute("SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", [table])
+        return [column for (column,) in found]
+
+    connection.execute(f"SELECT * FROM {quote(name)} LIMIT 0")
+    described = connection.execute("SELECT name, type FROM pragma_table_xinfo(?) WHERE hidden != 1", [name])
+    columns = [Column(column, kind.partition("(")[0].strip().lower()) for column, kind in described]
+    links = []
+    foreign = connection.execute('SELECT seq, "table", "from", "to" FROM pragma_foreign_key_list(?)', [name])
+    for place, table, own, target in foreign.fetchall():
+        links += [Link(own, table, column) for column in ([target] if target else key_of(table)[place : place + 1])]
+    rows = connection.execute(f"SELECT count(*) FROM {quote(name)}").fetchone()[0] if counted else None
+    return TableSchema(name, columns, links, key_of(name), rows)
+
+
+class SheetFiles(SQLite):
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._read = _stamp(source.paths)
+        path, self._contents = load_sheets(source)
+        super().__init__(path)
+        self.warnings += self._contents.warnings
+
+    def refresh(self) -> bool:
+        now = _stamp(self._source.paths)
+        if now == self._read and self._path.exists():
+            return False
+        said = self._contents.warnings
+        try:
+            self._path, self._contents = load_sheets(self._source)
+        except OSError as error:
+            raise DocumentError(f"A file can no longer be read: {describe(error)}") from error
+        self._read = now
+        self.warnings += [warning for warning in self._contents.warnings if warning not in said]
+        return True
+
+    def tables(self, only: Collection[str] | None = None) -> list[TableSchema]:
+        self.prefixes = ["main."]
+        found = []
+        with closing(open_sqlite(str(self._path))) as connection:
+            for stored in self._contents.tables:
+                columns = _describe(connection, stored.name, counted=False).columns
+                found.append(TableSchema(stored.name, columns, rows=stored.rows, from_sheet=True, notes=stored.notes))
+        return found
+
+
+class DuckDB(_File):
+    dialect, product = "duckdb", "DuckDB"
+    _GENERATORS = ("range", "generate_series", "unnest", "repeat", "repeat_row", "json_each", "json_tree", "histogram")
+    _HARMLESS = ("random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid", "error")
+
+    def __init__(self, path: Path) -> None:
+        if find_spec("duckdb") is None:
+            raise UsageError(missing_extra("DuckDB", "duckdb"))
+        super().__init__(path)
+
+    def tables(self, only: Collection[str] | None = None) -> list[TableSchema]:
+        name = "CASE schema_name WHEN 'main' THEN table_name ELSE schema_name || '.' || table_name END"
+        found: dict[str, TableSchema] = {}
+        self.__dict__.pop("_functions", None)
+        with closing(open_duckdb(str(self._path))) as connection:
+            catalog = connection.execute("SELECT lower(current_database())").fetchone()[0]
+            self.prefixes = ["main.", f"{catalog}.", f"{catalog}.main."]
+            for table, schema, own, is_stored in connection.execute(
+                f"SELECT {name}, schema_name, table_name, is_stored FROM ("
+                "SELECT schema_name, table_name, true AS is_stored FROM duckdb_tables() WHERE NOT internal UNION ALL "
+                "SELECT schema_name, view_name, false FROM duckdb_views() WHERE NOT internal) ORDER BY NOT is_stored, 1"
+            ).fetchall():
+                source = f"{quote(catalog)}.{quote(schema)}.{quote(own)}"
+                try:
+                    described = connection.execute(f"DESCRIBE SELECT * FROM {source}").fetchall()
+                    rows = connection.execute(f"SELECT count(*) FROM {source}").fetchone()[0] if is_stored else None
+                except Exception as error:
+                    self._leave_out(table, error, only)
+                    continue
+                found[table] = TableSchema(table, [Column(row[0], row[1].lower()) for row in described], rows=rows)
+            for table, *link in connection.execute(
+                f"SELECT {name}, constraint_column_names[1], referenced_table, referenced_column_names[1] "
+                "FROM duckdb_constraints() WHERE constraint_type = 'FOREIGN KEY'"
+            ).fetchall():
+                if table in found:
+                    found[table].links.append(Link(*link))
+        return list(found.values())
+
+    @cached_property
+    def _functions(self) -> list[tuple[str, str, bool, bool, str]]:
+        listing = (
+            "SELECT DISTINCT lower(function_name), function_type, internal, coalesce(has_side_effects, false), "
+            "lower(coalesce(macro_definition, '')) FROM duckdb_functions() WHERE function_type != 'pragma'"
+        )
+        with closing(open_duckdb(str(self._path))) as connection:
+            return list(connection.execute(listing).fetchall())
+
+    def unsafe_calls(self, calls: Calls, hides_tables: bool) -> set[str]:
+        """A table function can read a file or run text as SQL. A macro is as safe as what it calls and reads."""
+        unsafe, macros = set(), []
+        for name, kind, is_builtin, acts, definition in self._functions:
+            if kind == "table" or (kind == "table_macro" and is_builtin):
+                if name not in self._GENERATORS or (kind == "table_macro" and name in calls.in_from):
+                    unsafe.add(name)
+            elif (acts and name not in self._HARMLESS) or (
+                definition and not is_builtin and hides_tables and re.search(r"\bfrom\b", definition)
+            ):
+                unsafe.add(name)
+            elif definition:
+                macros.append((name, set(re.findall(r'(\w+)"?\(', definition))))
+        while more := {name for name, called in macros if called & unsafe} - unsafe:
+            unsafe |= more
+        return calls.named & unsafe

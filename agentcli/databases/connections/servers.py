@@ -1,0 +1,211 @@
+"""Databases on a server: PostgreSQL, MySQL and MariaDB."""
+
+import re
+import time
+import warnings
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
+
+import sqlalchemy
+from sqlalchemy.engine import URL
+from sqlalchemy.exc import SQLAlchemyError
+
+from agentcli.databases.connections.base import Connection, Rows
+from agentcli.databases.connections.mysql_functions import BUILT_IN
+from agentcli.databases.guard import Calls
+from agentcli.databases.schema import Column, Link, TableSchema
+from agentcli.errors import UsageError, missing_extra
+
+_CONNECT_SECONDS = 5
+
+
+class _Server(Connection):
+    extra = ""
+
+    def __init__(self, url: URL, **connect: Any) -> None:
+        super().__init__()
+        try:
+            self.engine = sqlalchemy.create_engine(
+                url, poolclass=sqlalchemy.NullPool, connect_args={"connect_timeout": _CONNECT_SECONDS, **connect}
+            )
+        except ImportError as error:
+            raise UsageError(missing_extra(self.product, self.extra)) from error
+        except SQLAlchemyError as error:
+            raise UsageError(f"Cannot use the database URL {url}: {error}") from error
+
+    def fetch(self, sql: str, limit: int, seconds: float, tables: Collection[str] | None) -> Rows:
+        with self.engine.connect() as connection:
+            for statement in self._preamble(connection, seconds, limit):
+                connection.exec_driver_sql(statement)
+            started = time.monotonic()
+            try:
+                result = connection.execution_options(stream_results=True, no_parameters=True).exec_driver_sql(sql)
+                found = list(result.keys()), [tuple(row) for row in result.fetchmany(limit)]
+                result.close()
+            except SQLAlchemyError as error:
+                if time.monotonic() - started >= seconds * 0.95:
+                    raise TimeoutError from error
+                raise
+            return found
+
+    def _catalogue(self, sql: str) -> list[tuple[Any, ...]]:
+        return self.fetch(sql, 1_000_000, 30, None)[1]
+
+    def _preamble(self, connection: sqlalchemy.Connection, seconds: float, limit: int) -> list[str]:
+        raise NotImplementedError
+
+
+class PostgreSQL(_Server):
+    dialect, product, extra = "postgres", "PostgreSQL", "postgres"
+    _READABLE = """
+        SELECT n.nspname, c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+        WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relispopulated AND n.nspname !~ '^(pg_|information_schema$)'
+        AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
+        AND NOT (c.relispartition AND has_any_column_privilege(pg_partition_root(c.oid), 'SELECT'))"""
+    _FUNCTIONS = """
+        SELECT DISTINCT lower(proname), provolatile, pronargs - pronargdefaults <= 1,
+        pronamespace = 'pg_catalog'::regnamespace OR oid IN (SELECT objid FROM pg_depend WHERE deptype = 'e')
+        FROM pg_proc WHERE prorettype NOT IN ('trigger'::regtype, 'tsm_handler'::regtype)"""
+    _HARMLESS = re.compile(
+        r"random(?:_normal)?|clock_timestamp|timeofday|gen_random_uuid|uuidv[47]|array_(?:sample|shuffle)"
+        r"|pg_(?:(?:total_)?relation|table|indexes|database)_size"
+    )
+    # These change nothing, but run text as SQL, read a table by name, or show the server's own affairs.
+    _REVEALING = re.compile(
+        r"\w+_to_xml\w*|crosstab\d?|connectby|xpath_table|current_setting"
+        r"|pg_(?!typeof|size_pretty|size_bytes|column_size|input_is_valid)\w+"
+    )
+
+    def __init__(self, url: URL) -> None:
+        super().__init__(url.set(drivername="postgresql+psycopg"))
+        sqlalchemy.event.listen(self.engine, "connect", lambda connection, _: _allow_any_date(connection))
+
+    def _preamble(self, connection: sqlalchemy.Connection, seconds: float, limit: int) -> list[str]:
+        return [
+            "SET TRANSACTION READ ONLY",
+            "SET LOCAL standard_conforming_strings = on",  # so that the server ends a string where the parser did
+            f"SET LOCAL statement_timeout = {max(int(seconds * 1000), 1)}",
+        ]
+
+    def tables(self, only: Collection[str] | None = None) -> list[TableSchema]:
+        readable: dict[str, list[str]] = {}
+        for schema, name in self._catalogue(self._READABLE):
+            readable.setdefault(schema, []).append(name)
+        # An extension's column type is unknown to SQLAlchemy, which warns of it.
+        with self.engine.connect() as connection, warnings.catch_warnings(action="ignore"):
+            inspector = sqlalchemy.inspect(connection)
+            default = inspector.default_schema_name
+            self.prefixes = [f"{default}.".lower()]
+            schemas = sorted(readable, key=lambda schema: (schema != default, schema))
+            return [table for schema in schemas for table in _reflect(inspector, schema, readable[schema])]
+
+    @cached_property
+    def _functions(self) -> list[tuple[Any, ...]]:
+        return self._catalogue(self._FUNCTIONS)
+
+    def unsafe_calls(self, calls: Calls, hides_tables: bool) -> set[str]:
+        """Only a volatile function may act. A user's stable one may read any table."""
+        return {
+            name
+            for name, volatility, takes_one, is_built_in in self._functions
+            # PostgreSQL reads `x.f` as `f(x)`, which no parser can tell from a column.
+            if name in calls.named or (takes_one and name in calls.fields)
+            if not (is_built_in and self._HARMLESS.fullmatch(name))
+            if volatility == "v"
+            or self._REVEALING.fullmatch(name)
+            or (hides_tables and volatility == "s" and not is_built_in)
+        }
+
+
+def _allow_any_date(connection: Any) -> None:
+    """`infinity` and years before the era have no Python date, so they come as the server writes them."""
+    import psycopg
+
+    for name in ("date", "timestamp", "timestamptz", "time", "interval"):
+        strict = connection.adapters.get_loader(connection.adapters.types[name].oid, psycopg.pq.Format.TEXT)
+
+        class Loader(psycopg.adapt.Loader):
+            strict_type = strict
+
+            def __init__(self, oid: int, context: Any = None) -> None:
+                super().__init__(oid, context)
+                self._strict = self.strict_type(oid, context)
+
+            def load(self, data: Any) -> Any:
+                try:
+                    return self._strict.load(data)
+                except psycopg.DataError:
+                    return bytes(data).decode()
+
+        connection.adapters.register_loader(name, Loader)
+
+
+def _reflect(inspector: sqlalchemy.Inspector, schema: str, names: list[str]) -> list[TableSchema]:
+    def qualified(owner: str | None, name: str) -> str:
+        return f"{owner}.{name}" if owner and owner != inspector.default_schema_name else name
+
+    columns = inspector.get_multi_columns(schema, names, kind=sqlalchemy.engine.ObjectKind.ANY)
+    foreign, primary = inspector.get_multi_foreign_keys(schema, names), inspector.get_multi_pk_constraint(schema, names)
+    return [
+        TableSchema(
+            qualified(*key),
+            [Column(column["name"], type(column["type"]).__name__.lower().replace("nulltype", "")) for column in found],
+            [
+                Link(own, qualified(link["referred_schema"], link["referred_table"]), target)
+                for link in foreign.get(key, ())
+                for own, target in zip(link["constrained_columns"], link["referred_columns"], strict=False)
+            ],
+            list(primary[key]["constrained_columns"]) if key in primary else [],
+        )
+        for key, found in columns.items()
+    ]
+
+
+class MySQL(_Server):
+    dialect, product, extra = "mysql", "MySQL", "mysql"
+
+    def __init__(self, url: URL) -> None:
+        super().__init__(url.set(drivername="mysql+pymysql"), init_command="SET SESSION TRANSACTION READ ONLY")
+
+    def _preamble(self, connection: sqlalchemy.Connection, seconds: float, limit: int) -> list[str]:
+        mariadb = getattr(connection.dialect, "is_mariadb", False)
+        timeout = f"max_statement_time = {seconds}" if mariadb else f"max_execution_time = {int(seconds * 1000)}"
+        mode = "REPLACE(REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', ''), 'ANSI_QUOTES', '')"
+        return [f"SET SESSION {timeout}, sql_select_limit = {limit}, sql_mode = {mode}", "START TRANSACTION READ ONLY"]
+
+    def tables(self, only: Collection[str] | None = None) -> list[TableSchema]:
+        """From information_schema, which shows an account its own columns and passes over a stale view."""
+        self.prefixes = [f"{self.engine.url.database}.".lower()]
+        here = "table_schema = database()"
+        found: dict[str, TableSchema] = {}
+        for table, column, kind, key in self._catalogue(
+            "SELECT table_name, column_name, data_type, column_key FROM information_schema.columns "
+            f"WHERE {here} AND privileges LIKE '%select%' ORDER BY table_name, ordinal_position"
+        ):
+            found.setdefault(table, TableSchema(table, [])).columns.append(Column(column, kind))
+            if key == "PRI":
+                found[table].key.append(column)
+        for table, *link in self._catalogue(
+            "SELECT table_name, column_name, referenced_table_name, referenced_column_name "
+            f"FROM information_schema.key_column_usage WHERE {here} AND referenced_table_schema = database()"
+        ):
+            if table in found:
+                found[table].links.append(Link(*link))
+        for table, kind, comment in self._catalogue(
+            f"SELECT table_name, table_type, table_comment FROM information_schema.tables WHERE {here}"
+        ):
+            if kind == "VIEW" and "invalid" in comment:
+                found.pop(table, None)
+                self._leave_out(table, ValueError(comment), only)
+        return list(found.values())
+
+    @cached_property
+    def _routines(self) -> set[str]:
+        listing = "SELECT lower(routine_name), routine_schema FROM information_schema.routines"
+        return {name for name, schema in self._catalogue(listing) if name not in BUILT_IN or schema != "sys"}
+
+    def unsafe_calls(self, calls: Calls, hides_tables: bool) -> set[str]:
+        """MySQL does not enforce what a routine declares, so only its built-in functions are allowed."""
+        unknown = {name for name in calls.unknown if name not in BUILT_IN and not name.startswith(("json_", "st_"))}
+        return unknown | calls.qualified | (calls.named & self._routines)

@@ -1,0 +1,70 @@
+"""The process that runs queries on database files.
+
+Neither SQLite nor DuckDB can be interrupted inside one function call, such as a huge `printf`. A process can be ended.
+"""
+
+import atexit
+import pickle
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from agentcli.databases.connections import engines
+from agentcli.databases.connections.base import Rows
+from agentcli.errors import ToolError
+
+_idle: list[subprocess.Popen[bytes]] = []
+"""A worker keeps nothing between queries, so any database may use any of them."""
+
+
+def fetch(dialect: str, path: Path, sql: str, limit: int, seconds: float, tables: Collection[str] | None) -> Rows:
+    process = _take()
+    assert process.stdin and process.stdout
+    request = (dialect, str(path.absolute()), sql, limit, seconds, None if tables is None else set(tables))
+    started = time.monotonic()
+    try:
+        process.stdin.write(pickle.dumps(request))
+        process.stdin.flush()
+        reply: Rows | str = pickle.load(process.stdout)
+    except (EOFError, OSError, pickle.UnpicklingError) as error:
+        _end(process)
+        if process.returncode == -signal.SIGINT:
+            raise KeyboardInterrupt from error
+        if time.monotonic() - started >= seconds:
+            raise TimeoutError from error
+        raise ToolError("the database engine crashed or ran out of memory") from error
+    except BaseException:
+        _end(process)
+        raise
+    _idle.append(process)
+    if isinstance(reply, str):
+        raise ToolError(reply)
+    return reply
+
+
+def _take() -> subprocess.Popen[bytes]:
+    with suppress(IndexError):
+        while (process := _idle.pop()).poll() is not None:  # Ctrl-C at a prompt ends idle workers too
+            _end(process)
+        return process
+    command = [sys.executable, "-I", "-S", engines.__file__]
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    assert process.stdin
+    # The current folder is the user's data, and no place to import from.
+    process.stdin.write(pickle.dumps([folder for folder in sys.path if Path(folder).absolute() != Path.cwd()]))
+    return process
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError), process:
+        process.kill()
+
+
+@atexit.register
+def _end_idle() -> None:
+    while _idle:
+        _end(_idle.pop())
