@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from langchain_core.messages import BaseMessage
 
@@ -68,6 +68,8 @@ class StepContext:
 
     def whole_reply(self, request: Request) -> Reply:
         """Raises ReplyCut, which ends the run at its limit, even where it was `brief` that cut the reply."""
+        if self.model.settings.max_reply_tokens:  # so that raising it, as ReplyCut advises, does help
+            request = replace(request, brief=None)
         reply = self.model.complete(request)
         if reply.cut:
             raise ReplyCut(reply)

@@ -133,7 +133,7 @@ class Model:
                 self._check_deadline()
                 failure = diagnose(error, self.endpoint, call.rejectable)
                 if failure.rejected:
-                    self._leave_out(failure)
+                    self._leave_out(failure, request)
                     continue
                 if isinstance(failure.error, PromptTooLong):
                     self._shrink(request, failure.error.limit)
@@ -145,11 +145,11 @@ class Model:
             else:
                 return self._finished(reply, request, time.monotonic() - started)
 
-    def _leave_out(self, failure: Failure) -> None:
-        self._connection.leave_out(failure.rejected)
+    def _leave_out(self, failure: Failure, request: Request) -> None:
+        self._connection.leave_out(failure.rejected, request)
         setting = {"reasoning": "reasoning_effort"}.get(failure.rejected, failure.rejected)
         if setting in self.settings.model_fields_set or setting == REASONING_STATE:
-            self.observer.warn(f"{failure.error} It is left out from now on.")
+            self.observer.warn(f"Going on without what was rejected. {failure.error}")
 
     def _shrink(self, request: Request, limit: int | None) -> None:
         if limit and limit < self.profile.context:

@@ -17,6 +17,7 @@ from agentcli.models.profile import LARGE_CONTEXT, ModelProfile, from_langchain
 from agentcli.secrets import redact
 from agentcli.text.sentences import squeeze
 
+RENAMED_BY_LANGCHAIN = ("max_tokens", "reasoning_effort")
 _EMBEDDED_TIMEOUT = 1800  # a processor can be silent for many minutes over a long prompt
 _EXTRAS = {"anthropic": "anthropic", "google_genai": "gemini"}
 
@@ -50,7 +51,7 @@ def body_arguments(settings: ModelSettings) -> dict[str, Any]:
     from agentcli.models.compatible import CompatibleChat
 
     fields = CompatibleChat.model_fields
-    known = {*fields, *(field.alias for field in fields.values())} - {"max_tokens", "reasoning_effort"}
+    known = {*fields, *(field.alias for field in fields.values())} - set(RENAMED_BY_LANGCHAIN)
     others = {name: value for name, value in settings.args.items() if name not in known}
     return others | dict(settings.args.get("extra_body") or {})
 

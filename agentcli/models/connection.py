@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
@@ -15,8 +15,8 @@ from agentcli.models import probes
 from agentcli.models.endpoint import Endpoint
 from agentcli.models.failures import CHAT_API, REASONING_STATE, RESPONSES_API, STREAM, BrokenReply
 from agentcli.models.parameters import Parameters
-from agentcli.models.profile import ModelProfile, overridden
-from agentcli.models.reasoning import carries_state, restored, state_of
+from agentcli.models.profile import LARGE_CONTEXT, ModelProfile, overridden
+from agentcli.models.reasoning import carried_state, restored, state_of
 from agentcli.models.replies import Reply, before_stop
 from agentcli.models.watchdog import watched
 
@@ -43,6 +43,7 @@ class Connection:
     def __init__(self, endpoint: Endpoint, settings: ModelSettings) -> None:
         self.endpoint, self.settings = endpoint, settings
         self._rejected: set[str] = set()
+        self._stale_states: list[dict[str, Any]] = []
         self._broken_streams = 0
         self._client: BaseChatModel | None = None
         self._connecting = threading.Lock()
@@ -62,7 +63,10 @@ class Connection:
                 self._client = connect(self.endpoint, self.settings, context, self._rejected)
             return self._client
 
-    def leave_out(self, name: str) -> None:
+    def leave_out(self, name: str, request: "Request") -> None:
+        if name == REASONING_STATE:  # only what has gone stale: the next reply's state is needed again
+            self._stale_states += [state for state in map(carried_state, request.messages) if state]
+            return
         self._rejected.add(name)
         if not self.endpoint.speaks_openai and name in _SET_ON_THE_CLIENT:
             self._client = None
@@ -74,11 +78,11 @@ class Connection:
         else:
             options = self._accepted(self.parameters.other_provider(request.stop, request.schema))
             rejectable = [*options, *_SET_ON_THE_CLIENT]
-        owner = None if REASONING_STATE in self._rejected else self.endpoint.name
-        messages = [restored(message, owner) for message in request.messages]
+        states = [self._usable_state(message) for message in request.messages]
+        messages = list(map(restored, request.messages, states))
         if request.schema and not (self.profile.schemas and "response_format" in rejectable):
             messages = with_user_text(messages, SCHEMA_IN_PROMPT.format(schema=json.dumps(request.schema)))
-        if any(map(carries_state, request.messages)):
+        if any(states):
             rejectable.append(REASONING_STATE)
         return Call(client, messages, options, [name for name in (*rejectable, STREAM) if name not in self._rejected])
 
@@ -99,8 +103,8 @@ class Connection:
         reply = self._read(receive, request, deadline)
         if streamed and not reply.finish and not (self.endpoint.speaks_openai and reply.usage_came_last):
             self._broken_streams += 1
-            if self._broken_streams >= _MOST_BROKEN_STREAMS:
-                self.leave_out(STREAM)  # a whole reply cannot be cut half-way without that showing
+            if self._broken_streams >= _MOST_BROKEN_STREAMS or not reply.parts:
+                self._rejected.add(STREAM)  # a whole reply cannot be cut half-way without that showing
             raise BrokenReply("its reply was cut off before the end")
         if reply.failed:
             raise BrokenReply(f"it ended its reply with '{reply.finish}'")
@@ -130,7 +134,7 @@ class Connection:
     def _for_openai(
         self, client: "BaseChatModel", request: "Request"
     ) -> tuple["BaseChatModel", dict[str, Any], list[str]]:
-        from agentcli.models.clients import body_arguments
+        from agentcli.models.clients import RENAMED_BY_LANGCHAIN, body_arguments
         from agentcli.models.compatible import CompatibleChat
 
         assert isinstance(client, CompatibleChat)
@@ -140,7 +144,9 @@ class Connection:
             responses, may_switch = preferred or CHAT_API in self._rejected, CHAT_API not in self._rejected
         if responses:
             parameters = self._accepted(self.parameters.responses(request.schema))
-            options = parameters | {"extra_body": body_arguments(self.settings)}
+            body = body_arguments(self.settings)
+            renamed = {name: body.pop(name) for name in RENAMED_BY_LANGCHAIN if name in body}
+            options = parameters | renamed | {"extra_body": body}
         else:
             parameters = self._accepted(self.parameters.chat_completions(request.stop, request.schema, request.brief))
             if STREAM in self._rejected:
@@ -152,6 +158,11 @@ class Connection:
             rejectable.append(RESPONSES_API if responses else CHAT_API)
         return client.on_api(bool(responses)), options, rejectable
 
+    def _usable_state(self, message: BaseMessage) -> dict[str, Any] | None:
+        """One model's state means nothing to another."""
+        state = carried_state(message)
+        return state if state and state["model"] == self.endpoint.name and state not in self._stale_states else None
+
     def _accepted(self, parameters: dict[str, Any]) -> dict[str, Any]:
         left_out = self._rejected | self.settings.args.keys()
         return {name: value for name, value in parameters.items() if value is not None and name not in left_out}
@@ -162,11 +173,15 @@ class Connection:
             return probes.embedded_profile(endpoint)
         if endpoint.provider == "ollama":
             return probes.ollama_profile(endpoint)
-        if endpoint.speaks_openai and endpoint.base_url and (served := probes.compatible_profile(endpoint)):
+        served = probes.compatible_profile(endpoint) if endpoint.speaks_openai and endpoint.base_url else None
+        if served and (served.grammars or served.tool_calling):
             return served
+        if self.settings.base_url and not self.settings.name:  # the default name says nothing of this server's model
+            return served or ModelProfile(LARGE_CONTEXT)
         from agentcli.models.clients import client_profile
 
-        return client_profile(self.client(), endpoint)
+        known = client_profile(self.client(), endpoint)
+        return replace(known, context=served.context) if served else known
 
 
 def with_user_text(messages: list[BaseMessage], text: str) -> list[BaseMessage]:

@@ -77,7 +77,7 @@ def diagnose(error: Exception, endpoint: Endpoint, sent: Collection[str]) -> Fai
             ModelError(f"{model} kept writing tool calls that its server could not read: {said}"), QUICK_WAITS
         )
     if rejected := _rejected(server, sent):
-        return Failure(ModelError(f"{model} rejected '{rejected}': {said}"), rejected=rejected)
+        return Failure(ModelError(f"{model} would not take its {rejected}: {said}"), rejected=rejected)
     if status in (401, 403) or "API_KEY_INVALID" in str(server.fields):
         variable = endpoint.key_variable or "the variable named by model.api_key_env"
         return Failure(ModelError(f"{model} refused the API key (HTTP {status}): check {variable}. ({said})"))
@@ -112,8 +112,8 @@ def _other_failure(server: ServerError, model: str, codes: str) -> Failure:
 
 def _rejected(server: ServerError, sent: Collection[str]) -> str:
     status, said = server.status, server.reason
-    if RESPONSES_API in sent and status in (404, 405, 501):
-        return RESPONSES_API
+    if RESPONSES_API in sent and status in (404, 405, 501) and "model" not in said.lower():
+        return RESPONSES_API  # it is the path that the server does not know
     if CHAT_API in sent and status in (400, 404) and re.search(r"v1/responses|Responses API", said):
         return CHAT_API
     if status not in (400, 422, 500, 501) and "TypeError" not in server.kinds:

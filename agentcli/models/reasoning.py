@@ -32,23 +32,22 @@ def calling(text: str, calls: list[ToolCall], state: dict[str, Any] | None) -> A
     return AIMessage(text, tool_calls=calls, additional_kwargs={_CARRIED: state} if state else {})
 
 
-def carries_state(message: BaseMessage) -> bool:
-    return _CARRIED in message.additional_kwargs
+def carried_state(message: BaseMessage) -> dict[str, Any] | None:
+    return message.additional_kwargs.get(_CARRIED)
 
 
 def thinking_text(message: BaseMessage) -> str:
     """The readable part of the state, which takes room in a prompt."""
-    state = message.additional_kwargs.get(_CARRIED, {})
+    state = carried_state(message) or {}
     texts = [block.get("thinking") for block in state.get("blocks", []) if isinstance(block, dict)]
     return "".join(text for text in (*texts, *state.get("extras", {}).values()) if isinstance(text, str))
 
 
-def restored(message: BaseMessage, model: str | None) -> BaseMessage:
-    """The message as the model wrote it. One model's state means nothing to another, which gets none."""
-    if not isinstance(message, AIMessage) or not carries_state(message):
+def restored(message: BaseMessage, state: dict[str, Any] | None) -> BaseMessage:
+    """A step's message as the model wrote it or, given no state, only its text and calls."""
+    if not isinstance(message, AIMessage) or not carried_state(message):
         return message
-    state = message.additional_kwargs[_CARRIED]
-    if state.get("model") != model:
+    if state is None:
         return AIMessage(message.content, tool_calls=message.tool_calls)
     blocks = [kept for block in state["blocks"] if (kept := _as_run(block, message.tool_calls))]
     return AIMessage(
