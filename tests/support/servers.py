@@ -2,7 +2,7 @@
 
 import json
 import threading
-import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
@@ -18,6 +18,7 @@ class Reply:
     same_index: bool = False
     cut: bool = False
     delay: float = 0
+    thinking: str = ""
 
 
 @dataclass
@@ -25,6 +26,25 @@ class Failure:
     status: int
     body: object = ""
     headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Stream:
+    """Raw pieces of a response, sent a pause apart."""
+
+    pieces: Iterable[str]
+    pause: float = 0
+
+
+def events(*values):
+    """Server-sent events, named where they have a type."""
+    names = [f"event: {value['type']}\n" if "type" in value else "" for value in values]
+    return [f"{name}data: {json.dumps(value)}\n\n" for name, value in zip(names, values, strict=True)]
+
+
+def chunk(finish=None, **delta):
+    choice = {"index": 0, "delta": delta, "finish_reason": finish}
+    return {"id": "c", "created": 1, "model": "m", "object": "chat.completion.chunk", "choices": [choice]}
 
 
 def refusing(status, message, **fields):
@@ -51,6 +71,15 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
+    def stream(self, stream):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for piece in stream.pieces:
+            self.wfile.write(piece.encode())
+            if self.server.closed.wait(stream.pause):
+                return
+
     def do_GET(self):
         self.server.get(self, dict(parse_qsl(urlsplit(self.path).query)))
 
@@ -62,6 +91,7 @@ class Server(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.requests, self.headers = [], []
+        self.closed = threading.Event()
         self.address = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -69,6 +99,7 @@ class Server(ThreadingHTTPServer):
         pass  # a client that hangs up is part of several tests
 
     def __exit__(self, *_):
+        self.closed.set()
         self.shutdown()
         self.server_close()
 
@@ -102,8 +133,13 @@ class ModelServer(Server):
         reply = reply(request) if callable(reply) else reply
         if isinstance(reply, Failure):
             return handler.send(reply.status, reply.body, reply.headers)
+        if isinstance(reply, Stream):
+            return handler.stream(reply)
         reply = reply if isinstance(reply, Reply) else Reply(reply if isinstance(reply, str) else json.dumps(reply))
-        time.sleep(reply.delay)
+        self.closed.wait(reply.delay)
+        return self.answer(handler, request, reply)
+
+    def answer(self, handler, request, reply):
         calls = [
             {"id": f"call{len(self.requests)}-{n}", "type": "function", "index": 0 if reply.same_index else n,
              "function": {"name": name, "arguments": json.dumps(arguments)}}
