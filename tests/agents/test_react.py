@@ -67,6 +67,61 @@ def test_a_conversational_reply_needs_no_label(agent, model):
     assert len(model.requests) == 1
 
 
+@pytest.mark.parametrize("text", ["It is 42.", "It is 42. Let me know if you need more.", "The product:\n- 42"])
+def test_a_plain_reply_is_the_answer(agent, model, text):
+    model.script(act("calculator", "6*7"), text)
+    result = agent().ask("6*7?")
+    assert (result.answer, result.status, len(model.requests)) == (text, "answered", 2)
+
+
+@pytest.mark.parametrize(
+    "text", ["Sure. Let me look in report.pdf first.", '{"tool": "calculator"}', "calculator(6*7)", "Thought: hm\nhm"]
+)
+def test_a_reply_that_only_sets_out_to_act_is_not_the_answer(agent, model, text):
+    model.script(text, final("Blue"))
+    assert agent().ask("Colour?").answer == "Blue"
+
+
+def test_native_calls_in_reply_to_a_text_prompt_are_run(agent, model):
+    model.script(Reply(calls=[("calculator", {"expression": "6*7"})]), final("42"))
+    assert agent().ask("6*7?").status == "answered" and "Observation: " in model.prompt()
+
+
+@pytest.mark.parametrize("kind", ["zero-shot", "conversational", "docstore", "functions", "router", "plan"])
+@pytest.mark.parametrize("text", ["Final Answer: The supplier is not", "Not found: the"])
+def test_a_cut_reply_is_never_answered_or_not_found(agent, model, kind, text):
+    model.script(Reply(text, finish="length"))
+    result = agent(type=kind).ask("Who is the supplier?")
+    assert (result.status, result.answer) == ("limit", f"{text.removeprefix('Final Answer: ')} …")
+
+
+def test_a_cut_call_is_not_run_and_what_is_cut_after_a_whole_one_does_not_matter(agent, model):
+    whole = Reply(act("calculator", "6*7") + "\nObservation: It is", finish="length")
+    model.script(whole, Reply(act("calculator", "42*10"), finish="length"))
+    result = agent().ask("6*7*100?")
+    assert (result.status, [step.input for step in result.steps]) == ("limit", ["6*7"])
+
+
+def test_a_long_description_is_shown_whole_and_shared_arguments_once(agent, model):
+    Path("orders.py").write_text(
+        "from typing import Literal\nfrom pydantic import BaseModel, Field\n"
+        "class Line(BaseModel):\n    sku: str = Field(description='The stock code')\n    size: Literal['S', 'L']\n"
+        "def place(lines: list[Line], note: str | None = None): return 'ok'\n"
+    )
+    description = "Orders goods. " * 200 + "The end."
+    tools = [
+        {"type": "python", "function": "orders.py:place", "name": name, "description": description} for name in "ab"
+    ]
+    model.script(final("Nothing."))
+    agent(tools).ask("Well?")
+    agent(tools, type="functions").ask("Well?")
+    prompt = model.prompt(0)
+    assert "  - lines (list of object, required)\n    - sku (string, required): The stock code\n" in prompt
+    assert '    - size ("S" or "L", required)\n  - note (string)' in prompt
+    assert prompt.count("The stock code") == 1 and "like that of a" in prompt
+    assert description in prompt and description in model.requests[1]["tools"][0]["function"]["description"]
+
+
 def test_an_invented_observation_is_dropped(agent, model):
     model.script("Action: Calculator\nAction Input: 17*23\nObservation: 400\nFinal Answer: 400", final("391"))
     result = agent().ask("17*23?")

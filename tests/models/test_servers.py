@@ -2,14 +2,15 @@
 
 import socket
 import time
+from itertools import repeat
 from pathlib import Path
 
 import pytest
 
-from agentcli import load_config
+from agentcli import AgentError, load_config
 from agentcli.models.endpoint import DEFAULT_OPENAI_MODEL, find_endpoint
 from tests.support.files import Q3
-from tests.support.servers import Failure, Reply, act, final, refusing
+from tests.support.servers import Failure, Reply, Stream, act, chunk, events, final, refusing
 
 
 def rejecting(name, reply):
@@ -77,14 +78,130 @@ def test_a_lasting_fault_is_one_clear_message_and_the_trace_is_kept(
     assert message in cli("replay").out
 
 
-def test_a_full_context_is_met_with_a_shorter_prompt(agent, model):
+@pytest.mark.parametrize(
+    ("status", "body"),
+    [
+        (400, {"error": "No such widget."}),
+        (400, [{"error": {"code": 400, "message": "No such widget."}}]),
+        (400, {"detail": "No such widget."}),
+        (422, {"detail": [{"loc": ["body", "widget"], "msg": "No such widget."}]}),
+        (400, {"error": {"message": "Provider error", "metadata": {"raw": '{"error": "No such widget."}'}}}),
+        (502, "No such widget."),
+        (
+            200,
+            Stream(events(chunk(content="Final Answer: Ha"), {"error": {"code": 502, "message": "No such widget."}})),
+        ),
+        (200, {"error": {"message": "No such widget."}}),
+    ],
+)
+def test_the_servers_reason_is_found_in_any_body(agent, model, status, body):
+    model.script(body if isinstance(body, Stream) else Failure(status, body))
+    with pytest.raises(AgentError, match="No such widget") as raised:
+        agent().ask("Well?")
+    assert "{" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("busy", "waited"),
+    [
+        (Failure(429, "slow down", {"retry-after-ms": 2500}), 2.5),
+        (Failure(429, "slow down", {"Retry-After": 59}), 59),
+        (refusing(503, "Loading model"), 1),
+        (refusing(400, "Failed to call a function", code="tool_use_failed"), 0.25),
+        (Stream(events(chunk("error", content="Final Answer: Ha"))), 0.25),
+    ],
+)
+def test_a_busy_server_is_given_time(agent, model, monkeypatch, busy, waited):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    model.script(busy, final("Yes."))
+    assert agent().ask("Well?").answer == "Yes." and waited in waits
+
+
+def test_a_wait_ends_at_max_seconds_and_says_what_it_was_for(cli, config, model):
+    model.script(Failure(429, "slow down", {"Retry-After": 50}))
+    outcome = cli("ask", "-c", config(agent={"max_seconds": 3}), "--json", "Well?")
+    assert outcome.json["status"] == "limit" and "slow down" in outcome.err and outcome.json["usage"]["seconds"] < 30
+
+
+@pytest.mark.parametrize("text", ["", " ", "word "])
+def test_a_stream_that_never_ends_times_out(agent, model, text):
+    model.script(Stream(repeat(events(chunk(content=text))[0]), pause=0.02))
+    with pytest.raises(AgentError, match="timed out"):
+        agent(llm={"timeout": 0.15}).ask("Well?")
+
+
+def test_reasoning_that_goes_on_for_longer_than_the_time_out_is_not_silence(agent, model):
+    model.script(Stream(events(*[chunk(reasoning="Hm. ")] * 30, chunk("stop", content=final("Yes."))), pause=0.1))
+    assert agent(llm={"timeout": 2}).ask("Well?").answer == "Yes." and len(model.requests) == 1
+
+
+def test_calls_with_no_index_or_id_and_arguments_as_objects_are_run(agent, model):
+    calls = [{"function": {"name": "calculator", "arguments": {"expression": text}}} for text in ("6*7", "6*8")]
+    model.script(Stream(events(*(chunk(tool_calls=[call]) for call in calls), chunk("stop"))), "42 and 48")
+    result = agent(type="functions").ask("6*7 and 6*8?")
+    ids = [call["id"] for call in model.requests[1]["messages"][-3]["tool_calls"]]
+    assert [step.input for step in result.steps] == ["6*7", "6*8"]
+    assert len(set(ids)) == 2 and all(id.isalnum() and len(id) == 9 for id in ids)
+
+
+def test_a_routers_reasoning_details_go_back_whole(agent, model):
+    details = [{"type": "reasoning.text", "index": 0, "format": "f1", "text": text} for text in ("Mul", "tiply.")]
+    call = {"index": 0, "id": "a", "function": {"name": "calculator", "arguments": '{"expression": "6*7"}'}}
+    thinking = [chunk(reasoning_details=[detail]) for detail in details]
+    model.script(Stream(events(*thinking, chunk("tool_calls", tool_calls=[call]))), "42")
+    agent(type="functions").ask("6*7?")
+    assert model.requests[1]["messages"][-2]["reasoning_details"] == details
+
+
+def test_a_server_without_a_tool_parser_is_answered_with_advice(agent, model):
+    model.script(refusing(400, '"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser'))
+    with pytest.raises(AgentError, match="-a zero-shot"):
+        agent(type="functions").ask("Well?")
+
+
+def test_args_go_to_the_client_or_into_the_request(agent, model):
+    model.script(final("Yes."))
+    args = {"top_k": 20, "temperature": 0.7, "default_headers": {"X-Team": "red"}, "extra_body": {"min_p": 0.1}}
+    agent(llm={"args": args, "reasoning_effort": "low"}).ask("Well?")
+    sent = {name: model.requests[0][name] for name in ("top_k", "temperature", "min_p", "reasoning_effort")}
+    assert sent == {"top_k": 20, "temperature": 0.7, "min_p": 0.1, "reasoning_effort": "low"}
+    assert model.headers[0]["X-Team"] == "red"
+
+
+def read_until_full(agent, model, full, most_characters):
+    """A chat that reads too much for the server, and has answered once."""
     Path("long.txt").write_text("\n\n".join(f"Valve v{n} " + "is checked every spring. " * 35 for n in range(40)))
-    full = refusing(400, "maximum context length is 4096 tokens", code="context_length_exceeded")
-    model.script(
-        act("long", "valve"), act("long", "spring"), lambda r: full if len(str(r)) > 14_000 else final("Spring.")
-    )
-    assert agent({"type": "document", "path": "long.txt"}).ask("When are valves checked?").answer == "Spring."
-    assert len(model.requests) == 4
+
+    def reply(request):
+        if len(str(request["messages"])) > most_characters:
+            return full
+        reads = str(request["messages"]).count("Action: long")
+        return act("long", ("valve", "spring", "checked")[reads]) if reads < 3 else final("Spring.")
+
+    model.script(reply)
+    chat = agent({"type": "document", "path": "long.txt"}, retrieval={"k": 8})
+    assert chat.ask("When are valves checked?").answer == "Spring." and chat.tasks[0].notes("shortened")
+    return chat
+
+
+@pytest.mark.parametrize(
+    "full",
+    [
+        refusing(400, "This model's maximum context length is 5000 tokens.", code="context_length_exceeded"),
+        refusing(400, "the request exceeds the available context size", type="exceed_context_size_error", n_ctx=5000),
+        refusing(400, "prompt is too long: 9000 tokens > 5000 maximum"),
+    ],
+)
+def test_a_full_context_shrinks_the_prompt_to_what_the_server_allows(agent, model, full):
+    chat = read_until_full(agent, model, full, 15_000)
+    assert chat.model.profile.context == 5000 and len(model.prompt()) > 11_000
+
+
+def test_a_limit_that_had_to_be_guessed_holds_for_one_question(agent, model):
+    chat = read_until_full(agent, model, refusing(413, "Request too large"), 15_000)
+    chat.create_task("And then?")
+    assert chat.model.prompt_budget > 100_000
 
 
 def test_a_server_that_is_down_is_named(cli):
