@@ -17,7 +17,7 @@ from tests.support.providers import Anthropic, Gemini, OpenAIChat, OpenAIRespons
 from tests.support.servers import Failure, Reply, Stream, act, events, final
 
 PRODUCTS = [("calculator", {"expression": "6*7"}), ("calculator", {"expression": "6*8"})]
-FIRST = Reply(calls=PRODUCTS, thinking="Two products are needed.")
+FIRST = Reply("Multiplying.", calls=PRODUCTS, thinking="Two products are needed.")
 SECOND = Reply(calls=[("calculator", {"expression": "42+48"})], thinking="Now their sum.")
 QUESTION = "What is 6*7 + 6*8?"
 

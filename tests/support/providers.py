@@ -89,7 +89,7 @@ class OpenAIResponses(Provider):
             yield "Function tools are not supported for this model in /v1/chat/completions. Use /v1/responses."
         for name in {"stop", "max_tokens", "max_completion_tokens", "response_format", "temperature"} & set(request):
             yield f"Unsupported parameter: '{name}'"
-        items = request["input"]
+        items = [item for item in request["input"] if item.get("role") != "assistant"]
         for before, item in zip([{}, *items], items, strict=False):
             if item.get("type") == "reasoning" and not item.get("encrypted_content"):
                 yield "Items are not persisted when store is false"
