@@ -76,8 +76,8 @@ def main():
                     print("   ", missing.most_common(25))
         for label, found in zip(("all words", "without running lines"), zip(*scores, strict=True), strict=True):
             reached = sum(score >= TARGET for score in found)
-            mean = sum(found) / len(found)
-            print(f"{name}, {label}: {reached} of {len(found)} files at {TARGET:.0%}; mean {mean:.2%}, lowest {min(found):.1%}")
+            spread = f"mean {sum(found) / len(found):.2%}, lowest {min(found):.1%}"
+            print(f"{name}, {label}: {reached} of {len(found)} files at {TARGET:.0%}; {spread}")
 
 
 if __name__ == "__main__":

@@ -13,15 +13,18 @@ from typing import Any
 import pypdfium2
 
 from agentcli.documents.formats import ocr
-from agentcli.documents.formats.pdf_runs import PageText
+from agentcli.documents.formats.pdf_glyphs import GlyphMaps
+from agentcli.documents.formats.pdf_runs import DOUBTFUL_SPACE, PageText
 from agentcli.documents.layout.blocks import SOFT_HYPHEN, body_size, page_blocks
 from agentcli.documents.layout.margins import drop_running_lines
 from agentcli.documents.layout.rows import Row, rows_of
+from agentcli.documents.layout.title_page import with_title_page
 from agentcli.documents.model import Block, Document
 from agentcli.errors import DocumentError
 
 PDFIUM = threading.RLock()  # PDFium is not thread-safe, even across documents
 _SCAN_CHARACTERS = 20  # a scanned page may still carry a stamped page number
+_GARBLED = 0.3  # with this share of unknown characters, a page is read as a picture
 
 
 def read_pdf(
@@ -48,12 +51,14 @@ def read_pdf(
 def _read_pages(pdf: Any, path: Path, password: str | None, use_ocr: bool, on_page: Callable[[int], None]) -> Document:
     pages: list[list[Row]] = []
     heights, empty = [], []
+    glyphs, plain = GlyphMaps(path, password), set[tuple[str, int]]()
     for number in range(len(pdf)):
         on_page(number + 1)
         page = pdf[number]
-        text = PageText(page)
-        runs = text.runs()
-        if sum(len(run.text) for run in runs) < _SCAN_CHARACTERS and _has_picture(page):
+        text = PageText(page, glyphs, plain)
+        is_garbled = text.unmapped > _GARBLED
+        runs = [] if is_garbled else text.runs()
+        if is_garbled or (sum(len(run.text) for run in runs) < _SCAN_CHARACTERS and _has_picture(page)):
             runs = (ocr.read_page(page) if use_ocr else []) or runs
             if sum(len(run.text) for run in runs) < _SCAN_CHARACTERS:
                 empty.append(number + 1)
@@ -61,19 +66,22 @@ def _read_pages(pdf: Any, path: Path, password: str | None, use_ocr: bool, on_pa
         heights.append(text.height)
         text.close()
         page.close()
-    drop_running_lines(pages, heights)
     _mend_words([row for rows in pages for row in rows])
+    drop_running_lines(pages, heights)
+    _mend_hyphens([row for rows in pages for row in rows])
     size = body_size(pages)
     fields = _form_fields(path, password) if pdf.get_formtype() else {}
     blocks: list[Block] = []
+    open_table = None
     for number, rows in enumerate(pages, 1):
         on_page(number)
-        blocks += page_blocks(rows, number, size, blocks)
+        found, open_table = page_blocks(rows, number, size, blocks, open_table)
+        blocks += found
         blocks += [Block("text", number, line) for line in fields.get(number, ())]
         rows.clear()
     if not blocks or (len(empty) == len(pages) and not fields):
         raise DocumentError(ocr.no_text_message(path.name, empty or list(range(1, len(pages) + 1)), use_ocr))
-    return Document(tuple(_demote_crowds(blocks)), len(pages), tuple(empty))
+    return Document(tuple(with_title_page(_demote_crowds(blocks))), len(pages), tuple(empty))
 
 
 def _check_length(path: Path, pages: int, limit: int) -> None:
@@ -85,15 +93,31 @@ def _has_picture(page: Any) -> bool:
     return any(True for _ in page.get_objects(filter=[pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
 
 
+def _spellings(rows: list[Row]) -> Counter[str]:
+    return Counter(re.findall(r"[\w-]+", " ".join(row.text for row in rows).lower()))
+
+
 def _mend_words(rows: list[Row]) -> None:
     """Settles doubtful words by how the document spells them elsewhere."""
-    spelled = Counter(word for row in rows for word in re.findall(r"[\w-]+", row.text.lower()))
+    spelled = _spellings(rows)
+
+    def settled(found: re.Match[str]) -> str:
+        parts = found.group().split(DOUBTFUL_SPACE)
+        is_one = spelled["".join(parts).lower()] >= max(min(spelled[part.lower()] for part in parts), 1)
+        return ("" if is_one else " ").join(parts)
+
+    for run in (run for row in rows for run in row.runs if DOUBTFUL_SPACE in run.text):
+        run.text = re.sub(rf"\w+(?:{DOUBTFUL_SPACE}\w+)+", settled, run.text)
     for run in (run for row in rows for run in row.runs if run.italic):
         # Italic "ff" overlaps so much that PDFium takes the second letter for a duplicate.
         run.text = re.sub(
             r"\b(\w*f) (?=([a-z]+))", lambda m: m[1] + ("f" if spelled[f"{m[1]}f{m[2]}".lower()] else " "), run.text
         )
-    # A hyphen at a line's end stays if the word has it elsewhere.
+
+
+def _mend_hyphens(rows: list[Row]) -> None:
+    """A hyphen at a line's end stays if the word has it elsewhere."""
+    spelled = _spellings(rows)
     for row, below in itertools.pairwise(rows):
         if row.runs[-1].text.endswith(SOFT_HYPHEN):
             head = re.search(r"[\w-]*$", row.runs[-1].text[-40:-1].lower())

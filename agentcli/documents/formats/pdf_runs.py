@@ -1,112 +1,114 @@
-"""Reads a PDF page's text from PDFium as runs with their boxes, turned upright."""
+"""Joins a PDF page's words into runs, and sets watermarks and turned text apart."""
 
-import ctypes
-import math
 import re
+import statistics
 import unicodedata
-from collections import Counter
-from typing import Any
 
-import pypdfium2.raw as pdfium
-
+from agentcli.documents.formats.pdf_words import PageWords, Word
 from agentcli.documents.layout.blocks import SOFT_HYPHEN
 from agentcli.documents.layout.rows import Run
+from agentcli.documents.layout.superscripts import raised
 
-_WORD = re.compile(r"[^\s\x00\x02\ufffe]+[\x02\ufffe]?")
+DOUBTFUL_SPACE = "\u200a"
+"""Stands between letters that are further apart than in a word, and closer than two words."""
 _BOLD = re.compile(rb"bold|black|heavy|demi|medi\b|medi(?:ital|um)|bx|-bd", re.IGNORECASE)
 _ITALIC = re.compile(rb"ital|obli|-it\b|cmti|cmsl", re.IGNORECASE)
 _COMPATIBILITY = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fdf]+")
 _ACCENTS = {"´": "\u0301", "`": "\u0300", "¨": "\u0308", "ˆ": "\u0302", "˜": "\u0303"}
-_WIDE_GAP = 0.62  # of the line's height
-Box = tuple[float, float, float, float]
+# Gaps, as shares of the line's height.
+_WIDE_GAP = 0.62
+_NARROW_GAP = 0.18
+_NO_GAP = 0.06
 
 
-class PageText:
-    def __init__(self, page: Any) -> None:
-        self._holder = page.get_textpage()
-        self._page = self._holder.raw
-        self._rect = pdfium.FS_RECTF()
-        self._font = ctypes.create_string_buffer(128)
-        self._text = self._characters()
-        self._words = list(_WORD.finditer(self._text))
-        turns = Counter(self._turn(word.start()) for word in self._words[:: max(len(self._words) // 15, 1)])
-        self.turn = turns.most_common(1)[0][0] if turns else 0
-        left, bottom, right, top = page.get_mediabox()
-        self._bounds = (left, bottom, right, top)
-        self.height = max(right - left if self.turn % 2 else top - bottom, 1)
-
-    def close(self) -> None:
-        self._holder.close()
-
-    def upright(self, left: float, bottom: float, right: float, top: float) -> Box:
-        """A box in PDF space as (left, right, top, bottom), with y growing down the text."""
-        x0, y0, x1, y1 = self._bounds
-        if self.turn == 0:
-            return left - x0, right - x0, y1 - top, y1 - bottom
-        if self.turn == 1:
-            return y1 - top, y1 - bottom, x1 - right, x1 - left
-        if self.turn == 2:
-            return x1 - right, x1 - left, bottom - y0, top - y0
-        return bottom - y0, top - y0, left - x0, right - x0
-
+class PageText(PageWords):
     def runs(self) -> list[Run]:
+        """What lies across the text, or in another direction, comes last, as a line under the page."""
         runs: list[Run] = []
-        ends: list[list[int]] = []
-        sideways: list[str] = []
-        for word in self._words:
-            first, last = self._box(word.start()), self._box(word.end() - 1)
-            left, right, top, bottom = min(first[0], last[0]), max(first[1], last[1]), first[2], first[3]
-            if abs(first[2] - last[2]) > 1 and self._turn(word.start()) != self.turn:
-                sideways.append(word.group())
-                continue
-            run = runs[-1] if runs else None
-            if run and min(run.bottom, bottom) - max(run.top, top) > 0.5 * min(run.bottom - run.top, bottom - top):
-                gap = max(left - run.right, run.left - right)
-                if gap < _WIDE_GAP * max(run.bottom - run.top, bottom - top):
-                    run.text += f" {word.group()}"
-                    run.left, run.right = min(run.left, left), max(run.right, right)
-                    if bottom - top > 1.2 * (run.bottom - run.top) and len(word.group()) > 2:
-                        run.top, run.bottom = top, bottom
-                    ends[-1].append(word.start())
-                    continue
-            runs.append(Run(word.group(), left, right, top, max(bottom, top + 1)))
-            ends.append([word.start()])
-        for run, starts in zip(runs, ends, strict=True):
-            self._style(run, starts)
-        if sideways:
-            runs.append(Run(" ".join(sideways), 0, 1, self.height, self.height + 1))
+        members: list[list[Word]] = []
+        aside: list[str] = []
+        for word in self.words():
+            if word.is_aslant:
+                aside.append(word.text)
+            elif not (runs and self._extend(runs[-1], members[-1], word)):
+                runs.append(Run(word.text, word.left, word.right, word.top, max(word.bottom, word.top + 1)))
+                members.append([word])
+        for run, words in zip(runs, members, strict=True):
+            self._style(run, words)
+            if len(words) > 1 and words[-1].text == "-" and run.text[-2].isalpha():
+                run.text = run.text[:-1] + SOFT_HYPHEN  # PDFium marks it only where it is a part of its word
+        stamps = _stamps(runs)
+        aside += [run.text for run in stamps]
+        runs = [run for run in runs if not any(run is stamp for stamp in stamps)]
+        if aside:
+            runs.append(Run(" ".join(aside), 0, 1, self.height, self.height + 1))
         for run in runs:
             run.text = _ordinary(run.text)
         return [run for run in runs if run.text]
 
-    def _characters(self) -> str:
-        """One character for each of PDFium's indexes."""
-        count = max(pdfium.FPDFText_CountChars(self._page), 0)
-        buffer = (ctypes.c_ushort * (2 * count + 2))()
-        written = pdfium.FPDFText_GetText(self._page, 0, count, buffer)
-        text = bytes(buffer)[: max(2 * written - 2, 0)].decode("utf-16-le", errors="replace")
-        if len(text) == count:
-            return text
-        return "".join(chr(min(pdfium.FPDFText_GetUnicode(self._page, n), 0x10FFFF)) for n in range(count))
+    def _extend(self, run: Run, words: list[Word], word: Word) -> bool:
+        """Adds the word to the run if it goes on from it, and says whether it did."""
+        height = word.bottom - word.top
+        shorter, taller = sorted((run.height, height))
+        overlap = min(run.bottom, word.bottom) - max(run.top, word.top)
+        gap = max(word.left - run.right, run.left - word.right)
+        if overlap <= 0.2 * shorter or gap >= _WIDE_GAP * taller:
+            return False
+        is_higher = word.bottom < words[-1].bottom - 0.1 * run.height and word.left > run.right - 0.3 * taller
+        is_mark = is_higher and gap < 0.35 * taller and not re.search(r"[^\W\d_ivx]{3}|[^\W\d_]{4}", word.text)
+        if is_mark and self.is_raised(word.start, words[-1].last):
+            run.text += _superscript(word.text, run.text, gap < _NARROW_GAP * taller)
+            run.right = max(run.right, word.right)
+            return True
+        if overlap <= 0.5 * shorter or (taller > 3 * shorter and gap < -shorter):
+            return False
+        run.text += self._space(run.text, word, (word.left - run.right) / taller) + word.text
+        run.left, run.right = min(run.left, word.left), max(run.right, word.right)
+        if height > 1.2 * run.height and len(word.text) > 2:
+            run.top, run.bottom = word.top, word.bottom
+        words.append(word)
+        return True
 
-    def _box(self, index: int) -> Box:
-        rect = self._rect
-        pdfium.FPDFText_GetLooseCharBox(self._page, index, rect)
-        return self.upright(rect.left, rect.bottom, rect.right, rect.top)
+    def _space(self, before: str, word: Word, gap: float) -> str:
+        if not -_NARROW_GAP < gap < _NARROW_GAP or self.follows_real_space(word):
+            return " "
+        if gap < _NO_GAP and (word.text in "-,.;:)" or (before[-1] == "-" and before[-2:-1].isalpha())):
+            return ""
+        return DOUBTFUL_SPACE if before[-1].isalpha() and word.text[0].isalpha() else " "
 
-    def _turn(self, index: int) -> int:
-        return int(round(pdfium.FPDFText_GetCharAngle(self._page, index) / (math.pi / 2)) % 4)
+    def _style(self, run: Run, words: list[Word]) -> None:
+        fonts = [self.font(index) for index in {words[0].start, words[len(words) // 2].start, words[-1].start}]
+        run.bold, run.italic = all(map(_BOLD.search, fonts)), all(map(_ITALIC.search, fonts))
+        run.size = self.size(words[len(words) // 2].start) or run.height
 
-    def _style(self, run: Run, starts: list[int]) -> None:
-        styles = []
-        for index in {starts[0], starts[len(starts) // 2], starts[-1]}:
-            self._font.value = b""
-            pdfium.FPDFText_GetFontInfo(self._page, index, self._font, len(self._font), None)
-            styles.append((bool(_BOLD.search(self._font.value)), bool(_ITALIC.search(self._font.value))))
-        run.bold, run.italic = all(bold for bold, _ in styles), all(italic for _, italic in styles)
-        matrix, middle = pdfium.FS_MATRIX(), starts[len(starts) // 2]
-        pdfium.FPDFText_GetMatrix(self._page, middle, matrix)
-        run.size = pdfium.FPDFText_GetFontSize(self._page, middle) * math.hypot(matrix.c, matrix.d) or run.height
+
+def _superscript(text: str, before: str, is_close: bool) -> str:
+    """Only the mark is raised, not the comma or bracket that closes the phrase after it."""
+    mark = text.rstrip(".,;:") if text.startswith("(") else text.rstrip(".,;:)")
+    written = raised(mark) + text[len(mark) :]
+    return written if written[0] == " " or (is_close and written != text) or before[-1].isdigit() else f" {text}"
+
+
+def _stamps(runs: list[Run]) -> list[Run]:
+    """Level watermarks: very large words that other text is printed over."""
+    usual = statistics.median(run.height for run in runs) if runs else 0
+    return [
+        run
+        for run in runs
+        if run.height > 2.5 * usual and len(run.text) > 2 and sum(_is_over(other, run) for other in runs) > 1
+    ]
+
+
+def _is_over(run: Run, large: Run) -> bool:
+    """A title's box reaches well above and below its letters, so only the middle of it counts."""
+    margin = 0.25 * large.height
+    beside = min(run.right, large.right) - max(run.left, large.left) < run.height
+    return (
+        run.height < large.height / 2.5
+        and not beside
+        and run.bottom > large.top + margin
+        and run.top < large.bottom - margin
+    )
 
 
 def _ordinary(text: str) -> str:

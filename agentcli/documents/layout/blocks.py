@@ -3,11 +3,12 @@
 import itertools
 import re
 from collections import Counter
+from dataclasses import dataclass
 
 from agentcli.documents.layout.facts import table_block
 from agentcli.documents.layout.rows import Row
-from agentcli.documents.layout.tables import find_grids
-from agentcli.documents.layout.word_tables import word_tables
+from agentcli.documents.layout.tables import Grid, find_grids, opens_page
+from agentcli.documents.layout.word_tables import continued_words, word_tables
 from agentcli.documents.model import Block, TableRow
 from agentcli.text.sentences import sentences, shorten
 
@@ -29,15 +30,51 @@ def body_size(pages: list[list[Row]]) -> float:
     return sizes.most_common(1)[0][0] if sizes else 10.0
 
 
-def page_blocks(rows: list[Row], page: int, size: float, before: list[Block]) -> list[Block]:
+@dataclass(frozen=True)
+class OpenTable:
+    """A table at the foot of a page, which the next page may go on with."""
+
+    block: Block
+    grid: Grid | None = None
+    header: Row | None = None
+    """The line of headings, for a table of words."""
+    text_above: str = ""
+    """Where its note on units stands."""
+
+
+def page_blocks(
+    rows: list[Row], page: int, size: float, before: list[Block], above: OpenTable | None
+) -> tuple[list[Block], OpenTable | None]:
     blocks: list[Block] = []
-    done = 0
-    for grid in find_grids(rows):
-        blocks += _words(rows[done : grid.start], page, size)
-        above = "\n".join(block.text for block in blocks)
-        blocks.append(table_block(grid, page, caption_from(blocks or before[-2:]), above))
-        done = grid.stop
-    return blocks + _words(rows[done:], page, size)
+    done, last = 0, None
+    if above and above.header:
+        done, cells = continued_words(above.header, rows)
+        if cells:
+            blocks.append(_word_table(cells, page, above.block.caption))
+            last = above
+    rows, done = rows[done:], 0
+    for grid in find_grids(rows, above.grid if above else None):
+        blocks += _words(rows[done : grid.start], page, size)[0]
+        text_above, caption = "\n".join(block.text for block in blocks), caption_from(blocks or before[-2:])
+        if above and not done and _goes_on(grid, rows, above):
+            text_above = f"{above.text_above}\n{text_above}"
+            caption = above.block.caption or caption
+        blocks.append(table_block(grid, page, caption, text_above))
+        done, last = grid.stop, OpenTable(blocks[-1], grid, text_above=f"{text_above}\n{grid.corner}")
+    rest, words = _words(rows[done:], page, size)
+    blocks += rest
+    last = words or last
+    after = list(itertools.takewhile(lambda block: block.kind != "table", reversed(blocks)))
+    # A page's own number or a short note may stand under it.
+    is_last = len(after) <= 2 and all(len(b.text) < 200 and b.kind == "text" and b.text[-1] != ":" for b in after)
+    return blocks, last if is_last else None
+
+
+def _goes_on(grid: Grid, rows: list[Row], above: OpenTable) -> bool:
+    """Whether the page's first table, whose headings were repeated or carried over, is the same table."""
+    if above.grid is None or grid.headings != above.grid.headings:
+        return False
+    return opens_page(rows, grid.start, grid.spans[0][0])
 
 
 def text_block(text: str, page: int, line: int | None = None) -> Block:
@@ -51,15 +88,19 @@ def plain_table(cells: list[list[str]], page: int, caption: str = "") -> Block:
     return Block("table", page, lines[0], rows=tuple(map(TableRow, lines[1:])), caption=caption)
 
 
-def _words(rows: list[Row], page: int, size: float) -> list[Block]:
+def _words(rows: list[Row], page: int, size: float) -> tuple[list[Block], OpenTable | None]:
+    """The blocks of rows that hold no figures, and the last table of words among them."""
     blocks: list[Block] = []
-    done = 0
+    done, last = 0, None
     for start, stop, cells in word_tables(rows):
         blocks += _prose(rows[done:start], page, size)
-        whole = [[text.replace(f"{SOFT_HYPHEN} ", "") for text in row] for row in cells]
-        blocks.append(plain_table(whole, page, caption_from(blocks)))
-        done = stop
-    return blocks + _prose(rows[done:], page, size)
+        blocks.append(_word_table(cells, page, caption_from(blocks)))
+        done, last = stop, OpenTable(blocks[-1], header=rows[start])
+    return blocks + _prose(rows[done:], page, size), last
+
+
+def _word_table(cells: list[list[str]], page: int, caption: str) -> Block:
+    return plain_table([[text.replace(f"{SOFT_HYPHEN} ", "") for text in row] for row in cells], page, caption)
 
 
 def caption_from(blocks: list[Block]) -> str:
@@ -108,7 +149,7 @@ def _flows(paragraph: list[Row], row: Row, pitch: float, widest: float) -> bool:
     if row.top - above.top > max(1.22 * pitch, 1.1 * row.height) + (row.height if mid_sentence else 0):
         return False
     if mid_sentence:
-        return above.right > widest - 0.4 * (widest - above.left)
+        return before.endswith(SOFT_HYPHEN) or above.right > widest - 0.4 * (widest - above.left)
     if _is_bold(above) != _is_bold(row) or abs(above.main.size - row.main.size) > 1 or _BULLET.match(text):
         return False
     if _is_bold(row) and LABELLED.match(text):
@@ -141,6 +182,8 @@ def _heading_level(paragraph: list[Row], text: str, size: float) -> int:
     )
     if len(text) > (400 if bold else 150) or not re.search(r"[^\W\d_]{2}", text) or text[0] == "(" or ". . ." in text:
         return 0
+    if not main.size:
+        return 0  # a watermark, or other text that was set aside
     if not (larger or bold or plain_title) or (text[0].islower() and not short):
         return 0
     style = 1 if LABELLED.match(text) else 2 + min(numbered.group().strip(".").count("."), 3) if numbered else 6

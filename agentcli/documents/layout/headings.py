@@ -54,3 +54,19 @@ def _covered(runs: list[Run], columns: list[Span], below: list[str]) -> list[ran
 def _distance(run: Run, column: Span) -> float:
     """Zero or less when the run's middle is inside the column."""
     return max(column[0] - run.middle, run.middle - column[1])
+
+
+def same_columns(spans: list[Span], above: list[Span]) -> list[Span] | None:
+    """The columns of the page before, if these line up with them. Facing pages may have different margins."""
+    shifts = (0.0, spans[-1][1] - above[-1][1]) if len(spans) == len(above) > 1 else (0.0,)
+    for shift in shifts:
+        moved = [(left + shift, right + shift) for left, right in above]
+        met = [[other for other in moved if _lines_up(span, other)] for span in spans]
+        if all(len(found) == 1 for found in met) and len({found[0] for found in met}) == len(spans) >= len(above) / 2:
+            return moved
+    return None
+
+
+def _lines_up(span: Span, other: Span) -> bool:
+    """By the left, the right or the middle."""
+    return min(abs(span[0] - other[0]), abs(span[1] - other[1]), abs(sum(span) - sum(other)) / 2) < 5

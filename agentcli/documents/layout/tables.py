@@ -4,7 +4,7 @@ import itertools
 import re
 from dataclasses import dataclass, field, replace
 
-from agentcli.documents.layout.headings import Span, column_headings
+from agentcli.documents.layout.headings import Span, column_headings, same_columns
 from agentcli.documents.layout.rows import Row, Run
 from agentcli.documents.layout.superscripts import SUPERSCRIPTS
 from agentcli.periods import find_periods
@@ -46,9 +46,12 @@ class Grid:
     corner: str
     headings: list[str]
     lines: list[Line]
+    spans: list[Span] = field(default_factory=list)
+    """Where each column's values stand."""
 
 
-def find_grids(rows: list[Row]) -> list[Grid]:
+def find_grids(rows: list[Row], above: Grid | None = None) -> list[Grid]:
+    """`above` ended the page before. A table that opens this one, in its columns and with no headings, takes its."""
     split = [_cells(row) if len(row.runs) > 1 else row.runs for row in rows]
     data = [number for number, runs in enumerate(split) if _is_data(runs)]
     bodies: list[list[int]] = []
@@ -59,7 +62,7 @@ def find_grids(rows: list[Row]) -> list[Grid]:
             bodies.append([number])
     grids: list[Grid] = []
     for body in bodies:
-        if grid := _grid(rows, split, body, grids[-1].stop if grids else 0):
+        if grid := _grid(rows, split, body, grids[-1].stop if grids else 0, None if grids else above):
             grids.append(grid)
     return grids
 
@@ -133,7 +136,7 @@ def _continues(rows: list[Row], split: list[list[Run]], body: list[int], number:
     return all(len(runs) == 1 and runs[0].left < edge - 20 and runs[0].right < edge + 25 for runs in between)
 
 
-def _grid(rows: list[Row], split: list[list[Run]], body: list[int], floor: int) -> Grid | None:
+def _grid(rows: list[Row], split: list[list[Run]], body: list[int], floor: int, above: Grid | None) -> Grid | None:
     margin = min(rows[n].left for n in body)
     # A row's first run is its label unless it stands among the values, as in a total with no label.
     first_value = min(split[n][1].left for n in body)
@@ -145,16 +148,31 @@ def _grid(rows: list[Row], split: list[list[Run]], body: list[int], floor: int) 
     edge = spans[0][0]
     columns = _widen(spans, margin)
     start, labels_from, header = _header(rows, split, body[0], floor, columns, edge)
-    if len(body) < 2 and not (header and any(VALUE.fullmatch(run.text) for run in split[body[0]][1:])):
+    carried = None
+    if above and any(above.headings) and not header and opens_page(rows, start, edge):
+        carried = same_columns(spans, above.spans)
+    if len(body) < 2 and not carried and not (header and any(VALUE.fullmatch(run.text) for run in split[body[0]][1:])):
         return None
     over = [[run for run in runs if run.middle > columns[0][0]] for runs in header]
     corner = " ".join(run.text for runs in header for run in runs if run.middle <= columns[0][0])
     stop = body[-1] + 1
     if stop < len(rows) and len(split[stop]) == 1 and split[stop][0].text[0].islower() and rows[stop].right < edge:
         stop += 1
+    spans = carried or spans
     lines = [_line(split[n], spans, rows[n].top) for n in range(labels_from, stop)]
     headings = [FOOTNOTE.sub("", text) for text in column_headings([runs for runs in over if runs], columns)]
-    return Grid(start, stop, corner, headings, grouped(_unwrapped(_with_whole_cells(lines), margin, edge)))
+    if above and carried:
+        corner, headings = above.corner, above.headings
+    return Grid(start, stop, corner, headings, grouped(_unwrapped(_with_whole_cells(lines), margin, edge)), spans)
+
+
+def opens_page(rows: list[Row], start: int, edge: float) -> bool:
+    """Whether nothing stands before a table but a group's name or a note that it is continued."""
+    others = [row for row in rows[:start] if "continued" not in row.text.lower()]
+    size = 1.1 * rows[start].main.size
+    return len(others) <= 1 and not any(
+        row.right > edge or row.main.size > size or _CAPTION.match(row.text) for row in others
+    )
 
 
 def _merge(runs: list[Run]) -> list[Span]:

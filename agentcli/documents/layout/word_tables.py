@@ -22,6 +22,16 @@ def word_tables(rows: list[Row]) -> Iterator[tuple[int, int, list[list[str]]]]:
                 yield start, done, [[run.text for run in row.runs], *cells]
 
 
+def continued_words(header: Row, rows: list[Row]) -> tuple[int, list[list[str]]]:
+    """How many rows at the top of a page go on with a table of the page before, and their cells under its headings."""
+    if not rows or len(rows[0].runs) < 2 or all(run.bold for run in rows[0].runs):
+        return 0, []
+    if not all(any(abs(run.left - heading.left) < 3 for heading in header.runs) for run in rows[0].runs):
+        return 0, []
+    taken, cells = _under(Row(header.runs, rows[0].top - rows[0].height, rows[0].top), rows)
+    return (taken, [[run.text for run in header.runs], *cells]) if cells else (0, [])
+
+
 def _under(header: Row, rows: list[Row]) -> tuple[int, list[list[str]]]:
     """How many of the rows keep to the header's columns, and their cells with wrapped lines joined."""
     spans = [(run.left, run.right) for run in header.runs]
