@@ -17,7 +17,7 @@ _PATIENCE = 3.0
 _STARTS = {
     rb"%pdf-": "pdf",
     rb"(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)": "html",
-    rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)+mime-version:": "eml",
+    rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)*mime-version:": "eml",
 }
 
 

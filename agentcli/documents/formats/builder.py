@@ -1,5 +1,6 @@
 """Collects the blocks of a format that has structure but no page geometry."""
 
+import re
 from dataclasses import replace
 
 from agentcli.documents.layout.blocks import caption_from, plain_table, text_block
@@ -12,6 +13,8 @@ from agentcli.text.sentences import squeeze
 
 MINOR_HEADING = 10
 """The level of a line that is a heading only by its looks."""
+CODE_STYLE = re.compile(r"(?:\b|_)(?:code$|preformatted)", re.IGNORECASE)
+_LONGEST_CODE = 20_000  # characters
 _NOTE_REACH = 12  # blocks
 
 
@@ -39,6 +42,14 @@ class Builder:
     def code(self, text: str) -> None:
         if text.strip():
             self.blocks.append(Block("text", self.page, text.rstrip().lstrip("\n"), line=self.line, form="code"))
+
+    def code_line(self, text: str) -> None:
+        """A word processor has a paragraph for each line of code."""
+        last = self.blocks[-1] if self.blocks else None
+        if last and last.form == "code" and last.page == self.page and len(last.text) < _LONGEST_CODE:
+            self.blocks[-1] = replace(last, text=f"{last.text}\n{text}".rstrip())
+        else:
+            self.code(text)
 
     def table(self, cells: list[list[SourceCell]]) -> None:
         caption, above = caption_from(self.blocks), self._text_above()

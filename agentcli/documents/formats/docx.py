@@ -1,14 +1,16 @@
 """Reads a Word file as it would print with every tracked change accepted."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from agentcli.documents.formats.builder import MINOR_HEADING, Builder, as_text
+from agentcli.documents.formats.builder import CODE_STYLE, MINOR_HEADING, Builder, as_text
 from agentcli.documents.formats.docx_styles import Numbering, Styles, heading_level
 from agentcli.documents.formats.drawings import read_drawing
+from agentcli.documents.formats.formulas import formula
 from agentcli.documents.formats.html import decode_html, read_html
 from agentcli.documents.formats.package import Package, open_package, value
 from agentcli.documents.layout.cell_tables import SourceCell
@@ -17,11 +19,12 @@ from agentcli.documents.layout.superscripts import lowered, raised
 from agentcli.documents.model import Document
 
 _LEFT_OUT = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt"}
-_CHARACTERS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
+_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _SYMBOLS = {
     "Symbol": {"2D": "−", "A3": "≤", "B0": "°", "B1": "±", "B3": "≥", "B4": "×", "6D": "µ"},
     "Wingdings": {"6F": "☐", "A8": "☐", "FB": "✗", "FC": "✓", "FD": "☒", "FE": "☑"},
 }
+_PAGE_NUMBER = re.compile(r"(?:page|of|[\W\d])*", re.IGNORECASE)
 _NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote"}
 
 
@@ -42,7 +45,7 @@ class _Paragraph:
             if position == "subscript":
                 part = lowered(part, text)
             text += raised(part) if position == "superscript" else part
-        return text.strip()
+        return text
 
 
 def read_docx(path: Path) -> Document:
@@ -72,7 +75,7 @@ class _Reader:
         links = self._package.links(self._part)
         margins = (links[item.get("rid")] for item in root.iter("headerReference", "footerReference"))
         for text in dict.fromkeys(self._text_of(self._package.xml(name)) for name in dict.fromkeys(margins)):
-            if text.lower().strip("0123456789 -–/|") not in ("", "page", "page of", "page  of"):
+            if not _PAGE_NUMBER.fullmatch(text):
                 builder.text(text)
         self._blocks(root, builder)
         return builder.document()
@@ -105,13 +108,14 @@ class _Reader:
             paragraph = _Paragraph()
 
     def _paragraph(self, paragraph: _Paragraph, holders: list[Any], builder: Builder) -> None:
-        text, level = paragraph.text, heading_level(holders)
+        text, level = paragraph.text.strip(), heading_level(holders)
         is_gone = not text and holders[0].xpath("pPr/rPr/del | pPr/rPr/vanish")
         mark, depth = (None if is_gone else self._numbering.next_mark(holders)) or ("", 0)
         if not level and paragraph.all_bold and len(text) < 80 and mark != "-":
             level = MINOR_HEADING + depth
-        # Contracts often set whole clauses in a heading's style.
-        if level and text and len(text) < 200:
+        if any(CODE_STYLE.search(value(style, "name")) for style in holders[1:]):
+            builder.code_line(paragraph.text)
+        elif level and text and len(text) < 200:  # contracts often set whole clauses in a heading's style
             builder.heading(f"{mark} {text}", level)
         elif mark:
             builder.item(text, mark, depth)
@@ -125,7 +129,7 @@ class _Reader:
     def _runs(self, node: Any, holders: list[Any], paragraph: _Paragraph) -> None:
         for run in _within(node, "r", "oMath"):
             if run.tag == "oMath":
-                paragraph.pieces.append((_formula(run), ""))
+                paragraph.pieces.append((formula(run), ""))
                 continue
             looks = self._styles.of_run(run, holders)
             is_seen = not any(_is_on(looks, name) for name in ("vanish", "strike", "dstrike"))
@@ -220,17 +224,3 @@ def _form_value(mark: Any) -> str:
     entries = mark.xpath("ffData/ddList/listEntry/@val")
     chosen = int(value(mark, "ffData/ddList/result", "0"))
     return str(entries[chosen]) if chosen < len(entries) else ""
-
-
-def _formula(node: Any) -> str:
-    """An equation on one line."""
-    if node.tag == "t":
-        return str(node.text or "")
-    parts = [_formula(child) for child in node if child.tag not in _LEFT_OUT and not child.tag.endswith("Pr")]
-    text = "".join(parts)
-    if node.tag == "f":
-        return "/".join(part if part.isalnum() else f"({part})" for part in parts).join("()")
-    if node.tag == "d":
-        return f"({', '.join(parts)})"
-    forms = {"sup": raised(text), "sub": f"_{text}", "deg": raised(text), "rad": f"√({text})"}
-    return forms.get(node.tag, text) if text else ""

@@ -38,9 +38,11 @@ def setting(holders: list[Any], path: str) -> str:
 
 def heading_level(holders: list[Any]) -> int:
     """1 for the title, 2 for Heading 1 and so on; 0 for a paragraph that is no heading."""
+    if any(value(style, "name").lower() == "title" for style in holders[1:2]):
+        return 1
     for holder in holders:
-        if named := re.fullmatch(r"title|heading (\d)", value(holder, "name").lower()):
-            return int(named[1] or 0) + 1
+        if named := re.fullmatch(r"heading (\d)", value(holder, "name").lower()):
+            return int(named[1]) + 1
         if outline := value(holder, "pPr/outlineLvl"):
             return int(outline) + 2 if int(outline) < _LEVELS else 0
     return 0

@@ -3,6 +3,7 @@
 from typing import Any
 
 from agentcli.documents.formats.builder import Builder
+from agentcli.documents.formats.formulas import formula
 from agentcli.documents.formats.package import Package
 from agentcli.documents.layout.cell_tables import SourceCell
 from agentcli.documents.layout.superscripts import lowered, raised
@@ -10,7 +11,10 @@ from agentcli.documents.layout.superscripts import lowered, raised
 
 def paragraph_text(paragraph: Any) -> str:
     text = ""
-    for run in paragraph.iterchildren("r", "fld", "br"):
+    for run in paragraph.iterchildren("r", "fld", "br", "m"):
+        if run.tag == "m":
+            text += formula(run)
+            continue
         looks = run.find("rPr")
         settings = {} if looks is None else looks.attrib
         part = " " if run.tag == "br" else run.findtext("t") or ""

@@ -7,6 +7,7 @@ from typing import Any
 from lxml import etree, html
 
 from agentcli.documents.formats.builder import MINOR_HEADING, Builder, as_text
+from agentcli.documents.formats.formulas import formula
 from agentcli.documents.layout.cell_tables import MAX_SPAN, SourceCell
 from agentcli.documents.layout.numerals import numeral
 from agentcli.documents.layout.superscripts import lowered, raised
@@ -19,7 +20,7 @@ _BLOCKS = {
     "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend", "li", "main", "ol", "option",
     "p", "pre", "section", "summary", "table", "td", "th", "tr", "ul",
 }  # fmt: skip
-_UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "title", "del", "s", "strike", "annotation", "rp"}
+_UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "title", "del", "s", "strike", "rp"}
 _HIDING = re.compile(
     r"display\s*:\s*none|visibility\s*:\s*hidden|text-decoration[\w-]*\s*:[^;]*line-through|font-size\s*:\s*0(?![.\d])",
     re.IGNORECASE,
@@ -28,6 +29,8 @@ _RAISING = re.compile(r"vertical-align\s*:\s*super|position\s*:\s*relative\s*;\s
 _CHARSET = re.compile(rb"""<meta[^>]+charset\s*=\s*["']?([\w-]+)|<\?xml[^>]+encoding=["']([\w-]+)""", re.IGNORECASE)
 _LIST_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _MOST_NESTED_TABLES = 30
+_LONGEST_MARK = 12
+_LAST_COUNTED_LINE = 65_535  # libxml2 gives this number to every later line
 
 
 def decode_html(data: bytes) -> str:
@@ -35,9 +38,11 @@ def decode_html(data: bytes) -> str:
     return decode(data, (declared[1] or declared[2]).decode() if declared else None)
 
 
-def read_html(
-    markup: str, line_of: Callable[[Any], int | None] = lambda node: node.sourceline, with_title: bool = True
-) -> Document:
+def _source_line(node: Any) -> int | None:
+    return node.sourceline if (node.sourceline or 0) < _LAST_COUNTED_LINE else None
+
+
+def read_html(markup: str, line_of: Callable[[Any], int | None] = _source_line, with_title: bool = True) -> Document:
     builder = Builder()
     parser = html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
     # A browser goes on reading after the closing tags, and XHTML may close any element in its start tag.
@@ -84,6 +89,11 @@ class _Page:
         names = [*(f".{name}" for name in node.get("class", "").split()), f"#{node.get('id')}"]
         rules = (self._rules.get(tag + name, "") for name in names if name not in self._shown for tag in ("", node.tag))
         return f"{''.join(rules)};{node.get('style', '')}"
+
+    def raises(self, node: Any) -> bool:
+        if len(node) or not node.attrib or len(node.text or "") > _LONGEST_MARK:
+            return False
+        return "noteref" in f"{node.get('epub:type')} {node.get('role')}" or bool(_RAISING.search(self.style(node)))
 
     def hides(self, node: Any) -> bool:
         if node.tag in _UNSEEN or node.get("hidden") not in (None, "until-found"):
@@ -177,8 +187,10 @@ class _Walk:
 
     def _read_whole(self, node: Any) -> bool:
         """Reads an element that is not gone into, and says whether this is one."""
-        if node.tag == "sup" or (node.attrib and not len(node) and _RAISING.search(self._page.style(node))):
+        if node.tag == "sup" or self._page.raises(node):
             self._pending.append(raised(self._visible(node)))
+        elif node.tag == "math":
+            self._pending.append(formula(node))
         elif node.tag == "sub":
             self._pending.append(lowered(self._visible(node), "".join(self._pending[-1:])))
         elif node.tag == "pre":

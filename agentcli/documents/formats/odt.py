@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from agentcli.documents.formats.builder import Builder, as_text
-from agentcli.documents.formats.package import open_package
+from agentcli.documents.formats.builder import CODE_STYLE, Builder, as_text
+from agentcli.documents.formats.formulas import formula
+from agentcli.documents.formats.package import beside, open_package
 from agentcli.documents.layout.cell_tables import MAX_SPAN, SourceCell
 from agentcli.documents.layout.numerals import numeral
 from agentcli.documents.layout.superscripts import lowered, raised
@@ -22,7 +23,10 @@ def read_odt(path: Path) -> Document:
         if package.has("META-INF/manifest.xml") and b"encryption-data" in package.read("META-INF/manifest.xml"):
             raise ValueError("it has a password: save a copy without one")
         parts = [package.xml(name) for name in ("styles.xml", "content.xml") if package.has(name)]
-    reader, builder = _Reader(parts), Builder()
+        objects = {name: beside("", f"{name}/content.xml") for part in parts for name in part.xpath("//object/@href")}
+        embedded = {name: package.xml(part) for name, part in objects.items() if package.has(part)}
+    formulas = {name: formula(root) for name, root in embedded.items() if root.tag == "math"}
+    reader, builder = _Reader(parts, formulas), Builder()
     margins = (margin for part in parts for margin in part.iterfind("master-styles/master-page/*"))
     for text in dict.fromkeys(map(reader.text_of, margins)):
         builder.text(text)
@@ -32,7 +36,8 @@ def read_odt(path: Path) -> Document:
 
 
 class _Reader:
-    def __init__(self, parts: list[Any]) -> None:
+    def __init__(self, parts: list[Any], formulas: dict[str, str]) -> None:
+        self._formulas = formulas
         self._styles = {style.get("name"): style for part in parts for style in part.iter("style")}
         self._lists = {style.get("name"): style for part in parts for style in part.iter("list-style")}
         self._lists[_OUTLINE] = [level for part in parts for style in part.iter(_OUTLINE) for level in style]
@@ -62,13 +67,16 @@ class _Reader:
         """`mark` is None outside a list."""
         asides: list[Any] = []
         text = self._inline(node, asides, "")
+        styles = [style.get("name") for style in self._inherited(node)]
         if node.tag == "h" and text.strip():
             level = int(node.get("outline-level", 1))
             if mark is None and node.get("is-list-header") != "true":
                 mark = self._next_mark(_OUTLINE, level - 1, node.get("start-value"))
             builder.heading(f"{mark or ''} {text}", level + 1)
-        elif any(style.get("name") == "Title" for style in self._inherited(node)):
+        elif "Title" in styles and "Subtitle" not in styles:
             builder.heading(text, 1)
+        elif any(map(CODE_STYLE.search, styles)):
+            builder.code_line(text)
         elif mark is None:
             builder.text(text)
         else:
@@ -91,7 +99,9 @@ class _Reader:
             if child.tag == "note":
                 text += raised(child.findtext("note-citation") or "")
             if child.tag in _SPACES:
-                text += " "
+                text += "\n" if child.tag == "line-break" else " " * min(int(child.get("c", 1)), 100)
+            elif (name := child.xpath("string(object/@href)")) in self._formulas:
+                text += self._formulas[name]
             elif child.tag == "note" or child.get("anchor-type") or child.tag in ("frame", "custom-shape"):
                 asides.append(child)
             elif child.tag not in _LEFT_OUT:
@@ -113,13 +123,14 @@ class _Reader:
     def _list(self, node: Any, builder: Builder, style: str, depth: int) -> None:
         if depth == 0 and node.get("continue-numbering") != "true" and not node.get("continue-list"):
             self._counts.pop(style, None)
-        for item in node:
+        for number, item in enumerate(node):
             is_counted = item.tag == "list-item"
+            start = item.get("start-value") or (node.get("start-value") if number == 0 else None)
             for child in item:
                 if child.tag == "list":
                     self._list(child, builder, child.get("style-name", style), depth + 1)
                 elif child.tag in ("p", "h"):
-                    mark = (self._next_mark(style, depth, item.get("start-value")) or "-") if is_counted else ""
+                    mark = (self._next_mark(style, depth, start) or "-") if is_counted else ""
                     self._paragraph(child, builder, mark, depth)
                     is_counted = False
                 else:

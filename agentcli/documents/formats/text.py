@@ -11,7 +11,7 @@ from agentcli.documents.layout.cell_tables import SourceCell
 from agentcli.documents.model import Document
 
 _UNDERLINE = re.compile(r"([=\-~^*#])\1{2,}")
-_RULE = re.compile(r"([=\-~^*#_])\1{2}[=\-~^*#_ \t]*")
+_RULE = re.compile(r"[+|: ]*([=\-~^*#_])\1{2}[=\-~^*#_+|: \t]*")
 _PARAGRAPH = re.compile(r"(?m)(?:^[^\S\n]*\S.*\n?)+")
 _CELL = re.compile(r"\S+(?: \S+)*")
 _WRAPPED = 45  # characters: a shorter line was ended on purpose
@@ -84,7 +84,9 @@ def _is_title(line: str, alone: bool) -> bool:
 
 
 def _table(lines: list[str]) -> list[list[SourceCell]] | None:
-    """Lines that tabs or wide gaps divide alike. One with fewer cells goes by where they stand."""
+    """Lines that bars, tabs or wide gaps divide alike. One with fewer cells goes by where they stand."""
+    if len(lines) > 1 and all(line.strip()[0] == "|" and line.count("|") == lines[0].count("|") > 2 for line in lines):
+        return [[SourceCell(text) for text in line.strip().split("|")[1:]] for line in lines]
     if len(lines) < 3:
         return None
     if all("\t" in line.strip() for line in lines) and len({line.count("\t") for line in lines}) == 1:

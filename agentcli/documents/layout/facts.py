@@ -1,5 +1,6 @@
 """Turns a table's grid into cells that each know their row, column, unit and period."""
 
+import itertools
 import re
 from dataclasses import replace
 
@@ -32,7 +33,7 @@ def table_block(grid: Grid, page: int, caption: str, text_above: str) -> Block:
     whole = read_period(grid.corner) or read_period(caption)
     periods = [read_period(heading) for heading in grid.headings]
     units = next((n for n, heading in enumerate(grid.headings) if _UNIT_COLUMN.fullmatch(heading)), None)
-    rows = []
+    rows, signs = [], _shared_signs(grid)
     for number, line in enumerate(grid.lines):
         cells = []
         label, named_by = _row_name(line)
@@ -48,7 +49,7 @@ def table_block(grid: Grid, page: int, caption: str, text_above: str) -> Block:
             group = "" if UNIT_NOTE.match(line.group.lstrip("(")) else line.group
             cell = Cell(without_marks(label), without_marks(heading), value, group=group)
             if VALUE.fullmatch(value):
-                cell = replace(cell, value=_currency(grid, number, column) + value, unit=_unit(cell, note))
+                cell = replace(cell, value=signs.get((number, column), "") + value, unit=_unit(cell, note))
             cells.append(replace(cell, period=_period(periods[column] if column >= 0 else None, own, whole)))
         text = "\t".join([line.label, *(line.values.get(n, "") for n in range(len(grid.headings)))])
         rows.append(TableRow(text.rstrip(), tuple(cells)))
@@ -93,16 +94,19 @@ def _period(column: Period | None, row: Period | None, table: Period | None) -> 
     return period or table
 
 
-def _currency(grid: Grid, number: int, column: int) -> str:
-    """Statements print the sign on the first and last amounts only; those between share it."""
-    line = grid.lines[number]
-    value = line.values.get(column, "%")
-    signed = [n for n, other in enumerate(grid.lines) if other.values.get(column, " ")[0] in CURRENCIES]
-    if any(mark in value for mark in f"%{CURRENCIES}") or not signed or not signed[0] < number < signed[-1]:
-        return ""
-    opening = max(n for n in signed if n < number)
-    counted = any(_NOT_MONEY.search(other.label) for other in grid.lines[opening + 1 : number + 1])
-    return "" if counted else grid.lines[opening].values[column][0]
+def _shared_signs(grid: Grid) -> dict[tuple[int, int], str]:
+    """By row and column. Statements print the sign on the first and last amounts only; those between share it."""
+    signs = {}
+    for column in range(len(grid.headings)):
+        values = [line.values.get(column, " ") for line in grid.lines]
+        signed = [number for number, value in enumerate(values) if value[0] in CURRENCIES]
+        for opening, closing in itertools.pairwise(signed):
+            for number in range(opening + 1, closing):
+                if _NOT_MONEY.search(grid.lines[number].label):
+                    break
+                if not any(mark in values[number] for mark in f"%{CURRENCIES}"):
+                    signs[number, column] = values[opening][0]
+    return signs
 
 
 def _scale(note: re.Match[str]) -> str:
