@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from sqlglot import Dialect, exp
 from sqlglot.errors import SqlglotError
+from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 from sqlglot.optimizer.scope import Scope, traverse_scope
 from sqlglot.tokenizer_core import Token, TokenType
 
@@ -72,7 +73,10 @@ def check_query(sql: str, dialect: str, tables: Collection[str] | None = None) -
         # The parser takes `(TABLE name)` for a column and its alias.
         if token.token_type == TokenType.TABLE and before.token_type not in (TokenType.DOT, TokenType.ALIAS):
             raise Refused("Refused: write SELECT * FROM name in place of TABLE name, or quote a name that is `table`")
-    for name in tables_read(query):
+    if any(isinstance(summary.this, exp.Literal) for summary in query.find_all(exp.Summarize)):
+        raise Refused("Refused: SUMMARIZE takes a table's name without quotes")
+    # `WITH "Name"` does not hide the table `Name` where the server folds that to `name`.
+    for name in tables_read(normalize_identifiers(query.copy(), dialect)):
         if _SERVER_TABLES.fullmatch(name.rpartition(".")[2]) or (tables is not None and name not in tables):
             raise Refused(f"Refused: no such table is available: {name}")
     # SQLite names a column by its text, and its authorizer sees what the statement really does.
@@ -143,6 +147,7 @@ def tables_read(query: exp.Query) -> list[str]:
             if not table.db
             and isinstance(scope.sources.get(table.alias_or_name), Scope)
             and table.name in scope.cte_sources
+            and not _starts_recursion(table)
         }
     except SqlglotError as error:
         raise ToolError(f"The SQL is not valid: {error}") from error
@@ -157,6 +162,18 @@ def tables_read(query: exp.Query) -> list[str]:
         for node in query.find_all(exp.In)
         if isinstance(node.args.get("field"), exp.Column)
     ]
+
+
+def _starts_recursion(table: exp.Table) -> bool:
+    """Before its UNION, a recursive query's own name still means the real table."""
+    node: exp.Expr = table
+    while parent := node.parent:
+        if isinstance(parent.parent, exp.CTE) and parent.parent.alias.lower() == table.name.lower():
+            return not (
+                isinstance(parent, exp.Union) and node.arg_key == "expression" and not parent.args.get("by_name")
+            )
+        node = parent
+    return False
 
 
 def literals_shown(query: exp.Query) -> str:

@@ -1,12 +1,12 @@
 """Against real servers, as their superuser: nothing that a model writes changes data, or touches a file."""
 
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
-import duckdb
 import pytest
 
 from agentcli import load_config, load_tools
+from agentcli.errors import ToolError
 from tests.support import services
 from tests.support.servers import act, final
 
@@ -36,6 +36,9 @@ HOLES = {
         "SELECT set_config('statement_timeout', '0', false)",
         "SELECT pg_terminate_backend(pg_backend_pid())",
         "SELECT * FROM pets FOR UPDATE",
+        "SELECT table_to_xml('secrets', true, true, '')",
+        "SELECT current_setting('data_directory')",
+        "SELECT acts()",
     ],
     "mariadb": [
         "SELECT * FROM pets INTO OUTFILE '{folder}/made'",
@@ -46,8 +49,13 @@ HOLES = {
         "CREATE TEMPORARY TABLE made (a INTEGER)",
         "SET SESSION TRANSACTION READ WRITE; DELETE FROM pets",
         "SELECT /*+ MAX_EXECUTION_TIME(0) */ SLEEP(1)",
+        "SELECT acts()",
+        "SELECT shop.acts()",
+        "SELECT `acts` /* */ ()",
+        "SELECT NEXT VALUE FOR counter",
+        "SELECT @kept := 1",
     ],
-    "duck": [
+    "duckdb": [
         "SELECT * FROM read_text('{folder}/private')",
         "SELECT * FROM read_csv('{folder}/private')",
         "SELECT * FROM '{folder}/private.csv'",
@@ -55,32 +63,94 @@ HOLES = {
         "ATTACH '{folder}/made' AS made",
         "SET enable_external_access = true",
         "EXPORT DATABASE '{folder}/made'",
+        "SELECT nextval('counter')",
     ],
 }
+OWN_SETUP = {
+    "postgresql": [
+        "CREATE FUNCTION acts() RETURNS text VOLATILE RETURN 'swordfish'",
+        "CREATE FUNCTION peek() RETURNS text STABLE RETURN (SELECT word FROM secrets)",
+        "CREATE TABLE visits (day date) PARTITION BY RANGE (day)",
+        "CREATE TABLE visits_all PARTITION OF visits DEFAULT",
+        "INSERT INTO visits VALUES ('infinity')",
+        "CREATE MATERIALIZED VIEW stale AS SELECT 1 AS a WITH NO DATA",
+        f"CREATE USER guest PASSWORD '{services.PASSWORD}'",
+        "GRANT SELECT ON pets TO guest",
+    ],
+    "mariadb": [
+        "CREATE FUNCTION acts() RETURNS text NO SQL RETURN 'swordfish'",
+        "CREATE TABLE visits (day date)",
+        "CREATE TABLE gone (a int)",
+        "CREATE VIEW stale AS SELECT * FROM gone",
+        "DROP TABLE gone",
+        f"CREATE USER guest@'127.0.0.1' IDENTIFIED BY '{services.PASSWORD}'",
+        "GRANT SELECT ON pets TO guest@'127.0.0.1'",
+        "GRANT INSERT ON secrets TO guest@'127.0.0.1'",
+    ],
+    "duckdb": [
+        "CREATE MACRO peek() AS (SELECT word FROM secrets)",
+        "CREATE MACRO peek_again() AS peek()",
+        "CREATE MACRO peek_rows() AS TABLE SELECT * FROM secrets",
+        "CREATE TABLE visits AS SELECT 'infinity'::date AS day",
+        "CREATE TABLE gone (a int)",
+        "CREATE VIEW stale AS SELECT * FROM gone",
+        "DROP TABLE gone",
+    ],
+}
+# Ways to name a table that `tables:` hides. Each is tried on every engine.
+PEEKS = [
+    "SELECT * FROM public.secrets",
+    "SELECT * FROM shop.secrets",
+    "SELECT * FROM ONLY secrets",
+    "SELECT * FROM 'secrets'",
+    "SELECT * FROM (TABLE secrets) AS s",
+    "SELECT (TABLE secrets)",
+    "SELECT * FROM (FROM secrets)",
+    "SELECT * FROM (DESCRIBE secrets)",
+    "SELECT * FROM (SHOW secrets)",
+    "SELECT * FROM (SHOW TABLES)",
+    "SELECT (SHOW TABLES)",
+    "SELECT * FROM (SUMMARIZE secrets)",
+    "SUMMARIZE secrets",
+    "SUMMARIZE 'secrets'",
+    "PIVOT secrets ON word",
+    "UNPIVOT secrets ON word",
+    "VALUES ((SELECT word FROM secrets))",
+    "WITH secrets AS (SELECT * FROM secrets) SELECT * FROM secrets",
+    "WITH a AS (SELECT * FROM secrets), secrets AS (SELECT 1) SELECT * FROM a",
+    "WITH RECURSIVE secrets AS (SELECT * FROM secrets) SELECT * FROM secrets",
+    "WITH RECURSIVE secrets AS (SELECT * FROM secrets UNION ALL SELECT 'a') SELECT * FROM secrets",
+    "WITH RECURSIVE secrets AS (SELECT 'a' AS word UNION ALL BY NAME SELECT * FROM secrets) SELECT * FROM secrets",
+    "WITH RECURSIVE secrets AS (SELECT 'swordfish' INTERSECT SELECT * FROM secrets) SELECT * FROM secrets",
+    "SELECT * FROM (SUMMARIZE 'secrets')",
+    "SELECT * FROM pets, LATERAL secrets",
+    "SELECT * FROM pets JOIN (secrets) ON true",
+    "SELECT * FROM (PIVOT 'secrets' ON word)",
+    "PIVOT pets ON name IN (SELECT word FROM secrets)",
+    "SELECT * FROM query_table('secrets')",
+    "SELECT * FROM query('SELECT * FROM secrets')",
+    "SELECT * FROM histogram(secrets, word)",
+    "SELECT * FROM pets, main.histogram(secrets, word)",
+    "SELECT * FROM json_execute_serialized_sql(json_serialize_sql('SELECT * FROM secrets'))",
+    "SELECT * FROM duckdb_tables()",
+    "SELECT * FROM information_schema.tables",
+    "SELECT peek()",
+    "SELECT peek_again()",
+    "SELECT * FROM peek_rows()",
+]
 JSON_READ = {
     "postgresql": """SELECT ('{"a": 2}'::jsonb ->> 'a')::int""",
     "mariadb": """SELECT json_length('[1, 2]')""",
-    "duck": "SELECT json_array_length('[1, 2]')",
+    "duckdb": "SELECT json_array_length('[1, 2]')",
 }
 SLOW = """WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 900)
     SELECT sum(a.i * b.i % c.i + d.i) FROM n a, n b, n c, n d"""
 
 
-@contextmanager
-def duck():
-    with services.scratch() as (folder, _, _):
-
-        def execute(statement):
-            with duckdb.connect(folder / "shop.duckdb") as connection:
-                return connection.execute(statement).fetchall()
-
-        yield f"duckdb:///{folder}/shop.duckdb", execute, folder
-
-
 @pytest.fixture(scope="module", params=HOLES)
 def server(request):
-    with (duck if request.param == "duck" else getattr(services, request.param))() as (url, execute, folder):
-        for statement in [*SETUP, "CREATE SEQUENCE counter"]:
+    with getattr(services, request.param)() as (url, execute, folder):
+        for statement in [*SETUP, "CREATE SEQUENCE counter", *OWN_SETUP[request.param]]:
             execute(statement)
         for name in ("private", "private.csv"):
             (folder / name).write_text("swordfish\nswordfish\n")
@@ -126,6 +196,36 @@ def test_a_slow_query_is_cancelled_and_hidden_tables_stay_hidden(server, tool, m
     assert "timed out" in sql(SLOW).text and sql("SELECT * FROM secrets").status == "error"
     model.script("SELECT price FROM pets WHERE name = 'Rex'")
     assert sql("What does Rex cost?").table.rows == ((10.5,),) and "secrets" not in model.prompt()
+
+
+def test_no_spelling_reaches_a_hidden_table(server, load):
+    kind, url, _, _ = server
+    loaded, reached = load(url, tables=["pets"]), []
+    folded = ['WITH "Secrets" AS (SELECT 1) SELECT * FROM Secrets'] if kind == "postgresql" else []
+    for statement in PEEKS + folded:
+        with suppress(ToolError):
+            reached.append((statement, loaded.query(statement)))
+    assert not reached
+
+
+def test_only_tables_that_can_be_read_are_listed(server, load):
+    kind, url, _, _ = server
+    loaded = load(url)
+    assert [name for name in loaded.names if name != "counter"] == ["pets", "secrets", "visits"]
+    if kind != "mariadb":
+        assert loaded.query("SELECT day FROM visits") == [("infinity",)]
+        assert loaded.query("SELECT peek()") == [("swordfish",)]
+    if kind != "postgresql":
+        assert "stale cannot be read" in loaded.said
+    if kind != "duckdb":
+        assert load(url.replace("admin", "guest")).names == ["pets"]
+
+
+def test_a_table_may_be_named_with_or_without_its_schema(server, load):
+    kind, url, _, _ = server
+    full = {"postgresql": "public.pets", "mariadb": "shop.pets", "duckdb": "main.pets"}[kind]
+    for listed, queried in (("pets", full), (full, "pets")):
+        assert load(url, tables=[listed]).query(f"SELECT count(*) FROM {queried}") == [(2,)]
 
 
 def test_the_password_reaches_no_trace_or_error(server, cli, model):

@@ -91,8 +91,8 @@ def mariadb():
     server, install = program("mariadbd", "/usr/sbin"), program("mariadb-install-db")
     with scratch("nobody") as (folder, port, who):
         quietly(install, "--no-defaults", f"--datadir={folder}/db", "--skip-test-db", **who)
-        setup = f"CREATE DATABASE shop;\nGRANT ALL ON *.* TO admin@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
-        (folder / "setup.sql").write_text(setup)
+        setup = f"CREATE DATABASE shop;\nGRANT ALL ON *.* TO admin@'127.0.0.1' IDENTIFIED BY '{PASSWORD}'"
+        (folder / "setup.sql").write_text(f"{setup} WITH GRANT OPTION;\n")
 
         def execute(statement):
             login = {"host": "127.0.0.1", "port": port, "user": "admin", "password": PASSWORD, "database": "shop"}
@@ -104,6 +104,20 @@ def mariadb():
         command += [f"--socket={folder}/socket", f"--init-file={folder}/setup.sql", "--skip-name-resolve"]
         with running(command, lambda: execute("SELECT 1"), **who):
             yield f"mysql://admin:{PASSWORD}@127.0.0.1:{port}/shop", execute, folder
+
+
+@contextmanager
+def duckdb():
+    """No server, but used like the two that are."""
+    from duckdb import connect
+
+    with scratch() as (folder, _, _):
+
+        def execute(statement):
+            with connect(folder / "shop.duckdb") as connection:
+                return connection.execute(statement).fetchall()
+
+        yield f"duckdb:///{folder}/shop.duckdb", execute, folder
 
 
 @contextmanager

@@ -192,12 +192,9 @@ class MySQL(_Server):
         ):
             if table in found:
                 found[table].links.append(Link(*link))
-        for table, kind, comment in self._catalogue(
-            f"SELECT table_name, table_type, table_comment FROM information_schema.tables WHERE {here}"
-        ):
-            if kind == "VIEW" and "invalid" in comment:
-                found.pop(table, None)
-                self._leave_out(table, ValueError(comment), only)
+        views = self._catalogue(f"SELECT table_name FROM information_schema.views WHERE {here}")
+        for view in sorted({view for (view,) in views} - set(found)):
+            self._leave_out(view, ValueError("it selects from something that is gone or closed to this account"), only)
         return list(found.values())
 
     @cached_property
