@@ -100,7 +100,7 @@ class _Loader:
         if path.stat().st_size > MAX_BYTES:
             raise DocumentError(f"{path.name} is past the {MAX_BYTES // 1_000_000} MB limit: load it into a database")
         problems: list[DocumentError] = []
-        if path.suffix.lower() in DELIMITED:
+        if path.suffix.lower() in DELIMITED or _is_text_export(path):
             grids = [read_delimited(path)]
         elif path.suffix.lower() in WORKBOOKS:
             grids = self._sheets(path, problems)
@@ -152,6 +152,17 @@ class _Loader:
         if len(grids) + others == 1 and grids:
             grids[0].name = path.stem
         return grids
+
+
+def _is_text_export(path: Path) -> bool:
+    """Many programs name a file of tab-separated text `.xls`."""
+    if path.suffix.lower() != ".xls":
+        return False
+    with path.open("rb") as file:
+        head = file.read(200)
+    if head.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<"):
+        raise DocumentError(f"{path.name} is HTML or XML, not a workbook: save it as xlsx or CSV")
+    return not head.startswith((b"\xd0\xcf\x11\xe0", b"PK"))
 
 
 @contextmanager

@@ -198,13 +198,14 @@ def _are_serial_days(table: Table, column: int) -> bool:
 
 
 def _date_column(table: Table, column: int, found: Survey, conventions: Conventions, where: str) -> Typed:
-    example = found.unclear_date
+    example, notes = found.unclear_date, _marker_notes(found)
     if len(found.orders) == 1 or not example:
         day_first = max(found.orders)
     elif found.orders and conventions.day_first is not None:
         day_first = conventions.day_first
     elif found.orders and "." in example:  # nowhere is the month written first with dots
         day_first = True
+        notes.append(f"has dates such as '{example}', which were read with the day first")
     else:
         problem = "and others put day and month in different orders. Write them alike"
         if found.orders:
@@ -219,7 +220,6 @@ def _date_column(table: Table, column: int, found: Survey, conventions: Conventi
     def is_stray(cell: str) -> bool:
         return not read_date(cell) and not is_marker(cell)
 
-    notes = _marker_notes(found)
     if not found.words and not found.numbers:
         return Typed("DATE", convert, notes)
     notes.append(f"has no value where {_examples(table, column, is_stray)} stands among dates")
@@ -229,9 +229,9 @@ def _date_column(table: Table, column: int, found: Survey, conventions: Conventi
 def to_numbers(chunk: str, mark: str) -> list[float | None]:
     chunk = _unguard(chunk)
     shapes = set(_shapes(chunk))
-    shapes.discard("")
-    if all(_is_bare(shape, mark) for shape in shapes):
-        return [float(cell) if cell else None for cell in _bare(chunk, mark).split(SEPARATOR)]
+    if all(_is_bare(shape, mark) for shape in shapes - {""}):
+        cells = _bare(chunk, mark).split(SEPARATOR)
+        return [float(cell) if cell else None for cell in cells] if "" in shapes else list(map(float, cells))
     cells = chunk.split(SEPARATOR)
     values = {cell: _value(cell, mark) for cell in set(cells)}
     return [values[cell] for cell in cells]
@@ -257,7 +257,8 @@ def _value(cell: str, mark: str) -> float | None:
 
 
 def _texts(chunk: str) -> list[Any]:
-    return [cell or None for cell in _unguard(chunk).replace(EXACT, "").split(SEPARATOR)]
+    cells = _unguard(chunk).replace(EXACT, "").split(SEPARATOR)
+    return cells if all(cells) else [cell or None for cell in cells]
 
 
 def _picking(wanted: Callable[[str], bool]) -> Callable[[str], list[Any]]:

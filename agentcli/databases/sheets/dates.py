@@ -40,6 +40,8 @@ def from_serial(days: float) -> str:
 
 def _day(text: str, day_first: bool) -> datetime.date:
     if numeric := _YEAR_LAST.fullmatch(text):
+        if numeric[2] == "." and len(numeric[4]) == 2 and min(len(numeric[1]), len(numeric[3])) == 1:
+            raise ValueError(text)  # 1.2.10 is as likely a version
         day, month = (numeric[1], numeric[3]) if day_first else (numeric[3], numeric[1])
         return datetime.date(_year(numeric[4]), int(month), int(day))
     if numeric := _YEAR_FIRST.fullmatch(text):

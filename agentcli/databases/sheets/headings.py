@@ -10,6 +10,7 @@ from agentcli.databases.sheets.dates import read_date
 from agentcli.databases.sheets.grid import Row, filled
 from agentcli.databases.sheets.numbers import is_marker, read_number
 
+SAMPLE_ROWS = 120
 _YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
 Cells = Sequence[str]
 
@@ -67,7 +68,7 @@ def find_heading(rows: Sequence[Row]) -> Heading:
     if _is_record(sample[at][1], sample[at + 1 :]):
         return Heading(places[at], places[at], [""] * max(len(cells) for _, cells in sample[at:]))
     first = last = at
-    while last - first < 2 and last + 2 < len(sample) and _is_split(sample[last][1], sample[last + 1 :]):
+    while last - first < 2 and last + 2 < len(sample) and _is_split(sample[last][1], sample[last + 1 :], True):
         last += 1
     while last - first < 2 and first and places[first - 1] == places[first] - 1:
         if not _is_split(sample[first - 1][1], sample[first:]):
@@ -121,8 +122,10 @@ def _is_record(cells: Cells, below: Sequence[Row]) -> bool:
     """Whether the first row has a value of the same kind wherever the rows below do."""
     values = value_columns(below)
     own = [cells[position] if position < len(cells) else "" for position in values]
-    if not values or not cells[0] or list(map(kind_of, own)) != list(values.values()) or are_labels(own):
+    if not values or not cells[0] or list(map(kind_of, own)) != list(values.values()):
         return False
+    if are_labels(own):  # years head columns, unless there is one and it has years below it
+        return len(own) == 1 and all(are_labels(row) for _, row in below)
     # Columns may be headed by a series: 1, 2, 3 or 10, 20, 30.
     series = [int(cell) for cell in own if cell.isdecimal() and len(cell) < 10]
     steps = {after - before for before, after in pairwise(series)}
@@ -130,8 +133,8 @@ def _is_record(cells: Cells, below: Sequence[Row]) -> bool:
     return not (is_rising and (len(series) > 2 or series in ([0, 1], [1, 2])))
 
 
-def _is_split(upper: Cells, rest: Sequence[Row]) -> bool:
-    """Whether `upper` names groups of the columns that the next row names."""
+def _is_split(upper: Cells, rest: Sequence[Row], is_heading: bool = False) -> bool:
+    """Whether `upper` names groups of the columns that the next row names. Unless `is_heading`, it may be a title."""
     lower, values = rest[0][1], value_columns(rest[1:])
     pairs = list(zip_longest(upper, lower, fillvalue=""))
     is_dated = all(kind_of(cell) == "date" for cell in lower[1:]) and "date" not in values.values()
@@ -146,16 +149,18 @@ def _is_split(upper: Cells, rest: Sequence[Row]) -> bool:
     stands_alone = any(top and bottom in ("", top) for top, bottom in pairs)
     repeats = len(set(filled(lower))) < len(filled(lower))
     all_span = all(n + 1 in spans for n in starts) and (len(starts) > 1 or len(filled(upper)) > 1)
-    return stands_alone or repeats or (all_span and not upper[0])
+    is_merged = any(pairs[n][0] for n in spans)
+    return stands_alone or repeats or (is_merged and is_heading) or (all_span and (is_merged or not upper[0]))
 
 
 def _are_units(cells: Cells, below: Cells) -> bool:
     """A row with only short words, each above a number: `kg`, `$`."""
-    pairs = [(cell, under) for cell, under in zip_longest(cells, below, fillvalue="") if cell]
-    return all(
-        len(cell) < 12 and kind_of(cell) == "word" and not re.search(r"[1-9]", cell) and kind_of(under) == "number"
-        for cell, under in pairs
-    ) and not (len(pairs) == 1 and cells[0])
+    pairs = [(cell, under) for cell, under in zip_longest(cells, below, fillvalue="") if kind_of(cell)]
+    if not pairs or (len(pairs) == 1 and cells[0]):
+        return False
+    return all(len(cell) < 12 and not re.search(r"[1-9]", cell) and not read_number(cell) for cell, _ in pairs) and all(
+        kind_of(under) == "number" for _, under in pairs
+    )
 
 
 def _join(rows: Sequence[Cells]) -> list[str]:

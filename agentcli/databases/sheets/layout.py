@@ -1,18 +1,22 @@
 """Finds the tables in a grid: side by side or one below another, without their titles and notes."""
 
-import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 
+from agentcli.databases.sheets.footnotes import NOTE_MARK, take_notes
 from agentcli.databases.sheets.grid import MAX_COLUMNS, Grid, Row, filled, quote_rows
-from agentcli.databases.sheets.headings import are_labels, find_heading, kind_of, size, value_columns, words_over
+from agentcli.databases.sheets.headings import (
+    SAMPLE_ROWS,
+    are_labels,
+    find_heading,
+    kind_of,
+    size,
+    value_columns,
+    words_over,
+)
+from agentcli.databases.sheets.panes import split_panes
 from agentcli.databases.sheets.table import CHUNK_ROWS, Table
 from agentcli.errors import DocumentError
-
-_SAMPLE_ROWS = 120
-_PANE_ROWS = 5000
-_TAIL_ROWS = 40
-_NOTE = re.compile(r"[*†‡¹²³]|# |\(\w\) |\[\w\] |(?:sources?|notes?)\b.*[:\s]\S|.*\w:$", re.IGNORECASE | re.DOTALL)
 
 
 class _Rows:
@@ -47,7 +51,7 @@ def find_tables(grid: Grid) -> Iterator[Table]:
         yield table
         return
     beside: list[Row] = []
-    panes = [_Rows(pane) for pane in _panes(rows, beside)]
+    panes = [_Rows(pane) for pane in split_panes(rows, beside)]
     for pane in panes:
         while pane.skip_blank():
             yield _Reader(pane, grid).read()
@@ -61,60 +65,12 @@ def _new_table(headings: Sequence[str], grid: Grid) -> Table:
     return Table(headings)
 
 
-def _panes(rows: Iterator[Row], beside: list[Row]) -> list[Iterator[Row]]:
-    """Cuts the grid at each empty column that is more than a spacer within one table. Notes go to `beside`."""
-    head = list(islice(rows, _PANE_ROWS))
-    # A title merged across the sheet bridges every gap.
-    plain = [cells for _, cells in head if len(set(cells)) > 2 or size(cells) == len(filled(cells))]
-    used = sorted({position for cells in plain for position, cell in enumerate(cells) if cell})
-    if not used:
-        return [chain(head, rows)]
-    whole: Iterator[Row] = chain(head, rows)
-    starts = [position for position in used if position - 1 not in used]
-    ends = [position + 1 for position in used if position + 1 not in used]
-    for start, end in zip(starts[1:], ends[1:], strict=True):
-        left, right = _slice(head, used[0], start), _slice(head, start, end)
-        if not any(size(cells) > 1 for _, cells in left) or _belong_together(left, right):
-            continue
-        rest: list[Row] = []
-        first = _divide(whole, used[0], start, rest)
-        if sum(size(cells) > 1 for _, cells in _slice(head, start, None)) < 2:
-            return [_divide(chain(head, rows), used[0], start, beside)]
-        # The rows to the right are complete only once those to the left have been read.
-        kept = list(first)
-        return [iter(kept), *_panes(iter(rest), beside)]
-    return [((line, cells[used[0] :]) for line, cells in whole) if used[0] and len(head) < _PANE_ROWS else whole]
-
-
-def _slice(rows: Sequence[Row], start: int, end: int | None) -> list[Row]:
-    return [(line, cells[start:end]) for line, cells in rows if any(cells[start:end])]
-
-
-def _divide(rows: Iterator[Row], start: int, cut: int, right: list[Row]) -> Iterator[Row]:
-    for line, cells in rows:
-        if any(cells[cut:]) or (right and any(right[-1][1])):
-            right.append((line, cells[cut:]))
-        yield line, cells[start:cut]
-
-
-def _belong_together(left: Sequence[Row], right: Sequence[Row]) -> bool:
-    """The right part is more columns of the left if it is headed on the same line and has no rows of its own."""
-    heading = find_heading(left[:_SAMPLE_ROWS])
-    top = left[min(heading.start, len(left) - 1)][0]
-    body = [row for row in right if row[0] >= top]
-    if not body or body[0][0] > left[max(heading.end - 1, heading.start)][0] or body[-1][0] > left[-1][0]:
-        return False
-    has_own_labels = len(body[0][1]) > 1 and 0 not in value_columns(body[1:_SAMPLE_ROWS])
-    is_labelled_values = has_own_labels and bool(value_columns(body[1:_SAMPLE_ROWS]))
-    return len(body) > 1 and not (is_labelled_values and body[-1][0] < left[-1][0])
-
-
 class _Reader:
     """Takes one table's rows, up to the end of the grid or the start of the next table."""
 
     def __init__(self, rows: _Rows, grid: Grid) -> None:
         self._rows, self._grid = rows, grid
-        heading = find_heading(rows.peek(_SAMPLE_ROWS))
+        heading = find_heading(rows.peek(SAMPLE_ROWS))
         self._titles = [row for row in rows.take(heading.start) if any(row[1])]
         self._heading = [row for row in rows.take(heading.end - heading.start) if any(row[1])]
         self._table = _new_table(heading.names, grid)
@@ -132,14 +88,16 @@ class _Reader:
 
     def read(self) -> Table:
         rows, table = self._rows, self._table
-        rows.skip_blank()
-        self._values = value_columns(self._first_block(rows.peek(_SAMPLE_ROWS)))
+        if rows.skip_blank() and self._heading and (first := rows.peek(1)[0][0]) > self._heading[-1][0] + 1:
+            table.after_gap.add(first)
+        self._values = value_columns(self._first_block(rows.peek(SAMPLE_ROWS)))
         while self._read_block() and rows.skip_blank():
-            ahead = rows.peek(_SAMPLE_ROWS)
-            if (self._body or len(table)) and self._starts_table(ahead):
+            ahead = rows.peek(SAMPLE_ROWS)
+            if self._body and (self._starts_table(ahead) or self._starts_table_of_words(ahead)):
                 break
-            self._table.after_gap.add(ahead[0][0])
-        below = self._take_notes()
+            table.after_gap.add(ahead[0][0])
+            self._pack(keep=SAMPLE_ROWS)
+        below = take_notes(self._body, table, self._values)
         self._pack(keep=0)
         for what, found in (("a title", self._titles), ("a repeated heading", self._repeats), ("a note", below)):
             if found:
@@ -174,7 +132,7 @@ class _Reader:
                     self._rows.take(taken)
                     return True
             self._rows.take(count)
-            self._pack(keep=_SAMPLE_ROWS)
+            self._pack(keep=SAMPLE_ROWS)
             count = min(count * 4, CHUNK_ROWS)
         return False
 
@@ -196,7 +154,7 @@ class _Reader:
             self._table.sections |= {0: self._table.headings[0], line: cells[0]}
         elif len(present) >= max(len(self._names[0]) if self._names else width, 2) and self._is_banner(cells):
             self._table.sections[line] = present[0]
-        elif self._grid.delimiter and any(cells[width:]) and size(cells) > 1 and not _NOTE.match(present[0]):
+        elif self._grid.delimiter and any(cells[width:]) and size(cells) > 1 and not NOTE_MARK.match(present[0]):
             raise DocumentError(
                 f"{self._grid.where}, line {line}: {len(cells)} fields under {width} headings. "
                 f"Put quotes around values that hold '{self._grid.delimiter}'"
@@ -218,6 +176,22 @@ class _Reader:
             self._table.add_chunk(self._body[:CHUNK_ROWS])
             del self._body[:CHUNK_ROWS]
 
+    def _is_capitalised(self) -> bool:
+        return not any(name.islower() for name in self._table.headings)
+
+    def _starts_table_of_words(self, ahead: Sequence[Row]) -> bool:
+        """With no values to tell a heading by, only a wide first gap is a sign, and a narrow one is mentioned."""
+        block = self._first_block(ahead)
+        if self._values or self._table.after_gap or len(self._body) < 2 or len(block) < 3 or size(block[0][1]) < 2:
+            return False
+        seen = {cell for _, cells in self._body for cell in filled(cells)}
+        if filled(block[0][1]) in self._names or seen & set(block[0][1]):
+            return False
+        if ahead[0][0] - self._body[-1][0] > 2:
+            return True
+        self._table.notes.append(f"taken for a record, not the heading of another table: {quote_rows(block[:1])}")
+        return False
+
     def _starts_table(self, ahead: Sequence[Row]) -> bool:
         """Whether what follows a blank row has a heading of its own."""
         wide = list(islice((row for row in ahead if size(row[1]) > 1), 6))
@@ -231,53 +205,15 @@ class _Reader:
         if any(words_over(cells, values) for _, cells in below[:1]) or not below:
             return False
         heads_values = words_over(heading, values)
+        if heading[0].istitle() and any(cell.islower() for cell in heading) and self._is_capitalised():
+            heads_values = 0  # a record with `pending` for a number
         if heads_values and (heads_values == len(values) or len(filled(heading)) > heads_values + 1):
             return True
         own = len(self._names[0]) if self._names else len(self._table.headings)
         is_wider = size(heading) > own and size(below[0][1]) > own
         has_words_for_values = words_over(heading, self._values) and words_over(below[0][1], self._values)
-        is_full = all(size(cells) == size(heading) for _, cells in below) and not _NOTE.match(filled(heading)[0])
+        is_full = all(size(cells) == size(heading) for _, cells in below) and not NOTE_MARK.match(filled(heading)[0])
         shares_names = bool(self._names) and bool(set(self._names[0]) & set(heading))
         is_years = bool(values) and "word" in map(kind_of, heading) and not any(are_labels(c) for _, c in below)
         has_years = is_years and sum(kind_of(cell) == "number" for cell in heading) > 1
         return is_wider or has_years or (is_full and bool(has_words_for_values or shares_names))
-
-    def _take_notes(self) -> list[Row]:
-        """Closing rows that are thinly filled, from the first that could not be a record."""
-        body, start = self._body, len(self._body)
-        width = max(len(filled(self._table.headings)), 2)
-        while start > max(len(body) - _TAIL_ROWS, 1) and self._is_thin(body[start - 1][1], width):
-            start -= 1
-        records = body[:start][-_SAMPLE_ROWS:]
-        first = next((at for at in range(start, len(body)) if self._is_note(body[at], records, width)), len(body))
-        # Below full rows, scattered words make notes of the thin rows around them.
-        if width > 3 and all(size(cells) * 3 > width * 2 for _, cells in records):
-            scattered = [cells for _, cells in body[first:] if not cells[0] and words_over(cells, self._values)]
-            first = start if scattered else first
-        notes = body[first:]
-        del body[first:]
-        return notes
-
-    def _is_thin(self, cells: list[str], width: int) -> bool:
-        present = filled(cells)
-        if _NOTE.match(present[0]) and len(present) < width:
-            return True
-        return size(cells) * 2 <= width and all(kind_of(cell) == "word" for cell in present)
-
-    def _is_note(self, row: Row, records: Sequence[Row], width: int) -> bool:
-        line, cells = row
-        text = filled(cells)[0]
-        position = cells.index(text)
-        above = [other[position] for _, other in records if position < len(other) and other[position]]
-        if _NOTE.match(text):
-            return not any(map(_NOTE.match, above))
-        is_apart = (
-            line in self._table.after_gap and len(self._table.after_gap) * 2 <= len(records) + len(self._table) + 1
-        )
-        if len(filled(self._table.headings)) < 2:
-            return is_apart and bool(self._values)
-        extra_words = len(text.split()) - max((len(cell.split()) for cell in above), default=0)
-        if words_over(cells, self._values) or extra_words > 2 or (": " in text and ": " not in "".join(above)):
-            return True
-        others_are_full = width > 2 and all(size(other) > 1 for _, other in records)
-        return is_apart and (extra_words > 0 or others_are_full)

@@ -6,26 +6,16 @@ A sum can be a coincidence (10, 20, 30), so it needs support: a label, a row unl
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from agentcli.databases.sheets.columns import to_numbers
-from agentcli.databases.sheets.grid import filled
 from agentcli.databases.sheets.numbers import read_number
-from agentcli.databases.sheets.table import CHUNK_ROWS, Table
+from agentcli.databases.sheets.sums import Sums, Vector
+from agentcli.databases.sheets.table import Table
 
-Vector = NDArray[np.float64]
-_WORDS = (
-    r"(?:sub-?|sous-|grand )?tota(?:l[ei]?s?|al|ux|lt)|(?:zwischen|gesamt|end)?summ?[ae]?|(?:ins)?gesamt|som[am]e?"
-    r"|overall|razem|ogółem|suma|celkem|spolu|összesen|yhteensä|i alt|toplam|ukupno|jumlah|итого|всего|разом|σύνολο"
-    r"|المجموع|合计|合計|总计|總計|総計|小计|小計|합계|소계"
-)
-_LABEL = re.compile(rf"(?<![^\W_])(?:{_WORDS})(?![^\W_])", re.IGNORECASE)
-_STATISTIC = re.compile(r"(?:average|avg|mean|median|count|min(?:imum)?|max(?:imum)?)[.:]?", re.IGNORECASE)
-_COLUMNS = 8
-_READ_ROWS = 5000
+_MEAN = re.compile(r"average|avg|mean", re.IGNORECASE)
+_STATISTIC = re.compile(rf"{_MEAN.pattern}|median|count|min(?:imum)?|max(?:imum)?", re.IGNORECASE)
+_SMALL_GROUP = 50
 _NESTED_GROUPS = 40
 _CONVINCING = 3
 _CERTAIN = 5
@@ -58,77 +48,38 @@ def find_totals(table: Table, marks: dict[int, str]) -> Totals:
     """`marks` gives the columns of numbers, each with its decimal mark."""
     if len(table) < 2:
         return Totals()
-    sums = _Sums(table, marks)
+    sums = Sums(table, marks)
     below, doubted = _Search(sums, upward=False).totals()
     if not below:
         below, _ = _Search(sums, upward=True).totals()
-    found = set(below) | set(sums.closing_summaries(below))
+    found = set(below) | set(_outer_summaries(sums, set(below)))
     labelled = {index for index in sums.labelled if sums.is_only_label(index)}
     return Totals(sorted(found), sorted((labelled | set(doubted)) - found))
 
 
-class _Sums:
-    """The running sums of a table's columns, and what its rows look like."""
-
-    def __init__(self, table: Table, marks: dict[int, str]) -> None:
-        self.table, self.count = table, len(table)
-        chosen = list(marks)
-        # Amounts are usually last, after the keys.
-        self.columns = chosen if len(table) <= _READ_ROWS else chosen[-_COLUMNS:]
-        self.running = np.zeros((self.count + 1, len(self.columns)))
-        for place, column in enumerate(self.columns):
-            for number, chunk in enumerate(table.chunks(column)):
-                values = np.nan_to_num(np.array(to_numbers(chunk, marks[column]), dtype=float))
-                self.running[1 + number * CHUNK_ROWS :][: len(values), place] = values
-        np.cumsum(self.running, axis=0, out=self.running)
-        self._texts = [column for column in range(len(table.headings)) if column not in marks]
-        read = range(self.count) if self.count <= _READ_ROWS else [0, *range(self.count - 10, self.count)]
-        self.labelled = {index for index in read if self.has_label(index)}
-        sample = [table.row(index)[1] for index in range(min(self.count, 200))]
-        records = [cells for index, cells in enumerate(sample) if index not in self.labelled] or sample
-        self._usual = [c for c in range(len(table.headings)) if sum(bool(r[c]) for r in records) * 2 > len(records)]
-
-    def cells(self, index: int) -> list[str]:
-        return self.table.row(index)[1]
-
-    def has_label(self, index: int) -> bool:
-        return any(_LABEL.search(cell) for cell in filled(self.cells(index))[:3] if len(cell) < 60)
-
-    def is_only_label(self, index: int) -> bool:
-        return bool(_LABEL.fullmatch(filled(self.cells(index))[0].strip(" :*")))
-
-    def is_unlike_records(self, index: int) -> bool:
-        """A cell that records fill is empty, or the label runs over several or stands among numbers."""
-        cells = self.cells(index)
-        if any(not cells[column] for column in self._usual if column in self._texts or column == 0):
-            return True
-        labels = [cell for cell in cells if _LABEL.search(cell)]
-        return len(labels) > len(set(labels)) or any(_LABEL.search(cells[column]) for column in self.columns)
-
-    def labels(self, index: int) -> int:
-        return sum(bool(self.cells(index)[column]) for column in self._texts)
-
-    def closing_summaries(self, totals: Sequence[int]) -> Iterator[int]:
-        """Last rows that say what they are and look it, even if the sum is out of date or the row is an average."""
-        for index in range(self.count - 1, max(self.count - 8, 1), -1):
-            label = filled(self.cells(index))[0]
-            if index in totals:
-                continue
-            is_named = self.is_only_label(index) or _STATISTIC.fullmatch(label)
-            follows_total = _STATISTIC.fullmatch(label) and any(0 < index - total < 4 for total in totals)
-            if not ((is_named and self.is_unlike_records(index)) or follows_total or self._is_mean(index, label)):
-                return
+def _outer_summaries(sums: Sums, found: set[int]) -> Iterator[int]:
+    """First and last rows that say what they are: a total that is out of date or is zero, or an average."""
+    records = sums.running[-1] - sum(map(sums.values, found))
+    for index in (*range(sums.count - 1, max(sums.count - 8, 0), -1), 0):
+        if index in found:
+            continue
+        own, name = sums.values(index), sums.name(index)
+        is_whole = bool(sums.columns) and np.allclose(own * 2, records)
+        is_mean = (np.isclose(own, sums.running[index] / max(index, 1), rtol=0.005) & (own != 0)).any()
+        is_closing = index > 1 and all(later in found for later in range(index + 1, sums.count))
+        if sums.is_only_label(index):
+            is_summary = is_whole or (is_closing and sums.oddness(index) > 0)
+        else:
+            follows_total = any(0 < index - total < 4 for total in found)
+            is_summary = bool((_MEAN.fullmatch(name) and is_mean) or (_STATISTIC.fullmatch(name) and follows_total))
+        if is_summary:
             yield index
-
-    def _is_mean(self, index: int, label: str) -> bool:
-        own, mean = self.running[index + 1] - self.running[index], self.running[index] / index
-        return bool(_STATISTIC.fullmatch(label) and (np.isclose(own, mean, rtol=0.005) & (own != 0)).any())
 
 
 class _Search:
     """Walks down the rows, or up them for totals that stand above their parts. Positions count along the walk."""
 
-    def __init__(self, sums: _Sums, upward: bool) -> None:
+    def __init__(self, sums: Sums, upward: bool) -> None:
         self._sums, self._upward = sums, upward
         self._running = sums.running[::-1] if upward else sums.running
         self._sign = -1 if upward else 1
@@ -143,18 +94,23 @@ class _Search:
     def totals(self) -> tuple[list[int], list[int]]:
         """Weak sums count if together they cover the table, as subtotals do. Otherwise each must stand alone."""
         needed = _CERTAIN if self._upward else _CONVINCING
-        matches = list(self._walk(0))
         last = self._index(self._sums.count - 1)
-        covers = bool(matches) and matches[-1].index == last
-        weak = [match for match in matches if match.support < needed]
-        # One weak sum beside convincing ones is a coincidence; several that leave no row out are not.
-        is_chain = len(weak) > 1 or not weak or (len(matches) > 1 and weak[0].support > 1)
-        if covers and is_chain and sum(match.support for match in matches) >= needed + len(weak) // 2:
-            return [match.index for match in matches], []
-        sure = [match.index for match in self._walk(needed)]
-        return sure, [last] if covers and last not in sure and matches[-1].support > 0 else []
+        doubted = []
+        for least in (0, 1):  # 10, 20, 30 may be a group and its subtotal, or the start of a longer group
+            matches = list(self._walk(least, least))
+            if not matches:
+                break
+            if matches[-1].index != last:
+                continue
+            weak = [match for match in matches if match.support < needed]
+            is_chain = not weak or (len(matches) > 1 and (len(weak) > 1 or weak[0].support > 0))
+            if is_chain and sum(match.support for match in matches) >= _CONVINCING + len(weak) // 2:
+                return [match.index for match in matches], []
+            doubted = [match.index for match in matches] if sum(match.support for match in matches) > 1 else []
+        return [match.index for match in self._walk(needed + _CONVINCING, needed)], doubted
 
-    def _walk(self, needed: int) -> Iterator[_Match]:
+    def _walk(self, inner: int, closing: int) -> Iterator[_Match]:
+        """Gives the totals that have this much support, within the table or at its end."""
         starts = [_Start(0, 0, self._before(0, 1)[0])]
         removed, taken, position = np.zeros(len(self._sums.columns)), 0, 1
         while self._sums.columns and (position := self._next_candidate(position, starts, removed)) < self._sums.count:
@@ -164,7 +120,7 @@ class _Search:
             for start in [*options, *self._unmarked_starts(position, starts[-1], removed, after - before)]:
                 parts = position - taken - start.records
                 match = self._match(position, after - before, before - removed - start.sums, parts, taken > 0)
-                if match and (match.is_labelled or match.support >= (needed if is_last or not needed else needed + 3)):
+                if match and (match.is_labelled or match.support >= (closing if is_last else inner)):
                     yield match
                     removed, taken = removed + after - before, taken + 1
                     while starts[-1].position > start.position:
@@ -203,28 +159,38 @@ class _Search:
         sums, index = self._sums, self._index(position)
         cells = [sums.cells(index)[column] for column in sums.columns]
         present = np.array([read_number(cell) is not None for cell in cells]) & (np.abs(own) > 1e-9)
-        is_labelled, is_unlike = sums.has_label(index), sums.is_unlike_records(index)
+        is_labelled, oddness = sums.has_label(index), sums.oddness(index)
         allowed = 1e-6 + np.abs(own) * 1e-9
-        if is_labelled or is_unlike:
-            # Each part may have been rounded after the total was worked out.
-            steps = np.array([10.0 ** -len(m[1]) if (m := re.search(r"[.,](\d\d?)\D*$", c)) else 1 for c in cells])
-            allowed = np.maximum(allowed, np.minimum(steps * (parts + 1) / 2, np.abs(own) * 0.02) * is_labelled)
+        if is_labelled:
+            allowed = np.maximum(allowed, np.minimum(_rounding(cells) * (parts + 1), np.abs(own) * 0.02))
         equal = present & (np.abs(own - summed) <= allowed)
         agreed, others = int(equal.sum()), int(present.sum() - equal.sum())
-        if not agreed or parts < 1 or (parts == 1 and (others > agreed or not (is_labelled or is_unlike))):
+        if not agreed or parts < 1:
             return None
-        if parts == 1 and not (has_others or (is_labelled and (is_unlike or position < sums.count - 1))):
-            return None
-        if is_labelled and (is_unlike or agreed >= others or sums.is_only_label(index)):
+        if parts == 1:  # a group of one, or just two rows alike
+            is_marked = is_labelled and (oddness or (not others and position < sums.count - 1))
+            if others > agreed or not (is_marked or (has_others and (is_labelled or oddness)) or oddness == 2):
+                return None
+        if is_labelled and (oddness or agreed >= others or sums.is_only_label(index)):
             return _Match(index, _CERTAIN + 1, True)
-        if others and not is_unlike and agreed < max(others, 2):
+        if not oddness and ((others and agreed < max(others, 2)) or sums.has_key(index, equal[0])):
             return None
-        if parts == 2:
-            # 1, 2, 3 and 10, 20, 30 count up.
-            steps_up = [after - before for before, after in pairwise(self._before(position - 2, position + 1))]
-            equal &= ~np.isclose(steps_up[0] * 2, steps_up[1]) | is_unlike
-        digits = sum(len(f"{abs(value):.6f}".replace(".", "").strip("0")) for value in own[equal])
-        support = digits + min(max(parts - 2, 0), 2) - 2 * others * (not is_unlike)
-        if is_unlike:
-            return _Match(index, support + 2, False)
-        return _Match(index, support - min(max(sums.labels(index) - 1, 0), 2), False)
+        if parts <= _SMALL_GROUP:  # zeros add nothing to the evidence
+            addends = np.diff(self._before(position - parts, position + 1), axis=0)[:, equal]
+            if (addends != 0).sum(axis=0).max() < 2 and not oddness:
+                return None
+        if parts == 2 and oddness < 2:
+            first, second = np.diff(self._before(position - 2, position + 1), axis=0)
+            equal &= ~np.isclose(first * 2, second)  # 1, 2, 3 and 10, 20, 30 count up
+        # Equalling the row above is common, however long the number.
+        digits = sum(len(f"{abs(value):.6f}".replace(".", "").strip("0")) for value in own[equal]) if parts > 1 else 0
+        support = digits + min(max(parts - 2, 0), 2)
+        if oddness:
+            return _Match(index, support + oddness, False)
+        return _Match(index, support - 2 * others - min(max(sums.texts(index) - 1, 0), 2), False)
+
+
+def _rounding(cells: Sequence[str]) -> Vector:
+    """How far rounding may have moved each number."""
+    decimals = (re.search(r"[.,](\d\d?)\D*$", cell) for cell in cells)
+    return np.array([0.5 / 10 ** len(found[1]) if found else 0.5 for found in decimals])
