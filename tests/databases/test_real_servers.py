@@ -198,6 +198,13 @@ def test_a_slow_query_is_cancelled_and_hidden_tables_stay_hidden(server, tool, m
     assert sql("What does Rex cost?").table.rows == ((10.5,),) and "secrets" not in model.prompt()
 
 
+def test_one_slow_call_does_not_outlast_duckdbs_time_out(load):
+    with services.duckdb() as (url, execute, _):
+        execute(SETUP[0])
+        with pytest.raises(ToolError, match="timed out"):
+            load(url, timeout=1).query("SELECT levenshtein(repeat('a', 900000), repeat('b', 900000))")
+
+
 def test_no_spelling_reaches_a_hidden_table(server, load):
     kind, url, _, _ = server
     loaded, reached = load(url, tables=["pets"]), []

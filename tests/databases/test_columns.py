@@ -1,0 +1,89 @@
+"""What type a sheet's column gets."""
+
+import pytest
+
+from agentcli.errors import DocumentError
+from tests.support.tables import delimited
+
+
+@pytest.fixture
+def column(load):
+    def read(cells, heading="Value", **settings):
+        rows = [["Key", heading], *([f"k{number}", cell] for number, cell in enumerate(cells))]
+        loaded = load(delimited("t.csv", rows), **settings)
+        return [row[1] for row in loaded.rows()], loaded
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        *(
+            (cell, 1200.5)
+            for cell in ("₹1,200.50", "R$ 1,200.50", "CHF 1'200.50", "1 200.50 zł", "1200.5 kr", "R 1200.50")
+        ),
+        *((cell, -1200) for cell in ("$ (1,200)", "($1,200)", "-£1,200", "US$-1,200", "1,200-", "(1,200) €", "−1200")),
+        *((cell, None) for cell in ("n.a.", "..", "tbc", "TBD", "-", "#N/A", "NULL", "?", ":")),
+        *((cell, 120) for cell in ("$120¹", "120*", "120[a]", "1.2E+2", "120%")),
+        ("$ -", 0),
+    ],
+)
+def test_a_marker_or_currency_leaves_a_column_of_numbers(column, cell, value):
+    assert column(["900", cell, "85"])[0] == [900, value, 85]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2.1", "2.2", "2.2b"],
+        ["2.8", "2.9", "2.10"],
+        ["1.2.10", "1.3.11"],
+        ["41E2", "7000", "5120"],
+        ["007", "120", "45"],
+        ["R12", "R13", "R20"],
+        ["2001", "2002–03", "2004"],
+        ["1234567890123456789", "5", "9"],
+        ["None", "NA", "Red"],
+    ],
+)
+def test_identifiers_stay_as_they_are_written(column, cells):
+    assert column(cells)[0] == cells
+
+
+@pytest.mark.parametrize("heading", ["Visits per day", "Paid to date", "Day rate", "Date fee", "Amount"])
+def test_an_amount_is_no_date_whatever_its_heading(column, heading):
+    assert column(["25013", "41877"], heading)[0] == [25013, 41877]
+
+
+def test_a_count_of_days_under_a_dates_heading_is_a_date_and_says_so(column):
+    values, loaded = column(["45376", "45384"], "Due date")
+    assert values == ["2024-03-25", "2024-04-02"] and "count of days" in loaded.said
+
+
+@pytest.mark.parametrize("cell", ["9 May 1851", "May 9th, 1851", "1851/5/9", "Fri, 09-May-1851", "1851年5月9日"])
+def test_dates_are_read_in_any_spelling(column, cell):
+    assert column([cell, "2020-01-31", "tbd"])[0] == ["1851-05-09", "2020-01-31", None]
+
+
+def test_a_word_among_numbers_is_kept_beside_them(column):
+    _, loaded = column(["4", "9", "retired", "2"])
+    assert loaded.query("SELECT max(Value), max(Value_text) FROM t") == [(9, "retired")]
+    assert "'retired' (line 4)" in loaded.said
+
+
+def test_mixed_currencies_are_named_and_kept(column):
+    _, loaded = column(["$5", "€7"])
+    assert loaded.rows() == [("k0", 5, "$5"), ("k1", 7, "€7")] and "mixes $ and €" in loaded.said
+
+
+@pytest.mark.parametrize("cells", [["1,5", "2.25"], ["13/01/2024", "01/13/2024"]])
+def test_spellings_that_contradict_each_other_are_an_error(column, cells):
+    with pytest.raises(DocumentError, match=r"column Value, line 2.*Write them alike"):
+        column(cells)
+
+
+def test_the_last_row_of_a_long_file_counts_towards_the_type(column):
+    values, _ = column([*["7"] * 4500, "0.5"])
+    assert values[-1] == 0.5
+    assert column([*["7"] * 4500, "007"])[0][0] == "7"
