@@ -46,7 +46,7 @@ def passages_of(document: Document, size: int) -> list[Passage]:
             lead = _text(pieces)
             if len(lead) > size / 3:
                 close()
-                lead = block.caption[-size // 4 :]
+                lead = _ending(block.caption, size // 4)
             passages += _table(block, lead, section, size, pieces[0].line if pieces else block.line)
             pieces.clear()
             has_body = False
@@ -64,6 +64,11 @@ def passages_of(document: Document, size: int) -> list[Passage]:
 
 def _text(pieces: Iterable[_Piece]) -> str:
     return "\n".join(piece.text for piece in pieces)
+
+
+def _ending(text: str, limit: int) -> str:
+    """The last whole words that fit."""
+    return text if len(text) <= limit else text[-limit - 1 :].split(" ", 1)[-1]
 
 
 def _groups(blocks: Sequence[Block]) -> list[list[Block]]:

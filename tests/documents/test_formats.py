@@ -166,6 +166,11 @@ def test_a_heading_that_lost_its_span_covers_only_the_columns_that_it_fits(head,
     assert [cell.column for cell in read(html(writers.html_table(rows))).blocks[0].cells] == columns
 
 
+def test_a_name_loses_its_footnotes_mark_but_not_its_unit():
+    table = "|Tank|Unit|Size (m)|\n|-|-|-|\n|Fuel (1)|l|40|\n|Ice (a)|t|2|"
+    assert cells(saved("a.md", table)) == ["Fuel (l), Size (m): 40", "Ice (t), Size (m): 2"]
+
+
 def test_new_headings_part_of_the_way_down_hold_for_the_rows_after_them():
     table = "| |2024|2023|\n|-|-|-|\n|Sales|7|8|\n| |2022|2021|\n|Sales|5|6|"
     assert cells(saved("a.md", table)) == ["Sales, 2024: 7", "Sales, 2023: 8", "Sales, 2022: 5", "Sales, 2021: 6"]

@@ -23,6 +23,7 @@ _SETTINGS = {
     "line_length_limit": 10**8,
 }
 _LEFT_OUT = {"comment", "substitution_definition", "target", "pending", "label"}
+_ADMONITIONS = {"attention", "caution", "danger", "error", "hint", "important", "note", "tip", "warning"}
 _PARAGRAPHS = {"paragraph", "term", "line", "caption", "rubric", "attribution", "option_group", "subtitle", "title"}
 _NUMBER_STYLES = {
     "loweralpha": "lowerLetter", "upperalpha": "upperLetter", "lowerroman": "lowerRoman", "upperroman": "upperRoman",
@@ -59,6 +60,9 @@ def _blocks(parent: Any, builder: Builder, level: int) -> None:
             # Its message is left out, and the text that could not be parsed is kept.
             builder.line = node.get("line") or builder.line
             builder.code("\n".join(child.astext() for child in node.children if child.tagname == "literal_block"))
+        elif tag in _ADMONITIONS:
+            builder.text(f"{tag.capitalize()}:")
+            _blocks(node, builder, level)
         elif tag not in _LEFT_OUT:
             _blocks(node, builder, level + (tag == "section"))
 

@@ -37,6 +37,7 @@ def table_block(grid: Grid, page: int, caption: str, text_above: str) -> Block:
     for number, line in enumerate(grid.lines):
         cells = []
         label, named_by = _row_name(line)
+        label = _name(label)
         own = read_period(line.label) or read_period(line.group)
         values = line.values | ({-1: line.label} if named_by is not None and line.label else {})
         if units in values and not VALUE.fullmatch(unit := values[units]) and units != named_by and len(unit) <= 12:
@@ -47,7 +48,7 @@ def table_block(grid: Grid, page: int, caption: str, text_above: str) -> Block:
             heading = grid.headings[column] if column >= 0 else grid.corner
             value = without_note(value) if VALUE.fullmatch(value) else value
             group = "" if UNIT_NOTE.match(line.group.lstrip("(")) else line.group
-            cell = Cell(without_marks(label), without_marks(heading), value, group=group)
+            cell = Cell(label, _name(heading), value, group=group)
             if VALUE.fullmatch(value):
                 cell = replace(cell, value=signs.get((number, column), "") + value, unit=_unit(cell, note))
             cells.append(replace(cell, period=_period(periods[column] if column >= 0 else None, own, whole)))
@@ -70,6 +71,11 @@ def _notes_for_all(grid: Grid) -> list[str]:
     first = next((line.values.values() for line in grid.lines if line.values), [""])
     all_money = all(value.lstrip("(")[:1] in tuple(CURRENCIES) for value in first)
     return [h for h, note in noted.items() if all_money or not terms(without_periods(h[: note.start()]))]
+
+
+def _name(printed: str) -> str:
+    """A letter in brackets is a footnote's mark, unless it is a common unit, as in "Volume (l)"."""
+    return printed if re.search(r"[^)] \([ghlmst]\)$", printed) else without_marks(printed)
 
 
 def _row_name(line: Line) -> tuple[str, int | None]:
