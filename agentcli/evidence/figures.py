@@ -147,7 +147,9 @@ def _pattern(decimal: str) -> re.Pattern[str]:
 
 def _figure(found: re.Match[str], decimal: str) -> Figure:
     bracketed = bool(found["close"] and (found["open"] or found["open2"]))
-    start = found.start() + bool(found["open"] and not bracketed)
+    start = found.start()
+    while not bracketed and found.string[start] == "(":
+        start += 1
     end, scale = found.end(), _power(found["scale"] or found["short"] or "")
     metres_or_bytes = found["short"] in ("m", "b", "B") and not found["currency"]
     if metres_or_bytes or (found["close"] and not bracketed):
@@ -185,10 +187,15 @@ def _number(digits: str, decimal: str) -> Decimal:
     return Decimal(digits.replace(".", "").replace(",", ".") if continental else digits.replace(",", ""))
 
 
+def scale_word(scale: int) -> str:
+    """` million` for 6, with its leading space."""
+    return next((f" {name}" for name, power in {**SCALES, "lakh": 5, "crore": 7}.items() if power == scale), "")
+
+
 def written(value: float, like: Figure | None = None, places: int | None = None) -> str:
     """A value in the manner of another figure: its currency, scale and decimal places."""
     scale = like.scale if like else 0
     if places is None:
         places = max(-int(like.number.as_tuple().exponent), 0) if like else 2
-    word = next((f" {name}" for name, power in SCALES.items() if power == scale), "")
+    word = scale_word(scale)
     return f"{'-' * (value < 0)}{like.currency if like else ''}{abs(value) / 10**scale:,.{places}f}{word}"
