@@ -1,48 +1,69 @@
 """Turns a worker's final text into a checked answer with a status."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import replace
 
+from agentcli.agents.declines import leaves_open, says_not_found
 from agentcli.agents.final import NOT_FOUND, Final
-from agentcli.evidence.check import check
+from agentcli.evidence.check import Verdict, check
 from agentcli.evidence.model import Evidence
-from agentcli.text.sentences import shorten
+from agentcli.evidence.receipts import Problem
+from agentcli.evidence.tracing import QUESTION
+from agentcli.text.sentences import shorten, squeeze
 from agentcli.trace.events import Answer, Retry, Status
-from agentcli.trace.task import Task, places
+from agentcli.trace.task import Step, Task, places
 
 REPAIR = (
-    "Your answer has figures that the evidence does not support:\n{problems}\n"
-    "Correct them from the results, or leave them out. "
+    "The evidence does not support all of your answer:\n{problems}\n"
+    "Write the whole answer again, with these mended. "
     f'If the sources do not hold the answer, begin with "{NOT_FOUND}".'
 )
 OWN_KNOWLEDGE = "From the model's own knowledge"
-# An answer is plain text, and its sources come from the evidence, so the model's own citations are dropped.
-_CITATION = re.compile(r" ?(?:\[\d{1,2}\](?!\()|【[^】]*】|\[[^\[\]]+, page \d+\])")
+UNTRACED = "no source that was read supports it"
+_MOST_PROBLEMS = 12
 
 
 def evidence_of(*tasks: Task) -> list[Evidence]:
-    """All that a figure may be traced to, in the order of time: the user's words and the tools' results."""
+    """All that a claim may be traced to, in the order of time: the user's words and the tools' results."""
     found: list[Evidence] = []
     for task in tasks:
-        own_words = [task.question.text, *task.notes("guidance"), *task.notes("context")]
+        found.append(Evidence("user", "you", task.question.text, section=QUESTION))
+        own_words = [*task.notes("guidance"), *task.notes("context")]
         own_words += [step.input for step in task.completed_steps if step.action.by == "user"]
-        found += [*(Evidence("user", "you", text) for text in own_words), *task.evidence]
+        found += [Evidence("user", "you", text) for text in own_words]
+        for step in task.completed_steps:
+            # A query says what its rows are, as a caption does for a table.
+            found += [replace(item, caption=step.result.sql or item.caption) for item in step.result.evidence]
     return found
 
 
 def judge(final: Final, task: Task, earlier: Sequence[Task], verify: str, limit: str = "") -> Answer | Retry:
-    """The answer, or under `repair` the problem to send back, once."""
-    text = _CITATION.sub("", final.text).strip() if final.by == "model" else final.text
-    verdict = check(text, task.standalone, evidence_of(task), evidence_of(*earlier))
-    problems = verdict.problems if verify != "off" and not final.gives_up else []
+    """The answer, or under `repair` the problems to send back, once."""
+    verdict = check(final.text, task.standalone, evidence_of(task), evidence_of(*earlier))
+    steps = _consulted(task)
+    found = final.found and not (final.by == "model" and says_not_found(verdict))
+    traced = not final.gives_up and any(claim.status in ("sourced", "computed") for claim in verdict.claims)
+    if steps and all(step.result.status == "error" for step in steps) and not traced and not limit:
+        note = f"{steps[-1].action.tool} gave no result: {shorten(squeeze(steps[-1].result.text), 300)}"
+        return Answer(verdict.text.strip(), "error", final.thought, final.by, note=note)
+    checks = verify != "off" and not final.gives_up
+    if checks and found and final.by == "model" and _needs_a_source(steps) and not verdict.problems:
+        verdict = _with_open_question(verdict, task)
+    problems = [problem for claim in verdict.claims for problem in claim.problems] if checks else []
     repaired = any(retry.kind == "unsupported" for retry in task.all(Retry))
     if problems and verify == "repair" and final.by == "model" and not repaired and not limit:
-        return Retry("unsupported", text, REPAIR.format(problems="\n".join(f"- {problem}" for problem in problems)))
-    status: Status = "limit" if limit else "not_found" if not final.found else "unverified" if problems else "answered"
-    note = limit or _provenance(final, task, cited=bool(verdict.sources))
-    figures = () if verify == "off" or final.gives_up else verdict.figures
-    sources = verdict.sources if final.found or figures else ()
-    return Answer(text, status, final.thought, final.by, sources, figures, note=note)
+        return Retry("unsupported", final.text, _repair(problems))
+    return Answer(
+        verdict.text.strip(),
+        _status(limit, found, bool(problems or final.doubt)),
+        final.thought,
+        final.by,
+        verdict.sources,
+        verdict.figures if checks else (),
+        note=limit or final.doubt or _provenance(final, task, found, cited=bool(verdict.sources)),
+        claims=verdict.claims if checks else (),
+        read=verdict.read,
+    )
 
 
 def best_so_far(task: Task) -> Final:
@@ -56,12 +77,49 @@ def best_so_far(task: Task) -> Final:
     )
 
 
-def _provenance(final: Final, task: Task, cited: bool) -> str:
-    """Where an answer with no sources comes from, or where was looked in vain."""
+def _status(limit: str, found: bool, has_problems: bool) -> Status:
+    if limit:
+        return "limit"
+    if not found:
+        return "not_found"
+    return "unverified" if has_problems else "answered"
+
+
+def _consulted(task: Task) -> list[Step]:
+    """The steps that ran a tool, other than one that only asks a model."""
     ran = [step for step in task.completed_steps if not step.observation.guard]
-    consulted = [step for step in ran if not any(item.kind == "model" for item in step.result.evidence)]
-    if not final.found:
+    return [step for step in ran if not any(item.kind == "model" for item in step.result.evidence)]
+
+
+def _needs_a_source(steps: Sequence[Step]) -> bool:
+    """After a search, an answer must rest on what was found. After an action, "It is sent" need not."""
+    kinds = {item.kind for step in steps for item in step.result.evidence}
+    return bool(steps) and (not kinds or bool(kinds & {"passage", "cell", "article", "rows"})) and "tool" not in kinds
+
+
+def _with_open_question(verdict: Verdict, task: Task) -> Verdict:
+    if not verdict.claims or not leaves_open(verdict, task.standalone, task.evidence):
+        return verdict
+    opening = verdict.claims[0]
+    problem = Problem(
+        shorten(opening.text, 120), UNTRACED, "Cite the result that says so, and keep close to its words."
+    )
+    return replace(verdict, claims=(replace(opening, status="unsupported", problems=(problem,)), *verdict.claims[1:]))
+
+
+def _repair(problems: Sequence[Problem]) -> str:
+    lines = [f"- {problem.text}: {problem.note}\n  {squeeze(problem.remedy)}" for problem in dict.fromkeys(problems)]
+    if len(lines) > _MOST_PROBLEMS:
+        lines[_MOST_PROBLEMS:] = [f"- and {len(lines) - _MOST_PROBLEMS} more like these"]
+    return REPAIR.format(problems="\n".join(lines))
+
+
+def _provenance(final: Final, task: Task, found: bool, cited: bool) -> str:
+    """Where an answer with no sources comes from, or where was looked in vain."""
+    consulted = _consulted(task)
+    if not found:
         return f"Looked in {places(consulted)}." if consulted and final.by == "model" else ""
-    if cited or any(step.result.status == "ok" for step in consulted) or (final.by == "code" and consulted == ran):
+    asked_a_model = any(item.kind == "model" for item in task.evidence)
+    if cited or any(step.result.status == "ok" for step in consulted) or (final.by == "code" and not asked_a_model):
         return ""
     return f"{OWN_KNOWLEDGE}: {'the tools found nothing' if consulted else 'no source was consulted'}."

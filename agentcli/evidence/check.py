@@ -1,163 +1,163 @@
-"""Checks each figure of an answer against the evidence, by code alone, and picks the answer's sources."""
+"""Checks each claim of an answer against the evidence, by code alone, and picks the sources that support it."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import permutations
 
-from agentcli.evidence.claims import Claim, claims_in, mismatch, only_repeats
-from agentcli.evidence.figures import Figure
-from agentcli.evidence.ledger import Entry, Ledger
+from agentcli.evidence.agreement import Setting
+from agentcli.evidence.claims import Claim, claims_in, scales_noted, words_of
+from agentcli.evidence.ledger import Ledger
+from agentcli.evidence.marks import without_marks
 from agentcli.evidence.model import Evidence
-from agentcli.evidence.receipts import CheckedFigure, FigureStatus, Source
-from agentcli.text.sentences import sentences, shorten
-from agentcli.text.words import terms
+from agentcli.evidence.names import QUOTATION, Found, Glossary
+from agentcli.evidence.prose import Lines
+from agentcli.evidence.receipts import CheckedClaim, CheckedFigure, ClaimStatus, Problem, Source
+from agentcli.evidence.tracing import QUESTION, Receipt, Tracer
+from agentcli.evidence.vocabulary import is_foreign
+from agentcli.text.sentences import shorten
+from agentcli.text.words import words
 
-_MOST_OPERANDS = 24
-_COUNTING = re.compile(r" (?:of the )?(?:quarter|filing|report|document|period|source|month|year|step|row|result)s?\b")
+_SHORTEST_QUOTATION = 3
+"""Fewer words in quotation marks are as likely a term as a quotation."""
 
 
 @dataclass(frozen=True)
 class Verdict:
+    text: str
+    """The answer without its citation marks. All offsets are in this."""
+    claims: tuple[CheckedClaim, ...]
     figures: tuple[CheckedFigure, ...]
     sources: tuple[Source, ...]
+    read: tuple[Source, ...]
+    """The places that were read and support no claim."""
 
     @property
     def problems(self) -> list[str]:
-        return [f"{figure.text}: {figure.note}" for figure in self.figures if figure.status == "unsupported"]
+        return [f"{problem.text}: {problem.note}" for claim in self.claims for problem in claim.problems]
+
+
+class _Sources:
+    """The answer's sources, each listed once."""
+
+    def __init__(self) -> None:
+        self.found: list[Source] = []
+        self._numbers: dict[Source, int] = {}
+
+    def add(self, sources: Iterable[Source]) -> tuple[int, ...]:
+        numbers = []
+        for source in sources:
+            number = self._numbers.setdefault(replace(source, marks=()), len(self.found))
+            if number == len(self.found):
+                self.found.append(source)
+            else:
+                self.found[number] = replace(
+                    source, marks=tuple(dict.fromkeys(self.found[number].marks + source.marks))
+                )
+            numbers.append(number)
+        return tuple(dict.fromkeys(numbers))
 
 
 def check(answer: str, question: str, evidence: Sequence[Evidence], earlier: Sequence[Evidence] = ()) -> Verdict:
-    """`earlier` is the evidence of a chat's earlier turns: a figure may rest on it, but a mere shared word may not."""
-    ledger = Ledger([*earlier, *evidence])
-    sources: list[Source] = []
-    claims = claims_in(answer, question)
-    traced = [_trace(claim, ledger) for claim in claims]
-    known: list[tuple[Figure, tuple[Entry, ...]]] = [
-        (claim.figure, (entry,)) for claim, (entry, _) in zip(claims, traced, strict=True) if entry
-    ]
-    figures = []
-    for claim, (entry, problem) in zip(claims, traced, strict=True):
-        figure = claim.figure
-        if entry:
-            note = entry.line if entry.computed else "given by you" if entry.evidence.kind == "user" else ""
-            status: FigureStatus = "computed" if entry.computed else "sourced"
-            figures.append(CheckedFigure(figure.text, status, figure.start, note, _cite((entry,), sources)))
-        elif worked := _recompute(figure, known):
-            known.append((figure, worked[1]))
-            figures.append(CheckedFigure(figure.text, "computed", figure.start, worked[0], _cite(worked[1], sources)))
-        elif not _is_incidental(claim, answer, alone=len(claims) == 1):
-            figures.append(CheckedFigure(figure.text, "unsupported", figure.start, problem))
-    untainted = [item for item in evidence if not any(entry.evidence is item for entry in ledger.tainted)]
-    for source in _supporting(answer, question, untainted, [figure.start for figure in figures if figure.sources]):
-        _add(source, sources)
-    return Verdict(tuple(figures), tuple(sources))
+    """`earlier` is the evidence of a chat's earlier turns: a figure or name may rest on it, but a mere word may not."""
+    text, marks = without_marks(answer, {item.id for item in (*earlier, *evidence)} - {0})
+    # Numbers restart with each question, so a mark never means an earlier turn's piece.
+    everything = [*(replace(item, id=0) for item in earlier), *evidence]
+    everything = [replace(i, section=QUESTION) if i.kind == "user" and i.text == question else i for i in everything]
+    asked = words_of(question)
+    if all(item.kind == "user" for item in evidence):  # "Say that again" is about what was asked before
+        asked = asked.union(*[words_of(item.text) for item in earlier if item.section == QUESTION][-1:])
+    ledger = Ledger(everything, f"{question} {text}")
+    setting = Setting(ledger, question, asked, scales_noted(f"{question} {text}"), is_foreign(f"{question} {text}"))
+    tainted = {id(fact.evidence) for fact in ledger.tainted}
+    trusted = [item for item in everything if id(item) not in tainted]
+    consulted = [item for item in evidence if item.kind not in ("user", "model") and id(item) not in tainted]
+    glossary = Glossary(trusted, question) if any(item.kind != "calculation" for item in consulted) else None
+    claims = claims_in(text, question, marks)
+    tracer, lines, sources = Tracer(claims, setting), Lines(consulted, question), _Sources()
+    quotations = _quotations(text, claims, glossary)
+    checked, figures = [], []
+    for number, (claim, receipts) in enumerate(zip(claims, tracer.receipts, strict=True)):
+        quoted, problems = quotations.get(number, ([], []))
+        own = []
+        for place, receipt in sorted(receipts.items()):
+            figure = claim.amounts[place].figure
+            if receipt.status == "unsupported" and any(figure.text in found.text for found in quoted):
+                continue
+            cited = sources.add(_sources_of(receipt))
+            own.append(CheckedFigure(figure.text, receipt.status, claim.start + figure.start, receipt.note, cited))
+            if receipt.status == "unsupported":
+                problems.append(Problem(figure.text, receipt.note, receipt.remedy))
+        numbers = [number for figure in own for number in figure.sources]
+        named, unknown = glossary.check(claim, number == 0, bool(numbers)) if glossary else ([], [])
+        problems += unknown
+        if not problems and not claim.heading:
+            numbers += sources.add(_for_words(claim, quoted, named, [sources.found[n].quote for n in numbers], lines))
+        checked.append(
+            CheckedClaim(
+                claim.text.strip(),
+                _status(own, numbers, problems),
+                claim.start,
+                tuple(dict.fromkeys(numbers)),
+                tuple(problems),
+            )
+        )
+        figures += own
+    return Verdict(text, tuple(checked), tuple(figures), tuple(sources.found), _only_read(consulted, sources.found))
 
 
-def _trace(claim: Claim, ledger: Ledger) -> tuple[Entry | None, str]:
-    entries = ledger.find(claim.figure)
-    problems = [mismatch(claim, entry, ledger) for entry in entries]
-    fitting = [entry for entry, problem in zip(entries, problems, strict=True) if not problem]
-    if rejected := [entry for entry, problem in zip(entries, problems, strict=True) if problem]:
-        fitting = [entry for entry in fitting if not only_repeats(claim, entry, rejected)]
-    if fitting:
-        exact = [entry for entry in fitting if entry.figure.number == claim.figure.number] or fitting
-        said = set(terms(claim.sentence))
-        return max(exact, key=lambda e: (e.evidence.kind != "user", len(said & set(terms(e.line))) // 2)), ""
-    if entries:
-        return None, next(filter(None, problems))
-    if any(entry.states(claim.figure) for entry in ledger.tainted):
-        return None, "it rests on a number that the model supplied, which no source states"
-    return None, "no source states it"
+def _sources_of(receipt: Receipt) -> list[Source]:
+    leaves = receipt.fact.leaves if receipt.fact else ()
+    return [leaf.source for leaf in leaves if leaf.evidence.kind != "user"]
 
 
-def _is_incidental(claim: Claim, answer: str, alone: bool) -> bool:
-    """A plain constant in a working, or a count of the filings at hand, is not a fact to be sourced."""
-    figure = claim.figure
-    if not figure.plain or (alone and not re.search(r"[=×*/]", claim.sentence)):
-        return False
-    around = answer[max(figure.start - 7, 0) : figure.start] + "#" + answer[figure.end : figure.end + 3]
-    in_working = bool(re.search(r"[-+×*/x÷^] ?#|# ?[-+×*/÷^]|\b(?:by|per|times|of) #", around))
-    return (figure.is_constant and in_working) or (figure.size <= 12 and bool(_COUNTING.match(answer, figure.end)))
+def _quotations(
+    text: str, claims: Sequence[Claim], glossary: Glossary | None
+) -> dict[int, tuple[list[Found], list[Problem]]]:
+    """By claim. A quotation may run over several sentences, and each has its own part of it."""
+    results: dict[int, tuple[list[Found], list[Problem]]] = {}
+    number = 0
+    for match in QUOTATION.finditer(text):
+        quotation = match[0][1:-1]
+        if glossary is None or len(words(quotation)) < _SHORTEST_QUOTATION:
+            continue
+        pieces = glossary.quoted(quotation)
+        while number + 1 < len(claims) and claims[number + 1].start <= match.start():
+            number += 1
+        for at in range(number, len(claims)):
+            claim = claims[at]
+            if claim.start >= match.end():
+                break
+            found, problems = results.setdefault(at, ([], []))
+            if pieces is not None:
+                part = text[max(claim.start, match.start() + 1) : min(claim.start + len(claim.text), match.end() - 1)]
+                found.append(Found(part, pieces))
+            elif at == number:
+                remedy = "Quote a result word for word, or drop the quotation marks."
+                problems.append(Problem(shorten(match[0], 120), "no source has these words", remedy))
+    return results
 
 
-def _recompute(figure: Figure, known: list[tuple[Figure, tuple[Entry, ...]]]) -> tuple[str, tuple[Entry, ...]] | None:
-    """A sum, difference, product, ratio or growth rate of the answer's other figures that gives this one."""
-    nearest = sorted(known, key=lambda item: abs(item[0].start - figure.start))[:_MOST_OPERANDS]
-    for exact in (True, False):  # from the sources' own precision, then from the figures as the answer rounds them
-        operands = [(_operand(shown, entries, exact), shown, entries) for shown, entries in nearest]
-        for (a, first, left), (b, second, right) in permutations(operands, 2):
-            for value, working, scale in _results(a, b, first, second, figure.percent):
-                if _gives(figure, value, scale):
-                    return working.format(a=first.text, b=second.text), (*left, *right)
-        alike = [item for item in operands if not item[1].percent]
-        total, entries = sum(item[0] for item in alike), tuple(entry for item in alike for entry in item[2])
-        if len(alike) > 2 and not figure.percent:
-            for value, working in ((total, "{}"), (total / len(alike), f"({{}}) / {len(alike)}")):
-                if _gives(figure, value, alike[0][1].scale):
-                    return working.format(" + ".join(item[1].text for item in alike)), entries
-    return None
+def _for_words(claim: Claim, quoted: list[Found], named: list[Found], shown: list[str], lines: Lines) -> list[Source]:
+    """The sources of what a claim says in words, beyond those `shown` for its figures."""
+    found = [source for quotation in quoted if (source := lines.holding(quotation, claim))]
+    if shown or found:
+        return found
+    found = lines.supporting(claim)
+    for name in named:
+        if not any(set(words(name.text)) <= set(words(source.quote)) for source in found):
+            found += filter(None, [lines.holding(name, claim)])
+    return found
 
 
-def _operand(shown: Figure, entries: tuple[Entry, ...], exact: bool) -> float:
-    own = entries[0].figure
-    same_scale = len(entries) == 1 and own.percent == shown.percent and (own.scale or not shown.scale)
-    if exact and same_scale and entries[0].states(shown):
-        return own.value
-    return shown.value
+def _status(figures: Sequence[CheckedFigure], sources: Sequence[int], problems: Sequence[Problem]) -> ClaimStatus:
+    statuses = {figure.status for figure in figures}
+    if problems:
+        return "unsupported"
+    if "computed" in statuses:
+        return "computed"
+    return "sourced" if sources or "sourced" in statuses else "unchecked"
 
 
-def _results(a: float, b: float, first: Figure, second: Figure, percent: bool) -> Iterator[tuple[float, str, int]]:
-    if first.percent == second.percent == percent:
-        yield a - b, "{a} − {b}", first.scale
-        yield a + b, "{a} + {b}", first.scale
-        yield (a + b) / 2, "({a} + {b}) / 2", first.scale
-    if percent and b and first.percent == second.percent:
-        yield (a - b) / b * 100, "({a} − {b}) / {b}", 0
-        yield a / b * 100, "{a} / {b}", 0
-    elif not percent and not first.percent:
-        yield a * b / (100 if second.percent else 1), "{a} × {b}", first.scale
-        if b and not second.percent:
-            yield a / b, "{a} / {b}", 0
-
-
-def _gives(figure: Figure, value: float, scale: int) -> bool:
-    return figure.rounds(value) or (not figure.scale and bool(scale) and figure.rounds(value / 10**scale))
-
-
-def _cite(entries: Sequence[Entry], sources: list[Source]) -> tuple[int, ...]:
-    numbers: list[int] = []
-    for entry in entries:
-        numbers += _cite(entry.operands, sources)
-        if entry.evidence.kind != "user":
-            numbers.append(_add(entry.source, sources))
-    return tuple(dict.fromkeys(numbers))
-
-
-def _add(source: Source, sources: list[Source]) -> int:
-    for number, old in enumerate(sources):
-        if (old.doc, old.page, old.quote) == (source.doc, source.page, source.quote):
-            sources[number] = replace(old, marks=tuple(dict.fromkeys(old.marks + source.marks)))
-            return number
-    sources.append(source)
-    return len(sources) - 1
-
-
-def _supporting(answer: str, question: str, evidence: Sequence[Evidence], cited: list[int]) -> Iterator[Source]:
-    """For each sentence that no figure gives a source, the line of evidence that shares most of its words."""
-    lines = [
-        (item, line, set(terms(line)))
-        for item in evidence
-        if item.kind not in ("user", "model")
-        for line in (sentences(item.text) if item.kind in ("passage", "article") else [item.text])
-    ]
-    asked, offset = set(terms(question)), 0
-    for sentence in sentences(answer)[:30] if lines else ():
-        offset = answer.index(sentence, offset)
-        said = set(terms(sentence))
-        if not any(offset <= start < offset + len(sentence) for start in cited):
-            item, line, held = max(lines, key=lambda it: 2 * len(it[2] & said - asked) + len(it[2] & (said | asked)))
-            if (len(held & said) >= min(len(said) / 2, 4) and (held & said or held & asked)) or (
-                not cited and offset == 0 and held & (said | asked)
-            ):
-                yield Source(item.doc, item.page, shorten(line, 400), item.path)
+def _only_read(evidence: Sequence[Evidence], sources: Sequence[Source]) -> tuple[Source, ...]:
+    used = {(source.doc, source.page, source.line) for source in sources}
+    places = {(i.doc, i.page, i.line): Source.of(i) for i in evidence if i.kind in ("passage", "cell", "article")}
+    return tuple(source for place, source in places.items() if place not in used)

@@ -1,134 +1,187 @@
-"""What an answer says a figure is: for which period, and of what."""
+"""Cuts an answer into claims: its sentences, list items and table rows, each with its figures and citations."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from agentcli.evidence.figures import Figure, read_figures
-from agentcli.evidence.ledger import Entry, Ledger
-from agentcli.periods import Period, agree, asked_periods, find_periods, without_periods
-from agentcli.text.sentences import sentences
-from agentcli.text.words import terms
+from agentcli.evidence.amounts import RELATIVE, Amount, dated, is_spelled_aside, read_amounts, short_sentences
+from agentcli.evidence.marks import CODE, Mark
+from agentcli.evidence.vocabulary import CHANGE, polarity_of, strong, telling
+from agentcli.periods import Period, asked_periods, without_periods
 
-_COMPARISON = re.compile(
-    r"\b(?:compared|versus|vs|against|than|since|earlier|ago|prior|previous(?:ly)?"
-    r"|(?:up|down|\w+ed|rose|fell|grew) from)\b"
-    r"|\bfrom (?:about |approximately )?$"
+_RULE = re.compile(r"[\s|:=*_-]*")
+_ITEM = re.compile(r"\s*(?:[-*•+]|\d{1,2}[.)])\s")
+_HEADING = re.compile(r"\s*(?:#+ .*|\*\*[^*\d]+\*\*:?|.*:\**)\s*")
+_SCALE_NOTE = re.compile(
+    r"(?i)(?<![\d.] )\b(?:(thousand|million|billion)s\b(?! of (?!dollars|euros|pounds|U\.?S))"
+    r"|in (thousand|million|billion))"
+    r"|[$€£] ?(k|m|mn|mm|bn?|thousand|million|billion)\b|['’$€£](000)s?\b|\((000)s?\)"
 )
-_ATTACHES = re.compile(
-    r"[ *]*(?:[a-z]+ ){0,2}?\(?(?:in|for|at|on|during|as of|as at|by)?(?: ?the)?(?: end of)?(?: the)? ?"
-)
-_FILLER = frozenset(terms("answer figure amount approximately roughly around"))
-_UNTELLING = frozenset(terms("total net loss losses"))
 
 
 @dataclass(frozen=True)
 class Claim:
-    figure: Figure
-    sentence: str
+    text: str
+    start: int
+    amounts: tuple[Amount, ...]
+    """Their figures' offsets count from the claim's start."""
+    cites: frozenset[int]
+    words: frozenset[str]
+    """Its own telling words, with those of the line that introduces it."""
     periods: tuple[Period, ...]
-    """Any of these would do. Empty where the answer does not say."""
-    about: frozenset[str]
+    """All that it names or, failing any, that its introduction or the question does."""
+    paragraph: int
+    listed: bool = False
+    """A list item or a table row."""
+    heading: bool = False
+
+    @property
+    def bare(self) -> bool:
+        """Whether it leaves it to the question to say what it is about."""
+        return not strong(self.words)
 
 
-def claims_in(answer: str, question: str) -> list[Claim]:
-    claims, offset = [], 0
-    figures = read_figures(answer)
-    asked = [period for period in asked_periods(question) if period.back is None]
-    for sentence in sentences(answer):
-        offset = answer.index(sentence, offset)
-        inside = [figure for figure in figures if offset <= figure.start < offset + len(sentence)]
-        for number, figure in enumerate(inside):
-            spans = [(other.start - offset, other.end - offset) for other in inside]
-            periods = _periods(sentence, spans, number, [_kind(other) == _kind(figure) for other in inside])
-            if not periods and len(asked) == 1 and figure is figures[0] and not find_periods(answer):
-                periods = (asked[0],)
-            about = terms(without_periods(sentence[: figure.start - offset])) if number == 0 else []
-            if len(figures) == 1:
-                about = (
-                    terms(without_periods(sentence))
-                    if set(about) - _UNTELLING - _FILLER
-                    else terms(without_periods(question))
+@dataclass(frozen=True)
+class _Lead:
+    """What a figure is about where its own sentence does not say."""
+
+    text: str
+    words: frozenset[str]
+    periods: tuple[Period, ...]
+
+
+def scales_noted(text: str) -> frozenset[int]:
+    """The scales that a text gives for all of its figures, as in `($ millions)` or `£'000`."""
+    notes = ("".join(found).lower() for found in _SCALE_NOTE.findall(text))
+    return frozenset({"t": 3, "k": 3, "0": 3, "m": 6, "b": 9}[note[0]] for note in notes)
+
+
+def words_of(text: str) -> frozenset[str]:
+    """Telling words, with years but no other part of a date: `2025 Notes` is not `2027 Notes`."""
+    return telling(without_periods(text)) | {str(m.period.year) for m in dated(text) if m.period.year}
+
+
+def claims_in(answer: str, question: str, marks: Sequence[Mark] = ()) -> list[Claim]:
+    asked = _Lead(question, words_of(question), tuple(p for p in asked_periods(question) if p.back is None))
+    # Numbers in code are not claims, but a number set as code is.
+    text = CODE.sub(lambda code: re.sub(r"[^\n]", " ", code[0]) if re.search("[A-Za-z]", code[0]) else code[0], answer)
+    claims: list[Claim] = []
+    header: list[str] = []
+    introduction, paragraph, offset, answered = "", 0, 0, False
+    lines = text.split("\n")
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if not line.strip():
+            paragraph, header = paragraph + 1, []
+        elif "|" in line and "|" in following and "-" in following and _RULE.fullmatch(following):
+            header = [cell for _, cell in _cells(line)]
+        elif not _RULE.fullmatch(line):
+            listed = bool(_ITEM.match(line) or (header and "|" in line))
+            lead = _lead(introduction if listed else "", asked)
+            answered = answered or any(claim.amounts for claim in claims[-8:])
+            parts = [(0, line)] if header and "|" in line else list(short_sentences(line))
+            for start, part in parts:
+                amounts = _in_row(part, header) if header and "|" in line else _in_sentence(part)
+                own = tuple(mention.period for mention in dated(part))
+                words = _without_figures(part, amounts) | (lead.words if lead is not asked else frozenset())
+                words = words.union(*(amount.subject for amount in amounts))
+                # Once the question is answered, the answer may go on to other periods.
+                dates = not own and (lead is not asked or not (answered or any(c.amounts for c in claims[-8:])))
+                completed = tuple(_completed(amount, words, lead, asked, dates) for amount in amounts)
+                heading = (
+                    bool(_HEADING.fullmatch(line)) and not amounts and len(parts) == 1 and bool(following or claims)
                 )
-            claims.append(Claim(figure, sentence, periods, frozenset(about)))
-        offset += len(sentence)
-    return claims
+                shown = answer[offset + start : offset + start + len(part)]
+                claims.append(
+                    Claim(
+                        shown,
+                        offset + start,
+                        completed,
+                        frozenset(),
+                        words,
+                        own or lead.periods,
+                        paragraph,
+                        listed,
+                        heading,
+                    )
+                )
+            if not listed or _HEADING.fullmatch(line):
+                introduction = parts[-1][1] if _HEADING.fullmatch(line) else ""
+        offset += len(line) + 1
+    return _with_citations(claims, marks)
 
 
-def _kind(figure: Figure) -> tuple[bool, str]:
-    return figure.percent, figure.currency
+def _lead(introduction: str, asked: _Lead) -> _Lead:
+    if not introduction:
+        return asked
+    words = _without_figures(introduction, read_amounts(introduction))
+    return _Lead(introduction, words, tuple(mention.period for mention in dated(introduction)) or asked.periods)
 
 
-def _periods(sentence: str, spans: list[tuple[int, int]], number: int, alike: list[bool]) -> tuple[Period, ...]:
-    mentions = [m for m in find_periods(sentence) if m.anchored and m.period.back is None]
-    start, end = spans[number]
-    if not mentions:
-        return ()
-    if sum(alike) == len(mentions) > 1:
-        return (mentions[sum(alike[:number])].period,)
-    following = next((m for m in mentions if m.start >= end), None)
-    if following and _ATTACHES.fullmatch(sentence[end : following.start]):
-        between = sentence[end : following.start]
-        if not _COMPARISON.search(between) and not sentence[following.end :].startswith(":"):
-            return (following.period,)
-    before = [m for m in mentions if m.end <= start]
-    if before:
-        between = sentence[before[-1].end : start]
-        first_after = not any(alike[n] and spans[n][0] > before[-1].end for n in range(number))
-        if first_after and not _COMPARISON.search(between):
-            return tuple(m.period for m in before) if sum(alike) == 1 else (before[-1].period,)
-    elif following and len(mentions) == 1 and sum(alike) == 1 and not _COMPARISON.search(sentence[: following.start]):
-        return (following.period,)
-    return ()
+def _without_figures(text: str, amounts: Sequence[Amount]) -> frozenset[str]:
+    characters = list(text)
+    for amount in amounts:
+        characters[amount.figure.start : amount.figure.end] = " " * len(amount.figure.text)
+    return words_of("".join(characters))
 
 
-def mismatch(claim: Claim, entry: Entry, ledger: Ledger) -> str:
-    """Why this entry, which has the right number, is not what the answer says it is; or nothing."""
-    year_end = entry.evidence.year_end
-    if claim.periods and entry.periods and not _any_agree(claim.periods, entry.periods, year_end):
-        return f"the source gives it for {entry.periods[0]}, not {claim.periods[0]}"
-    cell = entry.cell
-    if cell is None and (entry.evidence.kind != "passage" or claim.about & set(terms(entry.line))):
-        return ""
-    mine = _row_terms(cell.row) if cell else frozenset()
-    own = (
-        set(terms(f"{cell.label} {without_periods(cell.column)} {entry.evidence.caption or entry.evidence.section}"))
-        if cell
-        else set()
-    )
-    periods = claim.periods or entry.periods
-    for other in ledger.entries:
-        named = _row_terms(other.cell.row) if other.cell else frozenset()
-        if (
-            not other.cell
-            or not named - own
-            or not named <= claim.about
-            or other.figure.percent != claim.figure.percent
-        ):
+def _in_sentence(sentence: str) -> list[Amount]:
+    return [amount for amount in read_amounts(sentence) if not is_spelled_aside(amount, sentence)]
+
+
+def _cells(line: str) -> Iterator[tuple[int, str]]:
+    for found in re.finditer(r"[^|]+", line):
+        if found[0].strip() or 0 < found.start() < found.end() < len(line):
+            yield found.start(), found[0]
+
+
+def _in_row(line: str, header: Sequence[str]) -> list[Amount]:
+    cells = [(start, cell, _in_sentence(cell)) for start, cell in _cells(line)]
+    label = " ".join(cell for _, cell, amounts in cells[:2] if not amounts)
+    amounts = []
+    for (start, _, found), column in zip(cells, [*header, *[""] * len(cells)], strict=False):
+        if column.strip().lower() in ("#", "no.", "rank", "page", "pages", "section", "source"):
             continue
-        same_time = _any_agree(periods, other.periods, year_end) if periods and other.periods else bool(cell)
-        also_named = mine and (mine <= claim.about or mine & (claim.about - named))
-        if same_time and not also_named and not other.states(claim.figure):
-            return f"the source gives it for {cell.label if cell else 'something else'}, not {other.cell.row}"
-    return ""
+        periods = tuple(mention.period for mention in dated(column) or dated(label))
+        for amount in found:
+            clause = f"{label} {column} {amount.clause}"
+            amounts.append(
+                replace(
+                    amount,
+                    figure=replace(amount.figure, start=start + amount.figure.start),
+                    subject=amount.subject | words_of(label) | telling(without_periods(column)),
+                    clause=clause,
+                    periods=amount.periods or periods,
+                    role="change" if CHANGE.search(column) else amount.role,
+                    polarity=polarity_of(clause),
+                )
+            )
+    return amounts
 
 
-def only_repeats(claim: Claim, entry: Entry, rejected: Sequence[Entry]) -> bool:
-    """Whether an entry merely has the number, while a rejected one says what the number really is."""
-    covers = entry.evidence.covers
-    if entry.evidence.kind not in ("passage", "cell") or not claim.periods or len(entry.periods) == 1:
-        return False
-    if any(other.cell and other.periods and _row_terms(other.cell.row) <= claim.about for other in rejected):
-        return True
-    on_its_date = (Period(covers.year, covers.month, covers.day, 0),) if covers else claim.periods
-    return not entry.periods and not _any_agree(claim.periods, on_its_date, entry.evidence.year_end)
+def _completed(amount: Amount, words: frozenset[str], lead: _Lead, asked: _Lead, lead_dates: bool) -> Amount:
+    """The amount, with what its clause leaves unsaid taken from its sentence, its introduction or the question."""
+    relative = RELATIVE.search(amount.clause)
+    years = frozenset(word for word in words if word.isdigit())
+    if strong(amount.subject):
+        amount = replace(amount, subject=amount.subject | years)
+    elif strong(words):
+        amount = replace(amount, subject=words, clause=f"{lead.text[:300]} {amount.clause}")
+    else:
+        clause = f"{asked.text[:300]} {amount.clause}"
+        amount = replace(amount, subject=words | asked.words, clause=clause)
+    undated = lead_dates and not (amount.periods or relative)
+    if undated and len(lead.periods) == 1 and amount.role in ("level", "to"):
+        amount = replace(amount, implied=lead.periods)
+    return amount
 
 
-@lru_cache(maxsize=10_000)
-def _row_terms(row: str) -> frozenset[str]:
-    return frozenset(terms(re.sub(r"\(.*?\)", "", without_periods(row)))) - _UNTELLING
-
-
-def _any_agree(claimed: tuple[Period, ...], stated: tuple[Period, ...], year_end: int) -> bool:
-    return any(agree(one, other, end) for one in claimed for other in stated for end in {year_end, 12})
+def _with_citations(claims: list[Claim], marks: Sequence[Mark]) -> list[Claim]:
+    """A mark belongs to the claim that it stands in or just after."""
+    places = [mark.at for mark in marks]
+    cited: list[Claim] = []
+    for claim, following in zip(claims, [*claims[1:], None], strict=False):
+        first = bisect_right(places, claim.start) if cited else bisect_left(places, 0)
+        last = bisect_right(places, following.start) if following else len(places)
+        cited.append(replace(claim, cites=frozenset[int]().union(*(mark.numbers for mark in marks[first:last]))))
+    return cited

@@ -1,135 +1,239 @@
-"""Every number that the evidence holds, with where it stands and what it is said to be."""
+"""Every number that the evidence holds, found by its size or by its words."""
 
+import ast
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain
 
-from agentcli.evidence.figures import NUMBER_WORDS, SCALES, SMALL_NUMBERS, Figure, read_figures
-from agentcli.evidence.model import Cell, Evidence
-from agentcli.evidence.receipts import Source
-from agentcli.periods import Period, find_periods
-from agentcli.text.sentences import sentences, shorten
+from agentcli.errors import ToolError
+from agentcli.evidence.amounts import Amount
+from agentcli.evidence.assumptions import is_constant, is_notation, may_be_assumed, significant_digits, thresholds
+from agentcli.evidence.claims import scales_noted, words_of
+from agentcli.evidence.facts import Fact, facts_in
+from agentcli.evidence.figures import Figure, read_figures, scale_word
+from agentcli.evidence.model import Evidence
+from agentcli.evidence.vocabulary import strong, telling
+from agentcli.text.arithmetic import calculate, normalised
 
-_SCALE_NOTE = re.compile(r"\b(?:in|of) (thousand|million|billion)s\b", re.IGNORECASE)
-_UNSCALED_KINDS = ("calculation", "tool", "rows", "user")
+MOST_CANDIDATES = 60
+"""How many facts one figure is held against. It keeps the check's time linear."""
+_LONGEST_IN_STEPS = 300
 
 
 @dataclass(frozen=True)
-class Entry:
-    figure: Figure
-    evidence: Evidence
-    line: str
-    cell: Cell | None = None
-    periods: tuple[Period, ...] = ()
-    """The periods that the source gives for it, if any."""
-    operands: tuple["Entry", ...] = field(default=(), repr=False)
+class Operands:
+    """Where the numbers of a working come from."""
 
-    @property
-    def computed(self) -> bool:
-        return self.evidence.kind == "calculation" or (self.evidence.kind == "tool" and bool(self.operands))
-
-    @property
-    def source(self) -> Source:
-        quote, mark = self.line, self.cell.amount if self.cell else self.figure.text
-        if len(quote) > 400:
-            quote = shorten("…" + quote[max(quote.find(mark) - 200, 0) :].partition(" ")[2], 400)
-        return Source(self.evidence.doc, self.evidence.page, quote, self.evidence.path, (mark,))
-
-    def states(self, figure: Figure) -> bool:
-        """Whether the figure is this number, allowing for scale, rounding, sign and percent."""
-        own = self.figure
-        if figure.currency and own.currency and figure.currency != own.currency:
-            return False
-        if figure.percent != own.percent:
-            if own.percent:
-                return figure.plain and (figure.number == own.number or figure.rounds(own.size / 100))
-            if own.currency or own.scale:
-                return False
-            as_fraction = self.evidence.kind in _UNSCALED_KINDS or own.size < 1
-            marked = self.evidence.kind in _UNSCALED_KINDS or re.search(r"%|percent", self.line, re.IGNORECASE)
-            return (as_fraction and figure.rounds(own.size * 100)) or (bool(marked) and figure.rounds(own.size))
-        if figure.scale and not own.scale and self.evidence.kind in _UNSCALED_KINDS:
-            # A calculation on millions gives millions, though it does not say so.
-            scales = {operand.figure.scale for operand in self.operands} | {0}
-            if self.evidence.kind == "rows":
-                scales |= {
-                    power
-                    for word, power in SCALES.items()
-                    if re.search(rf"_{word}s?\b|{word[:7]}s", self.line) and len(word) > 1
-                }
-            return any(figure.rounds(own.size * 10**scale) for scale in scales)
-        if not figure.scale and own.scale and figure.rounds(float(own.number)):
-            return figure.number == own.number or float(own.number) > 100
-        unstated = figure.scale and not own.scale and self.cell and figure.number == own.number
-        # One digit says too little to pass for a rounding: "$5 billion" needs a source within a few percent.
-        vague = len(figure.number.normalize().as_tuple().digits) < 2 and abs(figure.size - own.size) > 0.06 * own.size
-        return bool(unstated) or (figure.rounds(own.size) and (not vague or self.computed))
+    traced: dict[Figure, Fact]
+    assumed: tuple[Figure, ...]
+    untraced: tuple[Figure, ...]
 
 
 class Ledger:
-    def __init__(self, evidence: Iterable[Evidence]) -> None:
-        self.entries: list[Entry] = []
-        self.tainted: list[Entry] = []
+    def __init__(self, evidence: Sequence[Evidence], about: str = "") -> None:
+        """`about` is the question and answer: their words say which of several equal numbers a calculation took."""
+        self.evidence = evidence
+        self.facts: list[Fact] = []
+        self.tainted: list[Fact] = []
         """Numbers that a model made up, or that were worked out from such numbers."""
+        self.common = frozenset[str]().union(*(telling(doc) for doc in {item.doc for item in evidence}))
+        """The words of the documents' names, which fit all of their figures alike."""
+        self.currencies: dict[object, set[str]] = defaultdict(set)
+        self._about = about
+        self._sizes: list[tuple[float, int]] = []
+        self._sorted = True
+        self._by_word: dict[str, list[Fact]] = defaultdict(list)
+        self._by_line: dict[object, list[Fact]] = defaultdict(list)
+        self._inputs: dict[tuple[str, str], Operands] = {}
+        scales: dict[str, frozenset[int]] = defaultdict(frozenset)
         for item in evidence:
-            entries = list(_entries(item))
-            if item.kind == "model" or self.untraced(item.inputs):
-                self.tainted += entries
-                continue
-            inputs = (figure for figure in read_figures(item.inputs, everything=True) if not figure.is_constant)
-            operands = tuple(found[0] for figure in inputs if (found := self._operand(figure)))
-            self.entries += [replace(entry, operands=operands) for entry in entries] if operands else entries
+            scales[item.doc] |= scales_noted(f"{item.caption} {item.text}".replace("_", " "))
+        for item in evidence:
+            self._enter(item, scales[item.doc])
 
-    def find(self, figure: Figure) -> list[Entry]:
-        """The entries that state the figure: exact ones first, then in the order found."""
-        found = [entry for entry in self.entries if entry.states(figure)]
-        return sorted(found, key=lambda entry: (entry.figure.number != figure.number, entry.evidence.kind == "user"))
+    def sized(self, low: float, high: float) -> list[Fact]:
+        """The facts that could be read as a size in this range, in some scale or unit."""
+        if not self._sorted:
+            self._sizes.sort()
+            self._sorted = True
+        first, last = (
+            bisect_left(self._sizes, (low * (1 - 1e-9), -1)),
+            bisect_right(self._sizes, (high * (1 + 1e-9), 10**9)),
+        )
+        return [self.facts[number] for _, number in self._sizes[first : min(last, first + 5 * MOST_CANDIDATES)]]
+
+    def named(self, words: frozenset[str]) -> list[Fact]:
+        """The facts that have some of these words, those with the rarest words first."""
+        postings = sorted((self._by_word[word] for word in sorted(words) if word in self._by_word), key=len)
+        counts = Counter(chain.from_iterable(facts[: 3 * MOST_CANDIDATES] for facts in postings[:12]))
+        return [fact for fact, _ in counts.most_common(2 * MOST_CANDIDATES)]
+
+    def beside(self, fact: Fact) -> list[Fact]:
+        """The facts of the same sentence or table row, or of the same column of a query."""
+        return self._by_line[_line_of(fact)][:MOST_CANDIDATES]
 
     def untraced(self, inputs: str) -> list[Figure]:
-        """The numbers in a tool's input that are neither plain constants nor in the evidence."""
-        figures = read_figures(inputs, everything=True)
-        return [figure for figure in figures if not figure.is_constant and not self._operand(figure)]
+        """The numbers in a tool's input that are in no evidence and cannot pass for an assumption."""
+        return list(self.operands(inputs, words_of(self._about)).untraced)
 
-    def _operand(self, figure: Figure) -> list[Entry]:
-        # An operand has lost its unit: 4.9 may stand for "$4.9 billion", and 1.05 for a rise of 5%.
-        forms = [figure, *(replace(figure, scale=scale) for scale in (3, 6, 9) if figure.number > 1)]
-        if 0 < figure.number < 2:
-            forms.append(replace(figure, number=abs(figure.number - 1) * 100, percent=True))
-        return next(filter(None, map(self.find, forms)), [])
+    def operands(self, expression: str, words: frozenset[str], cites: frozenset[int] = frozenset()) -> Operands:
+        figures = read_figures(expression, everything=True, decimal=".")
+        holders = {figure: self._holders(figure, words) for figure in figures if not _is_notation(figure, expression)}
+        together = Counter(
+            key for facts in holders.values() for key in {k for f in facts for k in (f.table, _line_of(f))}
+        )
+
+        def fit(fact: Fact, figure: Figure) -> tuple[object, ...]:
+            named = len(words & fact.near) - len(fact.row - words) / 4
+            dated = any(str(period.year) in words for period in fact.amount.periods)
+            company = together[fact.table] + together[_line_of(fact)]
+            return (
+                fact.figure.number == figure.number,
+                fact.evidence.id in cites,
+                named + company + dated,
+                bool(fact.cell),
+            )
+
+        traced, assumed, untraced = {}, [], []
+        for figure, facts in holders.items():
+            if assumable := may_be_assumed(figure, expression):
+                facts = [
+                    f for f in facts if strong(words & f.amount.subject) or f.evidence.kind == "user" or f.computed
+                ]
+            if facts:
+                traced[figure] = max(facts, key=lambda fact: fit(fact, figure))
+            elif assumable:
+                assumed.append(figure)
+            else:
+                untraced.append(figure)
+        if not traced and ";" not in expression:  # with nothing to apply them to, only true constants are allowed
+            untraced += [figure for figure in assumed if not is_constant(figure)]
+        return Operands(traced, tuple(figure for figure in assumed if figure not in untraced), tuple(untraced))
+
+    def calculated(self, item: Evidence, result: Figure, operands: Operands) -> Fact:
+        """A working's result. It is in the scale of its operands, though it does not say so."""
+        facts = tuple(operands.traced.values())
+        implied = {
+            f.figure.scale
+            for figure, f in operands.traced.items()
+            if figure.number == f.figure.number and not figure.scale
+        }
+        implied = implied.union(*(fact.scales for fact in facts if not fact.figure.scale))
+        expression = item.text.rpartition(" = ")[0]
+        if re.search(r"1,?000\b|1e\d", expression):
+            implied = {scale + step for scale in implied | {0} for step in (-6, -3, 0, 3, 6, 9) if scale + step >= 0}
+        elif len(implied) == 1 and result.plain and _keeps_scale(expression):
+            scale = implied.pop()
+            result = replace(result, scale=scale, text=f"{result.text}{scale_word(scale)}")
+        currencies = {fact.figure.currency for fact in facts} - {""}
+        if len(currencies) == 1 and not result.percent and not re.search(r"[*×/÷]", expression):
+            result = replace(result, currency=currencies.pop())
+        near = frozenset[str]().union(*(fact.near for fact in facts))
+        assumed = tuple(dict.fromkeys([*(f.text for f in operands.assumed), *(a for f in facts for a in f.assumed)]))
+        amount = Amount(result, sign=-result.negative)
+        return Fact(amount, item, item.text, near, scales=frozenset(implied), operands=facts, assumed=assumed)
+
+    def _enter(self, item: Evidence, scales: frozenset[int]) -> None:
+        operands = self._operands_of(item)
+        if item.kind == "calculation":
+            results = read_figures(item.text.rpartition(" = ")[2], everything=True, decimal=".")
+            facts = [self.calculated(item, result, operands) for result in results]
+            facts += self._steps(item, operands)
+        else:
+            facts = list(facts_in(item, scales))
+            if item.inputs:
+                assumed = tuple(figure.text for figure in operands.assumed)
+                facts = [replace(fact, operands=tuple(operands.traced.values()), assumed=assumed) for fact in facts]
+        echoed = {figure.number for figure in operands.assumed if not is_constant(figure)}
+        for fact in facts:
+            if item.kind == "model" or operands.untraced or (fact.figure.number in echoed and not fact.computed):
+                self.tainted.append(fact)
+            else:
+                self._add(fact)
+
+    def _operands_of(self, item: Evidence) -> Operands:
+        key = (item.inputs, item.caption)
+        if key not in self._inputs:
+            found = self.operands(item.inputs, words_of(self._about) if item.inputs else frozenset())
+            if item.kind == "rows":
+                limits, reads = thresholds(item.caption), re.search(r"(?i)\bfrom\b", item.caption)
+                loose = [f for f in (*found.assumed, *found.untraced) if f.number not in limits]
+                allowed = tuple(figure for figure in loose if reads and may_be_assumed(figure, ""))
+                found = Operands({}, allowed, tuple(figure for figure in loose if figure not in allowed))
+            self._inputs[key] = found
+        return self._inputs[key]
+
+    def _steps(self, item: Evidence, operands: Operands) -> Iterator[Fact]:
+        """The results on the way: a growth rate's working gives the difference too."""
+        source = normalised(item.text.rpartition(" = ")[0])
+        with suppress(SyntaxError, ValueError, ToolError):
+            whole = ast.parse(source if len(source) < _LONGEST_IN_STEPS else "0", mode="eval").body
+            for node in ast.walk(whole):
+                if isinstance(node, ast.BinOp) and node is not whole:
+                    part = ast.get_source_segment(source, node) or ""
+                    numbers = {figure.number for figure in read_figures(part, everything=True, decimal=".")}
+                    used = {figure: fact for figure, fact in operands.traced.items() if figure.number in numbers}
+                    if len(used) > 1:
+                        value = calculate(part)
+                        step = replace(item, text=f"{part} = {value}")
+                        result = read_figures(value, everything=True, decimal=".")[0]
+                        yield replace(self.calculated(step, result, Operands(used, (), ())), partial=True)
+
+    def _add(self, fact: Fact) -> None:
+        figure, unit = fact.figure, fact.amount.unit
+        sizes = {float(figure.number) * 10**scale for scale in {0, figure.scale, *fact.scales}}
+        if unit:
+            sizes.add(figure.size * unit.size)
+        self._sizes += [(size, len(self.facts)) for size in sizes]
+        self._sorted = False
+        self.facts.append(fact)
+        self._by_line[_line_of(fact)].append(fact)
+        if figure.currency:
+            self.currencies[fact.table].add(figure.currency)
+            self.currencies[fact.evidence.doc].add(figure.currency)
+        if not fact.computed and fact.evidence.kind != "user":
+            for word in fact.near if fact.cell else fact.amount.subject:
+                self._by_word[word].append(fact)
+
+    def _holders(self, figure: Figure, words: frozenset[str]) -> list[Fact]:
+        """An operand has lost its unit: 4.9 may stand for `$4.9 billion`, and 1.05 for a rise of 5%."""
+        forms = [figure, *(replace(figure, scale=scale) for scale in (3, 6, 9) if not figure.scale)]
+        if 0 < figure.number < 2 and figure.plain:
+            rates = (figure.number * 100, abs(figure.number - 1) * 100)
+            forms += [replace(figure, number=rate.normalize(), percent=True) for rate in rates]
+        found = []
+        for form in forms:
+            step = 10.0 ** min(int(form.number.as_tuple().exponent) + form.scale, 300) / 2
+            for fact in self.sized(form.size - step, form.size + step):
+                own = fact.figure
+                if (form.percent and form is not figure and not own.percent) or (fact.partial and form is not figure):
+                    continue
+                exact = own.size == form.size or (form is figure and own.number == form.number)
+                may_round = len(significant_digits(figure)) > 1 and (fact.computed or strong(words & fact.near))
+                if exact or (may_round and form.rounds(own.size)):
+                    found.append(fact)
+        return list(dict.fromkeys(found))[:MOST_CANDIDATES]
 
 
-def _entries(item: Evidence) -> Iterator[Entry]:
-    in_cells = set()
-    for cell in item.cells:
-        for figure in read_figures(cell.amount, everything=True):
-            in_cells.add(figure.number)
-            line = item.text if item.kind == "rows" else str(cell)
-            yield Entry(figure, item, line, cell, (cell.period,) if cell.period else ())
-    note = _SCALE_NOTE.search(item.text)
-    for line in sentences(item.text) if item.kind != "calculation" else [item.text]:
-        stated = line.rpartition(" = ")[2] if item.kind == "calculation" else line
-        for figure in read_figures(stated, everything=True):
-            if figure.number in in_cells:
-                continue
-            yield Entry(figure, item, line, periods=periods_for(figure, line) if item.kind == "passage" else ())
-            if note and not figure.scale and not figure.percent:
-                yield Entry(replace(figure, scale=SCALES[note[1].lower()]), item, line)
-        for word in NUMBER_WORDS.finditer(stated):
-            figure = read_figures(str(SMALL_NUMBERS.index(word.group().lower())))[0]
-            yield Entry(replace(figure, text=word.group(), start=word.start()), item, line)
+def _is_notation(figure: Figure, expression: str) -> bool:
+    """Also the 3 of `(a + b + c) / 3`."""
+    before, after = expression[: figure.start].rstrip(), expression[figure.end :].lstrip()
+    if figure.plain and before.endswith(("/", "÷")) and figure.number == before.count("+") + 1:
+        return True
+    scales = before.endswith(("*", "/", "×", "÷", "^")) or after.startswith(("*", "×", ";")) or ";" in before
+    return is_notation(figure) and "." not in figure.text.removesuffix("00.0") and (scales or figure.number <= 1)
 
 
-def periods_for(figure: Figure, sentence: str) -> tuple[Period, ...]:
-    """The periods that a sentence could be giving the figure for: one where that is clear, else all it names."""
-    mentions = [mention for mention in find_periods(sentence) if mention.anchored and mention.period.back is None]
-    if len(mentions) > 1:
-        alike = [f for f in read_figures(sentence) if (f.percent, f.currency) == (figure.percent, figure.currency)]
-        if len(alike) == len(mentions) and figure in alike:
-            return (mentions[alike.index(figure)].period,)
-        if re.search(r"\b(same|prior|previous|earlier|ago)\b", sentence):
-            return ()
-    elif re.search(r"\b(compared|from|since|versus|than|same|prior|previous)\b", sentence) and mentions:
-        # "…was $516 million, up from 2021": the period named may be the other one's.
-        lead = re.split(r"\b(?:compared|from|since|versus|than)\b", sentence)[0]
-        return (mentions[0].period,) if max(mentions[0].end, figure.end) <= len(lead) else ()
-    return tuple(mention.period for mention in mentions)
+def _keeps_scale(expression: str) -> bool:
+    """Whether it only adds and subtracts, or takes a mean."""
+    return not re.search(r"[*×^a-z/÷]", re.sub(rf"[/÷] ?{expression.count('+') + 1}\s*$", "", expression))
+
+
+def _line_of(fact: Fact) -> object:
+    if fact.cell is None:
+        return fact.table, fact.line
+    return fact.table, fact.cell.column if fact.evidence.kind == "rows" else fact.cell.label

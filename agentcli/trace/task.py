@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from agentcli.evidence.model import Evidence, ToolResult
+from agentcli.evidence.receipts import CheckedClaim, Source
 from agentcli.text.sentences import listed
 from agentcli.trace.events import UNFINISHED, Action, Answer, Event, Note, Observation, PlanItem, Question, ToolInput
 from agentcli.trace.events import Plan as PlanEvent
@@ -109,7 +110,8 @@ class Task:
 
     @property
     def is_done(self) -> bool:
-        return self.answer is not None and self.answer.status not in UNFINISHED
+        """An error with text is an ending: the tools failed, and the model has had its last word."""
+        return self.answer is not None and (self.answer.status not in UNFINISHED or bool(self.answer.text))
 
 
 def places(steps: Sequence[Step]) -> str:
@@ -141,13 +143,25 @@ def summary(task: Task, trace: Path | None) -> dict[str, Any]:
         "model": [task.question.model, *(note.model for note in task.all(Note) if note.model)][-1],
         "trace": trace and str(trace),
         "steps": [_step(step) for step in task.completed_steps],
-        "sources": [{"doc": source.doc, "page": source.page, "quote": source.quote} for source in answer.sources],
+        "sources": [_place(source) | {"quote": source.quote} for source in answer.sources],
+        "read": [_place(source) for source in answer.read],
+        "claims": [_claim(claim) for claim in answer.claims],
         "figures": [
             {"text": figure.text, "status": figure.status, "note": figure.note, "sources": list(figure.sources)}
             for figure in answer.figures
         ],
         "usage": usage,
     }
+
+
+def _place(source: Source) -> dict[str, Any]:
+    known = {"section": source.section, "line": source.line}
+    return {"doc": source.doc, "page": source.page} | {key: value for key, value in known.items() if value}
+
+
+def _claim(claim: CheckedClaim) -> dict[str, Any]:
+    problems = [{"text": problem.text, "note": problem.note} for problem in claim.problems]
+    return {"text": claim.text, "status": claim.status, "sources": list(claim.sources), "problems": problems}
 
 
 def _step(step: Step) -> dict[str, Any]:

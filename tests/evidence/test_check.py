@@ -24,7 +24,7 @@ EVIDENCE = [
 ]
 
 
-def statuses(answer, question="How did it go?"):
+def statuses(answer, question="What were the revenue, loss and margin?"):
     return [figure.status for figure in check(answer, question, EVIDENCE).figures]
 
 
@@ -62,15 +62,15 @@ def test_a_bare_figure_is_held_to_the_questions_period_and_row():
 @pytest.mark.parametrize(
     ("claim", "status"),
     [
-        ("$745 million", "computed"),
-        ("10.5%", "computed"),
+        ("a rise of $745 million", "computed"),
+        ("up 10.5%", "computed"),
         ("1.10 times", "computed"),
-        ("$14,985 million", "computed"),
-        ("11.5%", "unsupported"),
+        ("$14,985 million in total", "computed"),
+        ("up 11.5%", "unsupported"),
     ],
 )
 def test_arithmetic_on_the_answers_own_figures_is_redone(claim, status):
-    answer = f"Revenue went from $7,120 million in Q2 2022 to $7,865 million in Q3 2022, which makes {claim}."
+    answer = f"Revenue went from $7,120 million in Q2 2022 to $7,865 million in Q3 2022, {claim}."
     assert statuses(answer) == ["sourced", "sourced", status]
 
 

@@ -1,0 +1,137 @@
+"""Whose figure a number is: whether the claim's words name it, or name another figure better."""
+
+from agentcli.evidence.agreement import Setting, covers, periods_agree
+from agentcli.evidence.amounts import Amount
+from agentcli.evidence.assumptions import significant_digits
+from agentcli.evidence.claims import Claim
+from agentcli.evidence.facts import Fact
+from agentcli.evidence.vocabulary import WEAK, is_foreign, strong, telling
+from agentcli.periods import Period
+
+
+def closeness(amount: Amount, claim: Claim, fact: Fact, setting: Setting) -> float:
+    """How well the words fit, for choosing among sources of the same number."""
+    own, wider = amount.subject, claim.words | setting.asked
+    return (
+        2 * len(own & fact.amount.subject)
+        + len(own & fact.near)
+        + len(wider & (fact.near | fact.around)) / 2
+        - len(strong(fact.row - wider)) / 2
+    )
+
+
+def is_named(amount: Amount, claim: Claim, fact: Fact, setting: Setting) -> bool:
+    """Whether more than the number ties the claim to the fact. The likelier a chance match, the more it takes."""
+    item, common = fact.evidence, setting.ledger.common
+    digits = len(significant_digits(amount.figure))
+    exact = amount.figure.number == fact.figure.number or amount.figure.size == fact.figure.size
+    cited = item.id in claim.cites
+    if fact.computed:
+        return not fact.partial or digits > 2 or bool(strong(amount.subject & fact.near))
+    if item.kind in ("rows", "tool", "user") and (cited or exact or digits > 2 or len(item.cells) == 1):
+        return True  # the model asked for this very result, and its columns may be called anything
+    if setting.foreign != is_foreign(item.text) and exact and (cited or digits > 2):
+        return True
+    subject = strong(amount.subject) - common or strong(amount.subject)
+    wider = strong(claim.words | setting.asked) - common
+    noun = telling(amount.neighbours[1]) & telling(fact.amount.neighbours[1])
+    counted = bool(noun or (amount.unit and amount.unit == fact.amount.unit))
+    shared, nearby = subject & fact.near, subject & (fact.near | fact.around)
+    if fact.row and fact.row - WEAK <= claim.words | amount.subject and (strong(fact.row) or nearby):
+        return True
+    if not subject or (cited and claim.bare and exact and item.kind == "cell"):
+        return exact and (cited or digits > 2 or not wider)
+    if exact and (digits > 3 or (digits > 2 and claim.bare)):
+        return bool(nearby or wider & (fact.near | fact.around)) or (cited and claim.bare)
+    if shared and 2 * len(nearby) >= min(len(subject), 6):
+        return True
+    if exact and (cited or counted or digits > 2):
+        if digits > 2 and not fact.cell and 2 * len(subject & telling(item.text)) > len(subject):
+            return True
+        return bool(shared) or 2 * len(wider & (fact.near | fact.around)) >= len(wider) > 0
+    own = strong(fact.row or fact.amount.subject)
+    return bool(own) and 2 * len(own & (subject | wider)) > len(own) and bool(shared or len(own) > 1)
+
+
+def rival_of(amount: Amount, claim: Claim, fact: Fact, setting: Setting) -> Fact | None:
+    """Another figure that the claim's words name better than they name this one."""
+    if fact.computed:
+        rivals = [_rival(amount, claim, leaf, setting, operand=True) for leaf in fact.leaves]
+        one_row = len({leaf.row for leaf in fact.leaves}) == 1 and all(leaf.cell for leaf in fact.leaves)
+        return rivals[0] if one_row and all(rivals) else None
+    return _rival(amount, claim, fact, setting, operand=False)
+
+
+def stated_instead(amount: Amount, claim: Claim, setting: Setting) -> Fact | None:
+    """The figure that the sources give for what the claim names, if they plainly give one."""
+    periods = amount.periods or amount.implied
+    fitting = [
+        fact
+        for fact in setting.ledger.named(amount.subject)
+        if _comparable(amount, fact.amount) and (amount.role == "change") == (fact.amount.role == "change")
+        if (own := strong(fact.row or fact.amount.subject)) and own <= amount.subject
+        if not (periods and fact.amount.periods) or periods_agree(periods, fact.amount.periods, fact.evidence.year_end)
+    ]
+    return max(fitting, key=lambda fact: closeness(amount, claim, fact, setting), default=None)
+
+
+def _rival(amount: Amount, claim: Claim, fact: Fact, setting: Setting, operand: bool) -> Fact | None:
+    periods = fact.amount.periods if operand else amount.periods or fact.amount.periods or amount.implied
+    others = dict.fromkeys([*setting.ledger.beside(fact), *setting.ledger.named(amount.subject)])
+    better = [
+        other
+        for other in others
+        if other is not fact and _comparable(fact.amount, other.amount) and _same_time(periods, fact, other)
+        if (other.amount.role != "change" or fact.amount.role == "change") and _named_better(amount, claim, fact, other)
+    ]
+    # If the better-named figure is the same number, the claim is right and merely has a better source.
+    if any(
+        other.figure.size == fact.figure.size or (not operand and covers(amount, other.figure.size)) for other in better
+    ):
+        return None
+    return max(better, key=lambda other: closeness(amount, claim, other, setting), default=None)
+
+
+def _comparable(one: Amount, other: Amount) -> bool:
+    first, second = one.figure, other.figure
+    measures = [unit.measures if unit else "" for unit in (one.unit, other.unit)]
+    currencies = {first.currency, second.currency} - {""}
+    return first.percent == second.percent and measures[0] == measures[1] and len(currencies) < 2
+
+
+def _same_time(periods: tuple[Period, ...], fact: Fact, other: Fact) -> bool:
+    if periods and other.amount.periods:
+        return periods_agree(periods, other.amount.periods, other.evidence.year_end)
+    return fact.table == other.table
+
+
+def _named_better(amount: Amount, claim: Claim, fact: Fact, other: Fact) -> bool:
+    subject, said = amount.subject, amount.subject | claim.words
+    if not fact.cell and not other.cell and fact.line == other.line:
+        mine, theirs = fact.amount, other.amount
+        if (mine.figure.currency, mine.role == "change") != (theirs.figure.currency, theirs.role == "change"):
+            return False
+        if amount.neighbours == theirs.neighbours != mine.neighbours and subject & mine.subject <= theirs.subject:
+            return True
+        return len(strong(subject & theirs.subject - mine.subject)) > 2 * len(
+            strong(subject & mine.subject - theirs.subject)
+        )
+    extra = subject & (other.near if other.cell else other.amount.subject) - fact.near
+    lost = said & fact.near - other.near
+    if fact.cell and other.cell and fact.table == other.table:
+        if fact.evidence.kind == "rows" or fact.cell.label == other.cell.label:
+            return bool(strong(extra) or extra & other.row) and not lost
+        named, its_named = other.row - WEAK <= subject, fact.row - WEAK <= said
+        if extra and not lost:
+            return named or (not its_named and 2 * len(other.row & subject) >= len(other.row))
+        return named and not its_named and bool(strong(other.row) or other.row & subject) and (bool(extra) or not lost)
+    extra, lost = strong(extra - fact.around), strong(lost - other.around)
+    if other.cell:
+        named = bool(strong(other.row)) and other.row - WEAK <= subject
+        partly = bool(fact.cell) and not fact.row - WEAK <= said and other.row - WEAK < fact.row
+        return named and not lost and (bool(extra) or partly)
+    alike = (fact.figure.currency, fact.amount.role == "change") == (
+        other.figure.currency,
+        other.amount.role == "change",
+    )
+    return not fact.cell and alike and bool(extra) and not lost and bool(strong(subject & fact.near))
