@@ -4,6 +4,7 @@ Neither SQLite nor DuckDB can be interrupted inside one function call, such as a
 """
 
 import atexit
+import os
 import pickle
 import signal
 import subprocess
@@ -19,6 +20,8 @@ from agentcli.errors import ToolError
 
 _idle: list[subprocess.Popen[bytes]] = []
 """A worker keeps nothing between queries, so any database may use any of them."""
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
 
 
 def fetch(dialect: str, path: Path, sql: str, limit: int, seconds: float, tables: Collection[str] | None) -> Rows:

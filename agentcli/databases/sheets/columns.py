@@ -181,7 +181,7 @@ def _number_column(table: Table, column: int, found: Survey, mark: str) -> Typed
     if found.has_footnote:
         notes.append("has numbers with a footnote mark, which were read without it")
     values = (value for chunk in table.chunks(column) for value in convert(chunk) if value is not None)
-    is_whole = not (found.has_fraction) or all(value.is_integer() and abs(value) < 2**63 for value in values)
+    is_whole = not found.has_fraction or all(value.is_integer() and abs(value) < 2**63 for value in values)
     if is_whole and not notes and not found.units and not found.is_grouped and _are_serial_days(table, column):
         note = "holds whole numbers that were read as a spreadsheet's count of days"
         return Typed("DATE", lambda chunk: [value and from_serial(value) for value in convert(chunk)], [note])

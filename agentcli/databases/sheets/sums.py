@@ -49,7 +49,7 @@ class Sums:
         return self.table.row(index)[1]
 
     def values(self, index: int) -> Vector:
-        return np.subtract(self.running[index + 1], self.running[index])
+        return np.asarray(self.running[index + 1] - self.running[index])
 
     def name(self, index: int) -> str:
         return next(iter(filled(self.cells(index))), "").strip(" :*.")
