@@ -237,6 +237,12 @@ def test_long_json_is_divided_by_its_keys_and_loses_nothing(indent):
     assert json.loads(code) == data and "Château" in code and "ports › quai41" in dict(places("a.json"))
 
 
+def test_a_list_of_records_is_cut_between_them():
+    records = [{"boat": f"Petrel {number}", "flags": ["red", "blue"]} for number in range(100)]
+    found = passages_of(read(saved("a.json", json.dumps(records))), 1000)
+    assert len(found) < 15 and all(passage.text.count("{") == passage.text.count("}") > 0 for passage in found[:-1])
+
+
 def test_slides_give_titles_charts_and_notes():
     slides, _ = writers.deck()
     slide = slides.slides.add_slide(slides.slide_layouts[5])

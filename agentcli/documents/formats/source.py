@@ -8,10 +8,10 @@ from agentcli.documents.model import Block, Document
 
 _WHOLE = 1500  # characters: a longer definition is divided into those inside it
 _SLIGHT = 3  # lines: a shorter entry has no section of its own
-_DEEPEST = 8
+_DEEPEST_INDENT = 32
 _LONG_LINE = 2000
 _PREAMBLE = re.compile(r"#(?!include|define)|//|/\*|\*|@|--(?!-)|;")
-_GOES_ON = re.compile(r"[)\]}]|\{$|(?:end|else|elif|except|finally|fi|done|esac)\b")
+_GOES_ON = re.compile(r"[)\]}]|(?:end|else|elif|except|finally|fi|done|esac)\b")
 _KEYWORDS = "def|class|function|fn|func|struct|enum|interface|trait|impl|module|namespace|type|object|fun|sub"
 _NAMES = [
     re.compile(r"\[+([^\[\]]+)\]+$"),
@@ -44,19 +44,17 @@ def _blocks(lines: list[str], span: range, level: int, by_table: bool = False) -
         name = _name(lines[head])
         is_long = sum(len(lines[number]) for number in entry) > _WHOLE
         is_slight = sum(bool(lines[number].strip()) for number in entry) < _SLIGHT and not by_table
-        if (is_slight or not name) and not is_long:
+        if is_slight and not is_long:
             continue
         blocks += _code(lines, range(done, entry.start), level)
         if name:
             blocks.append(Block("heading", 1, name, level, line=entry.start + 1))
         depth = level + 1 if name else level
-        inside = _blocks(lines, range(head + 1, entry.stop), depth) if is_long and _indent(lines[head]) < 40 else []
-        first = next((block.line or 0 for block in inside if block.kind == "heading"), None)
-        if first is None or depth > _DEEPEST:
-            blocks += _code(lines, entry, depth)
+        if is_long and _indent(lines[head]) < _DEEPEST_INDENT:
+            blocks += _code(lines, range(entry.start, head + 1), depth)
+            blocks += _blocks(lines, range(head + 1, entry.stop), depth)
         else:
-            blocks += _code(lines, range(entry.start, first - 1), depth)
-            blocks += [block for block in inside if (block.line or 0) >= first]
+            blocks += _code(lines, entry, depth)
         done = entry.stop
     return blocks + _code(lines, range(done, span.stop), level)
 
@@ -71,10 +69,18 @@ def _code(lines: list[str], span: range, level: int) -> list[Block]:
 
 def _entries(lines: list[str], span: range) -> list[tuple[range, int]]:
     """Each of the least indented lines with all that is under it and the comments above it, and that line's number."""
-    heads = [n for n in span if (text := lines[n].strip()) and not _PREAMBLE.match(text) and not _GOES_ON.match(text)]
+    heads = [number for number in span if _opens(lines, number)]
     margin = min((_indent(lines[number]) for number in heads), default=0)
     heads = [number for number in heads if _indent(lines[number]) == margin]
     return _with_preambles(lines, span, heads)
+
+
+def _opens(lines: list[str], number: int) -> bool:
+    """A brace on a line of its own opens a record of a list, but elsewhere goes on from the line before."""
+    text = lines[number].strip()
+    if text == "{":
+        return number == 0 or lines[number - 1].rstrip().endswith(("[", ","))
+    return bool(text) and not _PREAMBLE.match(text) and not _GOES_ON.match(text)
 
 
 def _tables(lines: list[str], span: range) -> list[tuple[range, int]]:

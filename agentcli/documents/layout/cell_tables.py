@@ -73,6 +73,8 @@ def _place(cells: list[list[SourceCell]]) -> Iterator[list[_Placed]]:
             if source.rows > 1:
                 hanging[at] = (replace(cell, from_above=True), number + source.rows)
             at = cell.stop
+        if len(row) > MAX_SPAN:
+            raise ValueError(f"it has a table of more than {MAX_SPAN:,} columns")
         yield sorted((cell for cell in row if cell.text), key=lambda cell: cell.start)
 
 
