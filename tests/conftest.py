@@ -39,7 +39,7 @@ def isolated(tmp_path, monkeypatch, models_folder, request):
     """An empty folder and home, no provider keys, and no connection but to loopback."""
     for name in list(os.environ):
         if name.endswith("_API_KEY") or name.startswith(
-            ("AGENTCLI_", "OPENAI_", "OLLAMA_", "LANGSMITH_", "LANGCHAIN_")
+            ("AGENTCLI_", "OPENAI_", "OLLAMA_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "LANGSMITH_", "LANGCHAIN_")
         ):
             monkeypatch.delenv(name)
     for name in ("FORCE_COLOR", "NO_COLOR", "COLUMNS"):
