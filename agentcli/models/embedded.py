@@ -4,15 +4,16 @@ import atexit
 import os
 import secrets
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from agentcli.errors import ModelError
+from agentcli.models.catalogue import DEFAULT_MODEL, PUBLISHED_GGUF
 from agentcli.models.hub import built_once, cached, fetch, list_files, model_path
 from agentcli.secrets import protect
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _PREFERRED = ("q4_k_m", "q4_0", "q5_k_m", "q8_0")
 _PROMPT_CACHE_MIB = 1536
 _running: dict[tuple[Path, int], "Server"] = {}
@@ -36,6 +37,9 @@ def gguf_for(name: str) -> Path:
     converted, choice = model_path(f"{repo}.gguf"), model_path(f"{repo}.choice")
     if converted.exists():
         return converted
+    if repo in PUBLISHED_GGUF:
+        with suppress(ModelError):  # a mirror may carry only the weights; if they fail too, that error is shown
+            return fetch(*PUBLISHED_GGUF[repo])
     if not choice.exists():
         files = [file for file in list_files(repo) if file.endswith(".gguf") and "mmproj" not in file]
         if not files:
@@ -56,6 +60,8 @@ def is_at_hand(name: str) -> bool:
     if name != "local" and not name.startswith("hf:"):
         return True
     repo, filename = _on_hub(name)
+    if not filename and repo in PUBLISHED_GGUF and cached(*PUBLISHED_GGUF[repo]):
+        return True
     if model_path(f"{repo}.choice").exists() and not filename:
         filename = model_path(f"{repo}.choice").read_text(encoding="utf-8")
     return cached(repo, filename) is not None if filename else model_path(f"{repo}.gguf").exists()

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from agentcli.errors import ContextFullError, ModelError
 from agentcli.models.endpoint import Endpoint
 from agentcli.models.error_bodies import ServerError, read_error
-from agentcli.models.error_bodies import retry_after as retry_after
 from agentcli.secrets import redact
 
 # What a server may reject besides a parameter.

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agentcli.errors import ModelError
+from agentcli.models.catalogue import REVISIONS
 from agentcli.storage import atomic, cache_folder
 
 
 def cached(repo: str, filename: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    found = try_to_load_from_cache(repo, filename)
+    found = try_to_load_from_cache(repo, filename, revision=REVISIONS.get(repo))
     return Path(found) if isinstance(found, str) else None
 
 
@@ -21,7 +22,7 @@ def fetch(repo: str, filename: str) -> Path:
     if path := cached(repo, filename):
         return path
     try:
-        return Path(hf_hub_download(repo, filename))
+        return Path(hf_hub_download(repo, filename, revision=REVISIONS.get(repo)))
     except Exception as error:
         raise _failure(f"{filename} from {repo}", error) from error
 
@@ -30,7 +31,7 @@ def list_files(repo: str) -> list[str]:
     from huggingface_hub import list_repo_files
 
     try:
-        return list_repo_files(repo)
+        return list_repo_files(repo, revision=REVISIONS.get(repo))
     except Exception as error:
         raise _failure(repo, error) from error
 
