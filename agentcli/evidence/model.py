@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from agentcli.periods import Period
+from agentcli.question.parsed import ParsedQuestion
 
 Paging = Literal["page", "slide", "none"]
 """What a file's page numbers count. With `none`, a place is given by section and line."""
@@ -62,6 +63,8 @@ class Evidence:
     """What the numbers were worked out from. They count only if the numbers in here are themselves traced."""
     id: int = 0
     """The number that an answer cites it by. The rows of one query share a number. 0 in traces that had none."""
+    label: str = ""
+    """What it is shown as, such as `added` in a list of changes."""
     caption: str = ""
     """What introduces its table."""
     line: int | None = None
@@ -95,5 +98,11 @@ class ToolResult:
     consulted: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     """What listed evidence does not show: what was left out, and where to go on from."""
+    warnings: tuple[str, ...] = ()
+    """For the user: what was set aside or guessed while the tool ran."""
     mark: int = 0
     """The one number that cites the whole result, where its evidence is not listed."""
+    question: ParsedQuestion | None = None
+    """How code read the tool's input. There is a statement only if no word of it was left over."""
+    more: dict[str, Any] | None = None
+    """The arguments that give the rest of a long result."""

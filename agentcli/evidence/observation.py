@@ -23,7 +23,8 @@ def numbered(result: ToolResult, numbers: Iterator[int]) -> ToolResult:
 def entry(item: Evidence) -> str:
     if item.kind == "calculation":
         return f"[{item.id}] {item.text}"
-    return f"[{item.id}] {place_of(item, with_section=True)}\n{item.text}"
+    label = f" ({item.label})" if item.label else ""
+    return f"[{item.id}] {place_of(item, with_section=True)}{label}\n{item.text}"
 
 
 def observation_text(result: ToolResult) -> str:
