@@ -62,6 +62,11 @@ class RowSeries:
             if not term[0].isdigit() or len(weights) < 4
         }
 
+    @cached_property
+    def essential(self) -> frozenset[str]:
+        """The words without which a question is about something else."""
+        return frozenset(term for term, weight in self.required.items() if weight >= 0.5)
+
     def implied(self, said: frozenset[str]) -> set[str]:
         """The row's words that a question says another way: by initials, or as "net income (loss)" is a net loss."""
         found = {term for short, spelled in abbreviations(self.row).items() if short in said for term in spelled}
