@@ -1,0 +1,136 @@
+"""Puts one question to some documents: certain cells first, then the passages to read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agentcli.analysis.changes import report_changes, versions_in
+from agentcli.analysis.excerpts import (
+    convincing_sentence,
+    excerpts_within_budget,
+    passages_within_budget,
+    without_repeats,
+)
+from agentcli.analysis.figures import COLUMNS, GAP, FigureFinder, Figures, ends_before, table_rows
+from agentcli.documents.library import Target
+from agentcli.documents.search import Hit, search
+from agentcli.evidence.model import Evidence, Table, ToolResult
+from agentcli.evidence.observation import entry
+from agentcli.models.chat import estimate_tokens
+from agentcli.question.parsed import ParsedQuestion
+from agentcli.question.parser import parse_question
+from agentcli.question.query import Query
+from agentcli.text.sentences import listed
+from agentcli.text.words import terms
+
+_SEARCHED = 24
+_FEWEST_TOKENS = 120
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How much an observation may hold."""
+
+    tokens: int
+    excerpts: bool = False
+    """Passages are cut to their best lines, for a small model."""
+    passages: int | None = None
+    """At most this many from one search."""
+
+
+def answer_from(targets: Sequence[Target], query: Query, budget: Budget, each: bool, start: int = 0) -> ToolResult:
+    """With `each`, every document gets a share of the room. `start` goes on from an earlier result."""
+    consulted = tuple(dict.fromkeys(target.index.name for target in targets))
+    result = ToolResult(status="empty") if start else _by_code(targets, query, budget)
+    is_settled = bool(result.statement or (result.question and not result.question.leftover))
+    if is_settled and budget.excerpts:
+        return replace(result, consulted=consulted)
+    tokens = budget.tokens // 2 if result.evidence else budget.tokens
+    tokens = min(tokens, budget.tokens - sum(estimate_tokens(entry(item)) for item in result.evidence))
+    latest = {target.index: target for target in targets}.values()
+    groups = [[target] for target in latest] if each else [list(latest)]
+    share = replace(budget, tokens=max(tokens // len(groups), _FEWEST_TOKENS))
+    found: list[Evidence] = []
+    notes, more = list(result.notes), None
+    for group in groups:
+        hits = without_repeats(search(group, query, _SEARCHED, spread=not budget.excerpts))
+        passages, following = _passages(hits, query, share, start, leads=not result.evidence and len(groups) == 1)
+        found += passages
+        if not passages:
+            notes.append(f"Nothing{' more' if start else ''} in {listed([t.index.name for t in group])} matches.")
+        if following and not each:
+            more = {"start": following}
+    evidence = (*result.evidence, *_once(found, notes))
+    result = replace(result, status="ok" if evidence else "empty")
+    return replace(result, evidence=evidence, notes=tuple(notes), consulted=consulted, more=more)
+
+
+def _by_code(targets: Sequence[Target], query: Query, budget: Budget) -> ToolResult:
+    question, finder = parse_question(query.text), FigureFinder(targets, query)
+    question = replace(question, subjects=tuple(sorted(finder.subjects)))
+    late = [target for target in targets if ends_before(target.index, target.period)]
+    notes = [f"{t.index.name} reports on the {t.index.metadata.covers}, so not on {t.period}." for t in late]
+    if len(late) == len(targets) and not question.leftover and finder.has_row(" and ".join(question.measures)):
+        return ToolResult(status="empty", notes=tuple(notes), question=question)
+    figures = Figures(unmatched=list(question.measures)) if question.leftover else finder.answer(question)
+    changes = _changes(targets, question, figures, budget)
+    unmatched = [word for measure in figures.unmatched for word in measure.split() if word not in question.leftover]
+    leftover = (*question.leftover, *(word for word in unmatched if not set(terms(word)) & finder.subjects))
+    statements = [*(statement.text for statement in figures.statements), *(item.statement for item in changes)]
+    if figures.unmatched or not statements:
+        leftover = leftover or (question.operation,)
+    if not figures.series and not changes and not query.wants_words:
+        figures = finder.topic()
+    rows = [row for series in figures.series for row in table_rows(series)]
+    notes += [f"{row[5]} has no certain cell for {row[0]}, {row[1]}." for row in rows if row[2] == GAP]
+    values = tuple(point.found.figure.value if point else None for series in figures.series for point in series.points)
+    is_series = any(len(series.points) > 1 for series in figures.series)
+    # A small model mistakes a change that nobody asked for for one of the source's figures.
+    evidence = [item for item in figures.evidence if item.kind == "cell" or not (leftover and budget.excerpts)]
+    return ToolResult(
+        evidence=(*evidence, *(item for report in changes for item in report.evidence)),
+        statement="" if leftover else "\n\n".join(statements),
+        table=Table(COLUMNS, tuple(rows), values) if is_series else None,
+        notes=(*notes, *(note for report in changes for note in report.notes)),
+        question=replace(question, leftover=leftover),
+    )
+
+
+def _changes(targets: Sequence[Target], question: ParsedQuestion, figures: Figures, budget: Budget) -> list[ToolResult]:
+    """A measure that is no row may be a section, whose change is a change of words. It then counts as matched."""
+    versions = versions_in([target.index for target in targets])
+    if question.operation != "change" or question.leftover or not versions:
+        return []
+    reports = []
+    for measure in list(figures.unmatched) if question.measures else [""]:
+        if report := report_changes(versions, measure, brief=budget.excerpts, exactly=True):
+            reports.append(report)
+            figures.unmatched = [other for other in figures.unmatched if other != measure]
+    return reports
+
+
+def _passages(
+    hits: Sequence[Hit], query: Query, budget: Budget, start: int, leads: bool
+) -> tuple[list[Evidence], int | None]:
+    """What to show, and the `start` that gives more, if there is any."""
+    if budget.excerpts:
+        hits = hits[: budget.passages and budget.passages * (start + 1)]
+        excerpts = excerpts_within_budget(hits, query, budget.tokens, start)
+        is_all = {hit.passage.text for hit in hits} <= {item.text for item in excerpts}
+        return excerpts, start + 1 if excerpts and not is_all else None
+    passages = passages_within_budget(hits[start:][: budget.passages], budget.tokens)
+    following = start + len(passages) if start + len(passages) < len(hits) else None
+    sentence = convincing_sentence(hits, query) if leads and not start and query.wants_figure else None
+    if sentence and sentence.text.strip() != passages[0].text:
+        return [sentence, *passages], following
+    return passages, following
+
+
+def _once(found: Sequence[Evidence], notes: list[str]) -> list[Evidence]:
+    """A passage that several documents share is shown once, and the others are named."""
+    holders: dict[str, list[Evidence]] = {}
+    for item in found:
+        holders.setdefault(item.text, []).append(item)
+    for first, *others in holders.values():
+        if names := list(dict.fromkeys(item.doc for item in others if item.doc != first.doc)):
+            notes.append(f'The passage of {first.doc} that begins "{first.text[:40]}" also stands in {listed(names)}.')
+    return [same[0] for same in holders.values()]
