@@ -8,6 +8,7 @@ import typer
 
 from agentcli.cli.options import Shared, Yes, print_json
 from agentcli.errors import UsageError
+from agentcli.secrets import masked
 
 if TYPE_CHECKING:
     from agentcli.render.view import RunView
@@ -46,6 +47,7 @@ def search(
 ) -> None:
     """Find passages, without a language model."""
     from agentcli.documents import search as ranking
+    from agentcli.evidence.observation import place_of
     from agentcli.question.query import Query
     from agentcli.render.safe import console, plain
 
@@ -59,11 +61,20 @@ def search(
         selection = library.select(asked)
         hits = ranking.search(selection.targets, asked, k or toolbox.resources.config.retrieval.k)
     found = [
-        {"doc": h.index.name, "page": h.passage.page, "text": h.passage.text, "score": round(h.score, 4)} for h in hits
+        {
+            "doc": h.index.name,
+            "page": h.passage.page,
+            "section": h.passage.section,
+            "line": h.passage.line,
+            "text": h.passage.text,
+            "score": round(h.score, 4),
+        }
+        for h in hits
     ]
     reasons = [{"signals": hit.contributions, "words": hit.words, "documents": selection.reason} for hit in hits]
     if shared.json:
-        print_json([item | ({"explain": why} if explain else {}) for item, why in zip(found, reasons, strict=True)])
+        items = [item | ({"explain": why} if explain else {}) for item, why in zip(found, reasons, strict=True)]
+        print_json(masked(items))
         return
     out = console()
     if explain:
@@ -72,7 +83,7 @@ def search(
         )
     for number, hit in enumerate(hits, 1):
         out.print(
-            plain(f"{number}. {hit.index.name}, page {hit.passage.page}", "bold"),
+            plain(f"{number}. {place_of(hit.index.evidence(hit.passage))}", "bold"),
             plain(f"score {hit.score:.2f}", "dim"),
         )
         if explain:
@@ -134,7 +145,7 @@ def call(
         except ToolError as error:
             result = failure(str(error))
     if shared.json:
-        print_json({"tool": found.name, "input": text, **result_fields(result)})
+        print_json(masked({"tool": found.name, "input": text, **result_fields(result)}) | {"status": result.status})
     else:
         print(escape_terminal(result.text))
     raise typer.Exit(int(result.status == "error"))

@@ -1,4 +1,4 @@
-"""Matches a question to table cells: the row by its words, the column by its period."""
+"""Ranks the table cells that a question may mean: the row by its words, the column by its period."""
 
 import math
 import re
@@ -10,12 +10,11 @@ from agentcli.documents.library import subject_terms
 from agentcli.documents.metadata import DocumentMetadata
 from agentcli.documents.model import Passage
 from agentcli.documents.row_series import SLIGHT_TERMS, RowSeries, row_series_of
-from agentcli.evidence.figures import Figure, read_figures
 from agentcli.evidence.model import Cell
 from agentcli.periods import Period, agree
 from agentcli.question.query import CHANGE_TERMS, Query
 
-_RESOLVED, _PLAUSIBLE, _MARGIN = 0.6, 0.25, 0.9
+_PLAUSIBLE = 0.25
 _LONGEST_TOPIC = 14
 
 
@@ -29,32 +28,18 @@ class Match:
     also: tuple[Passage, ...] = ()
     """Other tables that give the same figure."""
 
-    @property
-    def figure(self) -> Figure | None:
-        found = read_figures(self.cell.amount, everything=True)
-        return found[0] if len(found) == 1 else None
+
+def likely_cells(index: DocumentIndex, query: Query, period: Period | None) -> tuple[Match, ...]:
+    """Likeliest first, for the period, or for the document's own if that is None."""
+    return index.content.remembered(("cells", query, period), lambda: _likely_cells(index, query, period))
 
 
-@dataclass(frozen=True)
-class Lookup:
-    matches: tuple[Match, ...] = ()
-    resolved: bool = False
-    """The first match is the answer beyond reasonable doubt."""
-    other_periods: tuple[Period, ...] = ()
-    """Where the row exists but not for the period asked: the periods that it has."""
-
-
-def look_up(index: DocumentIndex, query: Query, period: Period | None) -> Lookup:
-    """The cells that answer the question for the period, or for the document's own if that is None."""
-    return index.content.remembered(("cells", query, period), lambda: _look_up(index, query, period))
-
-
-def _look_up(index: DocumentIndex, query: Query, period: Period | None) -> Lookup:
+def _likely_cells(index: DocumentIndex, query: Query, period: Period | None) -> tuple[Match, ...]:
     title = subject_terms(index)
     subject = title if index.metadata.subject else frozenset()
     topic = [term for term in dict.fromkeys(query.topic_terms) if term not in subject]
     if not topic or len(topic) > _LONGEST_TOPIC:
-        return Lookup()
+        return ()
     # "The change in revenue" is about revenue, not about a column called "change".
     said = (frozenset(query.all_terms) | subject) - (CHANGE_TERMS if query.about_change else frozenset())
     scored = (_scored(series, topic, said, title) for series in row_series_of(index.content))
@@ -83,7 +68,7 @@ def _scored(
 
 def _choose(
     ranked: list[tuple[float, bool, RowSeries]], query: Query, period: Period | None, metadata: DocumentMetadata
-) -> Lookup:
+) -> tuple[Match, ...]:
     by_value: dict[str, list[Match]] = defaultdict(list)
     for score, complete, series in ranked:
         for cell in series.cells:
@@ -100,28 +85,7 @@ def _choose(
         pages = {match.passage.page: match.passage for match in same if match.score >= 0.75 * top}
         matches.append(replace(best, score=top * (1 + 0.1 * math.log2(len(pages))), also=tuple(pages.values())))
     matches.sort(key=lambda match: (-round(match.score, 3), match.passage.page))
-    if ranked and ranked[0][0] >= 0.8 and ranked[0][1] and (not matches or matches[0].score < 0.6 * ranked[0][0]):
-        held = [cell.period for _, _, series in ranked[:1] for cell in series.cells if cell.period]
-        if held and period and not any(period_fit(period, column, metadata) for column in metadata.columns):
-            return Lookup(other_periods=tuple(dict.fromkeys(held)))
-    if not matches:
-        return Lookup()
-    first = matches[0]
-    rivals = [match for match in matches[1:] if match.complete and not _same_amount(first, match)]
-    tied = [rival for rival in rivals if rival.score >= _MARGIN * first.score]
-    clear = not tied or _is_the_whole(first, tied)
-    return Lookup(tuple(matches[:8]), first.complete and first.score >= _RESOLVED and clear)
-
-
-def _is_the_whole(first: Match, rivals: list[Match]) -> bool:
-    """Rows of one name that add up to the first are its parts, as each division's profit is of the company's."""
-    parts = [rival.figure.value for rival in rivals if rival.figure and rival.cell.row == first.cell.row]
-    return bool(first.figure and len(parts) == len(rivals) > 1 and first.figure.rounds(sum(parts)))
-
-
-def _same_amount(first: Match, second: Match) -> bool:
-    one, other = first.figure, second.figure
-    return bool(one and other and (one.rounds(other.size) or other.rounds(one.size)))
+    return tuple(matches[:8])
 
 
 def period_fit(asked: Period | None, stated: Period | None, metadata: DocumentMetadata) -> float:

@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -10,7 +11,7 @@ from agentcli.documents.index import DocumentIndex
 from agentcli.documents.metadata import DocumentMetadata
 from agentcli.periods import Period, agree, without_periods
 from agentcli.question.query import Query
-from agentcli.text.words import split_identifier, terms
+from agentcli.text.words import split_identifier, terms, words
 
 MOST_DOCUMENTS = 12
 _NEARLY_AS_GOOD = 0.6
@@ -38,8 +39,8 @@ class Target:
 class Selection:
     targets: tuple[Target, ...]
     reason: str
-    strength: float
-    """How sure it is that these documents, and not some other tool, hold the answer."""
+    is_named: bool
+    """The question names them, by subject, title or file name."""
     ranked: tuple[DocumentIndex, ...] = ()
     """Every document that fits, best first. There may be more than the targets hold."""
 
@@ -91,6 +92,21 @@ class Library:
         if sum(index.refresh() for index in indexes):
             self._forget()
 
+    @contextmanager
+    def passing(self, index: DocumentIndex) -> Iterator[None]:
+        """For a pass over every document: in a large library, each is let go of once it has been read."""
+        try:
+            yield
+        finally:
+            if len(self.indexes) > 2 * MOST_DOCUMENTS:
+                index.release()
+
+    def holds(self, wanted: Collection[str]) -> set[str]:
+        """Those of these search terms that stand in any document."""
+        listed = list(wanted)
+        counts = (zip(listed, index.record.vocabulary.counts(listed), strict=True) for index in self.indexes)
+        return {term for found in counts for term, count in found if count}
+
     def select(self, query: Query) -> Selection:
         if query.text not in self._selections:
             self._selections[query.text] = self._select(query)
@@ -103,11 +119,18 @@ class Library:
     def _select(self, query: Query) -> Selection:
         usage = _Usage(self.indexes, query)
         named = self._named(query, usage)
+        spelled_out = self._spelled_out(query)
+        if len(spelled_out) > 1 or (spelled_out and len(words(spelled_out[0].file.path.stem)) > 1):
+            # Others that the question names in other words stay; those that only share a word with these do not.
+            taken = frozenset[str]().union(*(self._identities[index] for index in spelled_out))
+            others = set(usage.terms) & query.name_terms - taken
+            named = [[index] for index in spelled_out] + [g for g in named if self._identities[g[0]] & others]
         groups = named or self._by_words(query, usage)
         targets = [target for group in groups for target in _by_period(query, group)]
         on_time = [t for t in targets if t.period and t.index.metadata.covers and _is_own(t.period, t.index.metadata)]
         if on_time and not named and not query.over_time:
-            targets = [target for target in targets if target in on_time or not target.index.metadata.covers]
+            covered = {target.period for target in on_time}
+            targets = [t for t in targets if t in on_time or not t.index.metadata.covers or t.period not in covered]
         kept = sorted(dict.fromkeys(target.index for target in targets), key=lambda index: -usage.fit[index])
         chosen = [target for target in targets if target.index in kept[:MOST_DOCUMENTS]]
         about = sum(map(len, groups))
@@ -118,10 +141,7 @@ class Library:
                 f"it covers {', '.join(dict.fromkeys(str(t.period or t.index.metadata.covers) for t in chosen))}"
             )
         reason = "; ".join(reasons) or ("it is the only document" if len(self.indexes) == 1 else "all may be relevant")
-        known = max((sum(map(bool, usage.counts[index].values())) for index in kept[:MOST_DOCUMENTS]), default=0)
-        return Selection(
-            tuple(chosen), reason, 0.6 * known / max(len(usage.terms), 1) + 0.39 * bool(named), tuple(kept)
-        )
+        return Selection(tuple(chosen), reason, bool(named), tuple(kept))
 
     @cached_property
     def _identities(self) -> dict[DocumentIndex, frozenset[str]]:
@@ -131,6 +151,18 @@ class Library:
             | _timeless_terms(index.description)
             for index in self.indexes
         }
+
+    def _spelled_out(self, query: Query) -> list[DocumentIndex]:
+        """The documents whose whole file name stands in the question, and not just as a part of another's."""
+        said = f" {' '.join(words(query.text))} "
+        names = {index: f" {' '.join(words(index.file.path.stem))} " for index in self.indexes}
+        found = [index for index, name in names.items() if name in said and terms(without_periods(name))]
+        longer = {names[index] for index in found}
+        return [
+            index
+            for index in found
+            if said.count(names[index]) > sum(names[index] in name and names[index] != name for name in longer)
+        ]
 
     def _named(self, query: Query, usage: _Usage) -> Groups:
         """The documents that the question names: by subject, title or file name, whole or cut short."""
@@ -152,8 +184,8 @@ class Library:
         for index in (index for index in self.indexes if index in matched):
             groups.setdefault(frozenset(matched[index]), []).append(index)
         # Naming two subjects keeps both; matching only a part of what another document matches does not count.
-        best = [group for words, group in groups.items() if not any(words < other for other in groups)]
-        if best and not any(words & query.name_terms for words in groups):
+        best = [group for said, group in groups.items() if not any(said < other for other in groups)]
+        if best and not any(said & query.name_terms for said in groups):
             # An ordinary word that happens to be in one title must not hide a document that fits better.
             floor = max(usage.fit[index] for index in matched)
             best += [[index] for index in self.indexes if usage.fit[index] > floor and index not in matched]

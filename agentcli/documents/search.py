@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from agentcli.documents.cells import look_up
+from agentcli.documents.cells import likely_cells
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.layout.blocks import LABELLED
 from agentcli.documents.library import Target, subject_terms
@@ -13,6 +13,7 @@ from agentcli.documents.model import Passage
 from agentcli.documents.row_series import SLIGHT_TERMS
 from agentcli.models.encoders import relevance
 from agentcli.periods import Period, agree, find_periods
+from agentcli.question.parser import parse_question
 from agentcli.question.query import Query
 from agentcli.text.words import terms
 
@@ -27,6 +28,7 @@ WEIGHTS = {
     "period": 0.4,  # it speaks of the period asked for
     "reranker": 1.5,
 }
+_ON_TWO_MEASURES = ("difference", "share", "ratio")
 _CANDIDATES = 60
 _QUICK_TO_EMBED = 300  # passages
 _CONVINCING = 0.7
@@ -51,8 +53,8 @@ class Hit:
         return sum(WEIGHTS[name] * value for name, value in self.signals.items())
 
 
-def search(targets: Sequence[Target], query: Query, k: int) -> list[Hit]:
-    """The best passages, one a page where there are pages enough.
+def search(targets: Sequence[Target], query: Query, k: int, spread: bool = True) -> list[Hit]:
+    """The best passages. With `spread`, one a page where there are pages enough.
 
     Embedding a long document takes far longer than reading it. While its vectors are missing the words are tried
     first, and the vectors are built only if that finds nothing convincing.
@@ -66,7 +68,7 @@ def search(targets: Sequence[Target], query: Query, k: int) -> list[Hit]:
     if not any(hit.signals["cell"] > 0.9 or hit.signals.get("reranker", 0) > _CONVINCING for hit in hits[:3]):
         hits = _ranked(periods, query, by_meaning=True)
     firsts = {(hit.index, hit.passage.page): hit for hit in reversed(hits)}
-    if len(firsts) > 3 * k or len(firsts) > 30:
+    if spread and (len(firsts) > 3 * k or len(firsts) > 30):
         hits.sort(key=lambda hit: firsts[hit.index, hit.passage.page] is not hit)
     return hits[:k]
 
@@ -79,7 +81,7 @@ def _ranked(periods: dict[DocumentIndex, Period | None], query: Query, by_meanin
             hit.signals[name] /= top
     hits.sort(key=lambda hit: -hit.score)
     best = hits[:_RERANKED] if hits and hits[0].index.indexer.settings.rerank else []
-    texts = [f"{hit.passage.section}\n{hit.passage.text}" for hit in best]
+    texts = [f"{hit.passage.nearest_headings}\n{hit.passage.text}" for hit in best]
     for hit, score in zip(best, relevance(query.core.text, texts), strict=True):
         hit.signals["reranker"] = min(max((score + 11) / 20, 0), 1)  # its scores run from about -11 to 9
     return sorted(hits, key=lambda hit: -hit.score)
@@ -98,11 +100,10 @@ def _candidates(index: DocumentIndex, query: Query, period: Period | None, by_me
     words, pages = content.words.scores(weights), content.page_words.scores(weights)
     meaning = index.nearest(query.core.text) if by_meaning else {}
     cells: dict[int, float] = {}
-    operation = query.core.operation
-    for part in (
-        () if query.wants_words else (Query(operation.first), Query(operation.second)) if operation else (query.core,)
-    ):
-        for match in look_up(index, part, period).matches:
+    parsed = parse_question(query.core.text)
+    parts = [Query(measure) for measure in parsed.measures] if parsed.operation in _ON_TWO_MEASURES else [query.core]
+    for part in () if query.wants_words else parts:
+        for match in likely_cells(index, part, period):
             strength = min(match.score, 1) * (1 if match.complete else 0.5)
             cells |= {id(passage): max(cells.get(id(passage), 0), strength) for passage in (match.passage, *match.also)}
     asked = frozenset(wanted)
@@ -110,7 +111,7 @@ def _candidates(index: DocumentIndex, query: Query, period: Period | None, by_me
     chosen = {*sorted(words, key=lambda n: -words[n])[:_CANDIDATES], *list(meaning)[:_CANDIDATES]}
     hits = []
     for number, passage in enumerate(content.passages):
-        heading = _named(passage.section, asked, subject)
+        heading = _named(passage.nearest_headings, asked, subject)
         central = content.centrality[number] * numeric
         if number in chosen or id(passage) in cells or heading > 0.5 or central > 0.5:
             signals = {

@@ -1,6 +1,6 @@
-"""What a question asks of a document: its topic, its periods, and the kind of answer it wants.
+"""A question as a search query: its topic words, names and periods.
 
-The word lists here are about how English asks, never about what a document holds.
+These only rank documents and passages, so a word may be set aside here. Nothing is answered from them.
 """
 
 import re
@@ -37,19 +37,18 @@ _LOOKS_BACK = _pattern(
     r" (?:\w+ ){0,4}?(?:quarters|periods|years|reports|filings|versions|documents|ones|10-?[QK]s)"
     r"|(?:each|every|which|per|by) (?:quarter|year|period|report|filing)|quarter[ -](?:over|to|by|on)[ -]quarter"
 )
+# The phrases of that kind that certainly mean all the periods on hand, and nothing narrower.
+EVERY_PERIOD = _pattern(
+    r"over time|(?:each|every) (?:quarter|year|period)"
+    r"|(?:over|across) (?:all )?(?:the )?(?:last few |recent )?(?:quarters|periods|years|reports|filings)"
+)
 _YEAR_ON_YEAR = r"year[ -](?:over|on)[ -]year|yoy"
 _COMPARES = _pattern(rf"compar(?!able)\w+|versus|vs|{_YEAR_ON_YEAR}")
-_YEAR_EARLIER = _pattern(
+YEAR_EARLIER = _pattern(
     r"(?:the same (?:quarter|period|month|time) )?(?:a|one) year (?:ago|earlier|before)|(?:prior-year|year-ago) \w+"
     r"|(?:same (?:quarter|period|month|time)(?: of| in)?|with|to|than|from|versus|vs\.?)"
     rf" (?:the )?(?:last|prior|previous) year(?![’']s)|{_YEAR_ON_YEAR}"
 )
-_EXTREME = _pattern(r"(?P<top>highest|largest|biggest|greatest|most(?! recent)|peak\w*)|lowest|smallest|least")
-_AGGREGATE = _pattern(
-    r"(?<!weighted.)(?P<mean>average|mean)(?!.* per )|combined|sum|together|altogether|in total"
-    r"|total(?= .* (?:across|over|for) all)"
-)
-_AGGREGATE_TERMS = frozenset(terms("average mean combined sum together altogether"))
 _EXPLAINS = _pattern(
     r"why|dr[io]ve[ns]?|drivers? (?:of|for|behind)|reasons?|caus\w+|explain|factors (?:that|contrib\w+|behind)|led to"
 )
@@ -59,29 +58,6 @@ _NOT_A_FIGURE = re.compile(
 _A_FIGURE = _pattern(
     r"how (?:much|many|long|large|big|high|often|old)|what (?:percent\w*|share|proportion|fraction)|number of"
 )
-_SHARE = (
-    r"(?:what|which) (?:percent\w*|share|proportion|fraction|part|%) of (?P<b>.+?) (?:c[ao]mes? from|is|was|were|are"
-    r"|did|does|do|went to|came in) (?:from |spent on |due to )?(?P<a>.+?)(?: (?:make up|account for|represent))?$"
-)
-_OPERATIONS = [
-    ("share", _SHARE),
-    ("share", r"(?P<a>.+?) as an? (?:percent\w*|share|proportion|%) of (?P<b>.+)"),
-    ("ratio", r".*\bratio (?:of|between) (?P<a>.+?) (?:to|and) (?P<b>.+)"),
-    ("ratio", r"(?P<a>.+?) (?:divided by|per) (?P<b>.+)"),
-    ("difference", r".*\bdifference between (?P<a>.+?) and (?P<b>.+)"),
-    ("difference", r"(?P<a>.+?) minus (?P<b>.+)"),
-    ("difference", r".*\bhow much (?:more|higher|larger|greater|bigger) (?P<a>.+?) than (?P<b>.+)"),
-    ("sum", r".*\b(?:sum of|combined) (?P<a>.+?) and (?P<b>.+)"),
-    ("sum", r"(?P<a>.+?) plus (?P<b>.+)"),
-    ("sum", r"(?P<a>.+?) and (?P<b>.+?) (?:combined|together)\b.*"),
-]
-
-
-@dataclass(frozen=True)
-class Operation:
-    kind: str
-    first: str
-    second: str
 
 
 @dataclass(frozen=True)
@@ -93,8 +69,8 @@ class Query:
 
     @cached_property
     def periods(self) -> list[Period]:
-        named = asked_periods(_YEAR_EARLIER.sub(" ", self.text))
-        if len(named) > 1 or not _YEAR_EARLIER.search(self.text) or self.looks_back:
+        named = asked_periods(YEAR_EARLIER.sub(" ", self.text))
+        if len(named) > 1 or not YEAR_EARLIER.search(self.text) or self.looks_back:
             return named
         later = named[0] if named else Period(back=0)
         earlier = replace(later, year=later.year - 1) if later.year else replace(later, year_earlier=True)
@@ -108,7 +84,7 @@ class Query:
 
     @cached_property
     def without_periods(self) -> str:
-        return squeeze(without_periods(_YEAR_EARLIER.sub(" ", self.text)))
+        return squeeze(without_periods(YEAR_EARLIER.sub(" ", self.text)))
 
     @cached_property
     def all_terms(self) -> list[str]:
@@ -117,20 +93,13 @@ class Query:
     @cached_property
     def topic_terms(self) -> list[str]:
         """What is asked about, without the words that only do the asking."""
-        asking = ASKING_TERMS | CHANGE_TERMS | (_AGGREGATE_TERMS if self.aggregate else frozenset())
-        return [term for term in self.all_terms if term not in asking]
+        return [term for term in self.all_terms if term not in ASKING_TERMS and term not in CHANGE_TERMS]
 
     @cached_property
     def name_terms(self) -> frozenset[str]:
         mixed_case = re.findall(r"\b(?:[a-z]+[A-Z]|\d+[A-Z])\w*", self.without_periods)
         found = frozenset(terms(" ".join(names(self.without_periods) + mixed_case))) - ASKING_TERMS
         return found & frozenset(self.all_terms)
-
-    @cached_property
-    def owners(self) -> list[str]:
-        """Whose figure is asked for: "Acme" in "Acme's revenue", "the revenue of Acme" or "what did Acme earn"."""
-        pattern = r"{0}[’']s?(?!\w)|\b(?:of|did|does) {0}"
-        return [name for name in names(self.without_periods) if re.search(pattern.format(re.escape(name)), self.text)]
 
     @property
     def about_change(self) -> bool:
@@ -145,18 +114,6 @@ class Query:
         return self.looks_back or self.about_change or bool(_COMPARES.search(self.text))
 
     @property
-    def aggregate(self) -> str:
-        """ "sum" or "mean", if that is asked of a figure over several periods."""
-        found = _AGGREGATE.search(self.without_periods) if len(self.periods) > 1 or self.looks_back else None
-        return "" if not found else "mean" if found["mean"] else "sum"
-
-    @property
-    def extreme(self) -> int:
-        """1 for the highest, -1 for the lowest, else 0."""
-        found = _EXTREME.search(self.without_periods)
-        return 0 if not found else 1 if found["top"] else -1
-
-    @property
     def wants_words(self) -> bool:
         """Whether a number alone would not answer it."""
         return bool(_EXPLAINS.search(self.text) or _NOT_A_FIGURE.match(self.text))
@@ -168,17 +125,3 @@ class Query:
     @property
     def wants_percent(self) -> bool:
         return bool(re.search(r"%|\bpercent|\brate\b", self.text, re.IGNORECASE))
-
-    @cached_property
-    def operation(self) -> Operation | None:
-        for kind, pattern in _OPERATIONS:
-            found = re.fullmatch(pattern, self.without_periods[:400].rstrip("?. "), re.IGNORECASE)
-            if found and Query(found["a"]).topic_terms and Query(found["b"]).topic_terms:
-                return Operation(kind, re.sub(r"\b(?:average|mean)\b", "", found["a"]), found["b"])
-        return None
-
-    @cached_property
-    def parts(self) -> list["Query"]:
-        """The question cut at each "and" or comma: its topics, if the whole is not one."""
-        pieces = (Query(piece.strip()) for piece in re.split(r",\s|;|\band\b|\bas well as\b", self.without_periods))
-        return [piece for piece in pieces if piece.topic_terms]

@@ -2,9 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -18,12 +17,11 @@ from agentcli.errors import AgentError, ToolError, describe
 from agentcli.evidence.model import ToolResult
 from agentcli.evidence.observation import numbered
 from agentcli.models.chat import OutOfTime
-from agentcli.secrets import redact
+from agentcli.secrets import redact_addresses
 from agentcli.tools.context import Resources, ToolContext
 from agentcli.trace.events import ToolInput
 from agentcli.trace.task import Step
 
-CERTAIN = 1.0
 _CONTEXT = "agentcli_tool_context"
 
 
@@ -33,18 +31,6 @@ class ToolSettings(Section):
     description: str | None = None
     return_direct: bool = Field(False, description="The tool's result is the answer")
     confirm: bool = Field(False, description="Ask before each call")
-
-
-@dataclass(frozen=True)
-class Offer:
-    """A tool's bid for the next step, under tight constraints."""
-
-    tool: "Tool"
-    strength: float
-    """From 0 to CERTAIN, at which code takes the step without asking the model."""
-    reason: str
-    input: ToolInput | None = None
-    """None if the model has to write it."""
 
 
 class Arguments(BaseModel):
@@ -97,15 +83,15 @@ class Tool(BaseTool):
         if not named and self.parameters.get("required"):
             raise ToolError(f"{self.name} needs an input: {self.description}")
         try:
-            return self.takes.model_validate(named).model_dump(mode="json", exclude_defaults=True)
+            return self.takes.model_validate(named).model_dump(mode="json", exclude_defaults=True, by_alias=True)
         except ValidationError as error:
             problems = "; ".join(f"{item['loc'][0]}: {item['msg']}" for item in error.errors())
             takes = ", ".join(self.parameters["properties"])
             raise ToolError(f"Invalid input for {self.name}: {problems}. It takes {takes}") from error
 
-    def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
-        """Whether and how to call this tool next."""
-        return None if self.used_in(steps) else Offer(self, 0.3, "it may know", question)
+    def holds(self, wanted: Collection[str]) -> set[str]:
+        """Those of these search terms that stand in what the tool reads."""
+        return set()
 
     def takes_prose(self, text: str) -> bool:
         """Whether this input is ordinary words, in which shorthand may be spelled out."""
@@ -128,7 +114,9 @@ class Tool(BaseTool):
     def call(self, arguments: dict[str, Any], context: ToolContext | None = None) -> ToolResult:
         """Run through LangChain, so that its callbacks fire."""
         call = {"type": "tool_call", "id": "call", "name": self.name, "args": arguments}
-        result: ToolResult = self.invoke(call, {"configurable": {_CONTEXT: context}}).artifact
+        result: ToolResult = self.invoke(
+            call, {"configurable": {**ensure_config()["configurable"], _CONTEXT: context}}
+        ).artifact
         return result
 
     def _to_args_and_kwargs(
@@ -173,7 +161,7 @@ def _schema_of(arguments: type[Arguments]) -> dict[str, Any]:
 
 
 def failure(message: str) -> ToolResult:
-    return ToolResult(redact(message), "error")
+    return ToolResult(redact_addresses(message), "error")
 
 
 def api_name(name: str) -> str:

@@ -13,7 +13,7 @@ from agentcli.models.chat import Model
 from agentcli.models.embeddings import Embedder
 
 LOOSE_TOKENS = 3800
-TIGHT_TOKENS = 800
+TIGHT_TOKENS = 900
 
 
 @dataclass(frozen=True)

@@ -7,21 +7,24 @@ from types import TracebackType
 from typing import Self
 
 from agentcli.config.settings import Config, ToolEntry
+from agentcli.documents.index import DocumentIndex
+from agentcli.documents.library import MOST_DOCUMENTS
 from agentcli.errors import UsageError
 from agentcli.evidence.model import ToolResult
-from agentcli.models.encoders import embed_locally
 from agentcli.question.query import Query
-from agentcli.text.bm25 import WordIndex
-from agentcli.text.words import mentions, split_identifier, terms, words
-from agentcli.tools.base import Offer, QueryArguments, Tool
+from agentcli.text.words import mentions, words
+from agentcli.tools.base import QueryArguments, Tool
 from agentcli.tools.context import Resources, ToolContext
 from agentcli.tools.documents.build import across_documents
 from agentcli.tools.documents.document import DocumentTool
+from agentcli.tools.ranking import rank_tools
 from agentcli.tools.registry import build_entry
 from agentcli.trace.task import Step
 
 PROMPT_TOOLS = 12
 _RETRIEVED = 4
+_FEW = 7
+_MOST_READ = 24
 
 
 class Toolbox:
@@ -68,38 +71,31 @@ class Toolbox:
         """The tools for a prompt: all of them while they are few, else those that fit or have come up."""
         if len(self.tools) <= PROMPT_TOOLS:
             return self.tools
-        recent = {name for step in steps[-3:] for name in (step.action.tool, *step.result.leads)}
+        met = {name for step in steps for name in (step.action.tool, *step.result.leads)}
+        read = {item.doc for step in steps for item in step.result.evidence}
+        files = [tool for tool in self.tools if isinstance(tool, DocumentTool) and tool.index.name in read]
         general = [tool for tool in self.tools if not isinstance(tool, DocumentTool)]
-        always = general if len(general) <= 6 else [tool for tool in general if tool.kind in _ALWAYS]
-        chosen = [*self.matching(question), *(tool for tool in self.tools if tool.name in recent), *always]
+        always = general if len(general) <= _FEW else [tool for tool in general if tool.kind in _ALWAYS]
+        chosen = [*self.matching(question), *(t for t in self.tools if t.name in met), *files[:_MOST_READ], *always]
         return list({tool.name: tool for tool in chosen}.values())
 
     def matching(self, question: str) -> list[Tool]:
-        library = self.resources.library
-        by_index = {tool.index: tool for tool in self.tools if isinstance(tool, DocumentTool)}
-        documents = (
-            [by_index[index] for index in library.select(Query(question)).ranked[:_RETRIEVED]] if by_index else []
-        )
+        """The documents that the question names or fits best, and the few other tools that rank highest."""
+        documents = []
+        if self.resources.library.indexes:
+            selection = self.resources.library.select(Query(question))
+            fitting = selection.ranked[: MOST_DOCUMENTS if selection.is_named else _RETRIEVED]
+            documents = [self.tool_for(index) for index in fitting]
         others = [tool for tool in self.tools if not isinstance(tool, DocumentTool) and tool.kind not in _ALWAYS]
         if len(others) > _RETRIEVED:
-            texts = [f"{split_identifier(tool.name)}: {tool.description}" for tool in others]
-            scores = WordIndex(map(terms, texts)).scores(terms(question))
-            top = max(scores.values(), default=1)
-            vectors = (
-                self.resources.indexer.embed(texts, "tools")
-                if self.resources.indexer.embedder.local
-                else embed_locally(texts)
-            )
-            meaning = vectors @ embed_locally([question])[0]
-            order = sorted(range(len(others)), key=lambda n: -scores.get(n, 0) / top - 2 * float(meaning[n]))
-            others = [others[number] for number in order[:_RETRIEVED]]
+            others = [fit.tool for fit in rank_tools(question, others, self.resources)[:_RETRIEVED]]
         return [*documents, *others]
 
-    def offers(self, question: str, steps: Sequence[Step]) -> list[Offer]:
-        """Strongest first. Every document may bid, since the library has already narrowed them."""
-        listed = {tool.name for tool in self.shortlist(question, steps)}
-        bidders = (tool for tool in self.tools if tool.name in listed or isinstance(tool, DocumentTool))
-        return sorted(filter(None, (tool.offer(question, steps) for tool in bidders)), key=lambda bid: -bid.strength)
+    def tool_for(self, index: DocumentIndex) -> Tool:
+        return next(tool for tool in self.tools if isinstance(tool, DocumentTool) and tool.index is index)
+
+    def of_kind(self, kind: str) -> Tool | None:
+        return next((tool for tool in self.tools if tool.kind == kind), None)
 
     def close(self) -> None:
         self.resources.closing.close()
@@ -111,7 +107,7 @@ class Toolbox:
         self.close()
 
 
-_ALWAYS = ("calculator", "compare", "changes", "find_tools")
+_ALWAYS = ("calculator", "compare", "changes", "library", "find_tools")
 _FIND = "Finds more tools and documents than are listed here. Input: what you need."
 
 
@@ -123,9 +119,6 @@ class FindTools(Tool):
         found = self.toolbox.matching(text)
         lines = "\n".join(f"{tool.name}: {tool.description}" for tool in found)
         return ToolResult(f"You can now use:\n{lines}", leads=tuple(tool.name for tool in found))
-
-    def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
-        return None
 
 
 def _make_distinct(tools: list[Tool], named: set[str]) -> None:

@@ -1,1 +1,1 @@
-"""The tools over documents: one for each, and two across them."""
+"""The tools over documents: one for each, and three across them."""

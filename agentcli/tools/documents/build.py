@@ -4,8 +4,7 @@ from pathlib import Path
 
 from agentcli.tools.base import Tool
 from agentcli.tools.context import Resources
-from agentcli.tools.documents.changes import ChangesTool
-from agentcli.tools.documents.compare import CompareTool
+from agentcli.tools.documents import changes, compare, library
 from agentcli.tools.documents.document import DocumentTool
 from agentcli.tools.documents.loading import DocumentSettings, load_documents
 
@@ -16,7 +15,7 @@ def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     indexes = load_documents(settings, folder, resources)
     return [
         DocumentTool(
-            name=index.file.path.stem, description=f"Searches {index.name}: {index.metadata.description}",
+            name=index.file.path.stem, description=f"Searches and reads {index.name}: {index.metadata.description}",
             kind="document", origin=index.file.path, index=index, resources=resources,
         )
         for index in indexes
@@ -24,17 +23,15 @@ def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
 
 
 def across_documents(resources: Resources) -> list[Tool]:
-    if len(resources.library.indexes) < 2 or not resources.config.retrieval.compare:
+    if len(resources.library.indexes) < 2:
         return []
-    compare = (
-        "Asks every relevant document one question and sets the answers side by side in time order, with differences "
-        "and growth. Use it for trends, comparisons, or when unsure which document to read. Input: the question."
-    )
-    changes = (
-        "Lists what was added, removed or reworded in a section between versions of a document. "
-        "Input: the section's name, and the periods if not all."
-    )
+    tools: list[Tool] = []
+    if resources.config.retrieval.compare:
+        tools += [
+            compare.CompareTool(name="compare", description=compare.DESCRIPTION, kind="compare", resources=resources),
+            changes.ChangesTool(name="changes", description=changes.DESCRIPTION, kind="changes", resources=resources),
+        ]
     return [
-        CompareTool(name="compare", description=compare, kind="compare", resources=resources),
-        ChangesTool(name="changes", description=changes, kind="changes", resources=resources),
+        *tools,
+        library.LibraryTool(name="library", description=library.DESCRIPTION, kind="library", resources=resources),
     ]
