@@ -26,24 +26,15 @@ class Value:
 class Linked:
     tables: list[TableSchema]
     values: list[Value]
-    coverage: float
-    """The share of the question's words that the database accounts for."""
-
-    @property
-    def columns(self) -> dict[tuple[str, str], list[str]]:
-        """The named values, by table and column."""
-        found: dict[tuple[str, str], list[str]] = {}
-        for value in self.values:
-            found.setdefault((value.table, value.column), []).append(value.value)
-        return found
+    held: frozenset[str]
+    """The question's terms that stand in those tables' names, columns and values."""
 
 
 def name_terms(name: str) -> list[str]:
     return terms(split_identifier(name))
 
 
-def link(database: Database, question: str, most: int, strict: bool = False) -> Linked:
-    """`strict` leaves out every table that adds no word of the question: a small model would find a use for it."""
+def link(database: Database, question: str, most: int) -> Linked:
     asked = set(terms(question))
     asked |= {term for pair in pairwise(words(question)) for term in terms("".join(pair))}
     tables = list(database.tables.values())
@@ -60,8 +51,7 @@ def link(database: Database, question: str, most: int, strict: bool = False) -> 
     for number in order:
         stored = {term for value in values.get(number, ()) for term in terms(str(value.value))}
         own = (titles[number] | columns[number] | stored) & asked
-        whole_name = len(titles[number]) == len(name_terms(tables[number].name))
-        wanted = own - known or whole_name if strict else own or len(tables) <= most
+        wanted = own or len(tables) <= most
         if len(chosen) < most and (wanted or not scores[order[0]]):
             chosen.append(number)
             known |= own
@@ -69,9 +59,8 @@ def link(database: Database, question: str, most: int, strict: bool = False) -> 
     for table in found[1:4]:  # the tables that join the best ones belong in the prompt too
         path = join_path(database, {found[0].name.lower()}, table.name.lower())
         found += [database.tables[name] for name, _, _ in path if database.tables[name] not in found]
-    plain = set(terms(re.sub(r"\d", " ", question)))
     named = [value for number in chosen for value in values.get(number, ())]
-    return Linked(found, named[:12], len(plain & known) / max(len(plain), 1))
+    return Linked(found, named[:12], frozenset(known))
 
 
 def _named(table: str, asked: set[str]) -> set[str]:
@@ -101,7 +90,6 @@ def _named_values(database: Database, table: TableSchema, question: str) -> list
     spoken = words(question)
     said = f" {' '.join(spoken)} "
     singular = f" {' '.join(word.removesuffix('s') for word in spoken)} "
-    places = {word.removesuffix(ending) for word in spoken for ending in ("n", "an", "ian", "ese") if len(word) > 4}
     days = [period for period in asked_periods(question) if period.day]
     found = []
     for column, values in database.values(table).items():
@@ -111,11 +99,7 @@ def _named_values(database: Database, table: TableSchema, question: str) -> list
             if date := ISO_DATE.match(value):
                 if any(_is_day(day, *map(int, date.groups())) for day in days):
                     found.append(Value(table.name, column, value))
-            elif (
-                parts
-                and (phrase in said or phrase in singular or (value.istitle() and value.lower() in places))
-                and not value.replace(".", "").isdigit()
-            ):
+            elif parts and (phrase in said or phrase in singular) and not value.replace(".", "").isdigit():
                 short = len(value) <= 3 and not re.search(rf"(?<!\w){re.escape(value)}(?!\w)", question[1:])
                 if not (short and (value.isupper() or len(value) < 3)) and not set(parts) <= STOP_WORDS:
                     found.append(Value(table.name, column, value))

@@ -1,73 +1,30 @@
-"""Turns a plain question into SQL, runs it, and repairs it after an error."""
+"""Turns a plain question into SQL and runs it. What the model wrote is changed only if it fails."""
 
-import re
+from contextlib import suppress
+from difflib import get_close_matches
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from sqlglot import exp
 
 from agentcli.databases.database import Database, QueryResult
+from agentcli.databases.describing import literal, schema_for
 from agentcli.databases.guard import Refused
-from agentcli.databases.linking import Linked, link, name_terms
-from agentcli.databases.schema import TableSchema
-from agentcli.databases.sketch.conditions import wanted_extreme
-from agentcli.databases.sketch.repair import repaired
+from agentcli.databases.linking import link
+from agentcli.databases.repair import repairs
+from agentcli.databases.statements import bare_sql
 from agentcli.errors import ToolError
-from agentcli.models.chat import Model, Request, estimate_tokens
-from agentcli.text.words import terms
+from agentcli.models.chat import Model, Request
 
 ATTEMPTS = 3
-INSTRUCTIONS = "You write one {product} SELECT query that answers the question. Reply with the SQL only."
-QUESTION = "{schema}\n{values}Question: {question}"
-REPAIR = "{problem}\nWrite the corrected query, with only the tables and columns shown above."
-UNRANKED = "The query does not pick {extreme}: it needs ORDER BY and LIMIT 1."
-_EXAMPLE_SCHEMA = "CREATE TABLE author (id, name, born);\nCREATE TABLE book (id, title, pages, genre, author_id);\n"
-# A small model copies what it sees, so it sees only the examples that the question's wording calls for.
-EXAMPLES = (
-    ("", "List the title and genre of books with over 300 pages.", "SELECT title, genre FROM book WHERE pages > 300;"),
-    (
-        r"\b(?:\w{2,}est|most|least)\b",
-        "What is the title of the longest book?",
-        "SELECT title FROM book ORDER BY pages DESC LIMIT 1;",
-    ),
-    (
-        r"\b(?:most|fewest|least|(?:\w+est|maximum) number)\b",
-        "Which author wrote the most books?",
-        "SELECT author.name FROM author JOIN book GROUP BY author.id ORDER BY COUNT(*) DESC LIMIT 1;",
-    ),
-    (
-        r"\b(?:each|per|different|every)\b",
-        "Show the author name and the number of books for each author.",
-        "SELECT author.name, COUNT(*) FROM author JOIN book GROUP BY author.id;",
-    ),
-    (
-        r"\b(?:more than|at least) (?:one|two|three|\d)\b|\bmultiple\b",
-        "Which genres have at least two books?",
-        "SELECT genre FROM book GROUP BY genre HAVING COUNT(*) >= 2;",
-    ),
-    (
-        r"\b(?:no|never|without|not (?!\w+ than))\b",
-        "Find the names of authors who do not have any book.",
-        "SELECT name FROM author WHERE id NOT IN (SELECT author_id FROM book);",
-    ),
-    (
-        r"\bboth\b",
-        "Which genres have both a book under 90 pages and a book over 500 pages?",
-        "SELECT genre FROM book WHERE pages < 90 INTERSECT SELECT genre FROM book WHERE pages > 500;",
-    ),
-    (
-        r"\b(?:above|below|than) (?:the )?average\b",
-        "Which books are longer than average?",
-        "SELECT title FROM book WHERE pages > (SELECT AVG(pages) FROM book);",
-    ),
+INSTRUCTIONS = (
+    "Write one {product} SELECT query that answers the question. Use only the tables and columns shown. "
+    "Select only what is asked for, and join no table that is not needed. Reply with the SQL only."
 )
-
-
-def _examples(question: str) -> list[BaseMessage]:
-    messages: list[BaseMessage] = []
-    for cue, asked, sql in EXAMPLES:
-        if re.search(cue, question, re.IGNORECASE):
-            messages += [HumanMessage(f"{_EXAMPLE_SCHEMA * (not messages)}Question: {asked}"), AIMessage(sql)]
-    return messages
+QUESTION = "{schema}\n\n{values}Question: {question}"
+FAILED = "{problem}\nWrite the corrected query, with only the tables and columns shown above."
+UNMATCHED = "That found nothing: {problems} Write the query again, with the stored spelling if one of these is meant."
+_TIGHT_SCHEMA_TOKENS = 1100
+_REPLY_TOKENS = 160
 
 
 class QueryFailed(ToolError):
@@ -76,103 +33,90 @@ class QueryFailed(ToolError):
         self.sql = sql
 
 
-def bare_sql(text: str) -> str:
-    """The statement without its Markdown fence, label or quotes."""
-    fenced = re.search(r"```(?:[a-z]*sql[a-z]*\b|\w*\n)?(.*?)(?:```|\Z)", text, re.DOTALL | re.IGNORECASE)
-    text = re.sub(r"(?i)^sql ?(?:query)?:", "", (fenced[1] if fenced else text).strip()).strip()
-    return (
-        text[1:-1]
-        if len(text) > 2 and text[0] == text[-1] and text[0] in "\"`'" and text[0] not in text[1:-1]
-        else text
-    )
-
-
 def answer(database: Database, question: str, model: Model, tight: bool) -> QueryResult:
-    linked = link(database, question, 3 if tight else 12, strict=tight)
-    instructions = SystemMessage(INSTRUCTIONS.format(product=database.connection.product))
-    schema = describe_tables(database, linked.tables, model.prompt_budget // 2, terse=tight)
-    asked = HumanMessage(QUESTION.format(schema=schema, values=_hints(database, linked), question=question))
-    messages: list[BaseMessage] = [instructions, *(_examples(question) if tight else ()), asked]
+    tokens = min(model.prompt_budget // 2, _TIGHT_SCHEMA_TOKENS if tight else 8000)
+    schema = schema_for(database, question, tokens, typed=not tight)
+    messages: list[BaseMessage] = [
+        SystemMessage(INSTRUCTIONS.format(product=database.connection.product)),
+        HumanMessage(QUESTION.format(schema=schema, values=_named_values(database, question), question=question)),
+    ]
     tried: list[str] = []
     problem = ""
-    for _ in range(ATTEMPTS - model.endpoint.embedded):
-        written = bare_sql(model.complete(Request(messages, brief=100)).text)
-        if written in tried:
-            break
-        tried.append(written)
-        sql = repaired(written, database, linked, question) if tight else written
+    while len(tried) < ATTEMPTS and (sql := _write(model, messages)) not in tried:
+        tried.append(sql)
+        messages.append(AIMessage(sql or "(nothing)"))
         try:
-            return _checked(database.run(sql), question) if tight else database.run(sql)
+            return _with_second_try(_run(sql, database), database, model, messages)
         except ToolError as error:
             problem = str(error)
             if isinstance(error, Refused) and "read-only and" in problem:
                 break
-            messages += [AIMessage(written or "(nothing)"), HumanMessage(REPAIR.format(problem=problem))]
+            messages.append(HumanMessage(FAILED.format(problem=problem)))
     raise QueryFailed(f"{problem}\nSQL: {tried[-1]}", tried[-1])
 
 
-def _checked(result: QueryResult, question: str) -> QueryResult:
-    """Asked for the longest book, a small model may list them all."""
-    extreme = wanted_extreme(question)
-    if extreme and len(result.rows) > 1 and not result.tree.find(exp.Order, exp.Max, exp.Min):
-        raise ToolError(UNRANKED.format(extreme=extreme))
+def unmatched_filters(result: QueryResult, database: Database) -> list[str]:
+    """For an empty or zero result: each text that it filters on and that no row has, with the nearest stored ones."""
+    if any(value for row in result.rows for value in row):
+        return []
+    problems = []
+    for test in result.tree.find_all(exp.EQ, exp.Like, exp.ILike, exp.In):
+        column, wanted = test.find(exp.Column), [item.name for item in test.find_all(exp.Literal) if item.is_string]
+        if column is None or test.this is not column or not wanted or test.find(exp.Select):
+            continue
+        tables = (database.tables.get(table.name.lower()) for table in result.tree.find_all(exp.Table))
+        holders = [(table, real) for table in tables if table and (real := table.column(column.name))]
+        if holders and not any(_matches(test, table.name, database) for table, _ in holders):
+            stored = [str(value) for value in database.values(holders[0][0]).get(holders[0][1].name, [])]
+            near = get_close_matches(wanted[0], stored, 5, 0)
+            problems.append(f"No {column.name} is {literal(wanted[0])}. It holds {', '.join(map(literal, near))}.")
+    return problems
+
+
+def _write(model: Model, messages: list[BaseMessage]) -> str:
+    reply = model.complete(Request(messages, brief=_REPLY_TOKENS))
+    # A query that was cut may still run, without its last conditions.
+    return "" if reply.cut else bare_sql(reply.text)
+
+
+def _run(sql: str, database: Database) -> QueryResult:
+    if not sql:
+        raise ToolError("The model's query was empty, or was cut off at its length limit")
+    try:
+        return database.run(sql)
+    except ToolError as error:
+        for repaired in () if isinstance(error.__cause__, TimeoutError) else repairs(sql, database):
+            with suppress(ToolError):
+                return database.run(repaired)
+        raise
+
+
+def _with_second_try(result: QueryResult, database: Database, model: Model, messages: list[BaseMessage]) -> QueryResult:
+    """The first result stands unless the second finds something with no fewer conditions."""
+    if problems := unmatched_filters(result, database):
+        sql = _write(model, [*messages, HumanMessage(UNMATCHED.format(problems=" ".join(problems)))])
+        with suppress(ToolError):
+            second = _run(sql, database)
+            if _conditions(second) >= _conditions(result) and any(value for row in second.rows for value in row):
+                return second
     return result
 
 
-def operands_query(database: Database, linked: Linked, question: str) -> str | None:
-    """For arithmetic on rows that the question names, a query that only fetches them; the calculator does the rest."""
-    tables = {table for table, _ in linked.columns}
-    if (
-        len(tables) != 1
-        or len(linked.values) < 2
-        or re.search(r"(?i)\b(?:average|mean|total|sum|count|\w{3,}est)\b", question)
-    ):
-        return None
-    table = database.tables[tables.pop().lower()]
-    asked = set(terms(question))
-    measures = [
-        c.name for c in table.columns if c.is_number and c.name not in table.key and set(name_terms(c.name)) & asked
-    ]
-    keys = {database.quoted(column): values for (_, column), values in linked.columns.items()}
-    if not measures:
-        return None
-    tests = " AND ".join(f"{column} IN ({', '.join(map(_literal, values))})" for column, values in keys.items())
-    shown = ", ".join([*keys, *map(database.quoted, measures)])
-    source = database.quoted(table.name, dotted=True)
-    return f"SELECT {shown} FROM {source} WHERE {tests} ORDER BY {', '.join(reversed(keys))}"
+def _conditions(result: QueryResult) -> int:
+    return sum(bool(test.find(exp.Literal)) for test in result.tree.find_all(exp.Predicate))
 
 
-def describe_tables(database: Database, tables: list[TableSchema], tokens: int, terse: bool = False) -> str:
-    lines: list[str] = []
-    for table in tables:
-        links = {key.column: key for key in table.links if any(key.table.lower() == t.name.lower() for t in tables)}
-        parts = []
-        for column in table.columns[:80]:
-            part = database.quoted(column.name) + ("" if terse else f" {column.type}".rstrip())
-            values = database.values(table).get(column.name, [])
-            if key := links.get(column.name) if not terse else None:
-                part += f" REFERENCES {database.quoted(key.table, dotted=True)}({database.quoted(key.target)})"
-            elif values and not terse:
-                part += f" /* {', '.join(map(_literal, values[: 6 if len(values) <= 6 else 2]))} */"
-            elif (
-                values
-                and isinstance(values[0], str)
-                and (re.match(r"\d{4}-", values[0]) or max(len(str(v)) for v in values) < 3)
-            ):
-                part += f" /* {', '.join(map(_literal, values[: 1 if len(values[0]) > 3 else 3]))} */"
-            parts.append(part)
-        line = f"CREATE TABLE {database.quoted(table.name, dotted=True)} ({', '.join(parts)});"
-        tokens -= estimate_tokens(line)
-        if tokens < 0 and lines:
-            break
-        lines.append(line)
-    return "\n".join(lines)
+def _matches(test: exp.Expr, table: str, database: Database) -> bool:
+    alone = test.copy()
+    alone.this.set("table", None)
+    probe = f"SELECT 1 FROM {database.quoted(table, dotted=True)} WHERE {alone.sql(database.dialect)} LIMIT 1"
+    try:
+        return bool(database.run(probe).rows)
+    except ToolError:
+        return True
 
 
-def _hints(database: Database, linked: Linked) -> str:
-    found = (f"{v.table}.{database.quoted(v.column)} = {_literal(v.value)}" for v in linked.values)
-    return f"Values: {', '.join(found)}\n" if linked.values else ""
-
-
-def _literal(value: object) -> str:
-    return "'" + value.replace("'", "''") + "'" if isinstance(value, str) else str(value)
+def _named_values(database: Database, question: str) -> str:
+    values = link(database, question, 12).values
+    found = (f"{value.table}.{database.quoted(value.column)} = {literal(value.value)}" for value in values)
+    return f"Stored values that the question names: {', '.join(found)}\n" if values else ""

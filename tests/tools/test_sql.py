@@ -1,13 +1,16 @@
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agentcli.databases.connections import SQLite
 from agentcli.databases.guard import parse_query
 from agentcli.errors import ToolError
 from tests.support.files import database, pets
+from tests.support.servers import Reply
 
 HOLES = [
     "DROP TABLE pets",
@@ -27,6 +30,11 @@ HOLES = [
 @pytest.fixture
 def sql(tool):
     return tool({"type": "sql", "path": str(pets())})
+
+
+@pytest.fixture
+def tight_sql(tool):
+    return tool({"type": "sql", "path": str(pets())}, tight=True)
 
 
 def test_a_fenced_statement_runs_first_time(sql, model):
@@ -116,74 +124,91 @@ def test_of_500_tables_only_the_relevant_reach_the_prompt(agent, model):
     )
 
 
-@pytest.mark.parametrize(
-    ("question", "sketch", "rows"),
-    [
-        ("How many pets are older than 4?", "SELECT count(*) FROM pets WHERE age > 4 AND id = 17", [(2,)]),
-        ("Which owners have a cat?", "SELECT name FROM owners WHERE kind = 'Cat'", [("Ines",)]),
-        (
-            "Name the pets in Leeds",
-            "SELECT pets_name FROM pets JOIN owners ON pets.city_id = owners.id WHERE city = 'Leeds'",
-            [("Bo",)],
-        ),
-        ("Which owners do not have a pet?", "SELECT name FROM owners", [("Aiko",)]),
-        ("How many pets are under 4 or over 6?", "SELECT count(*) FROM pets WHERE age < 4 AND age > 6", [(2,)]),
-        ("Who lives in Kobe?", "SELECT name FROM owners WHERE name = 'KB'", [("Aiko",)]),
-        ("Which pet is the oldest?", "SELECT pet_name FROM pets ORDER BY age DESC", [("Rex",)]),
-        ("Name the oldest two pets", "SELECT pet_name FROM pets ORDER BY age DESC LIMIT 2", [("Rex",), ("Bo",)]),
-        ("Which owners have no pets?", "SELECT name FROM owners WHERE pet_name IS NULL", [("Aiko",)]),
-    ],
-)
-def test_a_small_models_sketch_is_put_right_by_code(tool, model, question, sketch, rows):
-    model.script(sketch)
-    assert list(tool({"type": "sql", "path": str(pets())}, tight=True)(question).table.rows) == rows
-    assert len(model.requests) == 1
+def test_a_small_schema_is_shown_whole_with_its_keys_and_values(tool, model):
+    model.script("SELECT 1")
+    tool({"type": "sql", "path": str(pets())}, tight=True)("Who is top?")
+    assert all(text in model.prompt() for text in ("CREATE TABLE owners", "REFERENCES owners(id)", "'cat'"))
 
 
-def test_a_query_that_forgets_to_pick_the_extreme_is_never_the_answer(tool, model):
-    model.script("SELECT pet_name FROM pets", "SELECT pet_name, kind FROM pets", "SELECT pet_name FROM pets")
-    result = tool({"type": "sql", "path": str(pets())}, tight=True)("Which pet is the oldest?")
-    assert result.status == "error" and "does not pick the oldest" in model.prompt(1)
+def test_the_description_has_a_small_schema_and_the_schema_input_has_the_rest(cli, sql):
+    assert "owner_id → owners.id" in cli("tools", "--db", "pets.db", "--json").json[0]["description"]
+    assert "'Leeds'" in sql({"schema": "owners"}).text and sql("schema").text == sql({"schema": "*"}).text
 
 
 @pytest.mark.parametrize(
-    ("when", "condition", "count"),
-    [
-        ("in March 2024", "WHERE day = '2023-12-31'", 2),
-        ("in Q2 2024", "WHERE day LIKE '2024%'", 1),
-        ("in 2024", "", 3),
-        ("in 2024 or later", "WHERE day >= '2024'", 4),
-        ("in March", "WHERE MONTH(day) = 3 AND YEAR(day) = 2021", 2),
-        ("before 2024", "WHERE day > '2024-01-01'", 1),
-        ("since April 2024", "WHERE strftime('%m', day) = '04'", 2),
-    ],
+    "question", ["Grant totals by city?", "Grant totals by city", "Select the oldest pet", "Update me"]
 )
-def test_the_period_of_a_question_becomes_a_range_of_dates(tool, model, when, condition, count):
-    days = "('2023-12-31'), ('2024-03-01'), ('2024-03-31 23:10'), ('2024-04-01'), ('2025-01-01')"
-    path = database("v.db", f"CREATE TABLE visits (day TEXT); INSERT INTO visits VALUES {days};")
-    model.script(f"SELECT count(*) FROM visits {condition}")
-    result = tool({"type": "sql", "path": str(path)}, tight=True)(f"How many visits were there {when}?")
-    assert result.statement == f"count: {count}"
+def test_a_question_that_starts_like_a_statement_goes_to_the_model(sql, model, question):
+    model.script("SELECT 7")
+    assert sql(question).table.rows == ((7,),)
+
+
+def test_many_comments_before_a_question_take_no_time(sql, model):
+    model.script("SELECT 7")
+    assert sql("/* a */ " * 2000 + "how many?").table.rows == ((7,),)
+
+
+CONDITIONS = [
+    "age > 4",
+    "age < 4",
+    "kind = 'dog'",
+    "kind != 'cat'",
+    "owner_id IS NULL",
+    "pet_name LIKE 'R%'",
+    "id = 17",
+]
+
+
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.sampled_from(["count(*)", "pet_name", "100.0 * sum(kind = 'dog') / count(*)", "DISTINCT kind"]),
+    st.lists(st.sampled_from(CONDITIONS), min_size=1, max_size=3),
+    st.sampled_from([" AND ", " OR "]),
+    st.sampled_from(["", " ORDER BY age DESC", " LIMIT 2"]),
+    st.sampled_from(["Which is the oldest?", "How many have no owner in March 2024?", "Wie viele?", "Who is Rex?"]),
+)
+def test_a_query_that_runs_keeps_its_rows(tight_sql, model, columns, conditions, joiner, ending, question):
+    written = f"SELECT {columns} FROM pets WHERE {joiner.join(conditions)}{ending}"
+    model.script(written)
+    result = tight_sql(question)
+    with closing(sqlite3.connect("pets.db")) as plain:
+        assert (result.sql, list(result.table.rows)) == (written, plain.execute(written).fetchall())
 
 
 @pytest.mark.parametrize(
-    ("question", "sketch"),
+    ("written", "rows"),
     [
-        ("What is the state of order 005?", "SELECT state FROM orders WHERE id = 005"),
-        ("The state of orders in February 2024?", "SELECT state FROM orders WHERE state = 'Done'"),
+        ("SELECT PetName FROM pet WHERE age > 6", [("Rex",)]),
+        ("SELECT p.city FROM pets p JOIN owners o ON p.owner_id = o.id WHERE pet_name = 'Bo'", [("Leeds",)]),
+        ("SELECT YEAR('2024-03-09'), MONTH('2024-03-09') FROM pets WHERE age > 6", [(2024, 3)]),
+        ("SELECT EXTRACT(YEAR FROM '2024-03-09') FROM pets WHERE age > 6", [(2024,)]),
+        ("SELECT TOP 1 pet_name FROM pets ORDER BY age DESC", [("Rex",)]),
     ],
 )
-def test_a_sketch_keeps_leading_zeros_and_takes_no_month_for_a_value(tool, model, question, sketch):
-    Path("orders.csv").write_text("id,day,state\n005,2024-02-03,open\n006,2024-03-04,closed\n")
-    model.script(sketch)
-    assert tool({"type": "sql", "path": "orders.csv"}, tight=True)(question).table.rows == (("open",),)
+def test_a_failing_query_is_mended_in_its_names_or_dialect(tight_sql, model, written, rows):
+    model.script(written)
+    assert list(tight_sql("Which?").table.rows) == rows and len(model.requests) == 1
 
 
-def test_a_forgotten_name_that_two_columns_hold_is_still_a_condition(tool, model):
-    rows = "('Malta', 'Malta', 316), ('Spain', 'España', 505990)"
-    path = database("w.db", f"CREATE TABLE lands (name, local_name, area); INSERT INTO lands VALUES {rows};")
-    model.script("SELECT area FROM lands")
-    assert tool({"type": "sql", "path": str(path)}, tight=True)("What is the area of Malta?").table.rows == ((316,),)
+def test_a_condition_on_an_unknown_column_is_never_dropped(tight_sql, model):
+    model.script("SELECT count(*) FROM pets WHERE colour = 'red'")
+    assert tight_sql("How many red pets?").status == "error"
+
+
+def test_a_query_that_was_cut_off_is_not_run(tight_sql, model):
+    model.script(Reply("SELECT count(*) FROM pets", finish="length"))
+    assert tight_sql("How many red pets?").status == "error"
+
+
+@pytest.mark.parametrize(
+    ("second", "count"),
+    [("WHERE kind = 'dog'", 2), ("WHERE kind = 'Hound'", 0), ("", 0)],
+    ids=["mended", "same", "dropped"],
+)
+def test_a_filter_that_matches_no_stored_value_gets_one_more_try(tight_sql, model, second, count):
+    model.script("SELECT count(*) FROM pets WHERE kind = 'Hound'", f"SELECT count(*) FROM pets {second}")
+    assert tight_sql("How many hounds?").table.rows == ((count,),)
+    assert len(model.requests) == 2 and "No kind is 'Hound'" in model.prompt() and "'dog'" in model.prompt()
 
 
 def test_a_missing_database_is_named_and_not_created(cli):

@@ -1,1 +1,0 @@
-"""Rules that mend a small model's SQL."""

@@ -1,0 +1,98 @@
+"""A query's rows as a tool's result: text for the model, evidence for the check, and a table for people."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from agentcli.databases.database import QueryResult
+from agentcli.databases.guard import literals_shown
+from agentcli.evidence.model import Cell, Evidence, Table, ToolResult
+from agentcli.periods import read_period
+from agentcli.text.sentences import shorten, squeeze
+from agentcli.tools.context import ToolContext
+
+_MOST_CHARACTERS = 6000
+_STATED_ROWS = 30
+_AGGREGATES = {
+    "avg": "average",
+    "sum": "total",
+    "min": "lowest",
+    "max": "highest",
+    "count": "count",
+    "count_star": "count",
+}
+
+
+def result_of(found: QueryResult, name: str, context: ToolContext, notes: Sequence[str], asked: bool) -> ToolResult:
+    """With `asked`, the input was a question, so the text starts with the SQL that ran."""
+    lines = _lines_within(found.rows, min(context.observation_tokens * 3, _MOST_CHARACTERS))
+    total = f"more than {len(found.rows)}" if found.cut else str(len(found.rows))
+    text = [f"SQL: {squeeze(found.sql)}"] if asked else []
+    text += [" | ".join(found.columns), *(lines or ["(no rows)"]), *notes]
+    if found.cut or len(lines) < len(found.rows):
+        text.append(f"[The result was cut: {len(lines)} of {total} rows are shown. Narrow or aggregate the query.]")
+    inputs = literals_shown(found.tree)
+    evidence = [_evidence(name, found.columns, row, inputs) for row in found.rows[: max(len(lines), _STATED_ROWS)]]
+    if len(found.rows) > 1:
+        evidence.append(Evidence("rows", name, f"{total} rows"))
+    has_values = any(value is not None for row in found.rows for value in row)
+    return ToolResult(
+        "\n".join(text),
+        "ok" if has_values else "empty",
+        tuple(evidence),
+        _as_table(found, total) if has_values else "",
+        Table(tuple(found.columns), tuple(found.rows)),
+        found.sql,
+    )
+
+
+def _lines_within(rows: Sequence[tuple[Any, ...]], room: int) -> list[str]:
+    lines: list[str] = []
+    for row in rows:
+        line = shorten(" | ".join(shorten(_text(value), 200) for value in row), max(room, 200))
+        if lines and len(line) > room:
+            break
+        room -= len(line) + 1
+        lines.append(line)
+    return lines
+
+
+def _evidence(name: str, columns: list[str], row: tuple[Any, ...], inputs: str) -> Evidence:
+    dates = [period for value in row if isinstance(value, str) and (period := read_period(value)) and period.day]
+    label = " ".join(value for value in row if isinstance(value, str) and not read_period(value))[:80]
+    cells = tuple(
+        Cell(label, column, _text(value), period=dates[0] if len(dates) == 1 else None)
+        for column, value in zip(columns, row, strict=True)
+        if isinstance(value, int | float)
+    )
+    text = ", ".join(f"{column}: {shorten(_text(value), 200)}" for column, value in zip(columns, row, strict=True))
+    return Evidence("rows", name, text, cells=cells, inputs=inputs)
+
+
+def _as_table(found: QueryResult, total: str) -> str:
+    rows = [[_heading(name) for name in found.columns], ["---"] * len(found.columns)]
+    rows += [[_rounded(value).replace("|", "\\|") for value in row] for row in found.rows[:_STATED_ROWS]]
+    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return f"{table}\n\nThe first of {total} rows." if found.cut or len(found.rows) > _STATED_ROWS else table
+
+
+def _heading(column: str) -> str:
+    """`AVG(books.price)` as `average price`. A formula makes a poor heading."""
+    name = re.sub(r"\b\w+\.(?=\w)|[\"`]", "", column)
+    call = re.fullmatch(r"(\w+)\(([\w ]*|\*)\)", name.lower())
+    if call and call[1] in _AGGREGATES:
+        return f"{_AGGREGATES[call[1]]} {call[2].strip('*')}".strip()
+    return name if re.fullmatch(r"[\w ]+", name) else "result"
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.15g}" if abs(value) >= 1e15 else f"{float(f'{value:.12g}'):.15g}"
+    return "NULL" if value is None else squeeze(str(value))
+
+
+def _rounded(value: Any) -> str:
+    """To two places, or four digits if it is small. A value that was stored with a few more keeps them."""
+    if isinstance(value, float) and len(_text(value).partition(".")[2]) > 6:
+        return _text(round(value, 2) if abs(value) >= 1 else float(f"{value:.4g}"))
+    return "" if value is None else _text(value)
