@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from agentcli.agents.answering import unfinished_answer, write_answer
+from agentcli.agents.constrained.followups import standalone
 from agentcli.agents.final import Final
 from agentcli.agents.guards import Call, Confirm, admit
 from agentcli.agents.limits import Limit, count_malformed, reached
@@ -24,7 +25,6 @@ from agentcli.models.chat import OutOfTime
 from agentcli.models.encoders import load_encoders_ahead
 from agentcli.models.failures import PromptTooLong
 from agentcli.models.replies import ReplyCut
-from agentcli.question.followups import standalone
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Action, Answer, Documents, Note, Observation, Plan, Question, Retry, Status
 from agentcli.trace.task import Step, Task, input_text
@@ -95,7 +95,7 @@ class Runner:
             )
         self.session.emit(Note("guidance", text, "user"))
         if self._is_tight(task):
-            self._restate(task, standalone(self._notebook.spelled_out(text), task.standalone), only_if_changed=text)
+            self.session.emit(Note("restated", f"{task.standalone} {self._notebook.spelled_out(text)}"))
 
     def stop(self, task: Task, status: Status, note: str = "") -> None:
         """Record why a task is being left unfinished. It can be resumed."""
@@ -131,13 +131,11 @@ class Runner:
         for note in self._notebook.relevant(task.question.text):
             self.session.emit(Note("context", note))
         question = self._notebook.spelled_out(task.question.text)
+        whole = question
         if memory.turns and self._is_tight(task):
-            question = standalone(question, memory.turns[-1].standalone)
-        self._restate(task, question, only_if_changed=task.question.text)
-
-    def _restate(self, task: Task, question: str, only_if_changed: str) -> None:
-        if question != only_if_changed:
-            self.session.emit(Note("restated", question))
+            whole = standalone(self.model, question, memory.turns[-1])
+        if whole != task.question.text:
+            self.session.emit(Note("restated", whole, "code" if whole == question else "model"))
 
     def _apply(self, context: StepContext, decision: Decision) -> None:
         task = context.task
@@ -183,6 +181,8 @@ class Runner:
         for number, result in run_in_parallel(jobs, self.session.deadline, lanes):
             self._note_documents(task, result.consulted)
             self.session.emit(Observation(calls[number].action.id, result))
+            for warning in result.warnings:
+                self.session.warn(warning)
         direct = {call.action.id for call in calls if call.tool.return_direct}
         if steps := [step for step in task.completed_steps if step.id in direct and step.result.status == "ok"]:
             self._finish(task, Final("\n".join(step.result.text for step in steps), by="code"))

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
-from agentcli.agents.signatures import describe_arguments
 from agentcli.agents.worker import StepContext
 from agentcli.errors import ContextFullError
 from agentcli.models.chat import estimate_tokens, message_tokens
 from agentcli.text.sentences import shorten
 from agentcli.tools.base import Tool
+from agentcli.tools.json_schema import describe_arguments
 from agentcli.trace.events import Note, Observation, Retry
 from agentcli.trace.task import Step
 

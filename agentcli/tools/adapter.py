@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
@@ -15,17 +15,14 @@ from agentcli.errors import ToolError
 from agentcli.evidence.figures import read_figures
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.text.sentences import shorten, squeeze
-from agentcli.text.words import mentions, split_identifier, terms
-from agentcli.tools.base import CERTAIN, Offer, Tool
+from agentcli.text.words import split_identifier
+from agentcli.tools.base import Tool
 from agentcli.tools.context import ToolContext
-from agentcli.tools.json_schema import outline, typed_value, types_of
+from agentcli.tools.json_schema import describe_arguments, typed_value, types_of
 from agentcli.tools.outputs import output_text
 from agentcli.trace.events import ToolInput
-from agentcli.trace.task import Step
 
 MAX_CHARACTERS = 12_000
-_MOST_USES = 4
-_SIGNS = {"+": "add sum", "-": "subtract difference", "*": "multiply product", "/": "divide quotient"}
 _SETTING_SIZE = 100  # a whole number up to this in a search tool's input is a page size, not a fact
 
 
@@ -57,12 +54,11 @@ class Adapted(Tool):
             except ValidationError as error:
                 problems = [f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors()]
         if problems:
-            raise ToolError(f"Invalid input for {self.name}: {'; '.join(problems)}. It takes {self.signature}")
+            takes = describe_arguments(self.parameters) or f"  - {self.argument} (string)"
+            raise ToolError(
+                f"Invalid input for {self.name}: {'; '.join(problems)}. It takes a JSON object with:\n{takes}"
+            )
         return named
-
-    @property
-    def signature(self) -> str:
-        return f"JSON: {json.dumps(outline(self.parameters), ensure_ascii=False)}"
 
     def _from_text(self, text: str) -> dict[str, Any]:
         properties = self.parameters["properties"]
@@ -90,20 +86,6 @@ class Adapted(Tool):
         ]
         kept = [f for f in figures if self.checks_inputs or f.size > _SETTING_SIZE or f.number % 1]
         return " ; ".join(figure.text for figure in kept)
-
-    def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
-        used = self.used_in(steps)
-        if len(used) >= _MOST_USES or any(step.observation.guard in ("declined", "untraced") for step in used):
-            return None
-        if mentions(question, self.name) and not used:
-            return Offer(self, CERTAIN, "the question names it")
-        own = set(terms(f"{split_identifier(self.name)} {self.description}"))
-        signs = sum(
-            bool(own & set(terms(_SIGNS[sign]))) for sign in re.findall(r"(?<=[\d)]) ?([-+*/]) ?(?=[\d(])", question)
-        )
-        if signs > len(used):
-            return Offer(self, 0.8, "the question has its operation")
-        return Offer(self, 0.05 if used else min(0.3 + 0.2 * len(own & set(terms(question))), 0.9), "it may fit")
 
     def _execute(self, named: dict[str, Any], context: ToolContext) -> ToolResult:
         call = {"type": "tool_call", "id": "call", "name": self.inner.name, "args": named}

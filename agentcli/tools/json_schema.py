@@ -1,34 +1,28 @@
-"""Reads the JSON Schema of someone else's tool: to describe its arguments, and to fit text to them."""
+"""Reads the JSON Schema of a tool: to describe its arguments, and to fit text to them."""
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from agentcli.text.sentences import shorten, squeeze
 
-_DESCRIPTION_CHARACTERS = 200
+_DEEPEST = 4
+_LONGEST_DESCRIPTION = 400
 
 
-def outline(schema: Any, optional: bool = False) -> Any:
-    """A value in the schema's shape, with each leaf's type and description in its place."""
-    choices = _choices(schema)
-    if len(choices) == 1 and (properties := choices[0].get("properties")):
-        required = choices[0].get("required", ())
-        return {name: outline(spec, optional=name not in required) for name, spec in properties.items()}
-    if len(choices) == 1 and any(item.get("properties") for item in _choices(choices[0].get("items"))):
-        return [outline(choices[0]["items"])]
-    text = " or ".join(map(_kind, choices)) or "null"
-    if optional:
-        text += ", optional"
-    if isinstance(schema, dict) and schema.get("description"):
-        text += f": {shorten(squeeze(schema['description']), _DESCRIPTION_CHARACTERS)}"
-    return text
+def describe_arguments(schema: dict[str, Any]) -> str:
+    """A line for each argument, with nested ones indented. Empty where the input is one plain string, or nothing."""
+    specs = list(schema.get("properties", {}).values())
+    if len(specs) == 1 and _kind(specs[0], schema, 0) == "string":
+        return ""
+    return "\n".join(_lines(schema, schema, 1))
 
 
 def types_of(schema: Any) -> list[str]:
-    named = [choice.get("type", []) for choice in _choices(schema)]
-    return [kind for kinds in named for kind in ([kinds] if isinstance(kinds, str) else kinds)]
+    named = [form.get("type", []) for form in _forms(schema, {})]
+    return [kind for kinds in named for kind in ([kinds] if isinstance(kinds, str) else kinds) if kind != "null"]
 
 
 def typed_value(text: str, schema: Any) -> Any:
@@ -41,27 +35,47 @@ def typed_value(text: str, schema: Any) -> Any:
     with suppress(ValueError, RecursionError):
         value = json.loads(text)
     if types == ["array"] and not isinstance(value, list):
-        return [typed_value(text, _choices(schema)[0].get("items"))]
+        return [typed_value(text, _forms(schema, {})[0].get("items"))]
     return value
 
 
-def _choices(schema: Any) -> list[dict[str, Any]]:
-    """The alternatives that a schema allows, apart from null."""
-    if not isinstance(schema, dict):
-        return [{}]
-    if alternatives := schema.get("anyOf") or schema.get("oneOf"):
-        return [choice for alternative in alternatives for choice in _choices(alternative)]
-    return [] if schema.get("type") == "null" else [schema]
+def _lines(spec: Any, root: dict[str, Any], depth: int) -> Iterator[str]:
+    if depth > _DEEPEST:  # a schema may refer to itself
+        return
+    for form in _forms(spec, root):
+        for holder in (form, *_forms(form.get("items"), root)):
+            for name, inner in holder.get("properties", {}).items():
+                need = ", required" if name in holder.get("required", ()) else ""
+                said = shorten(squeeze(_resolved(inner, root).get("description") or ""), _LONGEST_DESCRIPTION)
+                yield f"{'  ' * depth}- {name} ({_kind(inner, root, depth)}{need}){': ' if said else ''}{said}"
+                yield from _lines(inner, root, depth + 1)
 
 
-def _kind(schema: dict[str, Any]) -> str:
-    if "const" in schema:
-        return repr(schema["const"])
-    if "enum" in schema:
-        return " | ".join(map(repr, schema["enum"]))
-    if schema.get("properties"):
-        return str(outline(schema))
-    if schema.get("items"):
-        return f"list of {outline(schema['items'])}"
-    kind = " or ".join(types_of(schema)) or "any"
-    return f"{kind} ({schema['format']})" if "format" in schema else kind
+def _kind(spec: Any, root: dict[str, Any], depth: int) -> str:
+    kinds: list[str] = []
+    for form in _forms(spec, root):
+        kind = form.get("type", "any")
+        if "enum" in form or "const" in form:
+            kinds += [json.dumps(value, ensure_ascii=False) for value in form.get("enum") or [form.get("const")]]
+        elif kind == "array" and form.get("items") and depth <= _DEEPEST:
+            kinds.append(f"list of {_kind(form['items'], root, depth + 1)}")
+        else:
+            kinds += kind if isinstance(kind, list) else [kind]
+    return " or ".join(dict.fromkeys(kind for kind in kinds if kind != "null")) or "any"
+
+
+def _forms(spec: Any, root: dict[str, Any]) -> list[dict[str, Any]]:
+    """The shapes that a value may take."""
+    spec = _resolved(spec, root)
+    options = spec.get("anyOf") or spec.get("oneOf") or spec.get("allOf")
+    if not options or "properties" in spec:
+        return [spec]
+    return [_resolved(option, root) for option in options]
+
+
+def _resolved(spec: Any, root: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(spec, dict):
+        return {}
+    definitions = root.get("$defs") or root.get("definitions") or {}
+    target = definitions.get(spec.get("$ref", "").rpartition("/")[2])
+    return target | spec if isinstance(target, dict) else spec

@@ -1,15 +1,13 @@
 """The model itself as a tool, for general questions. What it says is never a source."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.models.chat import Request
-from agentcli.tools.base import Offer, QueryArguments, Tool, ToolSettings
+from agentcli.tools.base import QueryArguments, Tool, ToolSettings
 from agentcli.tools.context import Resources, ToolContext
-from agentcli.trace.task import Step
 
 Settings = ToolSettings
 INSTRUCTIONS = "Answer briefly, from general knowledge. If you do not know, say so."
@@ -22,9 +20,6 @@ class ModelTool(Tool):
         if not said:
             return ToolResult("The model gave no answer.", "empty")
         return ToolResult(said, evidence=(Evidence("model", self.name, said),), statement=said)
-
-    def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
-        return None if self.used_in(steps) else Offer(self, 0.02, "no other tool fits", question)
 
 
 def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:

@@ -1,14 +1,15 @@
 """Under tight constraints, what code can decide is decided without the model."""
 
 import re
+from pathlib import Path
 
 import pytest
 
-from agentcli.question.followups import standalone
 from tests.support.files import Q1, Q2, Q3, REPORTS, ROOT, STOCKS, functions
 
 ALL_REPORTS = {"type": "documents", "path": str(REPORTS)}
 ARTICLES = {"type": "wikipedia", "path": str(ROOT / "data/articles.jsonl")}
+PRICES = {"type": "sql", "path": str(STOCKS)}
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def reports(agent):
         ("What was revenue in Q1 2023?", "$36,530 thousand", Q1),
         ("R&D for the first nine months of 2024", "$12,175 thousand", Q3),
         ("What were the latest inventories?", "$21,650 thousand", Q3),
-        ("What share of Q2 2024 revenue came from bicycles?", "79.8%", Q2),
+        ("What share of Q2 2024 revenue came from bicycles?", "79.76%", Q2),
         ("What was revenue a year ago?", "$44,600 thousand", Q3),
         ("How did revenue compare with the same quarter last year?", "$44,600 thousand", Q3),
         ("Revenue in Q1 2024 versus the prior year?", "$36,530 thousand", Q1),
@@ -40,114 +41,180 @@ def test_a_figure_is_stated_from_the_one_document_that_holds_it(reports, model, 
 
 def test_growth_is_worked_out_across_all_documents(reports):
     result = reports.ask("By what percentage did revenue grow from Q1 to Q3 2024?")
-    assert "46.5%" in result.answer and {figure.status for figure in result.figures} == {"sourced", "computed"}
+    assert "46.48%" in result.answer and {figure.status for figure in result.figures} == {"sourced", "computed"}
 
 
 @pytest.mark.parametrize(
     ("question", "figure"),
     [
         ("Revenue in Q1 and Q2 2024 combined?", "$96,820 thousand"),
-        ("Average revenue over the three quarters?", "$52,380 thousand"),
+        ("Average revenue in Q1 through Q3 2024?", "$52,380 thousand"),
     ],
 )
 def test_a_sum_or_mean_over_periods_is_worked_out(reports, question, figure):
     result = reports.ask(question)
-    assert (result.figures[0].text, result.figures[0].status, result.status) == (figure, "computed", "answered")
+    assert result.answer.endswith(f"= {figure}.") and result.status == "answered"
 
 
-def test_paraphrases_use_the_same_tools_and_figures(reports):
-    first, second = (reports.ask(f"Analyze revenue growth and risk factors over {end}") for end in ("time", "quarters"))
+def test_paraphrases_use_the_same_tools_and_figures(agent):
+    asked = (f"Analyze revenue growth and risk factors over {end}" for end in ("time", "quarters"))
+    first, second = (agent(ALL_REPORTS, constraints="tight").ask(question) for question in asked)
     assert first.answer == second.answer and [step.action.tool for step in second.steps] == ["compare"]
     assert all(text in first.answer for text in ("41,180", "55,640", "60,320", "tariffs", "brake levers"))
 
 
 def test_without_compare_each_needed_document_is_still_read(agent):
     result = agent(ALL_REPORTS, constraints="tight", retrieval={"compare": False}).ask("Inventories in each quarter?")
-    assert len(result.steps) == 3 and all(figure in result.answer for figure in ("27,905", "24,370", "21,650"))
+    assert result.steps[0].action.tool == "library" and all(
+        figure in result.answer for figure in ("27,905", "24,370", "21,650")
+    )
 
 
-@pytest.mark.parametrize(
-    "question", ["What was revenue in Q4 2024?", "What was Brompton's revenue in Q2 2024?", "What is the CEO's salary?"]
-)
-def test_what_the_documents_do_not_hold_is_not_found(reports, model, question):
-    result = reports.ask(question)
+def test_a_period_after_the_documents_is_not_found_without_the_model(reports, model):
+    result = reports.ask("What was revenue in Q4 2024?")
     assert result.status == "not_found" and "fernwick_2024_q" in result.answer and not model.requests
 
 
-def test_the_model_reads_only_a_few_lines(reports, model):
-    model.script({"answer": "Because the city of Lindenport ordered cargo bicycles."})
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What was Brompton's revenue in Q2 2024?",
+        "What was revenue excluding bicycles in Q2 2024?",
+        "Why was revenue in Q2 2024?",
+        "In which quarter was the largest increase in revenue?",
+        "What was revenue before Q2 2024?",
+    ],
+)
+def test_a_word_that_code_cannot_account_for_sends_the_question_to_the_model(reports, model, question):
+    model.script({"not_found": True})
+    result = reports.ask(question)
+    assert result.status == "not_found" and model.requests and result.steps[0].result.question.leftover
+
+
+def test_the_search_is_widened_once_before_giving_up(agent, model):
+    sheds = "".join(
+        f"# Shed {n}\n\nThe roof of shed {n} was mended with {'tar and felt, ' * 30}\n\n" for n in range(40)
+    )
+    Path("sheds.md").write_text(sheds)
+    model.script({"not_found": True})
+    result = agent({"type": "document", "path": "sheds.md"}, constraints="tight").ask("What did the roof cost?")
+    first, second = ({item.text for item in step.result.evidence} for step in result.steps)
+    assert result.status == "not_found" and len(model.requests) == 2 and second - first
+
+
+def test_the_model_reads_passages_and_cites_one(reports, model):
+    model.script({"answer": "The city of Lindenport ordered cargo bicycles [1]"})
     result = reports.ask("Why did revenue rise in Q3 2024?")
-    assert len(model.prompt()) < 900 and model.requests[0]["response_format"]["type"] == "json_schema"
+    assert model.requests[0]["response_format"]["type"] == "json_schema" and result.status == "answered"
     assert (result.sources[0].page, "Lindenport" in result.sources[0].quote) == (1, True)
 
 
-def test_the_model_chooses_the_row_when_the_wording_differs(reports, model):
-    model.script("revenues, turnover")
-    result = reports.ask("What were total sales in Q3 2024?")
-    assert "60,320" in result.answer and "chosen by the model" in result.steps[0].result.text
+def test_a_bare_figure_is_stated_with_its_row_period_and_unit(reports, model):
+    model.script({"answer": "60,320"})
+    result = reports.ask("How much revenue came in during Q3 2024, all told?")
+    assert "September 30, 2024: $60,320 thousand" in result.answer and result.status == "answered"
+
+
+def test_prose_that_fails_the_check_gives_way_to_the_quotation(reports, model):
+    model.script({"answer": "The city of Eastwick ordered 9,100 cargo bicycles [1]"})
+    result = reports.ask("Why did revenue rise in Q3 2024?")
+    assert result.status == "unverified" and "Lindenport" in result.answer and "Eastwick" not in result.answer
+
+
+def test_an_expression_is_worked_out_by_code_with_its_operands_units(reports, model):
+    model.script({"calculate": "60320 - 44600"})
+    result = reports.ask("How far did revenue jump in Q3 2024?")
+    assert result.answer == "$60,320 thousand − $44,600 thousand = $15,720 thousand" and result.status == "answered"
+
+
+def test_an_expression_can_only_use_numbers_that_were_found(agent, model):
+    model.script({"not_found": True})
+    small = {"profile": {"grammars": True}}
+    agent({"type": "document", "path": str(Q3)}, constraints="tight", llm=small).ask("How far did revenue jump?")
+    forms = model.requests[0]["response_format"]["json_schema"]["schema"]["anyOf"]
+    pattern = forms[1]["properties"]["calculate"]["pattern"]
+    assert re.match(pattern, "(60320 - 44600) / 44600 * 100") and not re.match(pattern, "60321 - 44600")
+
+
+def test_an_expression_on_invented_numbers_is_never_answered(reports, model):
+    model.script({"calculate": "61234 - 45678"})
+    assert reports.ask("How far did revenue jump in Q3 2024?").status == "unverified"
 
 
 def test_a_greeting_searches_nothing(reports, model):
-    model.script({"answer": "Hello!"})
-    assert reports.ask("Hello there!").steps == ()
+    model.script({"calls": []}, {"answer": "Hello!"})
+    result = reports.ask("Hello there!")
+    assert (result.steps, result.answer) == ((), "Hello!")
 
 
-def test_the_calculator_is_not_offered_for_a_question_without_numbers(agent, model):
+def test_the_calculator_is_not_called_for_a_question_without_numbers(agent, model):
     model.script({"answer": "New Delhi"})
     result = agent(constraints="tight").ask("What is the capital of India?")
     assert (result.answer, result.steps) == ("New Delhi", ())
 
 
-def test_an_expression_can_only_use_numbers_that_were_found(agent, model):
-    model.script({"expression": "(232 / 798) * (225 / 795)"})
-    asking = agent({"type": "sql", "path": str(STOCKS)}, "calculator", constraints="tight")
-    result = asking.ask("What is the ABC/XYZ price ratio on 3 January times that ratio on 4 January?")
-    pattern = model.requests[-1]["response_format"]["json_schema"]["schema"]["properties"]["expression"]["pattern"]
-    assert re.match(pattern, "(232 / 798) * (225 / 795)") and not re.match(pattern, "230 / 798")
-    assert "0.0822" in result.answer and result.status == "answered"
-
-
-def test_a_functions_arguments_are_looked_up_by_name(agent, model):
-    asking = agent(ALL_REPORTS, functions("magic_formula"), constraints="tight")
-    result = asking.ask("Run magic_formula on the nine months to September 2024")
-    assert result.steps[-1].action.input == {"revenue": 157140, "cost": 148935}
-    assert result.answer.endswith("= 8205") and result.status == "answered" and not model.requests
-
-
-def test_two_names_are_searched_and_the_answer_is_a_span(agent, model):
-    model.script({"answer": "cricketer"})
-    result = agent(ARTICLES, type="docstore", constraints="tight").ask(
-        "What profession do MS Dhoni and Virat Kohli share?"
+def test_a_question_in_two_parts_goes_to_a_document_and_a_database(agent, model):
+    Path("notes.md").write_text("# Notes\n\nPrices are in guilders.")
+    calls = [{"tool": "stocks", "input": "The highest price?"}, {"tool": "notes", "input": "What are prices in?"}]
+    model.script(
+        {"calls": calls}, "SELECT max(price) FROM stocks", {"answer": "The highest price is 810, in guilders."}
     )
-    assert [step.input for step in result.steps] == ["Search[MS Dhoni]", "Search[Virat Kohli]"]
-    assert "cricketer" in model.requests[0]["response_format"]["json_schema"]["schema"]["properties"]["answer"]["enum"]
-
-
-def test_a_count_that_no_article_gives_is_not_found_with_what_was_learned(agent):
-    result = agent(ARTICLES, constraints="tight").ask("How many gecko species are there in North America?")
-    assert result.status == "not_found" and "Gecko" in result.answer and "species" in result.answer
-    assert len({step.input for step in result.steps}) == len(result.steps)
-
-
-def test_one_end_of_a_range_is_completed_from_the_source(agent, model):
-    model.script({"answer": "It was built in 447 BC."})
-    result = agent(ARTICLES, constraints="tight").ask("In what year was the Parthenon built?")
-    assert "447" in result.answer and "438" in result.answer and result.status == "answered"
+    asking = agent(PRICES, {"type": "document", "path": "notes.md"}, constraints="tight")
+    result = asking.ask("What is the highest price, and what currency is it in?")
+    assert result.status == "answered" and "810" in model.prompt() and "guilders" in model.prompt()
 
 
 @pytest.mark.parametrize(
-    ("previous", "follow_up", "whole"),
-    [
-        ("What was ABC's price on 1 January?", "and XYZ on the same day?", "What was XYZ's price on 1 January?"),
-        ("What was revenue in Q1 2024?", "And in Q2?", "What was revenue in Q2 2024?"),
-        ("What was revenue in Q1 2024?", "What about inventories?", "inventories for Q1 2024?"),
-        ("What was revenue in 2022?", "and the year before?", "What was revenue in 2021?"),
-        ("What was revenue in Q1 2024?", "And the previous quarter?", "What was revenue in Q4 2023?"),
-        ("What were sales in December 2023?", "What about the next month?", "What were sales in January 2024?"),
-        ("What was revenue in 2022?", "And costs in 2024 vs the previous year?", "costs in 2024 vs the previous year?"),
-        ("Who is Virat Kohli?", "When was he born?", "When was Virat Kohli born?"),
-        ("What was revenue in Q1 2024?", "Who audits the accounts?", "Who audits the accounts?"),
-    ],
+    ("sentence", "answer"),
+    [("There are 10 prices.", "There are 10 prices."), ("There are 12 prices.", "| count |\n| --- |\n| 10 |")],
 )
-def test_a_follow_up_is_completed_from_the_question_before(previous, follow_up, whole):
-    assert standalone(follow_up, previous) == whole
+def test_one_row_is_given_in_a_sentence_unless_the_sentence_changes_it(agent, model, sentence, answer):
+    model.script("SELECT count(*) FROM stocks", {"answer": sentence})
+    result = agent(PRICES, constraints="tight").ask("How many prices are there?")
+    assert (result.answer, result.status) == (answer, "answered")
+
+
+def test_several_rows_are_given_as_a_rounded_table(agent, model):
+    model.script("SELECT stock_ticker, avg(price) / 3 AS third FROM stocks GROUP BY 1")
+    result = agent(PRICES, constraints="tight").ask("A third of each stock's average price?")
+    assert result.answer.endswith("| ABC | 72.73 |\n| XYZ | 266.47 |") and result.status == "answered"
+
+
+def test_a_query_that_keeps_failing_is_an_error(agent, model):
+    model.script("SELECT volume FROM trades")
+    assert agent(PRICES, constraints="tight").ask("What is the total price volume?").status == "error"
+
+
+def test_a_functions_arguments_come_from_the_evidence(agent, model):
+    model.script(
+        {"calls": [{"tool": Q3.stem, "input": "costs"}]},
+        {"tool": "magic_formula", "input": ""},
+        {"revenue": 157140, "cost": 148935},
+        {"answer": "magic_formula gives 8205"},
+    )
+    asking = agent({"type": "document", "path": str(Q3)}, functions("magic_formula"), constraints="tight")
+    result = asking.ask("Run magic_formula on total revenue and costs for the nine months to September 2024")
+    allowed = model.requests[2]["response_format"]["json_schema"]["schema"]["properties"]["revenue"]["enum"]
+    assert 157140 in allowed and result.steps[-1].result.text == "8205.0" and result.status == "answered"
+
+
+def test_the_articles_that_a_question_names_are_read_for_it(agent, model):
+    model.script({"answer": "cricketer"})
+    asking = agent(ARTICLES, type="docstore", constraints="tight")
+    result = asking.ask("What profession do MS Dhoni and Virat Kohli share?")
+    assert [step.result.consulted for step in result.steps[:2]] == [("MS Dhoni",), ("Virat Kohli",)]
+    assert (result.answer, result.status) == ("cricketer", "answered")
+
+
+def test_a_late_sentence_of_an_article_reaches_the_model(agent, model):
+    model.script({"answer": "From 447 BC to 438 BC"})
+    result = agent(ARTICLES, constraints="tight").ask("In what year was the Parthenon built?")
+    assert "447 BC" in model.prompt() and "438 BC" in model.prompt() and result.status == "answered"
+
+
+def test_the_model_completes_a_follow_up_and_the_trace_says_so(reports, model):
+    reports.ask("What was revenue in Q1 2024?")
+    model.script({"question": "What was revenue in Q2 2024?"})
+    result = reports.ask("And in Q2?")
+    assert "55,640" in result.answer and "What was revenue in Q1 2024?" in model.prompt()
+    assert reports.tasks[-1].notes("restated") == ["What was revenue in Q2 2024?"]

@@ -100,7 +100,7 @@ def test_nested_arguments_are_described_and_a_header_stays_out_of_the_trace(agen
     model.script(act("order", '{"lines": [{"part": "bolt"}]}'), act("report", "token"), final("It is ordered."))
     entry = remote | {"headers": {"Authorization": f"Bearer {TOKEN}", "X-Version": 2}}
     result = agent(entry, type="zero-shot").ask("Order a bolt.")
-    described = """{"lines": [{"part": "string: Its catalogue name", "size": "'small' | 'large', optional"}]}"""
+    described = "- part (string, required): Its catalogue name"
     assert described in model.prompt(0) and result.steps[0].result.text == "1"
     assert "Signed in with ***" in result.trace.read_text() and TOKEN not in result.trace.read_text()
 

@@ -1,34 +1,167 @@
-"""The first step of a tight run."""
+"""The steps that need no judgement: where to look first, which titles to open, and one wider search."""
 
-from agentcli.agents.constrained.reading import is_small_talk
-from agentcli.agents.constrained.worker import choose
+import json
+from dataclasses import replace
+
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+
+from agentcli.agents.constrained.arguments import NOT_JSON, action_for
+from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.worker import Malformed, StepContext
+from agentcli.models.chat import Request
+from agentcli.models.replies import json_in
+from agentcli.models.schemas import TEXT, choice, record
+from agentcli.question.parser import expression_in
 from agentcli.question.query import Query
-from agentcli.tools.documents.survey import topics_of
+from agentcli.text.sentences import shorten
+from agentcli.text.words import STOP_WORDS, names, terms
+from agentcli.tools.base import Tool
+from agentcli.tools.documents.document import DocumentTool
+from agentcli.tools.ranking import Fit, rank_tools
 from agentcli.trace.events import Action, Plan, PlanItem
+
+CHOOSE = (
+    SystemMessage(
+        "Choose the tools that a request needs first, and say what to ask each. "
+        "Choose none for a greeting, for thanks, or for a question about the conversation."
+    ),
+    HumanMessage(
+        "Tools:\nstock: A database: parts(name, count)\nguide: Searches guide.pdf\n"
+        "Request: How many valves do we have, and how are they cleaned?"
+    ),
+    AIMessage(
+        '{"calls": [{"tool": "stock", "input": "How many valves do we have?"}, '
+        '{"tool": "guide", "input": "How are valves cleaned?"}]}'
+    ),
+    HumanMessage("Tools:\nguide: Searches guide.pdf\nRequest: Thanks, that helps!"),
+    AIMessage('{"calls": []}'),
+    HumanMessage("Tools:\nstock: A database: parts(name, count)\nguide: Searches guide.pdf\nRequest: Who makes it?"),
+    AIMessage('{"calls": [{"tool": "guide", "input": "Who makes it?"}]}'),
+)
+REQUEST = "Tools:\n{tools}\nRequest: {question}"
+_FOUND = "the search found this title"
+_WIDER = "what was found does not answer the question"
+_OVER_DOCUMENTS = ("compare", "changes", "library")
+_MOST_CHOICES = 4
+_MOST_CALLS = 3
+_MOST_ARTICLES = 3
+_LONGEST_GREETING = 2  # search terms
 
 
 def opening_actions(context: StepContext) -> list[Action] | Malformed | None:
-    offers = [] if is_small_talk(context.question) else context.toolbox.offers(context.question, [])
-    return choose(context, offers, may_answer=False) if offers else None
+    """None if no tool is needed. Code decides where one source alone can answer; otherwise the model does."""
+    question, calculator = context.question, context.toolbox.of_kind("calculator")
+    if calculator and (expression := expression_in(question)):
+        return [Action(calculator.name, expression, by="code", reason="the question is an expression")]
+    fits = ranked_tools(context)
+    if not fits:
+        return None
+    may_be_a_greeting = not fits[0].held and len(terms(question)) <= _LONGEST_GREETING
+    if len(fits) == 1 and fits[0].tool.takes_prose(question) and not may_be_a_greeting:
+        return _asking(context, fits[0].tool, question)
+    return _chosen_by_model(context, [fit.tool for fit in fits[:_MOST_CHOICES]])
 
 
 def opening_plan(context: StepContext) -> Plan | Malformed:
-    offers = [] if is_small_talk(context.question) else context.toolbox.offers(context.question, [])
-    actions = choose(context, offers, may_answer=False) if offers else None
+    actions = opening_actions(context) or []
     if isinstance(actions, Malformed):
         return actions
-    items = [PlanItem(action.tool, action.input) for action in actions or ()]
-    first = context.toolbox.find(items[0].tool) if len(items) == 1 else None
-    if first and first.kind == "document":
-        items = [PlanItem(offer.tool.name, context.question) for offer in offers if offer.tool.kind == "document"]
-    elif first and first.kind == "compare":
-        query, resources = Query(context.question), context.toolbox.resources
-        topics = topics_of(resources.library.select(query).targets, query, resources.context(True, context.model))
-        if len(topics) > 1 and not query.periods and not query.name_terms - set(topics[0].all_terms):
-            whose = " ".join(query.owners)
-            items = [
-                PlanItem(first.name, f"{whose} {t.text}{' over time' * (query.over_time and not t.over_time)}".strip())
-                for t in topics
-            ]
-    return Plan(tuple(items), actions[0].by if actions else "code")
+    return Plan(tuple(PlanItem(action.tool, action.input) for action in actions), actions[0].by if actions else "code")
+
+
+def ranked_tools(context: StepContext) -> list[Fit]:
+    """The documents count as one source. The model's own memory is a source only where there is no other."""
+    tools = [
+        tool
+        for tool in context.toolbox.tools
+        if not isinstance(tool, DocumentTool) and tool.kind not in (*_OVER_DOCUMENTS, "calculator", "find_tools")
+    ]
+    if context.toolbox.resources.library.indexes:
+        tools.append(_for_documents(context, context.question)[0])
+    tools = [tool for tool in tools if tool.kind != "llm"] or tools
+    return rank_tools(context.question, tools, context.toolbox.resources)
+
+
+def next_leads(context: StepContext) -> list[Action]:
+    """Opens the first titles that the last step's searches gave, once."""
+    last = [step for step in context.steps if step.action.step == context.task.step_count]
+    read = {name for step in context.steps for name in step.result.consulted}
+    titles = {
+        title: step.action.tool
+        for rank in range(_MOST_ARTICLES)
+        for step in reversed(last)
+        for title in step.result.leads[rank : rank + 1]
+        if title not in read
+        and _is_encyclopedia(context.toolbox.find(step.action.tool))
+        and step.action.reason != _FOUND
+    }
+    return [
+        Action(tool, {"query": title, "question": context.question}, by="code", reason=_FOUND)
+        for title, tool in list(titles.items())[: max(_MOST_ARTICLES - len(read), 1)]
+    ]
+
+
+def wider_search(context: StepContext) -> list[Action]:
+    """Once, before giving up: the next passages of the same search, or else a source that has not been asked."""
+    if any(step.action.reason == _WIDER for step in context.steps):
+        return []
+    going_on = [step for step in context.steps if step.result.more and "query" in step.result.more]
+    if going_on:
+        return [Action(step.action.tool, step.result.more or {}, by="code", reason=_WIDER) for step in going_on[:1]]
+    asked = {step.action.tool for step in context.steps}
+    unasked = [fit.tool for fit in ranked_tools(context) if fit.tool.name not in asked and fit.held]
+    return [Action(tool.name, context.question, by="code", reason=_WIDER) for tool in unasked[:1]]
+
+
+def _for_documents(context: StepContext, question: str) -> tuple[Tool, str]:
+    toolbox, query = context.toolbox, Query(question)
+    selection = toolbox.resources.library.select(query)
+    library = toolbox.of_kind("library")
+    if len(selection.indexes) == 1 or library is None:
+        return toolbox.tool_for((selection.indexes or toolbox.resources.library.indexes)[0]), selection.reason
+    side_by_side = toolbox.of_kind("compare") if query.over_time or len(query.periods) > 1 else None
+    return side_by_side or library, f"{len(selection.indexes)} documents bear on the question"
+
+
+def _asking(context: StepContext, tool: Tool, question: str) -> list[Action]:
+    if isinstance(tool, DocumentTool) or tool.kind in _OVER_DOCUMENTS:
+        tool, reason = _for_documents(context, question)
+        return [Action(tool.name, question, by="code", reason=reason)]
+    if not _is_encyclopedia(tool):
+        return [Action(tool.name, question, by="code", reason="it is the only source")]
+    keywords = " ".join(word for word in question.rstrip("?. ").split() if word.lower() not in STOP_WORDS)
+    searches = dict.fromkeys(names(Query(question).without_periods)[:2], "the question names it")
+    searches.setdefault(keywords or question, "to find the articles on the question")
+    return [
+        Action(tool.name, {"query": search, "question": question}, by="code", reason=reason)
+        for search, reason in searches.items()
+    ]
+
+
+def _chosen_by_model(context: StepContext, tools: list[Tool]) -> list[Action] | Malformed | None:
+    listing = "\n".join(f"{tool.name}: {shorten(tool.description, 240)}" for tool in tools)
+    asked = HumanMessage(REQUEST.format(tools=listing, question=context.question) + context.briefing)
+    call = record(tool=choice(tool.name for tool in tools), input=TEXT)
+    schema = record(calls={"type": "array", "items": call, "maxItems": _MOST_CALLS})
+    request = Request(fit_to_context([*CHOOSE, asked], context.model.prompt_budget), schema=schema, brief=150)
+    reply = context.model.complete(request).text
+    calls = (json_in(reply) or {}).get("calls")
+    if not isinstance(calls, list) or not all(isinstance(item, dict) for item in calls):
+        return Malformed(reply, NOT_JSON)
+    actions: list[Action] = []
+    for item in calls:
+        tool = next((tool for tool in tools if tool.name == item.get("tool")), None)
+        if tool is None:
+            return Malformed(reply, f"Choose from these tools: {json.dumps([tool.name for tool in tools])}")
+        # With one call, the user's own words lose nothing.
+        given = context.question if len(calls) == 1 else str(item.get("input") or context.question)
+        if tool.takes_prose(given):
+            actions += [replace(action, by="model", reason="") for action in _asking(context, tool, given)]
+        elif not actions:  # a function may need the result of what comes before it, so it waits for its turn
+            action = action_for(context, tool, given)
+            return action if isinstance(action, Malformed) else [action]
+    return actions or None
+
+
+def _is_encyclopedia(tool: Tool | None) -> bool:
+    return tool is not None and tool.kind == "wikipedia"

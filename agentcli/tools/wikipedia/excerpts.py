@@ -7,10 +7,13 @@ from itertools import groupby
 from agentcli.errors import ToolError
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.models.chat import estimate_tokens
+from agentcli.models.encoders import relevance
 from agentcli.text.words import fold, terms
 from agentcli.tools.wikipedia.articles import Article, Section
 
 LEAD_SENTENCES = 5
+_BEST_SENTENCES = 3
+_RERANKED = 24
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,17 @@ def listed(article: Article, sentences: Sequence[Sentence], part: int, tokens: i
     evidence = tuple(item for run in runs for item in _by_section(article, run))
     notes = (f"This is part {part} of {len(parts)}. Go on with part={part + 1}.",) if part < len(parts) else ()
     return ToolResult(evidence=evidence, notes=notes, consulted=(article.title,))
+
+
+def best_for(article: Article, question: str) -> ToolResult:
+    """The first sentence, which says what the article is about, and the few that fit the question, in their order."""
+    sentences, asked = sentences_of(article.sections), set(terms(question))
+    likely = sorted(sentences[1:], key=lambda sentence: -len(asked.intersection(terms(sentence.text))))[:_RERANKED]
+    scores = relevance(question, [f"{article.title}: {sentence.text}" for sentence in likely])
+    best = sorted(zip(likely, scores, strict=True), key=lambda pair: -pair[1])[:_BEST_SENTENCES]
+    kept = {*sentences[:1], *(sentence for sentence, _ in best)}
+    evidence = _by_section(article, [sentence for sentence in sentences if sentence in kept])
+    return ToolResult(evidence=evidence, status="ok" if evidence else "empty", consulted=(article.title,))
 
 
 def headings_of(article: Article) -> str:

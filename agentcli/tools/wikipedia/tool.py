@@ -15,11 +15,18 @@ from agentcli.config.settings import WebAddress
 from agentcli.errors import ToolError, UsageError
 from agentcli.evidence.model import ToolResult
 from agentcli.text.words import fold
-from agentcli.tools.base import CERTAIN, Arguments, Offer, Tool, ToolSettings
+from agentcli.tools.base import Arguments, Tool, ToolSettings
 from agentcli.tools.context import Resources, ToolContext
 from agentcli.tools.wikipedia.articles import Activity, Article, Articles, OfflineArticles, title_words
-from agentcli.tools.wikipedia.excerpts import LEAD_SENTENCES, headings_of, listed, matching, quoted, sentences_of
-from agentcli.tools.wikipedia.trail import next_input
+from agentcli.tools.wikipedia.excerpts import (
+    LEAD_SENTENCES,
+    best_for,
+    headings_of,
+    listed,
+    matching,
+    quoted,
+    sentences_of,
+)
 from agentcli.trace.task import Step
 
 _COMMAND = re.compile(r"(search|lookup)\s*(?:\[(.*)\]|:(.*))", re.IGNORECASE | re.DOTALL)
@@ -44,6 +51,7 @@ class WikipediaArguments(Arguments):
     query: str = Field(description="An article's title, or words to search for. Alone, it gives the first sentences")
     section: str = Field("", description="A heading of the article: gives the text under it")
     lookup: str = Field("", description="A word or phrase: gives the sentences of the article, or section, with it")
+    question: str = Field("", description="A question: gives the sentences of the article that answer it best")
     outline: bool = Field(False, description="Gives the article's headings")
     part: int = Field(1, ge=1, description="Which part of a long section or lookup to give")
 
@@ -76,6 +84,8 @@ class WikipediaTool(Tool):
         self.open_title, self.opened, self.positions = article.title, article, visited | {f"[{fold(term)}]": 1}
         if arguments.outline:
             return ToolResult(headings_of(article), consulted=(article.title,))
+        if arguments.question and not heading:
+            return best_for(article, arguments.question)
         if heading or arguments.lookup:
             return _read(article, heading, arguments, context.observation_tokens)
         return _opening(article, term)
@@ -93,11 +103,6 @@ class WikipediaTool(Tool):
                 self.open_title, self.opened, self.positions = step.result.consulted[0], None, {}
             elif step.result.evidence:
                 self.positions[fold(term)] = self.positions.get(fold(term), 0) + 1
-
-    def offer(self, question: str, steps: Sequence[Step]) -> Offer | None:
-        own = self.used_in(steps)
-        planned = None if any(step.result.status == "error" for step in own) else next_input(question, own, self.opened)
-        return planned and Offer(self, CERTAIN if own else 0.4, planned[1], planned[0])
 
     def _command(self, given: str) -> tuple[str, str]:
         with suppress(ToolError):

@@ -1,0 +1,96 @@
+"""Turns what a small model read into an answer that stands up, a quotation, or a plain "not found"."""
+
+import re
+from dataclasses import replace
+
+from agentcli.agents.constrained.evidence import known_figures
+from agentcli.agents.final import NOT_FOUND, Final
+from agentcli.agents.verdicts import evidence_of
+from agentcli.agents.worker import Malformed, StepContext
+from agentcli.analysis.executor import formula_of, work_out
+from agentcli.errors import ToolError
+from agentcli.evidence.check import check
+from agentcli.evidence.figures import cell_figure, read_figures
+from agentcli.evidence.model import Cell
+from agentcli.evidence.observation import place_of
+from agentcli.text.sentences import listed, sentences, shorten
+from agentcli.text.words import terms, words
+from agentcli.trace.task import places
+
+UNCONFIRMED = "The model's own answer did not match its source, so the source is quoted instead."
+_MARK = re.compile(r" ?\[(\d+)\]")
+_PERCENT = {"percent", "percentage"}
+
+
+def passes(context: StepContext, text: str) -> bool:
+    return not check(text, context.question, evidence_of(context.task)).problems
+
+
+def confirmed(context: StepContext, final: Final, brief: bool) -> Final:
+    """The answer if it passes the check, as it cites or by its words; otherwise the sentence that it came from."""
+    if context.toolbox.resources.config.agent.verify == "off":
+        return final
+    bare = _MARK.sub("", final.text).strip()
+    cells = [] if brief else _cells_given(context, bare)
+    candidates = [replace(final, text=f"{listed([str(cell) for cell in cells])}.", by="code")] if cells else []
+    candidates += [final, replace(final, text=bare)]
+    passing = next((item for item in candidates if passes(context, item.text)), None)
+    if passing is None:
+        return _quotation(context, bare) or final
+    unanswered = [step.input for step in context.steps if step.action.step == 1 and step.result.status == "error"]
+    if unanswered:
+        return replace(passing, text=f"{passing.text}\n{NOT_FOUND} {listed(unanswered)}", gives_up=True)
+    return passing
+
+
+def calculated(context: StepContext, expression: str, reply: str, thought: str) -> Final | Malformed:
+    formula, operands = formula_of(expression, known_figures(context))
+    is_fraction = "/" in formula and "100" not in formula and not re.search(r"/ \d+$", formula)
+    if is_fraction and ("%" in context.question or _PERCENT.intersection(words(context.question))):
+        formula = f"({formula}) * 100"
+    try:
+        worked = work_out(formula, operands)
+    except ToolError as error:
+        return Malformed(reply, f"That cannot be worked out: {error}")
+    return Final(str(worked), thought, "code")
+
+
+def nothing_found(context: StepContext) -> Final:
+    steps = context.steps
+    reasons = [note for step in steps if step.result.status == "empty" for note in step.result.notes]
+    reasons += [step.result.text.partition("\n")[0] for step in steps if step.result.status == "error"][-1:]
+    text = f"{NOT_FOUND} the sources do not hold the answer. Looked in {places(steps)}."
+    return Final(" ".join([text, *reasons[:2]]), by="code", gives_up=True)
+
+
+def _cells_given(context: StepContext, answer: str) -> list[Cell]:
+    """For an answer that is only figures, each from one cell: those cells, which say their row, period and unit."""
+    figures = read_figures(answer)
+    rest = answer
+    for figure in figures:
+        rest = rest.replace(figure.text, "")
+    if set(terms(rest)) - set(terms("respectively")):
+        return []
+    cells = [cell for item in context.task.evidence if item.kind in ("cell", "passage") for cell in item.cells]
+    asked, given = set(terms(context.question)), []
+    for figure in figures:
+        same = [c for c in cells if (own := cell_figure(c)) and own.number == figure.number and c not in given]
+        same.sort(key=lambda cell: -len(asked.intersection(terms(f"{cell.label} {cell.column}"))))
+        if not same or not asked.intersection(terms(f"{same[0].label} {same[0].column}")):
+            return []
+        given.append(same[0])
+    return given
+
+
+def _quotation(context: StepContext, draft: str) -> Final | None:
+    said, asked = set(terms(draft)), set(terms(context.question))
+    lines = [
+        (item, line)
+        for item in context.task.evidence
+        if item.kind in ("passage", "cell", "article")
+        for line in sentences(item.text)
+    ]
+    if not lines:
+        return None
+    item, line = max(lines, key=lambda pair: 2 * len(said & (own := set(terms(pair[1])))) + len(asked & own))
+    return Final(f'{place_of(item)} says: "{shorten(line, 500)}" [{item.id}]', by="code", doubt=UNCONFIRMED)

@@ -1,0 +1,50 @@
+"""What a small model is shown of the steps so far."""
+
+from agentcli.agents.transcript import escape_step_labels
+from agentcli.agents.worker import StepContext
+from agentcli.evidence.figures import Figure, cell_figure, read_figures
+from agentcli.evidence.model import Evidence
+from agentcli.text.sentences import shorten
+from agentcli.trace.task import Step
+
+_OTHER_RESULT = 1500
+
+
+def evidence_text(context: StepContext) -> str:
+    """Each piece under its number, with only as much of its place as tells it from the others."""
+    several = len({item.doc for item in context.task.evidence if item.kind != "calculation"}) > 1
+    shown: set[str] = set()
+    pieces = []
+    for step in context.steps:
+        if step.result.mark:
+            pieces.append(_whole(step))
+            continue
+        for item in step.result.evidence:
+            if item.text not in shown:
+                shown.add(item.text)
+                pieces.append(_piece(item, several))
+    return escape_step_labels("\n\n".join(pieces))
+
+
+def known_figures(context: StepContext) -> list[Figure]:
+    """The numbers of the evidence and the question. A cell comes first, as it knows its unit."""
+    evidence = context.task.evidence
+    figures = [figure for item in evidence for cell in item.cells if (figure := cell_figure(cell))]
+    for item in evidence:
+        text = item.text.rpartition(" = ")[2] if item.kind == "calculation" else item.text
+        figures += read_figures(text, everything=True, decimal=item.decimal)
+    return figures + read_figures(context.question, everything=True)
+
+
+def _whole(step: Step) -> str:
+    result = step.result
+    text = result.statement if result.sql else result.text
+    return f"[{result.mark}] {step.action.tool} ({shorten(step.input, 200)})\n{shorten(text, _OTHER_RESULT)}"
+
+
+def _piece(item: Evidence, several: bool) -> str:
+    heading = item.section.rpartition(" › ")[2]
+    place = [item.doc if several else "", str(item.covers or "") if several else "", item.label]
+    place.append("" if heading in item.text else heading)
+    text = item.text.replace("\t", " | ")
+    return f"[{item.id}] {', '.join(filter(None, place))}".rstrip() + f"\n{text}"

@@ -1,0 +1,61 @@
+"""The prompts of the reading step. They never vary, so a server reads them once."""
+
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+
+READ = (
+    SystemMessage(
+        """Answer the question from the numbered evidence and nothing else. Reply with one JSON object.
+Under "found", copy the values or words that bear on the question. Then give one of these:
+"answer", if the evidence states it. Be brief, give every part that is asked for, and cite the evidence's number.
+"calculate", if the question asks for a number that is a change, difference, percentage, ratio, total or average to be worked out.
+"not_found", if the evidence does not say, or is about someone or something else. Never guess."""
+    ),
+    HumanMessage(
+        """[1] Arden Mill
+(in tonnes) | 2031 | 2030 | 2029
+Flour | 1,560 | 1,200 | 940
+Bran | 310 | 425 | 380
+
+[2]
+The mill closes in August so that the stones can be dressed. It buys from Hale Farm and Tarn Farm.
+
+Question: What was the percentage change in flour from 2030 to 2031?"""
+    ),
+    AIMessage('{"found": "Flour 2030: 1,200; 2031: 1,560", "calculate": "(1,560 - 1,200) / 1,200 * 100"}'),
+    HumanMessage("Question: In which year was bran above 350?"),
+    AIMessage('{"found": "2031: 310 (no); 2030: 425 (yes); 2029: 380 (yes)", "answer": "2030 and 2029 [1]"}'),
+    HumanMessage("Question: Why does Corby Mill close in August?"),
+    AIMessage('{"found": "This is about Arden Mill, not Corby Mill", "not_found": true}'),
+    HumanMessage("Question: What is the difference between flour and bran in 2029?"),
+    AIMessage('{"found": "Flour: 940; Bran: 380", "calculate": "940 - 380"}'),
+    HumanMessage("Question: Who supplies the mill?"),
+    AIMessage('{"found": "It buys from Hale Farm and Tarn Farm", "answer": "Hale Farm and Tarn Farm [2]"}'),
+    HumanMessage("Question: How much flour was made in 2027?"),
+    AIMessage('{"found": "Only 2029 to 2031 are given", "not_found": true}'),
+    HumanMessage("Question: What is the average bran for 2030 and 2031?"),
+    AIMessage('{"found": "Bran 2030: 425; 2031: 310", "calculate": "(425 + 310) / 2"}'),
+    HumanMessage("Question: Which product was highest in 2030?"),
+    AIMessage('{"found": "Flour: 1,200; Bran: 425. The largest is 1,200", "answer": "Flour [1]"}'),
+)
+OTHER_TOOLS = '\nIf more is needed, give "tool" and "input" instead, for one of:\n{tools}\n'
+QUESTION = "{tools}{briefing}\nQuestion: {question}"
+SENTENCE = (
+    SystemMessage("Give the result of a database query as one short sentence that answers the question."),
+    HumanMessage("Question: How many barges are over 20 m long?\nResult: count: 14"),
+    AIMessage('{"answer": "There are 14 barges over 20 m long."}'),
+)
+RESULT = "Question: {question}\nResult: {result}"
+FROM_MEMORY = (
+    'Reply briefly and helpfully, as {"answer": "..."}. For arithmetic, reply {"calculate": "..."} with the expression.'
+)
+RESTATE = (
+    SystemMessage(
+        "Rewrite the last message as a question that can be understood without the conversation. "
+        "If it already can be, repeat it unchanged."
+    ),
+    HumanMessage("User: What was the rent in May 2031?\nAssistant: 900.\nLast message: and in June?"),
+    AIMessage('{"question": "What was the rent in June 2031?"}'),
+    HumanMessage("User: Who runs Arden Mill?\nAssistant: Ida Hale.\nLast message: How long does it take to bake rye?"),
+    AIMessage('{"question": "How long does it take to bake rye?"}'),
+)
+CONVERSATION = "User: {previous}\nAssistant: {answer}\nLast message: {question}"
