@@ -23,6 +23,12 @@ class EvalQuestion(BaseModel):
     id: str = ""
     numbers: list[str] = []
     sources: list[GoldSource] = []
+    items: list[str] | None = None
+    """All that a right answer must hold. With these, only the question's own `sources` are loaded."""
+    docs: list[str] = []
+    dbs: list[str] = []
+    derivation: str = ""
+    """The working behind a computed answer. It is not scored."""
     kind: str = ""
     group: str = ""
     """Questions of one group are paraphrases. Without it, those with the same answers and sources are."""

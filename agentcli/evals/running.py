@@ -41,8 +41,8 @@ def run_questions(
         [t.values for t in config.tools],
     )
     model = api_name(config.model.name or "default")[-40:]
-    folder = out / f"{config.agent.type or 'zero-shot'}-{model}-{short_hash(identity)[:8]}"
-    toolboxes: dict[str | None, Toolbox] = {}
+    folder = out / f"{config.agent.type or 'default'}-{model}-{short_hash(identity)[:8]}"
+    toolbox: Toolbox | None = None
     failures = 0
     with ExitStack() as stack:
         for question in questions:
@@ -51,10 +51,11 @@ def run_questions(
             task = None if fresh else _finished(path, question)
             if task is None:
                 own = _for_question(config, question, beside)
-                if question.db not in toolboxes:
-                    toolboxes[question.db] = stack.enter_context(Toolbox(own))
+                if toolbox is None or toolbox.resources.config.tools != own.tools:
+                    stack.close()
+                    toolbox = stack.enter_context(Toolbox(own))
                 path.unlink(missing_ok=True)
-                with Agent(own, trace=path, toolbox=toolboxes[question.db]) as agent:
+                with Agent(own, trace=path, toolbox=toolbox) as agent:
                     task = agent.create_task(question.question)
                     try:
                         agent.finalize(task)
@@ -73,10 +74,27 @@ def _finished(path: Path, question: EvalQuestion) -> Task | None:
 
 
 def _for_question(config: Config, question: EvalQuestion, beside: Path) -> Config:
-    if question.db is None or any(entry.values.get("type") == "sql" for entry in config.tools):
-        return config
-    path = next((path for path in (beside / "db" / question.db, beside / question.db) if path.is_file()), None)
-    if path is None:
-        raise UsageError(f"Question {question.id} needs the database {question.db}, which is not in {beside / 'db'}")
-    others = (entry for entry in config.tools if entry.file or entry.values["type"] != "wikipedia")
-    return replace(config, tools=(ToolEntry({"type": "sql", "path": str(path)}), *others))
+    return replace(config, tools=tools_for(question, config.tools, beside))
+
+
+def tools_for(question: EvalQuestion, tools: tuple[ToolEntry, ...], beside: Path) -> tuple[ToolEntry, ...]:
+    """The files that the question names take the place of the others of their kind."""
+    docs, dbs = question.docs, question.dbs
+    if question.db and not any(entry.values.get("type") == "sql" for entry in tools):
+        dbs = [question.db]
+    if question.items is not None and not (docs or dbs or question.db):
+        docs = list(dict.fromkeys(source.doc for source in question.sources))
+    if not docs and not dbs:
+        return tools
+    own = [ToolEntry({"type": "documents", "path": _located(name, "docs", question, beside)}) for name in docs]
+    own += [ToolEntry({"type": "sql", "path": _located(name, "db", question, beside)}) for name in dbs]
+    replaced = {"document", "documents", "sql"} if docs or question.dbs else set()
+    kept = (e for e in tools if e.values["type"] not in replaced and (e.file or e.values["type"] != "wikipedia"))
+    return (*own, *kept)
+
+
+def _located(name: str, folder: str, question: EvalQuestion, beside: Path) -> str:
+    for path in (beside / folder / name, beside / name, beside.parent / name):
+        if path.exists():
+            return str(path)
+    raise UsageError(f"Question {question.id} needs {name}, which is not in {beside / folder}")

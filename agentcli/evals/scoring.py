@@ -9,10 +9,11 @@ from itertools import islice, permutations
 from pathlib import PurePath
 from typing import Any
 
+from agentcli.evals.items import holds_items
 from agentcli.evals.questions import EvalQuestion
 from agentcli.evidence.figures import Figure, read_figures
 from agentcli.text.words import mentions, words
-from agentcli.trace.events import Answer
+from agentcli.trace.events import Answer, ModelCall
 from agentcli.trace.task import Task
 
 _REFERENCE_WORDS = 12  # a gold answer longer than this is a reference for people, not something to match
@@ -33,6 +34,8 @@ class Score:
     figures: tuple[str, ...]
     steps: int
     input_tokens: int
+    uncached_tokens: int
+    """The prompt tokens that the server did not have in its cache."""
     output_tokens: int
     seconds: float
     trace: str
@@ -58,6 +61,7 @@ def score(question: EvalQuestion, task: Task, trace: str) -> Score:
         figures=tuple(sorted({str(figure.number) for figure in read_figures(answer.text)})),
         steps=len(steps),
         input_tokens=answer.usage.input_tokens,
+        uncached_tokens=sum(call.input_tokens - call.cached_tokens for call in task.all(ModelCall)),
         output_tokens=answer.usage.output_tokens,
         seconds=answer.usage.seconds,
         trace=trace,
@@ -70,6 +74,8 @@ def is_right(question: EvalQuestion, answer: Answer, task: Task) -> bool | None:
     if question.gold_rows is not None:
         tables = [step.result.table for step in task.completed_steps if step.result.sql and step.result.table]
         return bool(tables) and same_rows(tables[-1].rows, question.gold_rows, "order by" in question.gold_sql.lower())
+    if question.items:
+        return answer.status == "answered" and holds_items(answer.text, question.question, question.items, same_figure)
     short = [gold for gold in question.answers if len(words(gold)) <= _REFERENCE_WORDS]
     if not question.numbers and not short:
         return None
@@ -91,13 +97,14 @@ def has_numbers(question: EvalQuestion, answer: Answer) -> bool:
     given = read_figures(answer.text)
     dates = [figure for figure in read_figures(answer.text, everything=True) if figure not in given]
     complete = all(
-        any(_same(f, gold) for f in given) or (gold.plain and gold.size > 31 and any(_same(f, gold) for f in dates))
+        any(same_figure(f, gold) for f in given)
+        or (gold.plain and gold.size > 31 and any(same_figure(f, gold) for f in dates))
         for gold in golds
     )
     return complete and not _hedges(question, answer, golds)
 
 
-def _same(given: Figure, gold: Figure) -> bool:
+def same_figure(given: Figure, gold: Figure) -> bool:
     if given.number == gold.number:
         return not (given.scale and gold.scale and given.scale != gold.scale)
     if len(given.number.as_tuple().digits) < 2 and given.size != gold.size:
@@ -115,7 +122,7 @@ def _hedges(question: EvalQuestion, answer: Answer, golds: Sequence[Figure]) -> 
     expected = [*golds, *(figure for text in (question.question, *question.answers) for figure in read_figures(text))]
     kinds = {gold.percent for gold in golds}
     others = {
-        f.size for f in read_figures(answer.text) if f.percent in kinds and not any(_same(f, e) for e in expected)
+        f.size for f in read_figures(answer.text) if f.percent in kinds and not any(same_figure(f, e) for e in expected)
     }
     return len(others) > max(_SPARE_FIGURES, len(golds))
 
