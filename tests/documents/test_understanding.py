@@ -125,7 +125,7 @@ def test_compare_splits_a_question_into_topics(tool):
 
 
 def test_compare_false_leaves_out_the_cross_document_tools(cli, config):
-    assert len(cli("tools", "-c", config(ALL_REPORTS, retrieval={"compare": False}), "--json").json) == 3
+    assert len(cli("tools", "-c", config(ALL_REPORTS, retrieval={"compare": False}), "--json").json) == 4
 
 
 def test_changes_ignores_dates_page_breaks_and_numbering(tool):
@@ -147,13 +147,13 @@ def test_changes_ignores_dates_page_breaks_and_numbering(tool):
         f"1. Disputes go to arbitration in Oslo.\n\n2. Payment is due within 45 days of delivery.\n\n3. {common}",
         "theft.",
     )
-    lines = [line for line in tool([new, old], "changes")("What changed?").text.splitlines() if line.startswith("- ")]
-    assert sorted(line.partition("]")[0] for line in lines) == [
-        "- added [v10.pdf, page 1",
-        "- removed [v9.pdf, page 1",
-        "- reworded [v10.pdf, page 1",
+    found = tool([new, old], "changes")("What changed?").evidence
+    assert sorted((item.label, item.doc, item.text[-20:]) for item in found) == [
+        ("added", "v10.pdf", "arbitration in Oslo."),
+        ("before", "v9.pdf", "30 days of delivery."),
+        ("removed", "v9.pdf", "re returned monthly."),
+        ("reworded", "v10.pdf", "45 days of delivery."),
     ]
-    assert all(any(text in line for line in lines) for text in ("arbitration", "Pallets", '(was: "30")'))
 
 
 @needs_shared
@@ -161,6 +161,7 @@ def test_real_filings_are_compared_and_their_changes_found(agent, model):
     asking = agent({"type": "documents", "path": str(SHARED / "data/uber/docs")}, constraints="tight")
     cash = asking.ask("How much cash did Uber have in sept 2022?")
     assert "$4,865 million" in cash.answer and [step.action.tool for step in cash.steps] == ["uber_10q_sept_2022"]
+    asking.forget()
     both = asking.ask("Analyze Uber revenue growth and risk factors over time")
     assert all(
         text in both.answer for text in ("6,854", "8,073", "8,343", "non-prosecution", "Inflation Reduction Act")
