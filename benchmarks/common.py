@@ -12,7 +12,7 @@ OWN_QUESTIONS = Path(__file__).parent / "questions"
 
 def arguments(description, *parts):
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="the folder that holds uber/, financebench/, sec10q/, sql/, hotpotqa/")
+    parser.add_argument("data", type=Path, help="the folder that holds a folder for each set: tatqa/, uber/ and so on")
     parser.add_argument("--manuals", type=Path, help="the folder that benchmarks/fetch_manuals.sh filled")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     return parser

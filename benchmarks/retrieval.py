@@ -1,6 +1,6 @@
 """Measures the document tools beside the stock pipeline. No language model is used.
 
-python -m benchmarks.retrieval DATA --manuals FOLDER
+python -m benchmarks.retrieval DATA --manuals FOLDER --stock
 """
 
 import re
@@ -33,20 +33,25 @@ def gold_pages(sources):
     return {(source.doc, page) for source in sources for page in source.pages}
 
 
-def document_known(label, questions, folder):
+def document_known(label, questions, folder, with_stock):
     pairs = [(question, source) for question in questions for source in question.sources if source.pages]
     indexes = {index.name: index for index in toolbox(folder).resources.library.indexes}
     assert all(index.vectors.ntotal for index in indexes.values())  # as after `agentcli index`
     ours = [bool(top_pages(Library([indexes[s.doc]]), q.question) & gold_pages([s])) for q, s in pairs]
-    stock = [any(page in s.pages for _, page, _ in StockIndex([folder / s.doc]).search(q.question)) for q, s in pairs]
-    show(f"{label}: gold page in the top 5, document known (stock)", stock)
+    if with_stock:
+        stock = [
+            any(page in s.pages for _, page, _ in StockIndex([folder / s.doc]).search(q.question)) for q, s in pairs
+        ]
+        show(f"{label}: gold page in the top 5, document known (stock)", stock)
     show_halves(f"{label}: gold page in the top 5, document known", [question for question, _ in pairs], ours)
 
 
-def all_loaded(label, questions, folder):
-    library, stock = toolbox(folder).resources.library, StockIndex(sorted(folder.glob("*.pdf")))
-    found = [{(doc, page) for doc, page, _ in stock.search(q.question)} & gold_pages(q.sources) for q in questions]
-    show(f"{label}: the same with all documents loaded (stock)", map(bool, found))
+def all_loaded(label, questions, folder, with_stock):
+    library = toolbox(folder).resources.library
+    if with_stock:
+        stock = StockIndex(sorted(folder.glob("*.pdf")))
+        found = [{(doc, page) for doc, page, _ in stock.search(q.question)} & gold_pages(q.sources) for q in questions]
+        show(f"{label}: the same with all documents loaded (stock)", map(bool, found))
     ours = [bool(top_pages(library, q.question) & gold_pages(q.sources)) for q in questions]
     show_halves(f"{label}: the same with all documents loaded", questions, ours)
 
@@ -68,23 +73,22 @@ def strong_model_view(questions, folder):
 
 
 def leading_figure(label, questions, folder):
-    outcomes = []
+    outcomes, misled = [], []
     for question, result in zip(questions, observations(questions, folder), strict=True):
         first = result.evidence[0]
         wanted = read_figures(question.numbers[0], everything=True)[0].number
         figures = read_figures(first.cells[0].amount if first.kind == "cell" else first.text, everything=True)
         whole_passage = first.kind != "cell" and (first.cells or len(first.text) > 600)
         outcomes.append(not whole_passage and any(figure.number == wanted for figure in figures))
+        misled.append(first.kind == "cell" and not outcomes[-1])
+    show(f"{label}: a wrong cell leads", misled)
     show_halves(f"{label}: the right cell or sentence leads the observation", questions, outcomes)
 
 
 def risk_changes(questions, folder):
     asked = next(question.question for question in questions if question.id == "uber-03")
-    items = [
-        line
-        for line in toolbox(folder).find("changes").call({"query": asked}).text.splitlines()
-        if line.startswith("- ")
-    ]
+    evidence = toolbox(folder).find("changes").call({"query": asked}).evidence
+    items = [item.text for item in evidence if item.label != "before"]
     show(
         "uber-03: listed changes among the first 15 items",
         (bool(re.search(c, "\n".join(items[:15]))) for c in RISK_CHANGES),
@@ -92,7 +96,9 @@ def risk_changes(questions, folder):
 
 
 def main():
-    given = arguments(__doc__, "financebench", "uber", "filings", "manuals").parse_args()
+    parser = arguments(__doc__, "financebench", "uber", "filings", "manuals")
+    parser.add_argument("--stock", action="store_true", help="measure the stock pipeline too")
+    given = parser.parse_args()
     for name in given.only:
         questions, folder = question_set(given, name)
         if folder is None:
@@ -100,12 +106,12 @@ def main():
         elif name == "filings":
             leading_figure(name, questions, folder)
         elif name == "uber":
-            document_known(name, questions, folder)
+            document_known(name, questions, folder, given.stock)
             leading_figure(name, [question for question in questions if question.kind == "single"], folder)
             risk_changes(questions, folder)
         else:
-            document_known(name, questions, folder)
-            all_loaded(name, questions, folder)
+            document_known(name, questions, folder, given.stock)
+            all_loaded(name, questions, folder, given.stock)
             if name == "financebench":
                 strong_model_view(questions, folder)
 

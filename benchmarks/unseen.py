@@ -1,0 +1,71 @@
+"""Measures whole runs on public sets. The first half of each file is for tuning; the second is only ever counted.
+
+python -m benchmarks.unseen DATA --out FOLDER               the reported questions
+python -m benchmarks.unseen DATA --out FOLDER --tune -m X   30 tuning questions, with their answers
+"""
+
+from pathlib import Path
+from statistics import median
+
+from agentcli import load_config
+from agentcli.evals.running import run_questions, with_sources_beside
+from agentcli.question.parser import parse_question
+from benchmarks.common import arguments, question_set, show
+
+REPORTED = {"tatqa": 60, "longdocs": 40, "wikitables": 40, "sql": 50, "hotpotqa": 30, "everyday": 11}
+TUNED = {"tatqa": 15, "longdocs": 8, "wikitables": 7, "sql": 8, "hotpotqa": 6}
+COMPARED = ("tatqa", "longdocs", "wikitables")
+WHOLE_FOLDER_KINDS = ("every-file", "summary", "changes", "chart")
+
+
+def chosen(name, questions, tune):
+    middle = len(questions) // 2
+    if name == "everyday":
+        return [question for question in questions if question.kind not in WHOLE_FOLDER_KINDS]
+    if not tune:
+        return questions[middle:][: REPORTED[name]]
+    # Those that code cannot parse, so that the model is what is measured; spread over the documents.
+    for_model = [
+        question for question in questions[:middle] if name != "tatqa" or parse_question(question.question).leftover
+    ]
+    return for_model[:: max(len(for_model) // TUNED[name], 1) if name == "longdocs" else 1][: TUNED[name]]
+
+
+def summarise(name, questions, scores):
+    answerable = [score for question, score in zip(questions, scores, strict=True) if question.answers]
+    refusable = [score for question, score in zip(questions, scores, strict=True) if not question.answers]
+    right = [score.exact if name == "hotpotqa" else bool(score.right) for score in answerable]
+    show(f"{name}: right", right)
+    if refusable:
+        show(f"{name}: unanswerable, refused", [score.right for score in refusable])
+    if answered := [score for score in scores if score.status == "answered"]:
+        show(f"{name}: wrong, among those answered", [not score.right for score in answered])
+    if by_code := [score for score in scores if score.status == "answered" and not score.input_tokens]:
+        show(f"{name}: right, of those answered by code alone", [score.right for score in by_code])
+    print(f"{name}: uncached prompt tokens, median {median(score.uncached_tokens for score in scores):.0f}", flush=True)
+
+
+def main():
+    parser = arguments(__doc__, *REPORTED)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--model", "-m", default="local")
+    parser.add_argument("--tune", action="store_true")
+    parser.set_defaults(only=None)
+    given = parser.parse_args()
+    for name in given.only or (COMPARED if given.tune else REPORTED):
+        questions, beside = chosen(name, question_set(given, name)[0], given.tune), given.data / name
+        config = with_sources_beside(
+            load_config(model=given.model, agent="docstore" if name == "hotpotqa" else None), beside
+        )
+        scores = []
+        for question, score in zip(
+            questions, run_questions(questions, config, beside, given.out / name, False), strict=True
+        ):
+            scores.append(score)
+            if given.tune:
+                print(score.right, score.status, question.question, question.answers, repr(score.answer), flush=True)
+        summarise(name, questions, scores)
+
+
+if __name__ == "__main__":
+    main()
