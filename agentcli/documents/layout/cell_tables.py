@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from agentcli.documents.layout.facts import UNIT_NOTE
+from agentcli.documents.layout.labels import Line, grouped
 from agentcli.documents.layout.stacked_headings import stacked_headings
-from agentcli.documents.layout.tables import BLANK, CURRENCIES, VALUE, Grid, Line, grouped
+from agentcli.documents.layout.tables import BLANK, CURRENCIES, VALUE, Grid
 from agentcli.periods import find_periods, without_periods
 from agentcli.text.sentences import squeeze
 

@@ -4,8 +4,9 @@ import itertools
 import re
 from dataclasses import replace
 
+from agentcli.documents.layout.labels import Line, without_marks
 from agentcli.documents.layout.superscripts import without_note
-from agentcli.documents.layout.tables import BLANK, CURRENCIES, VALUE, Grid, Line, without_marks
+from agentcli.documents.layout.tables import BLANK, CURRENCIES, VALUE, Grid
 from agentcli.documents.model import Block, TableRow
 from agentcli.evidence.model import Cell
 from agentcli.periods import Period, merge, read_period, without_periods

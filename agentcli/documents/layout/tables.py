@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass, field, replace
 
 from agentcli.documents.layout.headings import Span, column_headings, same_columns
+from agentcli.documents.layout.labels import FOOTNOTE, Line, grouped, unwrapped
 from agentcli.documents.layout.rows import Row, Run
 from agentcli.documents.layout.superscripts import SUPERSCRIPTS
 from agentcli.periods import find_periods
-from agentcli.text.words import STOP_WORDS
 
 CURRENCIES = "$€£¥₹"
 VALUE = re.compile(
@@ -18,24 +18,8 @@ VALUE = re.compile(
 BLANK = re.compile(rf"[{CURRENCIES} ]*(?:[-–—−*]+|n/?[am]\.?) ?%?", re.IGNORECASE)
 _YEAR = re.compile(r"[-–]?((?:19|20)\d\d)\*?")  # a dash is what is left of "2022-2021"
 _SCALE_NOTE = re.compile(r"\(?(?:\S+ )?in (?:thousand|million|billion)s", re.IGNORECASE)
-FOOTNOTE = re.compile(
-    r"(?: ?,? ?\((?:\d|[a-z])\))+$|[*†‡®™]+|"
-    rf"(?:(?<=[a-z]{{3}})|(?<=\d{{4}})|(?<=[ )]))(?:[{SUPERSCRIPTS}][{SUPERSCRIPTS},]*|\^[a-z])$"
-)
 _CAPTION = re.compile(r"(?:Table|Tab\.|Tabl?e[a-z]+|Tabla|Exhibit|表) ?[A-Z]?\d", re.IGNORECASE)
 _MAX_LABEL_LINES = 4
-
-
-@dataclass
-class Line:
-    label: str
-    values: dict[int, str] = field(default_factory=dict)
-    group: str = ""
-    indent: float = 0.0
-    right: float = 0.0
-    top: float = 0.0
-    named_by: int | None = None
-    """The column that names the row, where its label does not."""
 
 
 @dataclass
@@ -163,7 +147,7 @@ def _grid(rows: list[Row], split: list[list[Run]], body: list[int], floor: int, 
     headings = [FOOTNOTE.sub("", text) for text in column_headings([runs for runs in over if runs], columns)]
     if above and carried:
         corner, headings = above.corner, above.headings
-    return Grid(start, stop, corner, headings, grouped(_unwrapped(_with_whole_cells(lines), margin, edge)), spans)
+    return Grid(start, stop, corner, headings, grouped(unwrapped(_with_whole_cells(lines), margin, edge)), spans)
 
 
 def opens_page(rows: list[Row], start: int, edge: float) -> bool:
@@ -266,62 +250,3 @@ def _with_whole_cells(lines: list[Line]) -> list[Line]:
             n: " ".join(parts).replace("\u00ad ", "") for (owner, n), parts in texts.items() if owner == id(row)
         }
     return rows
-
-
-def _unwrapped(lines: list[Line], margin: float, edge: float) -> list[Line]:
-    joined: list[Line] = []
-    for number, line in enumerate(lines):
-        last = joined[-1] if joined else None
-        following = lines[number + 1] if number + 1 < len(lines) else None
-        if last is None:
-            joined.append(line)
-        elif not last.values and _runs_on(last, line, margin, edge):
-            joined[-1] = replace(line, label=f"{last.label} {line.label}".strip(), indent=last.indent)
-        elif (
-            not line.values and line.label[:1].islower() and not (following and _runs_on(line, following, margin, edge))
-        ):
-            last.label += f" {line.label}"
-        else:
-            joined.append(line)
-    for line in joined:
-        line.label = without_marks(line.label)
-    return joined
-
-
-def without_marks(label: str) -> str:
-    """A row's or column's name without the marks of its footnotes."""
-    return re.sub(r"  +", " ", re.sub(r" ?\(\d\),?(?= )", "", FOOTNOTE.sub("", label))).strip()
-
-
-def _runs_on(above: Line, below: Line, margin: float, edge: float) -> bool:
-    """Whether a label with no values is the first line of the label below, and not a group's name."""
-    if above.label.endswith(":") or not above.label:
-        return False
-    unfinished = above.label[-1] in ",-(" or above.label.split()[-1] in STOP_WORDS
-    full = above.right - margin > 0.8 * (edge - margin) and len(above.label) > 45
-    opening = below.label.lstrip("(").split(" ")[0]
-    return unfinished or full or not below.label or (opening.isalpha() and opening.islower())
-
-
-def grouped(lines: list[Line]) -> list[Line]:
-    """Gives each line the name of its group, which ends at a total or where the indentation does."""
-    outer: Line | None = None
-    group: Line | None = None
-    members: list[Line] = []
-    for line in lines:
-        if not line.values:
-            if group and not members and group.label.endswith(":") and not line.label.endswith(":"):
-                outer = group
-            elif line.label.endswith(":"):
-                outer = None
-            group, members = line, []
-            continue
-        is_total = line.label.lower().startswith("total") or not line.label
-        indented = group and members and members[0].indent > group.indent + 2
-        if not is_total and indented and line.indent < members[0].indent - 2:
-            group = None
-        line.group = " › ".join(without_marks(part.label.rstrip(":")) for part in (outer, group) if part)
-        members.append(line)
-        if is_total and not find_periods(line.group):
-            outer, group = outer if group else None, None
-    return lines
