@@ -39,14 +39,18 @@ def bundled_folder() -> Path:
 
 
 @contextmanager
-def atomic(target: Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces `target` only once the block has finished."""
+def atomic(target: Path, durable: bool = True) -> Iterator[Path]:
+    """Yield a scratch path that replaces `target` only once the block has finished.
+
+    Waiting for the disk is slow. A file whose damage shows, and that can be made again, need not be `durable`.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
     try:
         yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
+        if durable:
+            with scratch.open("rb+") as written:
+                os.fsync(written.fileno())
         scratch.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(target)) from error
@@ -64,7 +68,7 @@ def short_hash(*parts: object) -> str:
 
 
 def check_archive(path: Path) -> None:
-    """DOCX and xlsx files are zip archives. Python stops at a member's declared size, so the sum is a real bound."""
+    """Office files and books are zip archives. Python stops at a member's declared size, so the sum is a real bound."""
     import zipfile
 
     try:

@@ -76,7 +76,7 @@ def load_part(key: str) -> bytes | None:
 
 def save_part(key: str, data: bytes, compress: bool) -> None:
     method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
-    with atomic(index_folder() / f"{key}.zip") as scratch:
+    with atomic(index_folder() / f"{key}.zip", durable=False) as scratch:
         scratch.touch(0o600)  # it may hold the text of a file that has a password
         with zipfile.ZipFile(scratch, "w", method, compresslevel=1) as archive:
             archive.writestr("data", data)
@@ -113,6 +113,7 @@ def _run(statement: str, values: Sequence[Any]) -> list[Any]:
             # Anyone could read the first catalogue, and it held text from files that have a password.
             catalogue.with_name("catalogue.sqlite").unlink(missing_ok=True)
         with closing(sqlite3.connect(catalogue, timeout=10)) as connection, connection:
+            connection.execute("PRAGMA synchronous = OFF")  # damage shows, and costs only time
             connection.execute(_TABLE)
             return connection.execute(statement, values).fetchall()
     except (sqlite3.OperationalError, OSError):
