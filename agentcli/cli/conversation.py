@@ -77,7 +77,7 @@ def _command(driver: Driver, name: str, argument: str) -> None:
         case "/sources":
             answers = [task.answer for task in agent.tasks if task.answer and task.is_done]
             if answers and answers[-1].sources:
-                view.sources(answers[-1].sources)
+                view.sources(answers[-1])
             else:
                 view.line("Sources", "The last answer has none." if answers else "Nothing has been answered yet.")
         case "/add":

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from agentcli.evidence.model import Table
+from agentcli.evidence.observation import place_of
 from agentcli.evidence.receipts import Source
 from agentcli.render import wording
 from agentcli.render.safe import escape_terminal
@@ -45,30 +46,52 @@ def _task(task: Task, at_hand: set[str]) -> Iterator[str]:
     yield f"<h1>{_text(task.question.text)}</h1><p class=meta>{_text(wording.heading(task.question))}</p>"
     answer = task.answer or Answer("", "interrupted")
     yield f"<div class=answer>{_linked(answer, task.id)}</div>" if answer.text else ""
-    problems = [
-        f"Unsupported: {figure.text}: {figure.note}" for figure in answer.figures if figure.status == "unsupported"
-    ]
+    problems = [f"Unsupported: {problem}" for problem in wording.problem_lines(answer)]
     yield "".join(f"<p class=status>{_text(line)}</p>" for line in (*problems, wording.status_line(answer)) if line)
+    yield "".join(f"<p class=meta>{label}: {_text(working)}</p>" for label, working in wording.working_lines(answer))
     yield f"<p class=meta>{_text(wording.usage_line(answer))}</p><h2>Steps</h2><dl>"
     for event in task.events:
         yield "".join(
             f'<dt class="{label.split()[0].lower()}">{label}</dt><dd>{body}</dd>' for label, body in _event(event)
         )
-    yield "</dl>" + "<h2>Sources</h2>" * bool(answer.sources)
+    yield "</dl><h2>Sources</h2>" if answer.sources else "</dl>"
+    supported = wording.supported_by(answer)
     for number, source in enumerate(answer.sources):
-        yield _source(source, f"s{task.id}-{number}", source.path in at_hand and number < _MOST_PICTURES)
+        with_picture = source.path in at_hand and number < _MOST_PICTURES
+        yield _source(source, f"s{task.id}-{number}", with_picture, supported.get(number, []))
+    if answer.read:
+        yield f"<h2>Also read</h2><p class=read>{_text(wording.read_line(answer))}</p>"
 
 
 def _linked(answer: Answer, task_id: str) -> str:
-    parts, at = [], 0
+    """The answer with each figure linked, and after each claim a link to the sources of its words."""
+    links: list[tuple[int, int, str]] = []
+    at = 0
     for figure in sorted(answer.figures, key=lambda figure: figure.start):
-        start = answer.text.find(figure.text, max(at, figure.start - 20))
-        if start >= 0:
+        if (start := answer.text.find(figure.text, max(at, figure.start - 20))) >= 0:
             target = f' href="#s{_text(task_id)}-{int(figure.sources[-1])}"' if figure.sources else ""
-            title = _text(figure.note or figure.status)
-            link = f'<a class="{_text(figure.status)}"{target} title="{title}">{_text(figure.text)}</a>'
+            title, at = _text(figure.note or figure.status), start + len(figure.text)
+            links.append(
+                (start, at, f'<a class="{_text(figure.status)}"{target} title="{title}">{_text(figure.text)}</a>')
+            )
+    of_figures = {number for figure in answer.figures for number in figure.sources}
+    for claim in answer.claims:
+        start = answer.text.find(claim.text, max(claim.start - 20, 0))
+        if start < 0:
+            continue
+        for problem in claim.problems:
+            if (place := claim.text.find(problem.text)) >= 0:
+                link = f'<a class="unsupported" title="{_text(problem.note)}">{_text(problem.text)}</a>'
+                links.append((start + place, start + place + len(problem.text), link))
+        end = start + len(claim.text)
+        for number in sorted(set(claim.sources) - of_figures):
+            title = _text(place_of(answer.sources[number]))
+            links.append((end, end, f'<a class="cite" href="#s{_text(task_id)}-{int(number)}" title="{title}"></a>'))
+    parts, at = [], 0
+    for start, end, link in sorted(links, key=lambda link: link[:2]):
+        if start >= at:
             parts += [_text(answer.text[at:start]), link]
-            at = start + len(figure.text)
+            at = end
     return "".join(parts) + _text(answer.text[at:])
 
 
@@ -114,12 +137,13 @@ def _table(table: Table) -> str:
     return shown
 
 
-def _source(source: Source, anchor: str, with_picture: bool) -> str:
+def _source(source: Source, anchor: str, with_picture: bool, supports: Sequence[str]) -> str:
     quote = _text(source.quote)
     for mark in source.marks:
         before, found, after = quote.rpartition(_text(mark))
         quote = f"{before}<mark>{found}</mark>{after}" if found and before.count("&") <= before.count(";") else quote
-    place = _text(source.doc + (f", page {source.page}" if source.page else ""))
+    place = _text(place_of(source))
+    supported = f"<p class=meta>Supports {_text('; '.join(supports))}</p>" if supports else ""
     picture = ""
     if with_picture:
         from agentcli.render.page_picture import page_picture
@@ -127,4 +151,6 @@ def _source(source: Source, anchor: str, with_picture: bool) -> str:
         if data := page_picture(source):
             encoded = base64.b64encode(data).decode()
             picture = f'<img alt="{place}, with the line highlighted" src="data:image/png;base64,{encoded}">'
-    return f'<section id="{_text(anchor)}"><h3>{place}</h3><blockquote>{quote}</blockquote>{picture}</section>'
+    return (
+        f'<section id="{_text(anchor)}"><h3>{place}</h3><blockquote>{quote}</blockquote>{supported}{picture}</section>'
+    )

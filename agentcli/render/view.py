@@ -1,7 +1,6 @@
 """Shows a run in the terminal. The live view and `replay` are this one class, fed the same events."""
 
 import re
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from rich.console import Console, RenderableType
@@ -9,7 +8,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from agentcli.evidence.receipts import Source
+from agentcli.evidence.observation import place_of
 from agentcli.render import wording
 from agentcli.render.safe import escape_terminal, plain
 from agentcli.render.tables import comparison
@@ -22,7 +21,9 @@ if TYPE_CHECKING:
 _LABEL = 12
 _FOLDED_LINES = 8
 _STYLES = {"Question": "bold", "Thought": "magenta", "Action": "cyan", "Observation": "green", "Answer": "bold"}
-_STYLES |= dict.fromkeys(("Warning", "Retry", "Status"), "yellow") | dict.fromkeys(("Failed", "Unsupported"), "red")
+_STYLES |= dict.fromkeys(("Warning", "Retry", "Status", "Assumed"), "yellow") | dict.fromkeys(
+    ("Failed", "Unsupported"), "red"
+)
 
 
 class RunView(Listener):
@@ -80,12 +81,21 @@ class RunView(Listener):
         else:  # in a pipe, lines are kept whole so that they can be searched
             self.console.print(label.ljust(_LABEL) + text.plain.replace("\n", "\n" + " " * _LABEL), soft_wrap=True)
 
-    def sources(self, sources: Sequence[Source]) -> None:
-        for number, source in enumerate(sources):
+    def sources(self, answer: Answer) -> None:
+        """Each source with what rests on it, and then the places that were only read."""
+        supported, workings = wording.supported_by(answer), {figure.note for figure in answer.figures}
+        label = "Sources"
+        for number, source in enumerate(answer.sources):
+            if source.quote in workings:
+                continue
             quote = plain(source.quote.replace("\t", "  "))
             quote.highlight_words([escape_terminal(mark) for mark in source.marks], "bold reverse")
-            place = plain(source.doc + (f", page {source.page}" if source.page else ""), "bold")
-            self.line("" if number else "Sources", Text.assemble(place, ": ", quote))
+            self.line(label, Text.assemble(plain(place_of(source), "bold"), ": ", quote))
+            if number in supported:
+                self.line("", plain(f"  supports {'; '.join(supported[number])}", "dim"))
+            label = ""
+        if answer.read:
+            self.line("Read", plain(wording.read_line(answer), "dim"))
 
     def _show(self, content: RenderableType) -> None:
         if self._quiet or not self.console.is_interactive:
@@ -162,17 +172,16 @@ class RunView(Listener):
             self.line("Thought", plain(answer.thought, "italic"))
         if answer.text and self._answers:
             self._print_answer(answer, self._answers)
-        for figure in answer.figures:
-            if figure.status == "unsupported":
-                self.line("Unsupported", f"{figure.text}: {figure.note}")
-            elif figure.status == "computed" and not self._quiet and figure.note != answer.text:
-                self.line("Computed", figure.note if " = " in figure.note else f"{figure.note} = {figure.text}")
+        for problem in wording.problem_lines(answer):
+            self.line("Unsupported", problem)
+        if not self._quiet:
+            for label, working in wording.working_lines(answer):
+                self.line(label, working)
         if (status := wording.status_line(answer)) and (not self._quiet or answer.status != "answered"):
             self.line("Status" if answer.status != "answered" else "Note", status)
         if self._quiet:
             return
-        workings = {figure.note for figure in answer.figures}
-        self.sources([source for source in answer.sources if source.quote not in workings])
+        self.sources(answer)
         self.console.print(plain(wording.usage_line(answer), "dim"))
 
     def _print_answer(self, answer: Answer, out: Console) -> None:
@@ -184,7 +193,9 @@ class RunView(Listener):
         if answer.by == "model" and re.search(r"\*\*|`|^\s*(?:[-*#|]|\d+\.)", text, re.MULTILINE):
             body = _markdown(text)
         elif isinstance(body, Text):
-            body.highlight_words([f.text for f in answer.figures if f.status == "unsupported"], "red underline")
+            marked = [figure.text for figure in answer.figures if figure.status == "unsupported"]
+            marked += [problem.text for claim in answer.claims for problem in claim.problems]
+            body.highlight_words(marked, "red underline")
         out.print(body if self._quiet else Padding(_labelled("Answer", body), (1, 0), expand=False))
 
 

@@ -1,5 +1,8 @@
 """How events are put into words, for the terminal and the HTML page alike."""
 
+from agentcli.evidence.observation import place_of
+from agentcli.evidence.receipts import Source
+from agentcli.text.sentences import shorten, squeeze
 from agentcli.trace.events import Action, Answer, Note, Question, Retry
 from agentcli.trace.task import input_text
 
@@ -11,7 +14,7 @@ _NOTE_LABELS = {
     "summary": "Memory",
 }
 _STATUS = {
-    "unverified": "Unverified: not every figure could be traced to a source.",
+    "unverified": "Unverified: not every claim could be traced to a source.",
     "not_found": "Not found in the sources.",
     "limit": "This is the best answer so far.",
     "paused": "Paused.",
@@ -51,6 +54,54 @@ def retry_line(retry: Retry) -> str:
 def status_line(answer: Answer) -> str:
     lead = "" if answer.status == "not_found" and answer.by == "code" else _STATUS.get(answer.status, "")
     return f"{lead} {answer.note}".strip()
+
+
+def supported_by(answer: Answer) -> dict[int, list[str]]:
+    """For each source, the figures or else the claims that rest on it. Empty where the answer has only one of those."""
+    found: dict[int, list[str]] = {}
+    for figure in answer.figures:
+        for number in figure.sources:
+            found.setdefault(number, []).append(figure.text)
+    of_figures = set(found)
+    for claim in answer.claims:
+        for number in set(claim.sources) - of_figures:
+            found.setdefault(number, []).append(f"“{shorten(squeeze(claim.text), 60)}”")
+    several = len({label for labels in found.values() for label in labels}) > 1
+    return {number: list(dict.fromkeys(labels)) for number, labels in found.items()} if several else {}
+
+
+def problem_lines(answer: Answer) -> list[str]:
+    """Older traces have figures but no claims."""
+    if answer.claims:
+        return [f"{problem.text}: {problem.note}" for claim in answer.claims for problem in claim.problems]
+    return [f"{figure.text}: {figure.note}" for figure in answer.figures if figure.status == "unsupported"]
+
+
+def working_lines(answer: Answer) -> list[tuple[str, str]]:
+    lines = []
+    for figure in answer.figures:
+        if figure.status == "computed" and figure.note != answer.text:
+            lines.append(("Computed", figure.note if " = " in figure.note else f"{figure.note} = {figure.text}"))
+        elif figure.status == "assumed" or (figure.status == "sourced" and figure.note.startswith("assuming")):
+            lines.append(("Assumed", f"{figure.text}: {figure.note}"))
+    return list(dict.fromkeys(lines))
+
+
+def read_line(answer: Answer) -> str:
+    """`report.pdf, pages 3, 5; notes.md, line 40`."""
+    by_document: dict[str, list[Source]] = {}
+    for source in answer.read:
+        by_document.setdefault(source.doc, []).append(source)
+    return "; ".join(map(_places, by_document.values()))
+
+
+def _places(sources: list[Source]) -> str:
+    first = sources[0]
+    unit = "line" if first.paging == "none" else first.paging
+    numbers = sorted({number for source in sources if (number := source.line if unit == "line" else source.page)})
+    if len(numbers) < 2:
+        return place_of(first)
+    return f"{first.doc}, {unit}s {', '.join(map(str, numbers))}"
 
 
 def usage_line(answer: Answer) -> str:
