@@ -41,7 +41,7 @@ def span_of(amount: Amount) -> tuple[float, float]:
     written = int(figure.number.as_tuple().exponent)
     last = int(figure.number.normalize().as_tuple().exponent) if written >= 0 else written
     if not (amount.rough or amount.bound):  # "32,500" may be rounded to hundreds, but never by more than 1%
-        last = min(last, max(figure.number.adjusted() - 2, written))
+        last = min(last, max(figure.number.adjusted() - 2, written)) if last > 1 else written
     step = 10.0 ** min(last + figure.scale, 300)
     if amount.bound:
         reach = min(step, figure.size / 4)
@@ -126,6 +126,9 @@ def _size_fault(amount: Amount, fact: Fact, setting: Setting, bare: bool) -> Fau
         return Fault("unit", f"the source gives {own.text}") if same_digits else other
     if (unit and own.currency) or (figure.currency and own_unit):
         return other
+    in_prose = fact.evidence.kind in ("passage", "article") and not fact.cell and "\t" not in fact.line
+    if in_prose and unit and not own_unit and (not same_digits or unit.name not in fact.line.lower()):
+        return other
     scales = {own.scale} if own.scale or own.percent else {0, *fact.scales, *setting.scales}
     if any(covers(amount, float(own.number) * 10**scale) for scale in scales):
         return None
@@ -175,7 +178,9 @@ def _sign_fault(amount: Amount, fact: Fact, setting: Setting) -> Fault | None:
     if amount.sign > 0:
         return below_zero if negative or meaning < 0 or fact.amount.direction < 0 else None
     if amount.sign < 0:
-        taken_away = SUBTRACTED.search(re.sub(r"\([^()]*\)", "", label)) or re.search(r"(?i)\bless\b", amount.clause)
+        taken_away = SUBTRACTED.search(re.sub(r"^.*›|\([^()]*\)", "", label)) or re.search(
+            r"(?i)\bless\b", amount.clause
+        )
         falls = fact.amount.role == "change" and fact.amount.direction < 0
         lost = meaning < 0 or (taken_away and meaning <= 0)
         return (

@@ -1,5 +1,6 @@
 """Checks each claim of an answer against the evidence, by code alone, and picks the sources that support it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,11 +12,13 @@ from agentcli.evidence.model import Evidence
 from agentcli.evidence.names import QUOTATION, Found, Glossary
 from agentcli.evidence.prose import Lines
 from agentcli.evidence.receipts import CheckedClaim, CheckedFigure, ClaimStatus, Problem, Source
-from agentcli.evidence.tracing import QUESTION, Receipt, Tracer
+from agentcli.evidence.stated import QUESTION, Receipt
+from agentcli.evidence.tracing import Tracer
 from agentcli.evidence.vocabulary import is_foreign
 from agentcli.text.sentences import shorten
 from agentcli.text.words import words
 
+_AMBIGUOUS = re.compile(r"(?<![\d.,])\d{1,3}[., ]\d{3}(?!\d)")
 _SHORTEST_QUOTATION = 3
 """Fewer words in quotation marks are as likely a term as a quotation."""
 
@@ -67,11 +70,11 @@ def check(answer: str, question: str, evidence: Sequence[Evidence], earlier: Seq
         asked = asked.union(*[words_of(item.text) for item in earlier if item.section == QUESTION][-1:])
     ledger = Ledger(everything, f"{question} {text}")
     setting = Setting(ledger, question, asked, scales_noted(f"{question} {text}"), is_foreign(f"{question} {text}"))
-    tainted = {id(fact.evidence) for fact in ledger.tainted}
-    trusted = [item for item in everything if id(item) not in tainted]
-    consulted = [item for item in evidence if item.kind not in ("user", "model") and id(item) not in tainted]
+    tainted = {fact.evidence for fact in ledger.tainted}
+    trusted = [item for item in everything if item not in tainted]
+    consulted = [item for item in evidence if item.kind not in ("user", "model") and item not in tainted]
     glossary = Glossary(trusted, question) if any(item.kind != "calculation" for item in consulted) else None
-    claims = claims_in(text, question, marks)
+    claims = claims_in(text, question, marks, _decimal_mark(text, everything))
     tracer, lines, sources = Tracer(claims, setting), Lines(consulted, question), _Sources()
     quotations = _quotations(text, claims, glossary)
     checked, figures = [], []
@@ -102,6 +105,13 @@ def check(answer: str, question: str, evidence: Sequence[Evidence], earlier: Seq
         )
         figures += own
     return Verdict(text, tuple(checked), tuple(figures), tuple(sources.found), _only_read(consulted, sources.found))
+
+
+def _decimal_mark(answer: str, evidence: Sequence[Evidence]) -> str:
+    """An answer writes numbers the continental way if it copies one from such a document, or is in its language."""
+    continental = " ".join(item.text for item in evidence if item.decimal == ",")
+    ambiguous = set(_AMBIGUOUS.findall(answer)) & set(_AMBIGUOUS.findall(continental))
+    return "," if continental and (ambiguous or is_foreign(answer)) else ""
 
 
 def _sources_of(receipt: Receipt) -> list[Source]:

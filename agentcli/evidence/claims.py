@@ -4,11 +4,13 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from agentcli.evidence.amounts import RELATIVE, Amount, dated, is_spelled_aside, read_amounts, short_sentences
 from agentcli.evidence.marks import CODE, Mark
 from agentcli.evidence.vocabulary import CHANGE, polarity_of, strong, telling
 from agentcli.periods import Period, asked_periods, without_periods
+from agentcli.text.sentences import sentences
 
 _RULE = re.compile(r"[\s|:=*_-]*")
 _ITEM = re.compile(r"\s*(?:[-*•+]|\d{1,2}[.)])\s")
@@ -51,64 +53,80 @@ class _Lead:
     periods: tuple[Period, ...]
 
 
+@dataclass(frozen=True)
+class _Line:
+    text: str
+    start: int
+    paragraph: int
+    introduction: str
+    header: tuple[str, ...]
+    """The column headings, if it is a table row."""
+    listed: bool
+    heading: bool
+
+
 def scales_noted(text: str) -> frozenset[int]:
     """The scales that a text gives for all of its figures, as in `($ millions)` or `£'000`."""
     notes = ("".join(found).lower() for found in _SCALE_NOTE.findall(text))
     return frozenset({"t": 3, "k": 3, "0": 3, "m": 6, "b": 9}[note[0]] for note in notes)
 
 
+@lru_cache(maxsize=20_000)
 def words_of(text: str) -> frozenset[str]:
     """Telling words, with years but no other part of a date: `2025 Notes` is not `2027 Notes`."""
     return telling(without_periods(text)) | {str(m.period.year) for m in dated(text) if m.period.year}
 
 
-def claims_in(answer: str, question: str, marks: Sequence[Mark] = ()) -> list[Claim]:
+def claims_in(answer: str, question: str, marks: Sequence[Mark] = (), decimal: str = "") -> list[Claim]:
     asked = _Lead(question, words_of(question), tuple(p for p in asked_periods(question) if p.back is None))
+    claims: list[Claim] = []
+    answered = False
+    for line in _lines(answer):
+        lead = _lead(line.introduction, asked)
+        for start, part in [(0, line.text)] if line.header else short_sentences(line.text):
+            amounts = _in_row(part, line.header, decimal) if line.header else _in_sentence(part, decimal)
+            own = tuple(mention.period for mention in dated(part))
+            words = _without_figures(part, amounts).union(*(amount.subject for amount in amounts))
+            if lead is not asked:
+                words |= lead.words
+            # Once the question is answered, the answer may go on to other periods.
+            lead_dates = not own and (lead is not asked or not answered)
+            answered = answered or bool(amounts)
+            start += line.start
+            claim = Claim(
+                answer[start : start + len(part)],
+                start,
+                tuple(_completed(amount, words, lead, asked, lead_dates) for amount in amounts),
+                frozenset(),
+                words,
+                own or lead.periods,
+                line.paragraph,
+                line.listed,
+                heading=line.heading and not amounts,
+            )
+            claims.append(claim)
+    return _with_citations(claims, marks)
+
+
+def _lines(answer: str) -> Iterator[_Line]:
     # Numbers in code are not claims, but a number set as code is.
     text = CODE.sub(lambda code: re.sub(r"[^\n]", " ", code[0]) if re.search("[A-Za-z]", code[0]) else code[0], answer)
-    claims: list[Claim] = []
-    header: list[str] = []
-    introduction, paragraph, offset, answered = "", 0, 0, False
-    lines = text.split("\n")
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+    lines = text.rstrip().split("\n")
+    header: tuple[str, ...] = ()
+    introduction, paragraph, offset = "", 0, 0
+    for line, following in zip(lines, [*lines[1:], None], strict=True):
         if not line.strip():
-            paragraph, header = paragraph + 1, []
-        elif "|" in line and "|" in following and "-" in following and _RULE.fullmatch(following):
-            header = [cell for _, cell in _cells(line)]
+            paragraph, header = paragraph + 1, ()
+        elif following and "|" in line and "|" in following and "-" in following and _RULE.fullmatch(following):
+            header = tuple(cell for _, cell in _cells(line))
         elif not _RULE.fullmatch(line):
-            listed = bool(_ITEM.match(line) or (header and "|" in line))
-            lead = _lead(introduction if listed else "", asked)
-            answered = answered or any(claim.amounts for claim in claims[-8:])
-            parts = [(0, line)] if header and "|" in line else list(short_sentences(line))
-            for start, part in parts:
-                amounts = _in_row(part, header) if header and "|" in line else _in_sentence(part)
-                own = tuple(mention.period for mention in dated(part))
-                words = _without_figures(part, amounts) | (lead.words if lead is not asked else frozenset())
-                words = words.union(*(amount.subject for amount in amounts))
-                # Once the question is answered, the answer may go on to other periods.
-                dates = not own and (lead is not asked or not (answered or any(c.amounts for c in claims[-8:])))
-                completed = tuple(_completed(amount, words, lead, asked, dates) for amount in amounts)
-                heading = (
-                    bool(_HEADING.fullmatch(line)) and not amounts and len(parts) == 1 and bool(following or claims)
-                )
-                shown = answer[offset + start : offset + start + len(part)]
-                claims.append(
-                    Claim(
-                        shown,
-                        offset + start,
-                        completed,
-                        frozenset(),
-                        words,
-                        own or lead.periods,
-                        paragraph,
-                        listed,
-                        heading,
-                    )
-                )
-            if not listed or _HEADING.fullmatch(line):
-                introduction = parts[-1][1] if _HEADING.fullmatch(line) else ""
+            columns = header if "|" in line else ()
+            listed, introduces = bool(columns or _ITEM.match(line)), bool(_HEADING.fullmatch(line))
+            heading = introduces and following is not None and len(sentences(line)) == 1
+            yield _Line(line, offset, paragraph, introduction if listed else "", columns, listed, heading)
+            if introduces or not listed:
+                introduction = sentences(line)[-1][-300:] if introduces else ""
         offset += len(line) + 1
-    return _with_citations(claims, marks)
 
 
 def _lead(introduction: str, asked: _Lead) -> _Lead:
@@ -125,8 +143,8 @@ def _without_figures(text: str, amounts: Sequence[Amount]) -> frozenset[str]:
     return words_of("".join(characters))
 
 
-def _in_sentence(sentence: str) -> list[Amount]:
-    return [amount for amount in read_amounts(sentence) if not is_spelled_aside(amount, sentence)]
+def _in_sentence(sentence: str, decimal: str) -> list[Amount]:
+    return [amount for amount in read_amounts(sentence, decimal) if not is_spelled_aside(amount, sentence)]
 
 
 def _cells(line: str) -> Iterator[tuple[int, str]]:
@@ -135,8 +153,8 @@ def _cells(line: str) -> Iterator[tuple[int, str]]:
             yield found.start(), found[0]
 
 
-def _in_row(line: str, header: Sequence[str]) -> list[Amount]:
-    cells = [(start, cell, _in_sentence(cell)) for start, cell in _cells(line)]
+def _in_row(line: str, header: Sequence[str], decimal: str) -> list[Amount]:
+    cells = [(start, cell, _in_sentence(cell, decimal)) for start, cell in _cells(line)]
     label = " ".join(cell for _, cell, amounts in cells[:2] if not amounts)
     amounts = []
     for (start, _, found), column in zip(cells, [*header, *[""] * len(cells)], strict=False):

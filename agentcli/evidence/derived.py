@@ -137,7 +137,7 @@ def _over_time(amount: Amount, claim: Claim, levels: Sequence[Known], setting: S
     here = [item for item in about if item.claim is claim][:_NEAREST]
     for one, other in combinations(here or about[:2], 2):
         first, second = one.fact, other.fact
-        if first.cell and second.cell and first.row != second.row:
+        if first.cell and second.cell and first.row - WEAK != second.row - WEAK:
             continue
         if first.period and second.period and first.period.order != second.period.order:
             yield (first, second) if first.period.order < second.period.order else (second, first)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from agentcli.evidence.amounts import Amount, dated, read_amounts, short_sentences
 from agentcli.evidence.claims import words_of
@@ -80,8 +80,13 @@ def quote_around(line: str, mark: str) -> str:
     return shorten(line.strip(), _QUOTE)
 
 
-def facts_in(item: Evidence, scales: frozenset[int]) -> Iterator[Fact]:
-    """`scales` are those that the piece's document says its figures are in."""
+@lru_cache(maxsize=256)
+def facts_in(item: Evidence, scales: frozenset[int]) -> tuple[Fact, ...]:
+    """`scales` are those that its document says figures are in. Cached, as every step and draft is checked anew."""
+    return tuple(_facts(item, scales))
+
+
+def _facts(item: Evidence, scales: frozenset[int]) -> Iterator[Fact]:
     around = telling(without_periods(f"{item.caption} {item.section}"))
     in_cells = set()
     for cell in item.cells:
@@ -90,11 +95,16 @@ def facts_in(item: Evidence, scales: frozenset[int]) -> Iterator[Fact]:
             yield fact
     if item.kind == "cell":
         return
+    values = {cell.value for cell in item.cells}
     before: frozenset[str] = frozenset()
     for _, line in short_sentences(item.text):
         readable = line.replace("_", " ") if item.kind in ("tool", "rows") else line
         near = telling(without_periods(readable))
         in_table = bool(item.cells) and ("\t" in line or item.kind == "rows")
+        if in_table and not re.search(
+            r"\d", "\t".join(part for part in line.split("\t") if part.strip() not in values)
+        ):
+            continue
         for amount in (*read_amounts(readable, item.decimal), *_years_as_counts(readable)):
             if not (in_table and amount.figure.number in in_cells):
                 if "\t" in line:

@@ -1,6 +1,7 @@
 """Reads the figures in a text: their value, scale, sign and how precisely they are stated."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
@@ -44,7 +45,7 @@ NAMING = re.compile(
     r"|fig\.|exhibit|form|rule|step|clauses?|slide|line|row|appendix|version|paragraph|no\.)|§§?)\s*#?\d+(?:\.\d+)*"
     r"(?:\s?(?:[-–,]|and|to)\s?\d{1,3}\b(?![,.]\d|%))*(?![,.]?\d|%))"
     r"|\b\d{1,2}-[KQF]\b|\b[A-Za-z]+-\d+\b(?![,.]\d)|\b\d+(?:st|nd|rd|th)\b|\b\d{1,2}[:h]\d\d\b"
-    r"|\b\d+(?:\.\d{1,2}\b){2,}|(?m:^[ \t>*#]*\d{1,2}[.)](?=\s))|\[\d{1,2}\]|(?<=\s)\(\d\)(?= [A-Za-z])"
+    r"|\b\d+(?:\.\d{1,2}\b){2,}|(?m:^[ \t>*#]*\d{1,2}[.)](?=\s))|\[\d{1,3}\]|(?<=\s)\(\d\)(?= [A-Za-z])"
     r"|(?<!\S)\S+\.(?:pdf|docx|pptx|xlsx|txt|md|html?|csv)\b|https?://\S+|\b3[DM]\b(?<![$€£]3M)|\b(?:19|20)\d0s\b"
 )
 _SPELLED = re.compile(
@@ -156,10 +157,13 @@ def _figure(found: re.Match[str], decimal: str) -> Figure:
         end, scale = found.end("digits"), 0
     percent = bool(found["percent"]) and end == found.end()
     currency = _symbol(found["currency"]) if found["currency"] else currency_after(found.string, end)
+    number = _number(found["digits"], decimal)
+    if number == 10 and (power := re.match("[⁰¹²³⁴-⁹]{1,2}", found.string[end : end + 2])) and not currency:
+        number, end = Decimal(10) ** int(unicodedata.normalize("NFKC", power[0])), power.end() + end
     return Figure(
         found.string[start:end],
         start,
-        _number(found["digits"], decimal),
+        number,
         scale,
         negative=bracketed or bool(found["sign"] or found["sign2"]),
         percent=percent,

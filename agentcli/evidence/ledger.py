@@ -52,7 +52,7 @@ class Ledger:
         scales: dict[str, frozenset[int]] = defaultdict(frozenset)
         for item in evidence:
             scales[item.doc] |= scales_noted(f"{item.caption} {item.text}".replace("_", " "))
-        for item in evidence:
+        for item in dict.fromkeys(evidence):
             self._enter(item, scales[item.doc])
 
     def sized(self, low: float, high: float) -> list[Fact]:

@@ -22,7 +22,7 @@ _IDENTIFIER = re.compile(
 )
 _WORD = r"[A-ZÀ-ÖØ-Þ][^\W\d_]*(?:[&.'’-]?[^\W\d_]+)*"
 _NAME = re.compile(rf"(?<![\w'’.-]){_WORD}(?: (?:(?:of|the|de|la|von|van|der|&) ){{0,2}}{_WORD})*(?!\w)")
-_OPENS = re.compile(r"(?:^[\W\d]*|[:|(—–\"“;]\W*|\s-\s+)$")
+_OPENS = re.compile(r"(?:^[\W\d]*|[:|—–;]\W*|\s-\s+)$")
 _ASKS_FOR_A_NAME = re.compile(r"(?i)\b(?:who|whom|whose|where|which|name)\b")
 _ORDINARY_TEXT = """yes no none not nothing neither never only all most more less other another several few every
     one two three four five six seven eight nine ten first second third last next overall however therefore
@@ -32,9 +32,12 @@ _ORDINARY_TEXT = """yes no none not nothing neither never only all most more les
     total net gross average answer source result summary short top best highest lowest largest smallest new old half
     inc ltd llc plc corp co mr mrs ms dr prof usd eur gbp us usa uk eu pdf csv sql api url id ceo cfo fy yoy qoq ytd
     gaap sec monday tuesday wednesday thursday friday saturday sunday wikipedia section page table figure item part
-    chapter article appendix exhibit form clause step english n a na tl dr i e g am pm"""
+    chapter article appendix exhibit form clause step english n a na tl dr i e g am pm
+    change margin ratio growth rate capital key point points date status type name trend overview using share cost"""
 _ORDINARY = frozenset(_ORDINARY_TEXT.split()) | STOP_WORDS
-_ORDINARY_ENDING = re.compile(r"(?:ly|ing|ed|ions?|ments?|ity|ness|ance|ence|ive|ous|able|ful|ies|ers|ures?)$")
+_ORDINARY_ENDING = re.compile(
+    r"\w{4}(?:ing|ed)$|\w{5}(?:ly|ions?|ments?|ity|ness|ance|ence|ive|ous|able|ful|ies|ures?)$"
+)
 _MOST_PIECES = 40
 
 
@@ -129,17 +132,15 @@ class Glossary:
             parts = re.sub(r"['’]s?$", "", match[0]).split()
             before, after = text[: match.start()][-40:], text[match.end() : match.end() + 3]
             opens = bool(_OPENS.search(before))
-            if opens and re.match(r"\**:", after) and not opener_counts:
+            if opens and (all(map(_is_ordinary, parts)) or (re.match(r"\**:", after) and not opener_counts)):
                 continue  # a label of the answer's own
-            first = parts[0]
-            plain = opens and not first[1:2].isupper() and not match[0].endswith(("'s", "’s"))
-            if plain and (
-                _is_ordinary(first) or (len(parts) == 1 and not (opener_counts and not before.strip("*-• ")))
-            ):
+            first, plain = parts[0], not parts[0][1:2].isupper() and not match[0].endswith(("'s", "’s"))
+            if len(parts) == 1:
+                by_place = opens and not (opener_counts and not before.strip("*-• "))
+            else:  # "Ask Anna" has one name in it. "Eric Brewer" is found out by its second word.
+                by_place = opens and not opener_counts and not self._knows(first) and all(map(self._knows, parts[1:]))
+            if plain and (by_place or (_is_ordinary(first) and (opens or before.endswith(("(", '"', "“"))))):
                 parts.pop(0)
-            elif plain and len(parts) > 1 and not self._knows(first) and not opener_counts:
-                # "Ask Anna" opens with a word that is capitalised only for its place. "Eric Brewer" fails on the rest.
-                parts.pop(0) if all(map(self._knows, parts[1:])) else None
             if name := " ".join(parts):
                 yield name
 

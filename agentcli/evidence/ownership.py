@@ -37,12 +37,12 @@ def is_named(amount: Amount, claim: Claim, fact: Fact, setting: Setting) -> bool
     noun = telling(amount.neighbours[1]) & telling(fact.amount.neighbours[1])
     counted = bool(noun or (amount.unit and amount.unit == fact.amount.unit))
     shared, nearby = subject & fact.near, subject & (fact.near | fact.around)
-    if fact.row and fact.row - WEAK <= claim.words | amount.subject and (strong(fact.row) or nearby):
+    if fact.row and fact.row - WEAK <= claim.words | amount.subject and (strong(fact.row) or nearby or not subject):
         return True
     if not subject or (cited and claim.bare and exact and item.kind == "cell"):
         return exact and (cited or digits > 2 or not wider)
     if exact and (digits > 3 or (digits > 2 and claim.bare)):
-        return bool(nearby or wider & (fact.near | fact.around)) or (cited and claim.bare)
+        return bool(nearby or wider & (fact.near | fact.around)) or (cited and claim.bare and digits > 3)
     if shared and 2 * len(nearby) >= min(len(subject), 6):
         return True
     if exact and (cited or counted or digits > 2):
@@ -81,15 +81,16 @@ def _rival(amount: Amount, claim: Claim, fact: Fact, setting: Setting, operand: 
     better = [
         other
         for other in others
-        if other is not fact and _comparable(fact.amount, other.amount) and _same_time(periods, fact, other)
+        if other is not fact
+        and _comparable(fact.amount if fact.amount.unit or not amount.unit else amount, other.amount)
+        and _same_time(periods, fact, other)
         if (other.amount.role != "change" or fact.amount.role == "change") and _named_better(amount, claim, fact, other)
     ]
-    # If the better-named figure is the same number, the claim is right and merely has a better source.
-    if any(
-        other.figure.size == fact.figure.size or (not operand and covers(amount, other.figure.size)) for other in better
-    ):
-        return None
-    return max(better, key=lambda other: closeness(amount, claim, other, setting), default=None)
+    fit = {other: closeness(amount, claim, other, setting) for other in better}
+    best = [other for other in better if fit[other] == max(fit.values())]
+    # If the best-named figure is the same number, the claim is right and merely has a better source.
+    same = (o.figure.size == fact.figure.size or (not operand and covers(amount, o.figure.size)) for o in best)
+    return best[0] if best and not any(same) else None
 
 
 def _comparable(one: Amount, other: Amount) -> bool:
@@ -106,32 +107,46 @@ def _same_time(periods: tuple[Period, ...], fact: Fact, other: Fact) -> bool:
 
 
 def _named_better(amount: Amount, claim: Claim, fact: Fact, other: Fact) -> bool:
-    subject, said = amount.subject, amount.subject | claim.words
-    if not fact.cell and not other.cell and fact.line == other.line:
-        mine, theirs = fact.amount, other.amount
-        if (mine.figure.currency, mine.role == "change") != (theirs.figure.currency, theirs.role == "change"):
-            return False
-        if amount.neighbours == theirs.neighbours != mine.neighbours and subject & mine.subject <= theirs.subject:
-            return True
-        return len(strong(subject & theirs.subject - mine.subject)) > 2 * len(
-            strong(subject & mine.subject - theirs.subject)
-        )
-    extra = subject & (other.near if other.cell else other.amount.subject) - fact.near
-    lost = said & fact.near - other.near
+    if other.cell:
+        return _cell_named_better(amount.subject, amount.subject | claim.words, fact, other)
+    subject, said, mine, theirs = amount.subject, amount.subject | claim.words, fact.amount, other.amount
+    if (mine.role == "change") != (theirs.role == "change") or (
+        not fact.cell and mine.figure.currency != theirs.figure.currency
+    ):
+        return False
+    lead = len(strong(said & other.near)) - len(strong(said & fact.near))
+    if amount.neighbours == theirs.neighbours != mine.neighbours and lead >= 0 and subject & mine.subject <= other.near:
+        return not fact.cell and (fact.line == other.line or len(strong(said & other.near)) > 2)
+    if fact.line == other.line:
+        gained, lost = strong(subject & theirs.subject - mine.subject), strong(subject & mine.subject - theirs.subject)
+        return len(gained) > 2 * len(lost)
+    # The claim retells another sentence, which has another number.
+    if (
+        lead > 2
+        and 3 * len(strong(subject & theirs.subject)) > 2 * len(strong(subject))
+        and not (fact.cell and fact.row - WEAK <= said)
+    ):
+        return True
+    gained = strong(subject & theirs.subject - fact.near)
+    lost = strong(said & fact.near - other.near)
+    if fact.table != other.table:
+        gained, lost = gained - fact.around, lost - other.around
+    return not fact.cell and bool(gained) and not lost and bool(strong(subject & fact.near))
+
+
+def _cell_named_better(subject: frozenset[str], said: frozenset[str], fact: Fact, other: Fact) -> bool:
+    gained, lost = subject & other.near - fact.near, said & fact.near - other.near
+    named, its_named = other.row - WEAK <= subject, fact.row - WEAK <= said
     if fact.cell and other.cell and fact.table == other.table:
         if fact.evidence.kind == "rows" or fact.cell.label == other.cell.label:
-            return bool(strong(extra) or extra & other.row) and not lost
-        named, its_named = other.row - WEAK <= subject, fact.row - WEAK <= said
-        if extra and not lost:
+            return bool(strong(gained) or gained & other.row) and not lost
+        if gained and not lost:
             return named or (not its_named and 2 * len(other.row & subject) >= len(other.row))
-        return named and not its_named and bool(strong(other.row) or other.row & subject) and (bool(extra) or not lost)
-    extra, lost = strong(extra - fact.around), strong(lost - other.around)
-    if other.cell:
-        named = bool(strong(other.row)) and other.row - WEAK <= subject
-        partly = bool(fact.cell) and not fact.row - WEAK <= said and other.row - WEAK < fact.row
-        return named and not lost and (bool(extra) or partly)
-    alike = (fact.figure.currency, fact.amount.role == "change") == (
-        other.figure.currency,
-        other.amount.role == "change",
-    )
-    return not fact.cell and alike and bool(extra) and not lost and bool(strong(subject & fact.near))
+        return named and not its_named and bool(other.row & subject) and (bool(gained) or not lost)
+    if not named or not strong(other.row):
+        return False
+    if fact.cell and not its_named and not strong(lost & fact.row):
+        return len(strong(other.row)) >= len(strong(said & fact.row)) and bool(
+            strong(other.row - fact.row) or other.row - WEAK < fact.row
+        )
+    return bool(strong(gained - fact.around)) and not strong(lost - other.around)

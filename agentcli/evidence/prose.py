@@ -31,6 +31,7 @@ class Lines:
         self._by_word: dict[str, list[_Line]] = defaultdict(list)
         self._by_number: dict[int, list[_Line]] = defaultdict(list)
         self._by_piece: dict[int, list[_Line]] = defaultdict(list)
+        self._last_row = [item for item in evidence[-1:] if item.kind == "rows"]
         for item in evidence:
             whole = item.kind in ("rows", "cell", "calculation")
             for text in [item.text] if whole else [text for _, text in short_sentences(item.text)]:
@@ -83,7 +84,8 @@ class Lines:
             held = frozenset[str]().union(*(line.words | telling(line.item.section) for line in chosen))
             if self._is_enough(new, held, is_cited, best):
                 return [Source.of(line.item, quote_around(line.text, "")) for line in chosen]
-        return []
+        # "Yes." after a query can only rest on the query.
+        return [Source.of(row, row.text) for row in self._last_row] if not new and claim.bare else []
 
     def _fit(self, line: _Line, said: frozenset[str], claim: Claim) -> float:
         prose = bool(re.search(r"[.!?]\W*$", line.text))

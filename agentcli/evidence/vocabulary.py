@@ -90,6 +90,7 @@ def without_superscripts(text: str) -> str:
     return re.sub("[⁰¹²³⁴-⁹]+", " ", text)
 
 
+@lru_cache(maxsize=20_000)
 def strong(stems: frozenset[str]) -> frozenset[str]:
     return frozenset(term for term in stems - WEAK if not term[0].isdigit())
 
@@ -104,6 +105,7 @@ def direction_of(text: str) -> int:
     return 1 if found[-1]["up"] else -1
 
 
+@lru_cache(maxsize=20_000)
 def polarity_of(text: str) -> int:
     """1 for a gain and -1 for a loss. In `Income (loss)`, the word outside the brackets goes with a plain number."""
     outside = re.sub(r"\([^()]*\)", " ", text)

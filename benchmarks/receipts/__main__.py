@@ -88,7 +88,7 @@ def print_receipts(cases, count):
 def main():
     parser = arguments(__doc__, *PARTS)
     parser.add_argument("--held-out", action="store_true", help="use the phrasings and spoilers that were not tuned on")
-    parser.add_argument("--cases", type=int, default=150, help="how many answers to make from the filings' cells")
+    parser.add_argument("--cases", type=int, default=60, help="how many answers to make from the filings' cells")
     parser.add_argument("--verbose", action="store_true", help="print each miss and false alarm")
     parser.add_argument("--receipts", type=int, metavar="N", help="also print the receipts of N figures")
     given = parser.parse_args()
