@@ -22,6 +22,7 @@ _DECLINES = re.compile(
 _DENIES = re.compile(
     r"(?i)\b(?:no|not|nothing|none|neither|never|nowhere|without|cannot|unable|silent|lack\w*|omit\w*)\b|n't"
 )
+_ANSWERS = re.compile(r"#|\W*(?:(?:Yes|No)[,.:!*]|Here\b)")
 _ABOUT_SOURCES = re.compile(rf"\bI\b|(?i:\b(?:{_SOURCES}|information|mention\w*|here)\b)")
 
 
@@ -49,6 +50,8 @@ def leaves_open(verdict: Verdict, question: str, evidence: Sequence[Evidence]) -
     quotes = " ".join(verdict.sources[number].quote for number in opening.sources)
     if _DENIES.search(re.sub(r"^\W*No\b[,.]", "", text)) and _ABOUT_SOURCES.search(text) and not _DENIES.search(quotes):
         return True
+    if opening.text.rstrip("*").endswith(":") or _ANSWERS.match(text):
+        return False
     # It opens on something that was asked and that no source speaks of, and goes on to other things.
     held = frozenset[str]().union(
         *(telling(f"{item.text} {item.caption} {item.section} {item.doc}") for item in evidence)

@@ -8,7 +8,7 @@ from agentcli.agents.final import NOT_FOUND, Final
 from agentcli.evidence.check import Verdict, check
 from agentcli.evidence.model import Evidence
 from agentcli.evidence.receipts import Problem
-from agentcli.evidence.tracing import QUESTION
+from agentcli.evidence.stated import QUESTION
 from agentcli.text.sentences import shorten, squeeze
 from agentcli.trace.events import Answer, Retry, Status
 from agentcli.trace.task import Step, Task, places
@@ -47,7 +47,9 @@ def judge(final: Final, task: Task, earlier: Sequence[Task], verify: str, limit:
         note = f"{steps[-1].action.tool} gave no result: {shorten(squeeze(steps[-1].result.text), 300)}"
         return Answer(verdict.text.strip(), "error", final.thought, final.by, note=note)
     checks = verify != "off" and not final.gives_up
-    if checks and found and final.by == "model" and _needs_a_source(steps) and not verdict.problems:
+    searched = found and final.by == "model" and not verdict.problems and _searched(steps)
+    in_vain = searched and not traced and all(step.result.status != "ok" for step in steps)
+    if checks and searched and not in_vain:
         verdict = _with_open_question(verdict, task)
     problems = [problem for claim in verdict.claims for problem in claim.problems] if checks else []
     repaired = any(retry.kind == "unsupported" for retry in task.all(Retry))
@@ -55,7 +57,7 @@ def judge(final: Final, task: Task, earlier: Sequence[Task], verify: str, limit:
         return Retry("unsupported", final.text, _repair(problems))
     return Answer(
         verdict.text.strip(),
-        _status(limit, found, bool(problems or final.doubt)),
+        _status(limit, found and not in_vain, bool(problems or final.doubt)),
         final.thought,
         final.by,
         verdict.sources,
@@ -91,10 +93,11 @@ def _consulted(task: Task) -> list[Step]:
     return [step for step in ran if not any(item.kind == "model" for item in step.result.evidence)]
 
 
-def _needs_a_source(steps: Sequence[Step]) -> bool:
+def _searched(steps: Sequence[Step]) -> bool:
     """After a search, an answer must rest on what was found. After an action, "It is sent" need not."""
     kinds = {item.kind for step in steps for item in step.result.evidence}
-    return bool(steps) and (not kinds or bool(kinds & {"passage", "cell", "article", "rows"})) and "tool" not in kinds
+    found_nothing = bool(steps) and all(step.result.status != "ok" for step in steps)
+    return found_nothing or (bool(kinds & {"passage", "cell", "article", "rows"}) and "tool" not in kinds)
 
 
 def _with_open_question(verdict: Verdict, task: Task) -> Verdict:

@@ -1,5 +1,10 @@
 """Figures are traced whatever the model does."""
 
+import re
+from pathlib import Path
+
+import pytest
+
 from tests.support.files import Q3, REPORTS, STOCKS, functions
 from tests.support.servers import Reply, act, final
 
@@ -81,3 +86,73 @@ def test_a_figure_from_an_earlier_turn_keeps_its_source(agent, model):
     chat = agent(ALL_REPORTS)
     chat.ask("How many employees?")
     assert chat.ask("Say that again").sources[0].doc == Q3.name
+
+
+def test_the_repair_message_says_what_the_source_has(agent, model):
+    model.script(act(Q3.stem, "employees"), final("There were 710 employees."), final("There were 701 employees."))
+    assert agent(ALL_REPORTS).ask("How many employees?").status == "answered"
+    assert re.search(r'710: no source states it\n  \[\d+\] has ".*701', model.prompt())
+
+
+@pytest.mark.parametrize(
+    ("decline", "status"),
+    [
+        ("Not found: nothing on pensions.", "not_found"),
+        ("I could not find that.", "not_found"),
+        ("The report is silent on pensions [1].", "unverified"),
+        ("Beats me.", "unverified"),
+        ("Dazu steht dort nichts.", "unverified"),
+        ("Pensions fall outside its scope. There were 701 employees.", "unverified"),
+    ],
+)
+def test_a_decline_in_any_wording_is_never_answered(agent, model, decline, status):
+    model.script(act(Q3.stem, "employees"), final(decline))
+    assert agent(ALL_REPORTS).ask("What pensions do employees get?").status == status
+
+
+def test_a_sources_own_denial_is_an_answer(agent, model):
+    Path("policy.md").write_text("# Privacy\n\nPersonal data is not provided to advertisers.\n")
+    model.script(act("policy", "advertisers"), final("Personal data is not provided to advertisers [1]."))
+    result = agent({"type": "documents", "path": str(Path("policy.md").absolute())}).ask("Do advertisers get my data?")
+    assert result.status == "answered"
+    assert result.json["claims"] == [{"text": result.answer, "status": "sourced", "sources": [0], "problems": []}]
+    assert result.json["sources"][0]["section"] == "Privacy"
+
+
+def test_an_answer_after_an_empty_search_is_not_found(agent, model):
+    model.script(act("stocks", "SELECT * FROM stocks WHERE 1 = 0"), final("Hard to say."))
+    assert (agent(PRICES).ask("Any prices?").status, len(model.requests)) == ("not_found", 2)
+
+
+def test_a_run_whose_tools_all_failed_is_an_error(agent, model):
+    model.script(act("explode", "now"), final("That did not work out."))
+    result = agent(functions("explode")).ask("Try")
+    assert (result.status, result.answer) == ("error", "That did not work out.")
+    assert "the boiler burst" in result.json["error"]
+
+
+def test_an_answer_that_used_no_tool_says_so(agent, model):
+    model.script(final("It is Lima, in Peru."))
+    result = agent(ALL_REPORTS).ask("What is the capital?")
+    assert (result.status, result.sources) == ("answered", ()) and "own knowledge" in result.json["note"]
+
+
+def test_a_constant_is_let_through_to_the_calculator_and_shown_as_assumed(agent, model):
+    model.script(act(Q3.stem, "employees"), act("calculator", "701 * 366"), final("256,566 days."))
+    result = agent(ALL_REPORTS, "calculator").ask("Employee days in a leap year?")
+    assert (result.status, result.figures[0].note) == ("answered", "701 * 366 = 256566, assuming 366")
+
+
+def test_the_terminal_and_the_page_show_what_each_source_supports(cli, config, model):
+    Path("a.md").write_text("# Depot\n\nThe depot has 14 bays. Visitors must wear helmets.\n")
+    Path("b.md").write_text("# Canteen\n\nThe canteen serves soup.\n")
+    answer = "It has 14 bays [1]. Visitors wear helmets [1]. It is run by Oskar Lund."
+    model.script(act("a", "depot"), act("b", "canteen soup"), final(answer))
+    files = [{"type": "documents", "path": str(Path(name).absolute())} for name in ("a.md", "b.md")]
+    run = cli("ask", "-c", config(*files), "--verify", "mark", "Describe the depot")
+    shown = run.out + run.err
+    assert re.search(r"The depot has 14 bays.\n +supports 14\n.*helmets.\n +supports “Visitors wear helmets.”", shown)
+    assert "Unsupported Oskar Lund: no source has this name" in shown and re.search(r"Read +b.md", shown)
+    page = cli("replay", "--html", "-").out
+    assert 'title="no source has this name">Oskar Lund</a>' in page and 'helmets.<a class="cite"' in page
+    assert "Supports 14" in page and "<p class=read>b.md" in page
