@@ -6,11 +6,13 @@ user's script again. The two sides exchange lines of JSON.
 
 import atexit
 import json
+import math
 import os
 import queue
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -23,6 +25,9 @@ from agentcli.trace.codec import from_json, to_json
 MAX_PAGES = 10_000
 MAX_MEMORY_BYTES = 4_000_000_000
 MAX_PAGE_SECONDS = 120.0
+"""Of the processor's time, so that a busy machine does not lose good files."""
+_PATIENCE = 10  # times as long by the clock, for a worker that is stuck without working
+_TOO_SLOW = 75  # the worker's exit status
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(int(sys.argv[1]))"
 
 
@@ -47,12 +52,14 @@ class _Worker:
         while True:
             place = f"at page {page}" if page else "as it was opened"
             try:
-                line = self._replies.get(timeout=MAX_PAGE_SECONDS)
+                line = self._replies.get(timeout=_PATIENCE * MAX_PAGE_SECONDS)
+                is_slow = not line and self.process.wait() == _TOO_SLOW
             except queue.Empty:
+                line, is_slow = b"", True
+            if is_slow:
                 raise DocumentError(
-                    f"{name} was given up on {place}, after {MAX_PAGE_SECONDS:g} s with no progress: "
-                    "print it to a new PDF"
-                ) from None
+                    f"{name} was given up on {place}, after {MAX_PAGE_SECONDS:g} s of work: print it to a new PDF"
+                )
             reply: dict[str, Any] = json.loads(line) if line.endswith(b"\n") else {"exhausted": True}
             if "exhausted" in reply:
                 raise DocumentError(
@@ -84,7 +91,7 @@ def read_in_worker(path: Path, password: str | None) -> Document:
             stop_worker()
             _worker = _Worker()
         try:
-            reply = _worker.ask(request, path.name)
+            reply = _worker.ask(request | {"seconds": MAX_PAGE_SECONDS}, path.name)
         except BaseException:
             stop_worker()
             raise
@@ -113,6 +120,22 @@ def _pass_on(pipe: IO[bytes], lines: queue.SimpleQueue[bytes]) -> None:
     lines.put(b"")
 
 
+class _Watchdog:
+    """Ends the worker when one page has taken too long, both of its own time and by the clock."""
+
+    def __init__(self) -> None:
+        self.allow(math.inf)
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def allow(self, seconds: float) -> None:
+        self._deadlines = (time.process_time() + seconds, time.monotonic() + seconds)
+
+    def _watch(self) -> None:
+        while time.process_time() < self._deadlines[0] or time.monotonic() < self._deadlines[1]:
+            time.sleep(0.2)
+        os._exit(_TOO_SLOW)
+
+
 def serve(max_memory: int) -> None:
     """The worker's side. It ends when its input does, even in the middle of a page."""
     from agentcli.documents.formats.pdf import read_pdf
@@ -126,12 +149,19 @@ def serve(max_memory: int) -> None:
         os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
+    watchdog, seconds = _Watchdog(), math.inf
+
+    def on_page(page: int) -> None:
+        watchdog.allow(seconds)
+        _send(replies, {"page": page})
+
     _limit_memory(max_memory)
     while line := requests.get():
         request = json.loads(line)
-        path = Path(request.pop("path"))
+        path, seconds = Path(request.pop("path")), request.pop("seconds")
+        watchdog.allow(seconds)
         try:
-            document = read_pdf(path, **request, on_page=lambda page: _send(replies, {"page": page}))
+            document = read_pdf(path, **request, on_page=on_page)
             _send(replies, {"document": to_json(document)})
         except MemoryError:
             _send(replies, {"exhausted": True})
@@ -139,6 +169,7 @@ def serve(max_memory: int) -> None:
             _send(replies, {"error": str(error)})
         except Exception as error:  # parsers raise all sorts on a broken file
             _send(replies, {"error": f"Cannot read {path.name}: {describe(error)}"})
+        watchdog.allow(math.inf)
 
 
 def _limit_memory(limit: int) -> None:
