@@ -20,6 +20,7 @@ _FOLLOWED = 3
 _RERANKED_LINES = 48
 _ENTRY_TOKENS = 14
 _WHOLE_SHARE = 0.5  # of the budget, for the best passage
+_PASSAGE_WEIGHT, _WORDS_WEIGHT = 2.0, 4.0  # beside the reranker's score for the line
 _CONVINCING = 5.0
 
 
@@ -111,7 +112,7 @@ def ranked_lines(hits: Sequence[Hit], query: Query) -> list[Line]:
                 continue  # a heading answers nothing, and is shown with any line under it
             text = f"{heading}: {_as_read(parts, place)}"
             share = sum(topic.get(term, 0) for term in set(terms(text))) / (sum(topic.values()) or 1)
-            lines.append(Line(number, place, part, 2 * hit.score + 4 * share))
+            lines.append(Line(number, place, part, _PASSAGE_WEIGHT * hit.score + _WORDS_WEIGHT * share))
             shown[number, place] = text
     lines.sort(key=lambda line: -line.score)
     best = lines[:_RERANKED_LINES] if index.indexer.settings.rerank else []

@@ -59,8 +59,10 @@ def _create(database: Database, table: TableSchema, samples: int, typed: bool) -
     parts = [_column(database, table, column, samples, typed) for column in table.columns[:_MOST_COLUMNS]]
     if len(table.columns) > _MOST_COLUMNS:
         parts.append(f"/* and {len(table.columns) - _MOST_COLUMNS} more columns */")
-    order = " -- rowid is the order of the rows" if table.from_sheet else ""
-    return f"CREATE TABLE {database.quoted(table.name, dotted=True)} ({', '.join(parts)});{order}"
+    remarks = ["rowid is the order of the rows."] if table.from_sheet else []
+    remarks += [shorten(note, 200) for note in table.notes if typed]
+    created = f"CREATE TABLE {database.quoted(table.name, dotted=True)} ({', '.join(parts)});"
+    return f"{created} -- {' '.join(remarks)}" if remarks else created
 
 
 def _column(database: Database, table: TableSchema, column: Column, samples: int, typed: bool) -> str:

@@ -195,7 +195,7 @@ def test_an_empty_input_and_a_failing_tool_become_observations(agent, model):
     model.script(act("calculator", ""), act("explode", "now"), final("It failed."))
     result = agent("calculator", functions("explode")).ask("Try")
     assert "needs an input" in result.steps[0].result.text and "the boiler burst" in result.steps[1].result.text
-    assert result.status == "answered"
+    assert (result.status, result.answer) == ("error", "It failed.")
 
 
 def test_malformed_steps_are_retried_a_bounded_number_of_times(agent, model):

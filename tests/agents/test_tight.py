@@ -115,6 +115,11 @@ def test_a_bare_figure_is_stated_with_its_row_period_and_unit(reports, model):
     assert "September 30, 2024: $60,320 thousand" in result.answer and result.status == "answered"
 
 
+def test_a_bare_figure_from_another_row_is_not_answered(reports, model):
+    model.script({"answer": "60,320"})
+    assert reports.ask("What did cost of goods sold come to in Q3 2024, all told?").status == "unverified"
+
+
 def test_prose_that_fails_the_check_gives_way_to_the_quotation(reports, model):
     model.script({"answer": "The city of Eastwick ordered 9,100 cargo bicycles [1]"})
     result = reports.ask("Why did revenue rise in Q3 2024?")

@@ -18,7 +18,8 @@ from agentcli.text.words import terms, words
 from agentcli.trace.task import places
 
 UNCONFIRMED = "The model's own answer did not match its source, so the source is quoted instead."
-_MARK = re.compile(r" ?\[(\d+)\]")
+_MARKS = re.compile(r" ?\[\d+\](?:,? ?(?:and )?\[\d+\])*")
+_WITHOUT_CURRENCY = str.maketrans("", "", "$€£¥₹")
 _PERCENT = {"percent", "percentage"}
 
 
@@ -30,10 +31,13 @@ def confirmed(context: StepContext, final: Final, brief: bool) -> Final:
     """The answer if it passes the check, as it cites or by its words; otherwise the sentence that it came from."""
     if context.toolbox.resources.config.agent.verify == "off":
         return final
-    bare = _MARK.sub("", final.text).strip()
+    bare = _MARKS.sub("", final.text).strip()
+    cited = _MARKS.sub(lambda marks: " " + "".join(re.findall(r"\[\d+\]", marks.group())), final.text)
+    candidates = [replace(final, text=cited), replace(final, text=bare)]
+    # A cell is true whatever was asked, so the figure must first pass as the answer to this question.
     cells = [] if brief else _cells_given(context, bare)
-    candidates = [replace(final, text=f"{listed([str(cell) for cell in cells])}.", by="code")] if cells else []
-    candidates += [final, replace(final, text=bare)]
+    if cells and passes(context, bare.translate(_WITHOUT_CURRENCY)):
+        candidates.insert(0, replace(final, text=f"{listed([str(cell) for cell in cells])}.", by="code"))
     passing = next((item for item in candidates if passes(context, item.text)), None)
     if passing is None:
         return _quotation(context, bare) or final

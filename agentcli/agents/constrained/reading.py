@@ -16,8 +16,10 @@ from agentcli.agents.worker import Malformed, StepContext, answer_or_retry
 from agentcli.models.chat import Request
 from agentcli.models.replies import Reply, json_in, partial_string
 from agentcli.models.schemas import TEXT, Schema, choice, matching, record
+from agentcli.question.parser import expression_in
 from agentcli.text.sentences import shorten
 from agentcli.tools.base import Tool
+from agentcli.trace.task import Step
 
 _PLAIN_TEXT = matching(r'[^"\\]+')  # allowed escapes, a small model writes terminal colour codes
 _CONSTANTS = (*range(1, 13), 100)
@@ -50,9 +52,7 @@ def stated_answer(context: StepContext) -> Final | None:
         return nothing_found(context)
     if not steps or not (last := steps[-1]).result.statement:
         return None
-    whole = last.input == context.question or last.action.by == "user" or (len(steps) == 1 and last.action.by == "code")
-    tool = context.toolbox.find(last.action.tool)
-    if not whole and not (tool and tool.kind == "calculator" and len(steps) == 1):
+    if not _is_the_whole_answer(context, last):
         return None
     if last.result.sql and last.result.table and len(last.result.table.rows) == 1:
         return _in_a_sentence(context, last.result.statement) or Final(last.result.statement, by="code")
@@ -78,6 +78,14 @@ def read(context: StepContext, brief: bool, may_call: bool) -> Final | Call | Ma
         step = read_step(reply.text, NOT_JSON)
         final = step if isinstance(step, Final) else Malformed(reply.text, NOT_JSON)
     return confirmed(context, final, brief) if isinstance(final, Final) and context.steps else final
+
+
+def _is_the_whole_answer(context: StepContext, last: Step) -> bool:
+    """The tool was given the whole question, and no other step found something that the answer may need too."""
+    if last.action.by == "user":
+        return True
+    alone = sum(step.result.status == "ok" for step in context.steps) == 1 or bool(context.task.notes("guidance"))
+    return alone and last.input in (context.question, expression_in(context.question))
 
 
 def _in_a_sentence(context: StepContext, table: str) -> Final | None:

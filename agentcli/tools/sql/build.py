@@ -8,13 +8,14 @@ from pydantic import Field, model_validator
 from agentcli.config.paths import find_files, resolve
 from agentcli.databases import connections, sheets
 from agentcli.databases.database import Database
+from agentcli.databases.describing import describe_database
 from agentcli.databases.sheets.cache import Source
 from agentcli.databases.sheets.columns import Conventions
 from agentcli.errors import UsageError
 from agentcli.secrets import protect
 from agentcli.tools.base import Tool, ToolSettings
 from agentcli.tools.context import Resources
-from agentcli.tools.sql.tool import SqlTool, describe_database
+from agentcli.tools.sql.tool import SqlTool
 
 
 class Settings(ToolSettings):

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from agentcli.databases import writer
 from agentcli.databases.database import Database
-from agentcli.databases.describing import describe_database, schema_for
+from agentcli.databases.describing import schema_for
 from agentcli.databases.linking import link
 from agentcli.databases.statements import bare_sql, is_statement
 from agentcli.errors import ToolError
@@ -18,8 +18,6 @@ from agentcli.tools.base import Arguments, Tool
 from agentcli.tools.context import ToolContext
 from agentcli.tools.sql.rows import result_of
 from agentcli.trace.events import ToolInput
-
-__all__ = ["SqlTool", "describe_database"]
 
 # The plain-text forms of `schema`.
 _DESCRIBE = re.compile(
