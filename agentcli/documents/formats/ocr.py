@@ -1,5 +1,8 @@
 """Reads scanned pages, when the `ocr` extra is installed."""
 
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
@@ -8,6 +11,8 @@ from agentcli.documents.layout.rows import Run
 from agentcli.errors import missing_extra
 
 _LONGEST_SIDE = 2000  # pixels
+_MOST_THREADS = 4
+_PULSE_SECONDS = 0.5
 
 
 @cache
@@ -21,9 +26,15 @@ def no_text_message(name: str, pages: list[int], tried: bool) -> str:
     return f"{name} has no text layer on page{'s' * (len(pages) > 1)} {shown}. {remedy}"
 
 
-def read_page(page: Any) -> list[Run]:
+def read_page(page: Any, still_working: Callable[[], None]) -> list[Run]:
     scale = _LONGEST_SIDE / max(page.get_size())
-    found = _engine()(page.render(scale=scale).to_pil().convert("RGB"))
+    picture = page.render(scale=scale).to_pil().convert("RGB")
+    # The picture's size bounds this work, so on a slow machine it is only slow, and must not pass for a hang.
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(lambda: _engine()(picture))
+        while wait([reading], _PULSE_SECONDS).not_done:
+            still_working()
+    found = reading.result()
     if not found.txts:
         return []
     runs = []
@@ -39,4 +50,6 @@ def read_page(page: Any) -> list[Run]:
 def _engine() -> Any:
     from rapidocr import RapidOCR
 
-    return RapidOCR(params={"Global.log_level": "critical"})
+    # Given no number, ONNX Runtime pins a spinning thread to each core, and crawls when anything else is running.
+    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    return RapidOCR(params={"Global.log_level": "critical", "EngineConfig.onnxruntime.intra_op_num_threads": threads})

@@ -7,6 +7,7 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,7 @@ def _read_pages(pdf: Any, path: Path, password: str | None, use_ocr: bool, on_pa
         is_garbled = text.unmapped > _GARBLED
         runs = [] if is_garbled else text.runs()
         if is_garbled or (sum(len(run.text) for run in runs) < _SCAN_CHARACTERS and _has_picture(page)):
-            runs = (ocr.read_page(page) if use_ocr else []) or runs
+            runs = (ocr.read_page(page, partial(on_page, number + 1)) if use_ocr else []) or runs
             if sum(len(run.text) for run in runs) < _SCAN_CHARACTERS:
                 empty.append(number + 1)
         pages.append(rows_of(runs))
