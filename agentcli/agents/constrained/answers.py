@@ -5,16 +5,16 @@ from dataclasses import replace
 
 from agentcli.agents.constrained.evidence import known_figures
 from agentcli.agents.final import NOT_FOUND, Final
-from agentcli.agents.verdicts import evidence_of
+from agentcli.agents.verdicts import judge
 from agentcli.agents.worker import Malformed, StepContext
 from agentcli.analysis.executor import formula_of, work_out
 from agentcli.errors import ToolError
-from agentcli.evidence.check import check
 from agentcli.evidence.figures import cell_figure, read_figures
 from agentcli.evidence.model import Cell
 from agentcli.evidence.observation import place_of
 from agentcli.text.sentences import listed, sentences, shorten
 from agentcli.text.words import terms, words
+from agentcli.trace.events import Answer
 from agentcli.trace.task import places
 
 UNCONFIRMED = "The model's own answer did not match its source, so the source is quoted instead."
@@ -24,7 +24,8 @@ _PERCENT = {"percent", "percentage"}
 
 
 def passes(context: StepContext, text: str) -> bool:
-    return not check(text, context.question, evidence_of(context.task)).problems
+    verdict = judge(Final(text), context.task, (), "mark")
+    return isinstance(verdict, Answer) and verdict.status != "unverified"
 
 
 def confirmed(context: StepContext, final: Final, brief: bool) -> Final:

@@ -7,7 +7,8 @@ READ = (
         """Answer the question from the numbered evidence and nothing else. Reply with one JSON object.
 Under "found", copy the values or words that bear on the question. Then give one of these:
 "answer", if the evidence states it. Be brief, give every part that is asked for, and cite the evidence's number.
-"calculate", if the question asks for a number that is a change, difference, percentage, ratio, total or average to be worked out.
+"calculate", if the question asks for a number that is a change, difference, percentage, \
+ratio, total or average to be worked out.
 "not_found", if the evidence does not say, or is about someone or something else. Never guess."""
     ),
     HumanMessage(
