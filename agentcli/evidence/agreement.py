@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agentcli.evidence.amounts import Amount, dated
 from agentcli.evidence.assumptions import significant_digits
 from agentcli.evidence.facts import Fact
 from agentcli.evidence.ledger import Ledger
+from agentcli.evidence.units import is_mentioned
 from agentcli.evidence.vocabulary import CHANGE, OUTGOING, SUBTRACTED, names_both_signs, strong
 from agentcli.periods import Period, agree
 
@@ -44,7 +45,7 @@ def span_of(amount: Amount) -> tuple[float, float]:
         last = min(last, max(figure.number.adjusted() - 2, written)) if last > 1 else written
     step = 10.0 ** min(last + figure.scale, 300)
     if amount.bound:
-        reach = min(step, figure.size / 4)
+        reach = min(step * 0.999, figure.size / 4)
         return (figure.size, figure.size + reach) if amount.bound > 0 else (figure.size - reach, figure.size)
     # One digit says too little to pass for a rounding: "$5 billion" needs a source within a few percent.
     vague = digits == 1 and written >= 0 and not figure.percent and figure.size >= 10
@@ -126,10 +127,15 @@ def _size_fault(amount: Amount, fact: Fact, setting: Setting, bare: bool) -> Fau
         return Fault("unit", f"the source gives {own.text}") if same_digits else other
     if (unit and own.currency) or (figure.currency and own_unit):
         return other
-    in_prose = fact.evidence.kind in ("passage", "article") and not fact.cell and "\t" not in fact.line
-    if in_prose and unit and not own_unit and (not same_digits or unit.name not in fact.line.lower()):
-        return other
+    if unit and not own_unit and fact.evidence.kind in ("passage", "article", "cell"):
+        # A table may give the unit once, in a heading or a column of its own.
+        in_table = fact.cell or "\t" in fact.line
+        where = f"{fact.line} {fact.evidence.caption} {fact.evidence.text}" if in_table else fact.line
+        if not (is_mentioned(unit, where) and (same_digits or in_table or amount.rough)):
+            return other
     scales = {own.scale} if own.scale or own.percent else {0, *fact.scales, *setting.scales}
+    if amount.bound and fact.amount.bound:  # one limit does not stand for another
+        amount = replace(amount, bound=0)
     if any(covers(amount, float(own.number) * 10**scale) for scale in scales):
         return None
     if own.scale and not figure.scale:

@@ -38,6 +38,7 @@ _ORDINARY = frozenset(_ORDINARY_TEXT.split()) | STOP_WORDS
 _ORDINARY_ENDING = re.compile(
     r"\w{4}(?:ing|ed)$|\w{5}(?:ly|ions?|ments?|ity|ness|ance|ence|ive|ous|able|ful|ies|ures?)$"
 )
+_ADJECTIVE = re.compile(r"(?:[ie]an|can|ese|ish|ic|eek) ")
 _MOST_PIECES = 40
 
 
@@ -58,6 +59,7 @@ class Glossary:
         self._holders: dict[str, set[int]] = defaultdict(set)
         self._initials: list[str] = []
         self._lower_case: set[str] = set()
+        self._capitalised: dict[str, set[str]] = defaultdict(set)
         self._dates: set[Period] = set()
         for number, item in enumerate(self._evidence):
             parts = (split_identifier(item.doc), item.doc, item.text, item.caption, item.section, item.path)
@@ -67,6 +69,8 @@ class Glossary:
                 self._holders[term].add(number)
             self._initials.append("".join(word[0] for word in words(text) if word not in STOP_WORDS))
             self._lower_case.update(terms(" ".join(re.findall(r"\b[a-z]{2,}", item.text))))
+            for word in words(" ".join(re.findall(r"\b[A-Z][a-z]{4,}", item.text))):
+                self._capitalised[word[:4]].add(word)
             if item.kind != "user":
                 self._dates.update(mention.period for mention in dated(f"{item.text} {item.caption} {item.section}"))
                 self._dates.update(period for period in (item.covers, *(c.period for c in item.cells)) if period)
@@ -152,7 +156,7 @@ class Glossary:
         holders = []
         for word in name.split():
             plain = "".join(words(word))
-            if plain in _ORDINARY or len(plain) < 2 or self._is_abbreviation(word, name):
+            if plain in _ORDINARY or len(plain) < 2 or self._is_abbreviation(word) or self._is_derived(plain):
                 continue
             for term in [plain] if plain in self._holders or plain in self._asked else terms(word):
                 held = self._holders.get(term) or self._holders.get(min(telling(word), default=""))
@@ -167,7 +171,14 @@ class Glossary:
         together = sorted(set.intersection(*sorted(holders, key=len)))
         return tuple(self._evidence[number] for number in together[:_MOST_PIECES]) or None
 
-    def _is_abbreviation(self, word: str, name: str) -> bool:
+    def _is_derived(self, word: str) -> bool:
+        """Whether the evidence has the place for its adjective, or the other way round: Athens and Athenian."""
+        return word not in self._holders and any(
+            _ADJECTIVE.search(f"{word} {other} ") and (word.startswith(other[:-2]) or other.startswith(word[:-2]))
+            for other in self._capitalised.get(word[:4], ())
+        )
+
+    def _is_abbreviation(self, word: str) -> bool:
         """Whether capitals such as `PP&E` or `DOJ` stand for words that the evidence spells out."""
         letters = re.sub(r"[^A-Z]", "", word).lower()
         if not re.fullmatch(r"[A-Z][A-Z&.]+s?", word) or letters in self._holders:

@@ -46,9 +46,14 @@ def is_named(amount: Amount, claim: Claim, fact: Fact, setting: Setting) -> bool
     if shared and 2 * len(nearby) >= min(len(subject), 6):
         return True
     if exact and (cited or counted or digits > 2):
+        if cited and (counted or digits > 2) and not fact.cell and not claim.bare and wider & telling(item.text):
+            return True
         if digits > 2 and not fact.cell and 2 * len(subject & telling(item.text)) > len(subject):
             return True
-        return bool(shared) or 2 * len(wider & (fact.near | fact.around)) >= len(wider) > 0
+        telling_enough = len(shared) > 1 or (shared and (counted or digits > 2 or shared & fact.row))
+        return bool(telling_enough) or 2 * len(wider & (fact.near | fact.around)) >= len(wider) > 0
+    if cited and amount.rough and amount.unit and not fact.cell:
+        return True
     own = strong(fact.row or fact.amount.subject)
     return bool(own) and 2 * len(own & (subject | wider)) > len(own) and bool(shared or len(own) > 1)
 
@@ -82,7 +87,7 @@ def _rival(amount: Amount, claim: Claim, fact: Fact, setting: Setting, operand: 
         other
         for other in others
         if other is not fact
-        and _comparable(fact.amount if fact.amount.unit or not amount.unit else amount, other.amount)
+        and (_comparable(fact.amount, other.amount) or (not claim.bare and _comparable(amount, other.amount)))
         and _same_time(periods, fact, other)
         if (other.amount.role != "change" or fact.amount.role == "change") and _named_better(amount, claim, fact, other)
     ]
@@ -103,7 +108,7 @@ def _comparable(one: Amount, other: Amount) -> bool:
 def _same_time(periods: tuple[Period, ...], fact: Fact, other: Fact) -> bool:
     if periods and other.amount.periods:
         return periods_agree(periods, other.amount.periods, other.evidence.year_end)
-    return fact.table == other.table
+    return fact.table == other.table or (not other.cell and other.evidence.kind in ("passage", "article"))
 
 
 def _named_better(amount: Amount, claim: Claim, fact: Fact, other: Fact) -> bool:
@@ -118,6 +123,10 @@ def _named_better(amount: Amount, claim: Claim, fact: Fact, other: Fact) -> bool
     if amount.neighbours == theirs.neighbours != mine.neighbours and lead >= 0 and subject & mine.subject <= other.near:
         return not fact.cell and (fact.line == other.line or len(strong(said & other.near)) > 2)
     if fact.line == other.line:
+        twice = sum(one.figure.number == amount.figure.number for one in claim.amounts) > 1
+        sides = zip(amount.neighbours, theirs.neighbours, mine.neighbours, strict=True)
+        if twice and any(claimed == there != here for claimed, there, here in sides):
+            return True  # the source's one number stands in two places, and this is another's
         gained, lost = strong(subject & theirs.subject - mine.subject), strong(subject & mine.subject - theirs.subject)
         return len(gained) > 2 * len(lost)
     # The claim retells another sentence, which has another number.
@@ -130,6 +139,8 @@ def _named_better(amount: Amount, claim: Claim, fact: Fact, other: Fact) -> bool
     gained = strong(subject & theirs.subject - fact.near)
     lost = strong(said & fact.near - other.near)
     if fact.table != other.table:
+        if amount.neighbours[1] != theirs.neighbours[1] or not telling(theirs.neighbours[1]):
+            return False
         gained, lost = gained - fact.around, lost - other.around
     return not fact.cell and bool(gained) and not lost and bool(strong(subject & fact.near))
 

@@ -12,10 +12,11 @@ from agentcli.evidence.agreement import (
 from agentcli.evidence.amounts import Amount
 from agentcli.evidence.assumptions import significant_digits
 from agentcli.evidence.claims import Claim
-from agentcli.evidence.derived import Known, derivations, series_of
+from agentcli.evidence.derived import Known, derivations
 from agentcli.evidence.excuses import Excuses
 from agentcli.evidence.facts import Fact
 from agentcli.evidence.ownership import rival_of
+from agentcli.evidence.series import series_of
 from agentcli.evidence.stated import NO_SOURCE, Receipt, belongs_to_another, pointer_to, receipt_for, stated
 from agentcli.evidence.vocabulary import WEAK, strong
 from agentcli.evidence.workings import Working, workings_in

@@ -76,6 +76,11 @@ def unit_after(text: str, end: int) -> Unit | None:
     return next(_BY_SPELLING[form] for form in forms if form in _BY_SPELLING)
 
 
+def is_mentioned(unit: Unit, text: str) -> bool:
+    spellings = "|".join(spelling for spelling, named in _BY_SPELLING.items() if named == unit)
+    return bool(re.search(rf"(?i)(?<![a-z])(?:{spellings})s?\b", text))
+
+
 def rate_after(text: str, end: int) -> str:
     """`day` in `900 pumps a day`, but nothing in `900 a year earlier`."""
     found = _RATE.match(text, end)

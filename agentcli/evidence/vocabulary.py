@@ -16,7 +16,7 @@ _DOWN = (
 DIRECTION = rf"(?<![\w-])(?:(?P<up>{_UP})|{_DOWN})(?![\w-])(?<!\bup(?= to\b))"
 _DIRECTION = re.compile(DIRECTION, re.IGNORECASE)
 CHANGE = re.compile(
-    rf"\b(?:{_UP}|{_DOWN}|chang\w+|varian\w+|mov(?:ed|ement)|improv\w+|differen\w+|delta|yoy|qoq|year.o\w+.year)\b|Δ",
+    rf"\b(?:{_UP}|{_DOWN}|chang\w+|varian\w+|mov(?:ed|ement)|improv\w+|differen\w+|delta|yoy|qoq|year.o\w+.year)\b|[Δ∆]",
     re.IGNORECASE,
 )
 _LOSS = re.compile(r"\b(?:loss(?:es)?|lost|deficits?|shortfall|outflows?|used)\b", re.IGNORECASE)

@@ -114,6 +114,7 @@ def test_a_number_alone_is_no_match():
         ("Marketing of $1,153 million was 14.7% of revenue of $7,865 million.", "1,153 million / $7,865 million"),
         ("That leaves $2,317 million (7,865 - 4,395 - 1,153) [1].", "7,865 - 4,395 - 1,153 = 2317"),
         ("Revenue growth: (7,865 − 7,120) / 7,120 × 100 = 10.5%", "(7,865 − 7,120) / 7,120 × 100"),
+        ("Gross profit was $3,470M (revenue of $7,865M less cost of revenue of $4,395M).", "− 4,395 million = $3,470"),
         ("The lease takes 720 hours' notice.", "days = 720 hours"),
     ],
 )
