@@ -146,6 +146,11 @@ def test_an_expression_on_invented_numbers_is_never_answered(reports, model):
     assert reports.ask("How far did revenue jump in Q3 2024?").status == "unverified"
 
 
+def test_an_expression_on_other_numbers_than_the_model_found_is_not_answered(reports, model):
+    model.script({"found": "Revenue: 60,320 and 44,600", "calculate": "60,320 - 47,905"})
+    assert reports.ask("How far did revenue jump in Q3 2024?").status == "unverified"
+
+
 def test_a_greeting_searches_nothing(reports, model):
     model.script({"calls": []}, {"answer": "Hello!"})
     result = reports.ask("Hello there!")

@@ -18,7 +18,8 @@ from agentcli.trace.events import Answer
 from agentcli.trace.task import places
 
 UNCONFIRMED = "The model's own answer did not match its source, so the source is quoted instead."
-_MARKS = re.compile(r" ?\[\d+\](?:,? ?(?:and )?\[\d+\])*")
+STRAY_OPERANDS = "The calculation uses numbers other than those that the model found for the question."
+_MARKS = re.compile(r" ?\[\d+\]")
 _WITHOUT_CURRENCY = str.maketrans("", "", "$€£¥₹")
 _PERCENT = {"percent", "percentage"}
 
@@ -33,8 +34,7 @@ def confirmed(context: StepContext, final: Final, brief: bool) -> Final:
     if context.toolbox.resources.config.agent.verify == "off":
         return final
     bare = _MARKS.sub("", final.text).strip()
-    cited = _MARKS.sub(lambda marks: " " + "".join(re.findall(r"\[\d+\]", marks.group())), final.text)
-    candidates = [replace(final, text=cited), replace(final, text=bare)]
+    candidates = [final, replace(final, text=bare)]
     # A cell is true whatever was asked, so the figure must first pass as the answer to this question.
     cells = [] if brief else _cells_given(context, bare)
     if cells and passes(context, bare.translate(_WITHOUT_CURRENCY)):
@@ -57,7 +57,9 @@ def calculated(context: StepContext, expression: str, reply: str, thought: str) 
         worked = work_out(formula, operands)
     except ToolError as error:
         return Malformed(reply, f"That cannot be worked out: {error}")
-    return Final(str(worked), thought, "code")
+    copied = {figure.number for figure in read_figures(f"{thought} {context.question}", everything=True)}
+    is_stray = bool(thought) and not (operands and all(figure.number in copied for figure in operands))
+    return Final(str(worked), thought, "code", doubt=STRAY_OPERANDS if is_stray else "")
 
 
 def nothing_found(context: StepContext) -> Final:

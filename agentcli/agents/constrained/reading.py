@@ -18,6 +18,7 @@ from agentcli.models.replies import Reply, json_in, partial_string
 from agentcli.models.schemas import TEXT, Schema, choice, matching, record
 from agentcli.question.parser import expression_in
 from agentcli.text.sentences import shorten
+from agentcli.text.words import mentions
 from agentcli.tools.base import Tool
 from agentcli.trace.task import Step
 
@@ -27,7 +28,9 @@ _MOST_OPERANDS = 200
 _MOST_TOOLS = 3
 _MOST_CALLS_OF_A_TOOL = 4
 _REPLY_TOKENS = 260
-_FOUND = matching(r'[^"\\]{1,240}')
+# Left free to write marks, a small model goes on numbering them until it is cut off.
+_FOUND = matching(r'[^"\\\x5b]{1,240}')
+_CITED = matching(r'[^"\\\x5b]+([\x5b][0-9]{1,2}[\x5d]){0,4}')
 
 
 @dataclass(frozen=True)
@@ -94,7 +97,7 @@ def _in_a_sentence(context: StepContext, table: str) -> Final | None:
     asked = HumanMessage(prompts.RESULT.format(question=context.question, result=result) + context.briefing)
     reply = _ask(context, [*prompts.SENTENCE, asked], record(answer=_text(context)))
     said = str((json_in(reply.text) or {}).get("answer") or "")
-    has_all = all(value.lower().replace(",", "") in said.lower().replace(",", "") for value in values)
+    has_all = all(mentions(said.replace(",", ""), value.replace(",", "")) for value in values)
     return Final(said) if said and has_all and passes(context, said) else None
 
 
@@ -140,7 +143,7 @@ def _tools_left(context: StepContext) -> list[Tool]:
 
 def _schema(context: StepContext, tools: list[Tool]) -> Schema:
     """A small model decides better once it has copied out what matters, so that comes first."""
-    forms = [{"answer": _text(context)}, {"calculate": _expression(context)}]
+    forms = [{"answer": _CITED if context.steps else _text(context)}, {"calculate": _expression(context)}]
     if tools:
         forms.append({"tool": choice(tool.name for tool in tools), "input": _text(context)})
     if context.steps:
