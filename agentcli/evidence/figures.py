@@ -43,7 +43,7 @@ _DIGITS = {
 NAMING = re.compile(
     r"(?i:(?:\b(?:pages?|pp?\.|item|note|sections?|chapter|article|part|table|figure"
     r"|fig\.|exhibit|form|rule|step|clauses?|slide|line|row|appendix|version|paragraph|no\.)|§§?)\s*#?\d+(?:\.\d+)*"
-    r"(?:\s?(?:[-–,]|and|to)\s?\d{1,3}\b(?![,.]\d|%))*(?![,.]?\d|%))"
+    r"(?:[-–]\d{4}\b|\s?(?:[-–,]|and|to)\s?\d{1,3}\b(?![,.]\d|%))*(?![,.]?\d|%))"
     r"|\b\d{1,2}-[KQF]\b|\b[A-Za-z]+-\d+\b(?![,.]\d)|\b\d+(?:st|nd|rd|th)\b|\b\d{1,2}[:h]\d\d\b"
     r"|\b\d+(?:\.\d{1,2}\b){2,}|(?m:^[ \t>*#]*\d{1,2}[.)](?=\s))|\[\d{1,3}\]|(?<=\s)\(\d\)(?= [A-Za-z])"
     r"|(?<!\S)\S+\.(?:pdf|docx|pptx|xlsx|txt|md|html?|csv)\b|https?://\S+|\b3[DM]\b(?<![$€£]3M)|\b(?:19|20)\d0s\b"

@@ -87,6 +87,8 @@ class Ledger:
             key for facts in holders.values() for key in {k for f in facts for k in (f.table, _line_of(f))}
         )
 
+        traced: dict[Figure, Fact] = {}
+
         def fit(fact: Fact, figure: Figure) -> tuple[object, ...]:
             named = len(words & fact.near) - len(fact.row - words) / 4
             dated = any(str(period.year) in words for period in fact.amount.periods)
@@ -95,10 +97,11 @@ class Ledger:
                 fact.figure.number == figure.number,
                 fact.evidence.id in cites,
                 named + company + dated,
+                fact not in traced.values(),
                 bool(fact.cell),
             )
 
-        traced, assumed, untraced = {}, [], []
+        assumed, untraced = [], []
         for figure, facts in holders.items():
             if assumable := may_be_assumed(figure, expression):
                 facts = [

@@ -17,6 +17,7 @@ from agentcli.text.arithmetic import calculate
 # In a skeleton, a number is `#` (or `~` with a minus of its own), padded with `_` to its length.
 _TERM = r"(?:[(\[] ?|[-−] ?){0,6}[#~]_*(?: ?[)\]]){0,6}"
 _EXPRESSION = re.compile(rf"{_TERM}(?:(?: ?[-−–+×*/÷^] ?| x | (?=~)){_TERM})+")
+_MOST_DIGITS = 40
 _EQUALS = re.compile(r"[\s*]*(?:[=≈]|equals|gives|is)[\s*]*(?:about |approximately |~)?")
 _INTRODUCES = re.compile(r"[\s*]*(?:[a-z]+[\s*]*)?(?:[=≈:,(]\s*)?(?:[a-z.]+,? ){0,3}\(?")
 
@@ -82,6 +83,8 @@ def _balanced(text: str, start: int, end: int) -> tuple[int, int]:
 
 def _values(text: str, operands: Operands, ledger: Ledger) -> Iterator[Fact]:
     figures = read_figures(text, everything=True, decimal=".")
+    if any(abs(figure.number.adjusted()) > _MOST_DIGITS for figure in figures):
+        return
     percent = any(figure.percent for figure in figures)
     readings = [(False, text.startswith("- "))] if not percent else [(False, False), (True, False)]
     if text.startswith("- "):  # a bullet, or a minus
