@@ -12,7 +12,7 @@ from agentcli.evidence.facts import quote_around
 from agentcli.evidence.model import Evidence
 from agentcli.evidence.names import Found
 from agentcli.evidence.receipts import Source
-from agentcli.evidence.vocabulary import is_foreign, telling
+from agentcli.evidence.vocabulary import is_foreign, strong, telling
 from agentcli.text.words import mentions
 
 _MOST_LINES = 200
@@ -103,6 +103,8 @@ class Lines:
             return bool(new & held or on_topic or translated) or line.item.kind in ("rows", "tool", "calculation")
         if not new:
             return on_topic > 0
-        return len(new & held) >= min(len(new) / 2, 4) or (
-            bool(new & held) and 2 * on_topic > len(self._asked) and 3 * len(new & held) >= len(new)
-        )
+        new = strong(new) or new
+        shared = len(new & held)
+        if shared < min(2, len(new)) and not on_topic:
+            return False
+        return shared >= min(len(new) / 2, 4) or (2 * on_topic > len(self._asked) and 3 * shared >= len(new))

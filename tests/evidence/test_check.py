@@ -198,7 +198,7 @@ def test_names_identifiers_dates_and_quotations_are_claims(answer, untraced):
 
 
 def test_each_claim_has_its_own_sources_and_the_rest_is_only_read():
-    result = verdict("Revenue was $7,865 million [1]. Visitors must wear helmets [2][3]. Have a good trip.")
+    result = verdict("Revenue was $7,865 million [1]. Visitors must wear helmets [2][3]. Wear sunscreen.")
     assert [(claim.status, [result.sources[n].page for n in claim.sources]) for claim in result.claims] == [
         ("sourced", [2]),
         ("sourced", [3]),
