@@ -82,6 +82,8 @@ def formula_of(expression: str, known: Sequence[Figure]) -> tuple[str, list[Figu
         figure = next((figure for figure in known if figure.number == size), None)
         if figure is None:
             return number.group()
+        if figure.percent and "*" in expression:  # the model divides by 100 itself
+            figure = replace(figure, percent=False, text=number.group())
         operands.append(replace(figure, negative=False, text=re.sub(r"[-−–()]", "", figure.text)))
         return f"{{{len(operands) - 1}}}"
 
