@@ -131,8 +131,9 @@ class Agent(Runner, AgentRunnable):
             raise UsageError(f"Task {task.id} has no result yet: call finalize")
         steps = tuple(task.completed_steps)
         return Result(
-            answer.text, answer.status, steps, answer.sources, answer.figures, answer.usage, path, summary(task, path)
-        )
+            answer.text, answer.status, steps, answer.sources, answer.figures, answer.usage, path, summary(task, path),
+            answer.claims,
+        )  # fmt: skip
 
     def replace_action(
         self, task: Task, action: Action, *, tool: str | None = None, input: ToolInput | None = None

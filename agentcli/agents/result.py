@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agentcli.evidence.receipts import CheckedFigure, Source
+from agentcli.evidence.receipts import CheckedClaim, CheckedFigure, Source
 from agentcli.trace.events import Status, Usage
 from agentcli.trace.task import Step
 
@@ -20,3 +20,4 @@ class Result:
     trace: Path
     json: dict[str, Any]
     """What `--json` prints."""
+    claims: tuple[CheckedClaim, ...] = ()

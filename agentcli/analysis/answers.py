@@ -44,7 +44,7 @@ def answer_from(targets: Sequence[Target], query: Query, budget: Budget, each: b
     is_settled = bool(result.statement or (result.question and not result.question.leftover))
     if is_settled and budget.excerpts:
         return replace(result, consulted=consulted)
-    tokens = budget.tokens // 2 if result.evidence else budget.tokens
+    tokens = budget.tokens // 2 if result.statement or (result.evidence and budget.excerpts) else budget.tokens
     tokens = min(tokens, budget.tokens - sum(estimate_tokens(entry(item)) for item in result.evidence))
     latest = {target.index: target for target in targets}.values()
     groups = [[target] for target in latest] if each else [list(latest)]

@@ -69,7 +69,8 @@ def report_changes(versions: Sequence[DocumentIndex], topic: str, brief: bool, e
         heading = f"From {old.name} to {new.name}"
         stated += ["", f"{heading}:" if changes else f"{heading}: no material change."]
         stated += [f"- {change.kind.capitalize()}: {_words(change)}" for change in shown]
-        notes.append(f"{heading}, in {title}: {len(shown)} of {len(changes)} changes are shown, the weightiest first.")
+        count = f"{len(shown)} of {len(changes)} changes are shown, the weightiest first"
+        notes.append(f"{heading}, in {title}: {count if changes else 'no material change'}.")
         if len(changes) > len(shown):
             stated.append("Lesser changes are not shown.")
         evidence += [item for change in shown for item in _evidence(change, old, new, brief)]

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from agentcli.documents.library import subject_terms
 from agentcli.documents.search import Hit
 from agentcli.evidence.model import Evidence
-from agentcli.evidence.observation import entry
 from agentcli.models.chat import estimate_tokens
 from agentcli.models.encoders import relevance
 from agentcli.question.query import Query
@@ -45,7 +44,7 @@ def passages_within_budget(hits: Sequence[Hit], tokens: int) -> list[Evidence]:
     found: list[Evidence] = []
     for hit in hits:
         item = hit.index.evidence(hit.passage)
-        tokens -= estimate_tokens(entry(item))
+        tokens -= estimate_tokens(item.text) + _ENTRY_TOKENS
         if tokens < 0 and found:
             break
         found.append(item)

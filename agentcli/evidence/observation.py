@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.evidence.receipts import Source
+from agentcli.text.sentences import shorten
 
+_HEADING_CHARS = 64
 SOURCE_MARK = "{text}\n(Source [{mark}])"
 
 
@@ -40,5 +42,5 @@ def place_of(item: Evidence | Source, with_section: bool = False) -> str:
     elif item.line:
         place += f", line {item.line}"
     if item.section and (with_section or item.paging == "none"):
-        place += f" › {item.section}"
+        place += "".join(f" › {shorten(heading, _HEADING_CHARS)}" for heading in item.section.split(" › "))
     return place

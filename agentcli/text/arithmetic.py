@@ -18,7 +18,7 @@ _SCALES = {"thousand": "1e3", "million": "1e6", "billion": "1e9", "trillion": "1
 _SYMBOLS = str.maketrans(
     {"×": "*", "·": "*", "÷": "/", "−": "-", "–": "-", "^": "**", "π": "pi", "²": "**2", "³": "**3"}
 )
-_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+_NUMBER = r"(?<![\d.])(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
 
 
 def _real(function: Callable[..., float]) -> Callable[..., Decimal]:
