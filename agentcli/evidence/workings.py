@@ -92,7 +92,10 @@ def _values(text: str, operands: Operands, ledger: Ledger) -> Iterator[Fact]:
     for as_fraction, bullet in readings:
         with suppress(ToolError):
             value = calculate(_in_numbers(text, figures, as_fraction)[bullet:])
-            (result,) = read_figures(value, everything=True, decimal=".")
+            results = read_figures(value, everything=True, decimal=".")
+            if len(results) != 1:  # too long to be a figure
+                continue
+            (result,) = results
             item = Evidence("calculation", "", f"{text[2 * bullet :]} = {value}")
             yield ledger.calculated(
                 item, replace(result, percent=percent and not as_fraction and "/" not in text), operands

@@ -28,7 +28,7 @@ def test_the_answer_alone_goes_to_stdout_and_the_steps_to_stderr(asked):
         "openai:scripted at 127.0.0.1"
     )
     labels = [line.split()[0] for line in outcome.err.splitlines()[1:] if line[0] != " "]
-    assert labels == ["Question", "Thought", "Action", "Observation", "Thought", "Sources", "answered"]
+    assert labels == ["Question", "Thought", "Action", "Observation", "Thought", "Sources", "Read", "answered"]
     assert "more characters" in outcome.err and asked("-q").err == ""
 
 
@@ -36,7 +36,7 @@ def test_json_has_the_documented_shape_and_replay_gives_the_same(asked, cli):
     result = asked("--json").json
     assert result["steps"][0].keys() >= {"thought", "tool", "input", "observation"}
     assert result["sources"] == [
-        {"doc": Q3.name, "page": 1, "quote": "As of September 30, 2024, we had 701 employees."}
+        {"doc": Q3.name, "page": 1, "section": "About Us", "quote": "As of September 30, 2024, we had 701 employees."}
     ]
     assert result["usage"].keys() == {"model_calls", "input_tokens", "output_tokens", "seconds"}
     assert (result["figures"][0]["text"], result["agent"]) == ("701", "zero-shot") and cli(

@@ -1,7 +1,7 @@
 import time
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from agentcli.evidence.check import check
@@ -263,6 +263,7 @@ PIECES = [
 
 
 @settings(deadline=None)
+@example("rose by 0+06e999")
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join) | st.text())
 def test_any_text_can_be_checked_against_any_text(text):
     result = verdict(text, text, Evidence("passage", "x.md", text, id=5), calculation(text, text))
