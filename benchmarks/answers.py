@@ -1,4 +1,4 @@
-"""Measures whole runs with a real model. Traces are kept in --out, and a stopped run resumes from them.
+"""Measures whole runs on the filings and manuals, with a real model. Traces are kept in --out, and a stopped run resumes from them.
 
 python -m benchmarks.answers DATA --manuals FOLDER --out FOLDER
 """
@@ -64,19 +64,6 @@ def coverage(given):
     show("Cross-filing questions with every needed filing consulted", outcomes)
 
 
-def spider(given):
-    questions, _ = question_set(given, "sql")
-    right = [bool(score.right) for score in scores_of(given, "sql", questions, configured(given))]
-    for label, part in (("all", right), ("first 50", right[:50]), ("last 50", right[50:])):
-        show(f"Spider: right rows, {label}", part)
-
-
-def hotpotqa(given):
-    questions, _ = question_set(given, "hotpotqa")
-    scores = scores_of(given, "hotpotqa", questions[:50], configured(given, agent="docstore"))
-    show("HotpotQA, first 50: exact match", [score.exact for score in scores])
-
-
 def twelve(given):
     questions, folder = question_set(given, "uber")
     return [question for question in questions if question.id in TWELVE], folder
@@ -117,7 +104,7 @@ def scenarios(given):
 
 
 def main():
-    parts = {part.__name__: part for part in (documents, coverage, spider, hotpotqa, designs, loose, stock, scenarios)}
+    parts = {part.__name__: part for part in (documents, coverage, designs, loose, stock, scenarios)}
     parser = arguments(__doc__, *parts)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--model", default="local")
