@@ -13,6 +13,7 @@ from agentcli.text.arithmetic import calculate, normalised
 CALCULATION = "calculation"
 _PLACE = re.compile(r"\{(\d+)\}")
 _TIMES_100 = re.compile(r"(.+) \* 100")
+_BY_A_FIGURE = re.compile(r"/ [(-]*\{")
 _SUMS_ONLY = re.compile(r"[-+() ]*(?:/ ?\d+)?")
 _MOST_PLACES = 4
 
@@ -40,6 +41,8 @@ def work_out(formula: str, operands: Sequence[Figure]) -> Calculation:
         raise ToolError("Amounts in different currencies cannot be combined")
     if len({bool(figure.scale) for figure in operands if figure.currency}) > 1:
         raise ToolError("One amount has a scale and another has none, so they cannot be combined")
+    if _TIMES_100.fullmatch(formula) and operands and not _BY_A_FIGURE.search(formula) and "/" in formula:
+        raise ToolError("A percentage must be divided by the figure that it is a percentage of")
     exact = _PLACE.sub(lambda place: f"({_exact(operands[int(place[1])]):f})", formula)
     value = float(calculate(exact))
     working = _PLACE.sub(lambda place: _shown(operands[int(place[1])]), formula).replace(" - ", " − ")

@@ -139,6 +139,8 @@ def _is_grammar(tokens: list[str], place: int, operation: Operation, parsed: Par
         return picks_a_period and after in _PERIOD_WORDS
     if token == "how":
         return after in ("much", "many") or operation == "change" or "compare" in tokens
+    if token in ("over", "across") and following == _WHEN:
+        return operation != "value" and len(parsed.periods) > 1
     if token == "many":
         return before == "how"
     if token in _BETWEEN_PERIODS and (following == _WHEN or token == "compared"):

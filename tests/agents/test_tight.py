@@ -151,6 +151,12 @@ def test_an_expression_on_other_numbers_than_the_model_found_is_not_answered(rep
     assert reports.ask("How far did revenue jump in Q3 2024?").status == "unverified"
 
 
+def test_a_percentage_of_nothing_is_sent_back(reports, model):
+    model.script({"calculate": "(60,320 - 44,600) / 3 * 100"}, {"calculate": "(60,320 - 44,600) / 44,600 * 100"})
+    assert reports.ask("How far did revenue jump in Q3 2024?").answer.endswith("= 35.25%")
+    assert "percentage of" in model.prompt()
+
+
 def test_a_greeting_searches_nothing(reports, model):
     model.script({"calls": []}, {"answer": "Hello!"})
     result = reports.ask("Hello there!")

@@ -64,6 +64,7 @@ LOSSES = "|Item|2019|2018|2017|\n|-|-|-|-|\n|Loss|$90|$30|$60|\n|Rent|$8|$6|$1|\
     [
         ("What was the average loss for 2017-2019?", "= $60."),
         ("What was the average loss from 2017 to 2019?", "= $60."),
+        ("What was the average loss over 2017-2019?", "= $60."),
         ("What is the average rent?", "= $5."),
         ("The average loss in 2017 and 2019?", "= $75."),
         (
