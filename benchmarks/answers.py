@@ -1,4 +1,6 @@
-"""Measures whole runs on the filings and manuals, with a real model. Traces are kept in --out, and a stopped run resumes from them.
+"""Measures whole runs on the filings and manuals, with a real model.
+
+Traces are kept in --out, and a stopped run resumes from them.
 
 python -m benchmarks.answers DATA --manuals FOLDER --out FOLDER
 """
