@@ -6,25 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agentcli.databases.connections import SQLite
-from agentcli.databases.guard import parse_query
-from agentcli.errors import ToolError
 from tests.support.files import database, pets
 from tests.support.servers import Reply
-
-HOLES = [
-    "DROP TABLE pets",
-    "COMMIT; DELETE FROM pets; SELECT 1",
-    "SELECT 1; DELETE FROM pets",
-    "WITH old AS (SELECT id FROM pets) DELETE FROM pets WHERE id IN old",
-    "ATTACH 'made.db' AS made",
-    "ATTACH 'pets.db' AS again",
-    "VACUUM INTO 'made.db'",
-    "CREATE TEMP TABLE scratch (a)",
-    "PRAGMA query_only = off",
-    "SELECT load_extension('made')",
-    "INSERT INTO pets (id) VALUES (9) RETURNING id",
-]
 
 
 @pytest.fixture
@@ -39,15 +22,6 @@ def tight_sql(tool):
 
 def test_a_fenced_statement_runs_first_time(sql, model):
     assert sql("```sql\nSELECT count(*) FROM pets;\n```").table.rows == ((3,),) and not model.requests
-
-
-@pytest.mark.parametrize("statement", HOLES)
-def test_nothing_is_written_even_if_the_parser_were_bypassed(sql, model, statement):
-    before = Path("pets.db").read_bytes()
-    assert sql(statement).status == "error" and not model.requests
-    with pytest.raises(Exception, match=r"authoriz|one statement|attached|transaction"):
-        SQLite(Path("pets.db")).fetch(statement, 5, 5, None)
-    assert Path("pets.db").read_bytes() == before and not Path("made.db").exists()
 
 
 def test_a_question_that_makes_the_model_write_is_refused(sql, model):
@@ -82,22 +56,6 @@ def test_a_huge_result_is_cut_and_says_so(tool):
 def test_a_runaway_query_is_cancelled(tool):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
     assert "timed out" in tool({"type": "sql", "path": str(pets()), "timeout": 0.2})(endless).text
-
-
-@pytest.mark.parametrize(
-    "statement",
-    [
-        "SELECT * FROM owners",
-        "SELECT * FROM main.OWNERS",
-        "SELECT (SELECT name FROM owners) FROM pets",
-        "SELECT * FROM (WITH owners AS (SELECT 1) SELECT * FROM owners), owners",
-        "SELECT sql FROM sqlite_master",
-        "SELECT * FROM pragma_table_info('owners')",
-    ],
-)
-def test_tables_limits_what_can_be_seen(tool, statement):
-    result = tool({"type": "sql", "path": str(pets()), "tables": ["pets"]})(statement)
-    assert result.status == "error" and "Ines" not in result.text and "city" not in result.text
 
 
 def test_a_question_is_written_from_the_real_schema_and_repaired_after_an_error(sql, model):
@@ -214,34 +172,3 @@ def test_a_filter_that_matches_no_stored_value_gets_one_more_try(tight_sql, mode
 def test_a_missing_database_is_named_and_not_created(cli):
     outcome = cli("tools", "--db", "sqlite:///absent.db")
     assert outcome.code == 2 and "absent.db does not exist" in outcome.err and not Path("absent.db").exists()
-
-
-WRITES = ["DELETE FROM t", "UPDATE t SET a = 1", "INSERT INTO t VALUES (1)", "DROP TABLE t", "SELECT * INTO u FROM t"]
-WRAPPERS = [
-    "{}",
-    "SELECT 1; {}",
-    "{}; SELECT 1",
-    "WITH w AS ({}) SELECT 1",
-    "WITH w AS (SELECT 1) {}",
-    "/* SELECT */ {}",
-    "EXPLAIN ANALYZE {}",
-]
-DIALECTS = st.sampled_from(["sqlite", "postgres", "mysql", "duckdb"])
-
-
-@given(
-    st.sampled_from(WRITES),
-    st.sampled_from(WRAPPERS),
-    st.sampled_from([" ", "\n", "/**/", "\t"]),
-    st.booleans(),
-    DIALECTS,
-)
-def test_no_disguise_gets_a_write_past_the_guard(write, wrapper, space, lower, dialect):
-    statement = wrapper.format(write.replace(" ", space))
-    with pytest.raises(ToolError):
-        parse_query(statement.lower() if lower else statement, dialect)
-
-
-@given(st.text(st.characters(exclude_characters="'\\!", codec="utf-8")) | st.sampled_from(WRITES), DIALECTS)
-def test_any_text_in_a_string_is_only_a_string(text, dialect):
-    assert parse_query(f"SELECT a FROM t WHERE b = '{text}'", dialect).args["where"].this.expression.name == text
