@@ -157,6 +157,12 @@ def test_a_percentage_of_nothing_is_sent_back(reports, model):
     assert "percentage of" in model.prompt()
 
 
+def test_an_expression_that_passes_over_the_cells_named_is_not_answered(reports, model):
+    model.script({"calculate": "47,905 - 35,160"})
+    result = reports.ask("Give the level of revenue for Q3 2024")
+    assert result.status == "unverified" and "none of the cells" in result.json["note"]
+
+
 def test_a_greeting_searches_nothing(reports, model):
     model.script({"calls": []}, {"answer": "Hello!"})
     result = reports.ask("Hello there!")

@@ -18,6 +18,7 @@ from agentcli.trace.events import Answer
 from agentcli.trace.task import places
 
 UNCONFIRMED = "The model's own answer did not match its source, so the source is quoted instead."
+OTHER_CELLS = "The calculation uses none of the cells that the question names."
 STRAY_OPERANDS = "The calculation uses numbers other than those that the model found for the question."
 _MARKS = re.compile(r" ?\[\d+\]")
 _WITHOUT_CURRENCY = str.maketrans("", "", "$€£¥₹")
@@ -59,6 +60,9 @@ def calculated(context: StepContext, expression: str, reply: str, thought: str) 
         return Malformed(reply, f"That cannot be worked out: {error}")
     copied = {figure.number for figure in read_figures(f"{thought} {context.question}", everything=True)}
     is_stray = bool(thought) and not (operands and all(figure.number in copied for figure in operands))
+    certain = [cell_figure(item.cells[0]) for item in context.task.evidence if item.kind == "cell"]
+    if certain and not {figure.number for figure in operands} & {figure.number for figure in certain if figure}:
+        return Final(str(worked), thought, "code", doubt=OTHER_CELLS)
     return Final(str(worked), thought, "code", doubt=STRAY_OPERANDS if is_stray else "")
 
 
