@@ -48,15 +48,8 @@ NAMING = re.compile(
     r"|\b\d+(?:\.\d{1,2}\b){2,}|(?m:^[ \t>*#]*\d{1,2}[.)](?=\s))|\[\d{1,3}\]|(?<=\s)\(\d\)(?= [A-Za-z])"
     r"|(?<!\S)\S+\.(?:pdf|docx|pptx|xlsx|txt|md|html?|csv)\b|https?://\S+|\b3[DM]\b(?<![$€£]3M)|\b(?:19|20)\d0s\b"
 )
-_SPELLED = re.compile(
-    r"\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|[a-z]{3,5}teen|(?:twen|thir|for|fif|six"
-    r"|seven|eigh|nine)ty"
-    r"|hundred|thousand|dozen|half|none|zero|once|twice|free|unlimited|every|daily|weekly|monthly|annually|yearly)\b",
-    re.IGNORECASE,
-)
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve"
 SMALL_NUMBERS = _SMALL.split()
-NUMBER_WORDS = re.compile(rf"\b(?:{'|'.join(SMALL_NUMBERS)})\b", re.IGNORECASE)
 _CONSTANTS = {0, 1, 2, 3, 4, 7, 10, 12, 24, 52, 60, 100, 360, 365, 1000, 1024, 3600, 10**6, 10**9}
 
 
@@ -121,11 +114,6 @@ def cell_figure(cell: Cell) -> Figure | None:
     """A cell's one number, with its sign and its table's scale, read as its document writes numbers."""
     figures = read_figures(cell.amount, everything=True, decimal=cell.decimal)
     return figures[0] if len(figures) == 1 else None
-
-
-def has_quantity(text: str) -> bool:
-    """Whether the text says how much of something, in digits or in words."""
-    return bool(read_figures(text) or _SPELLED.search(text))
 
 
 def currency_after(text: str, end: int) -> str:

@@ -9,7 +9,7 @@ from agentcli.agents.verdicts import judge
 from agentcli.agents.worker import Malformed, StepContext
 from agentcli.analysis.executor import formula_of, work_out
 from agentcli.errors import ToolError
-from agentcli.evidence.figures import cell_figure, read_figures
+from agentcli.evidence.figures import Figure, cell_figure, read_figures
 from agentcli.evidence.model import Cell
 from agentcli.evidence.observation import place_of
 from agentcli.text.sentences import listed, sentences, shorten
@@ -58,12 +58,19 @@ def calculated(context: StepContext, expression: str, reply: str, thought: str) 
         worked = work_out(formula, operands)
     except ToolError as error:
         return Malformed(reply, f"That cannot be worked out: {error}")
-    copied = {figure.number for figure in read_figures(f"{thought} {context.question}", everything=True)}
-    is_stray = bool(thought) and not (operands and all(figure.number in copied for figure in operands))
+    return Final(str(worked), thought, "code", doubt=_doubt_about(operands, context, thought))
+
+
+def _doubt_about(operands: list[Figure], context: StepContext, thought: str) -> str:
+    """Why these may not be the numbers that were asked about, or nothing."""
+    used = {figure.number for figure in operands}
     certain = [cell_figure(item.cells[0]) for item in context.task.evidence if item.kind == "cell"]
-    if certain and not {figure.number for figure in operands} & {figure.number for figure in certain if figure}:
-        return Final(str(worked), thought, "code", doubt=OTHER_CELLS)
-    return Final(str(worked), thought, "code", doubt=STRAY_OPERANDS if is_stray else "")
+    if certain and not used & {figure.number for figure in certain if figure}:
+        return OTHER_CELLS
+    copied = {figure.number for figure in read_figures(f"{thought} {context.question}", everything=True)}
+    if thought and not (used and used <= copied):
+        return STRAY_OPERANDS
+    return ""
 
 
 def nothing_found(context: StepContext) -> Final:
