@@ -1,4 +1,4 @@
-"""The commands that use the tools without an agent: search, tools, call and index."""
+"""The commands that use the tools without an agent: search, tools and call."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def _opened(shared: Shared, only_documents: bool = False) -> Iterator[tuple["Toolbox", "RunView"]]:
+def opened(shared: Shared, only_documents: bool = False) -> Iterator[tuple["Toolbox", "RunView"]]:
     from dataclasses import replace
 
     from agentcli.render.safe import console
@@ -54,7 +54,7 @@ def search(
     asked = Query(" ".join(query).strip())
     if not asked.text:
         raise UsageError("The query is empty")
-    with _opened(shared, only_documents=True) as (toolbox, _):
+    with opened(shared, only_documents=True) as (toolbox, _):
         library = toolbox.resources.library
         if not library.indexes:
             raise UsageError("There are no documents to search: name some with -d, or a config with -c")
@@ -101,7 +101,7 @@ def tools(shared: Shared) -> None:
     """List the tools."""
     from agentcli.render.safe import console, plain
 
-    with _opened(shared) as (toolbox, _):
+    with opened(shared) as (toolbox, _):
         listed = [{"name": tool.name, "type": tool.kind, "description": tool.description} for tool in toolbox.tools]
     if shared.json:
         print_json(listed)
@@ -130,7 +130,7 @@ def call(
     from agentcli.trace.task import result_fields
 
     text = " ".join(input)
-    with _opened(shared) as (toolbox, view):
+    with opened(shared) as (toolbox, view):
         found, resources = toolbox.find(tool), toolbox.resources
         if found is None:
             raise UsageError(f"There is no tool '{tool}': {nearest(tool, [other.name for other in toolbox.tools])}")
@@ -149,21 +149,3 @@ def call(
     else:
         print(escape_terminal(result.text))
     raise typer.Exit(int(result.status == "error"))
-
-
-def index(shared: Shared) -> None:
-    """Build the documents' indexes now."""
-    from agentcli.render.safe import console, plain
-
-    rows = []
-    with _opened(shared, only_documents=True) as (toolbox, _):
-        for document in toolbox.resources.library.indexes:
-            passages = document.vectors.ntotal
-            state = "read" if document.file.path in toolbox.resources.indexer.read else "cached"
-            rows.append({"doc": document.name, "pages": document.metadata.pages, "passages": passages, "state": state})
-            document.release()
-    if shared.json:
-        print_json(rows)
-    elif not shared.quiet:
-        lines = [f"{row['doc']}: {row['pages']} pages, {row['passages']} passages ({row['state']})" for row in rows]
-        console().print(plain("\n".join(lines) or "There are no documents to index."), soft_wrap=True)

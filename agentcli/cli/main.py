@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from agentcli.cli import cache, configuring, doctor, evaluate, inspecting, running, traces
+from agentcli.cli import cache, configuring, doctor, evaluate, indexing, inspecting, running, traces
 from agentcli.cli.options import with_shared
 from agentcli.errors import AgentError, describe
 
@@ -27,7 +27,7 @@ app.command()(traces.traces)
 app.command()(with_shared(inspecting.search))
 app.command()(with_shared(inspecting.tools))
 app.command(context_settings={"ignore_unknown_options": True})(with_shared(inspecting.call))
-app.command()(with_shared(inspecting.index))
+app.command()(with_shared(indexing.index))
 app.command("eval")(with_shared(evaluate.evaluate))
 app.command()(configuring.init)
 app.command()(with_shared(doctor.doctor))
