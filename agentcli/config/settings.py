@@ -140,6 +140,14 @@ class ToolEntry:
     def folder(self) -> Path:
         return self.file.path.parent if self.file else Path.cwd()
 
+    @property
+    def kind(self) -> str:
+        return str(self.values.get("type", "")).strip().lower()
+
+    @property
+    def has_documents(self) -> bool:
+        return self.kind in ("document", "documents", "collection")
+
 
 @dataclass(frozen=True)
 class Config:

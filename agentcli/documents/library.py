@@ -6,11 +6,13 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import Path
 
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.metadata import DocumentMetadata
 from agentcli.periods import Period, agree, without_periods
 from agentcli.question.query import Query
+from agentcli.storage import digest
 from agentcli.text.words import split_identifier, terms, words
 
 MOST_DOCUMENTS = 12
@@ -106,6 +108,21 @@ class Library:
         listed = list(wanted)
         counts = (zip(listed, index.record.vocabulary.counts(listed), strict=True) for index in self.indexes)
         return {term for found in counts for term, count in found if count}
+
+    def named(self, names: Collection[str]) -> list[DocumentIndex]:
+        return [index for index in self.indexes if index.name in names]
+
+    def may_contain(self, phrase: str) -> Iterator[DocumentIndex]:
+        """Every document in which the phrase stands, and perhaps others. Those left out were searched for it."""
+        yield from self.indexes
+
+    def relatives(self, index: DocumentIndex) -> list[DocumentIndex]:
+        """The documents among which to look for other versions of this one, itself included."""
+        return list(dict.fromkeys([*self.indexes[:200], index]))
+
+    def digest_of(self, path: str) -> str | None:
+        """The content hash that the document at this path has now, or None if it is gone."""
+        return digest(Path(path)) if Path(path).is_file() else None
 
     def select(self, query: Query) -> Selection:
         if query.text not in self._selections:

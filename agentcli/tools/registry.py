@@ -27,7 +27,7 @@ def tool_module(kind: str) -> ModuleType:
 
 def build_entry(entry: ToolEntry, resources: Resources) -> list[Tool]:
     where = f"{entry.file.where(entry.place)}: " if entry.file else ""
-    kind = str(entry.values.get("type", "")).strip().lower()
+    kind = entry.kind
     if kind not in TOOL_TYPES:
         problem = f"unknown tool type '{kind}'" if kind else f"a tool needs a 'type', and has {', '.join(entry.values)}"
         raise UsageError(f"{where}{problem}: {nearest(kind, TOOL_TYPES)}")
