@@ -74,7 +74,7 @@ def unmatched_filters(result: QueryResult, database: Database) -> list[str]:
 
 
 def _write(model: Model, messages: list[BaseMessage]) -> str:
-    reply = model.complete(Request(messages, brief=_REPLY_TOKENS))
+    reply = model.complete(Request(messages, brief=_REPLY_TOKENS, scored=True))
     # A query that was cut may still run, without its last conditions.
     return "" if reply.cut else bare_sql(reply.text)
 

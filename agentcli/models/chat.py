@@ -43,6 +43,8 @@ class Request:
     brief: int | None = None
     """Tokens that are enough for the reply. Applied only to a small model, which would otherwise ramble."""
     on_text: Callable[[str], None] | None = None
+    scored: bool = False
+    """Ask how likely each token was, where the server can say."""
 
 
 class Observer:

@@ -148,7 +148,8 @@ class Connection:
             renamed = {name: body.pop(name) for name in RENAMED_BY_LANGCHAIN if name in body}
             options = parameters | renamed | {"extra_body": body}
         else:
-            parameters = self._accepted(self.parameters.chat_completions(request.stop, request.schema, request.brief))
+            wanted = self.parameters.chat_completions(request.stop, request.schema, request.brief, request.scored)
+            parameters = self._accepted(wanted)
             if STREAM in self._rejected:
                 parameters.pop("stream_options", None)
             # In the body they are sent as they are, where LangChain would rename or parse them.

@@ -34,7 +34,9 @@ class Parameters:
             return brief if brief <= (self.settings.max_reply_tokens or brief) else None
         return None
 
-    def chat_completions(self, stop: Sequence[str], schema: dict[str, Any] | None, brief: int | None) -> dict[str, Any]:
+    def chat_completions(
+        self, stop: Sequence[str], schema: dict[str, Any] | None, brief: int | None, scored: bool
+    ) -> dict[str, Any]:
         limit = self.brief_cap(brief) or self.settings.max_reply_tokens
         if self.endpoint.embedded:
             limit = limit or EMBEDDED_REPLY_TOKENS
@@ -48,6 +50,7 @@ class Parameters:
             "reasoning_effort": self.settings.reasoning_effort,
             "response_format": _response_format(schema),
             "stream_options": {"include_usage": True},
+            "logprobs": True if scored and self.profile.grammars else None,
         }
         if self.thinking_is_off and self.profile.grammars:
             parameters["chat_template_kwargs"] = {"enable_thinking": False}

@@ -1,6 +1,7 @@
 """A model's reply: putting a stream together, and finding the text or JSON in it."""
 
 import json
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -39,6 +40,8 @@ class Reply:
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
+    chances: list[tuple[str, float]] = field(default_factory=list, repr=False)
+    """Each token with the probability that the model gave it, if the request was `scored`."""
     parts: list[AIMessage] = field(default_factory=list, repr=False)
     _open_calls: dict[int | None, ToolCall] = field(default_factory=dict)
 
@@ -58,6 +61,8 @@ class Reply:
         self.raw += message.text
         self._add_ending(message)
         self._add_usage(message, running_totals)
+        scored = (message.response_metadata.get("logprobs") or {}).get("content") or []
+        self.chances += [(token["token"], math.exp(token["logprob"])) for token in scored]
         if not isinstance(message, AIMessageChunk):
             self.calls += [ToolCall(c["id"] or "", c["name"], json.dumps(c["args"])) for c in message.tool_calls]
             self.calls += [

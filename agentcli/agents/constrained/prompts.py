@@ -9,7 +9,9 @@ Under "found", copy the values or words that bear on the question. Then give one
 "answer", if the evidence states it. Be brief, give every part that is asked for, and cite the evidence's number.
 "calculate", if the question asks for a number that is a change, difference, percentage, \
 ratio, total or average to be worked out.
-"not_found", if the evidence does not say, or is about someone or something else. Never guess."""
+"not_found", if the evidence does not say, or is about someone or something else. Never guess.
+If the question asks which of several is highest, lowest, or above or below an amount, \
+list them all under "candidates" instead, and say which to "keep"."""
     ),
     HumanMessage(
         """[1] Arden Mill
@@ -24,19 +26,21 @@ Question: What was the percentage change in flour from 2030 to 2031?"""
     ),
     AIMessage('{"found": "Flour 2030: 1,200; 2031: 1,560", "calculate": "(1,560 - 1,200) / 1,200 * 100"}'),
     HumanMessage("Question: In which year was bran above 350?"),
-    AIMessage('{"found": "2031: 310 (no); 2030: 425 (yes); 2029: 380 (yes)", "answer": "2030 and 2029 [1]"}'),
+    AIMessage('{"candidates": "2031: 310; 2030: 425; 2029: 380", "keep": "> 350"}'),
     HumanMessage("Question: Why does Corby Mill close in August?"),
     AIMessage('{"found": "This is about Arden Mill, not Corby Mill", "not_found": true}'),
-    HumanMessage("Question: What is the difference between flour and bran in 2029?"),
-    AIMessage('{"found": "Flour: 940; Bran: 380", "calculate": "940 - 380"}'),
+    HumanMessage("Question: What is the change in bran between 2030 and 2031?"),
+    AIMessage('{"found": "Bran 2030: 425; 2031: 310", "calculate": "310 - 425"}'),
     HumanMessage("Question: Who supplies the mill?"),
     AIMessage('{"found": "It buys from Hale Farm and Tarn Farm", "answer": "Hale Farm and Tarn Farm [2]"}'),
     HumanMessage("Question: How much flour was made in 2027?"),
     AIMessage('{"found": "Only 2029 to 2031 are given", "not_found": true}'),
-    HumanMessage("Question: What is the average bran for 2030 and 2031?"),
-    AIMessage('{"found": "Bran 2030: 425; 2031: 310", "calculate": "(425 + 310) / 2"}'),
+    HumanMessage("Question: What is the average flour?"),
+    AIMessage('{"found": "Flour 2031: 1,560; 2030: 1,200; 2029: 940", "calculate": "(1,560 + 1,200 + 940) / 3"}'),
     HumanMessage("Question: Which product was highest in 2030?"),
-    AIMessage('{"found": "Flour: 1,200; Bran: 425. The largest is 1,200", "answer": "Flour [1]"}'),
+    AIMessage('{"candidates": "Flour: 1,200; Bran: 425", "keep": "highest"}'),
+    HumanMessage("Question: How much bran was there in 2029 and 2030 respectively?"),
+    AIMessage('{"found": "Bran 2029: 380; 2030: 425", "answer": "380 and 425 [1]"}'),
 )
 OTHER_TOOLS = '\nIf more is needed, give "tool" and "input" instead, for one of:\n{tools}\n'
 QUESTION = "{tools}{briefing}\nQuestion: {question}"

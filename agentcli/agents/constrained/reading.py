@@ -7,7 +7,9 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from agentcli.agents.constrained import prompts
 from agentcli.agents.constrained.answers import calculated, confirmed, nothing_found, passes
 from agentcli.agents.constrained.arguments import NOT_JSON
-from agentcli.agents.constrained.evidence import evidence_text, known_figures
+from agentcli.agents.constrained.comparisons import compared
+from agentcli.agents.constrained.evidence import evidence_text
+from agentcli.agents.constrained.forms import plain_text, reading_schema
 from agentcli.agents.constrained.opening import ranked_tools
 from agentcli.agents.final import Final
 from agentcli.agents.parsing import read_step
@@ -15,22 +17,16 @@ from agentcli.agents.transcript import fit_to_context, observed
 from agentcli.agents.worker import Malformed, StepContext, answer_or_retry
 from agentcli.models.chat import Request
 from agentcli.models.replies import Reply, json_in, partial_string
-from agentcli.models.schemas import TEXT, Schema, choice, matching, record
+from agentcli.models.schemas import Schema, record
 from agentcli.question.parser import expression_in
 from agentcli.text.sentences import shorten
 from agentcli.text.words import mentions
 from agentcli.tools.base import Tool
 from agentcli.trace.task import Step
 
-_PLAIN_TEXT = matching(r'[^"\\]+')  # allowed escapes, a small model writes terminal colour codes
-_CONSTANTS = (*range(1, 13), 100)
-_MOST_OPERANDS = 200
 _MOST_TOOLS = 3
 _MOST_CALLS_OF_A_TOOL = 4
 _REPLY_TOKENS = 260
-# Left free to write marks, a small model goes on numbering them until it is cut off.
-_FOUND = matching(r'[^"\\\x5b]{1,240}')
-_CITED = matching(r'[^"\\\x5b]+([\x5b][0-9]{1,2}[\x5d]){0,4}')
 
 
 @dataclass(frozen=True)
@@ -64,13 +60,15 @@ def stated_answer(context: StepContext) -> Final | None:
 
 def read(context: StepContext, brief: bool, may_call: bool) -> Final | Call | Malformed:
     tools = _tools_left(context) if may_call else []
-    reply = _ask(context, _messages(context, tools), _schema(context, tools))
+    reply = _ask(context, _messages(context, tools), reading_schema(context, tools))
     if reply.cut:
         return Malformed(shorten(reply.text, 200), "That was too long. Answer in a few words.")
     fields = {name: value for name, value in (json_in(reply.text) or {}).items() if value}
     thought = str(fields.get("found", ""))
     if "calculate" in fields:
         return calculated(context, str(fields["calculate"]), reply.text, thought)
+    if "candidates" in fields:
+        return compared(context, str(fields["candidates"]), str(fields.get("keep")), reply.text)
     if tool := next((tool for tool in tools if tool.name == fields.get("tool")), None):
         return Call(tool, str(fields.get("input") or context.question))
     if "answer" in fields:
@@ -95,7 +93,7 @@ def _in_a_sentence(context: StepContext, table: str) -> Final | None:
     headings, _, values = ([cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()[:3])
     result = ", ".join(f"{heading}: {value}" for heading, value in zip(headings, values, strict=False))
     asked = HumanMessage(prompts.RESULT.format(question=context.question, result=result) + context.briefing)
-    reply = _ask(context, [*prompts.SENTENCE, asked], record(answer=_text(context)))
+    reply = _ask(context, [*prompts.SENTENCE, asked], record(answer=plain_text(context)))
     said = str((json_in(reply.text) or {}).get("answer") or "")
     has_all = all(mentions(said.replace(",", ""), value.replace(",", "")) for value in values)
     return Final(said) if said and has_all and passes(context, said) else None
@@ -106,6 +104,7 @@ def _ask(context: StepContext, messages: list[BaseMessage], schema: Schema) -> R
         fit_to_context(messages, context.model.prompt_budget),
         schema=schema,
         brief=_REPLY_TOKENS,
+        scored=True,
         on_text=lambda text: context.draft(partial_string(text, "answer")),
     )
     return context.model.complete(request)
@@ -139,34 +138,3 @@ def _tools_left(context: StepContext) -> list[Tool]:
         if ran.count(tool.name) < most:
             left.append(tool)
     return left[:_MOST_TOOLS]
-
-
-def _schema(context: StepContext, tools: list[Tool]) -> Schema:
-    """A small model decides better once it has copied out what matters, so that comes first."""
-    forms = [{"answer": _CITED if context.steps else _text(context)}, {"calculate": _expression(context)}]
-    if tools:
-        forms.append({"tool": choice(tool.name for tool in tools), "input": _text(context)})
-    if context.steps:
-        forms = [{"found": _FOUND, **form} for form in (*forms, {"not_found": {"const": True}})]
-    if context.model.profile.grammars:
-        return {"anyOf": [record(**form) for form in forms]}
-    # A strict schema is one object with every field, so those that do not apply are left empty.
-    return record(**{name: {"type": "boolean"} if name == "not_found" else TEXT for form in forms for name in form})
-
-
-def _text(context: StepContext) -> Schema:
-    return _PLAIN_TEXT if context.model.profile.grammars else TEXT
-
-
-def _expression(context: StepContext) -> Schema:
-    """Arithmetic on the numbers at hand and a few constants. No other number can be written."""
-    figures = list({(figure.number, figure.negative): figure for figure in known_figures(context)}.values())
-    spellings = [
-        f"{sign}{figure.number:{grouping}f}"
-        for figure in figures[:_MOST_OPERANDS]
-        for grouping in (",", "")
-        for sign in (("", "-") if figure.negative else ("",))
-    ]
-    numbers = "|".join(text.replace(".", "[.]") for text in dict.fromkeys([*spellings, *map(str, _CONSTANTS)]))
-    term = f"[(]{{0,2}}({numbers})[)]{{0,2}}"  # llama.cpp would repeat the space before an escaped bracket with it
-    return matching(rf"{term}( [-+*/] {term}){{1,12}}")
