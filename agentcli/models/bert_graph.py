@@ -1,4 +1,4 @@
-"""Writes a BERT cross-encoder, published only as safetensors, as an int8 ONNX graph."""
+"""Writes BERT-style networks that are published only as safetensors as int8 ONNX graphs."""
 
 import json
 from pathlib import Path
@@ -14,8 +14,9 @@ _RUNTIME = "com.microsoft"
 
 
 class _Graph:
-    def __init__(self, weights: Weights, epsilon: float) -> None:
-        self.weights, self.epsilon = weights, epsilon
+    def __init__(self, repo: str) -> None:
+        self.config = json.loads(fetch(repo, "config.json").read_bytes())
+        self.weights = Weights(fetch(repo, "model.safetensors"))
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -40,33 +41,49 @@ class _Graph:
 
     def add_and_norm(self, first: str, second: str, name: str) -> str:
         scale, bias = self.weight(f"{name}.LayerNorm.weight"), self.weight(f"{name}.LayerNorm.bias")
-        return self.node("LayerNormalization", self.node("Add", first, second), scale, bias, epsilon=self.epsilon)
+        epsilon = self.config["layer_norm_eps"]
+        return self.node("LayerNormalization", self.node("Add", first, second), scale, bias, epsilon=epsilon)
+
+    def encoder(self, name: str, first_position: int = 0) -> str:
+        """The last layer's state for each token."""
+        tokens = self.node("Gather", self.weight(f"{name}.embeddings.word_embeddings.weight"), "input_ids")
+        kinds = self.node("Gather", self.weight(f"{name}.embeddings.token_type_embeddings.weight"), "token_type_ids")
+        table = self.constant(self.weights[f"{name}.embeddings.position_embeddings.weight"][first_position:])
+        positions = self.node("Slice", table, self.constant([0]), self.node("Shape", "input_ids", start=1))
+        state = self.add_and_norm(self.node("Add", tokens, kinds), positions, f"{name}.embeddings")
+        heads = self.config["num_attention_heads"]
+        for number in range(self.config["num_hidden_layers"]):
+            layer = f"{name}.encoder.layer.{number}"
+            parts = [self.dense(state, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
+            mixed = self.node("MultiHeadAttention", *parts, num_heads=heads, domain=_RUNTIME)
+            mixed = self.dense(mixed, f"{layer}.attention.output.dense")
+            state = self.add_and_norm(state, mixed, f"{layer}.attention.output")
+            wide = self.node("Gelu", self.dense(state, f"{layer}.intermediate.dense"), domain=_RUNTIME)
+            state = self.add_and_norm(state, self.dense(wide, f"{layer}.output.dense"), f"{layer}.output")
+        return state
+
+    def write(self, target: Path, result: str, shape: list[int | str]) -> None:
+        names = ("input_ids", "token_type_ids")
+        inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "n"]) for name in names]
+        output = helper.make_tensor_value_info(result, TensorProto.FLOAT, shape)
+        model = helper.make_model(
+            helper.make_graph(self.nodes, "encoder", inputs, [output], self.constants),
+            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)],
+            ir_version=8,
+        )
+        target.write_bytes(model.SerializeToString())
 
 
 def write_reranker(repo: str, target: Path) -> None:
-    config = json.loads(fetch(repo, "config.json").read_bytes())
-    graph = _Graph(Weights(fetch(repo, "model.safetensors")), config["layer_norm_eps"])
-    zero, one = graph.constant(np.array([0])), graph.constant(np.array([1]))
-    tokens = graph.node("Gather", graph.weight("bert.embeddings.word_embeddings.weight"), "input_ids")
-    kinds = graph.node("Gather", graph.weight("bert.embeddings.token_type_embeddings.weight"), "token_type_ids")
-    length = graph.node("Shape", "input_ids", start=1)
-    positions = graph.node("Slice", graph.weight("bert.embeddings.position_embeddings.weight"), zero, length)
-    state = graph.add_and_norm(graph.node("Add", tokens, kinds), positions, "bert.embeddings")
-    for number in range(config["num_hidden_layers"]):
-        layer = f"bert.encoder.layer.{number}"
-        parts = [graph.dense(state, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
-        mixed = graph.node("MultiHeadAttention", *parts, num_heads=config["num_attention_heads"], domain=_RUNTIME)
-        mixed = graph.dense(mixed, f"{layer}.attention.output.dense")
-        state = graph.add_and_norm(state, mixed, f"{layer}.attention.output")
-        wide = graph.node("Gelu", graph.dense(state, f"{layer}.intermediate.dense"), domain=_RUNTIME)
-        state = graph.add_and_norm(state, graph.dense(wide, f"{layer}.output.dense"), f"{layer}.output")
-    pooled = graph.node("Tanh", graph.dense(graph.node("Slice", state, zero, one, one), "bert.pooler.dense"))
-    score = graph.dense(pooled, "classifier")
-    inputs = [helper.make_tensor_value_info(n, TensorProto.INT64, [1, "n"]) for n in ("input_ids", "token_type_ids")]
-    output = helper.make_tensor_value_info(score, TensorProto.FLOAT, [1, 1, 1])
-    model = helper.make_model(
-        helper.make_graph(graph.nodes, "reranker", inputs, [output], graph.constants),
-        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)],
-        ir_version=8,
-    )
-    target.write_bytes(model.SerializeToString())
+    graph = _Graph(repo)
+    zero, one = graph.constant([0]), graph.constant([1])
+    first = graph.node("Slice", graph.encoder("bert"), zero, one, one)
+    pooled = graph.node("Tanh", graph.dense(first, "bert.pooler.dense"))
+    graph.write(target, graph.dense(pooled, "classifier"), [1, 1, 1])
+
+
+def write_span_finder(repo: str, target: Path) -> None:
+    """Gives each token a score as the start of an answer, and one as its end."""
+    graph = _Graph(repo)
+    state = graph.encoder("roberta", first_position=graph.config["pad_token_id"] + 1)
+    graph.write(target, graph.dense(state, "qa_outputs"), [1, "n", 2])
