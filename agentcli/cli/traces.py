@@ -39,11 +39,11 @@ def replay(
     if html:
         from agentcli.render.html import as_html
 
-        _write(html, as_html(saved.events), saved.path)
+        write_export(html, as_html(saved.events), saved.path)
     if csv:
         from agentcli.render.export import last_table_as_csv
 
-        _write(csv, last_table_as_csv(saved.events), saved.path)
+        write_export(csv, last_table_as_csv(saved.events), saved.path)
     if json:
         turns = [summary(task, saved.path) for task in tasks]
         print_json(
@@ -79,7 +79,7 @@ def _turn_page() -> bool:
     return choice != "c"
 
 
-def _write(path: Path, text: str, trace: Path) -> None:
+def write_export(path: Path, text: str, trace: Path) -> None:
     from agentcli.storage import atomic
 
     if str(path) == "-":

@@ -15,8 +15,12 @@ def last_table_as_csv(events: Sequence[Event]) -> str:
     tables = [event.result.table for event in events if isinstance(event, Observation) and event.result.table]
     if not tables:
         raise AgentError("This run has no SQL result or comparison table to write")
+    return as_csv([tables[-1].columns, *tables[-1].rows])
+
+
+def as_csv(rows: Sequence[Sequence[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows([list(map(_as_text, row)) for row in (tables[-1].columns, *tables[-1].rows)])
+    csv.writer(text).writerows([list(map(_as_text, row)) for row in rows])
     return text.getvalue()
 
 

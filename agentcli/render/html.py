@@ -34,22 +34,26 @@ def as_html(events: Sequence[Event]) -> str:
         if path.lower().endswith(".pdf") and Path(path).is_file() and digest(Path(path)) == value
     }
     body = "".join(f"<article>{''.join(_task(task, at_hand))}</article>" for task in tasks)
+    return page(tasks[0].question.text if tasks else "agentcli", body)
+
+
+def page(title: str, body: str) -> str:
     style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
-    return PAGE.format(title=_text(tasks[0].question.text if tasks else "agentcli"), style=style, body=body)
+    return PAGE.format(title=escaped(title), style=style, body=body)
 
 
-def _text(value: object) -> str:
+def escaped(value: object) -> str:
     return html.escape(escape_terminal("" if value is None else str(value)))
 
 
 def _task(task: Task, at_hand: set[str]) -> Iterator[str]:
-    yield f"<h1>{_text(task.question.text)}</h1><p class=meta>{_text(wording.heading(task.question))}</p>"
+    yield f"<h1>{escaped(task.question.text)}</h1><p class=meta>{escaped(wording.heading(task.question))}</p>"
     answer = task.answer or Answer("", "interrupted")
     yield f"<div class=answer>{_linked(answer, task.id)}</div>" if answer.text else ""
     problems = [f"Unsupported: {problem}" for problem in wording.problem_lines(answer)]
-    yield "".join(f"<p class=status>{_text(line)}</p>" for line in (*problems, wording.status_line(answer)) if line)
-    yield "".join(f"<p class=meta>{label}: {_text(working)}</p>" for label, working in wording.working_lines(answer))
-    yield f"<p class=meta>{_text(wording.usage_line(answer))}</p><h2>Steps</h2><dl>"
+    yield "".join(f"<p class=status>{escaped(line)}</p>" for line in (*problems, wording.status_line(answer)) if line)
+    yield "".join(f"<p class=meta>{label}: {escaped(working)}</p>" for label, working in wording.working_lines(answer))
+    yield f"<p class=meta>{escaped(wording.usage_line(answer))}</p><h2>Steps</h2><dl>"
     for event in task.events:
         yield "".join(
             f'<dt class="{label.split()[0].lower()}">{label}</dt><dd>{body}</dd>' for label, body in _event(event)
@@ -60,7 +64,7 @@ def _task(task: Task, at_hand: set[str]) -> Iterator[str]:
         with_picture = source.path in at_hand and number < _MOST_PICTURES
         yield _source(source, f"s{task.id}-{number}", with_picture, supported.get(number, []))
     if answer.read:
-        yield f"<h2>Also read</h2><p class=read>{_text(wording.read_line(answer))}</p>"
+        yield f"<h2>Also read</h2><p class=read>{escaped(wording.read_line(answer))}</p>"
 
 
 def _linked(answer: Answer, task_id: str) -> str:
@@ -69,10 +73,10 @@ def _linked(answer: Answer, task_id: str) -> str:
     at = 0
     for figure in sorted(answer.figures, key=lambda figure: figure.start):
         if (start := answer.text.find(figure.text, max(at, figure.start - 20))) >= 0:
-            target = f' href="#s{_text(task_id)}-{int(figure.sources[-1])}"' if figure.sources else ""
-            title, at = _text(figure.note or figure.status), start + len(figure.text)
+            target = f' href="#s{escaped(task_id)}-{int(figure.sources[-1])}"' if figure.sources else ""
+            title, at = escaped(figure.note or figure.status), start + len(figure.text)
             links.append(
-                (start, at, f'<a class="{_text(figure.status)}"{target} title="{title}">{_text(figure.text)}</a>')
+                (start, at, f'<a class="{escaped(figure.status)}"{target} title="{title}">{escaped(figure.text)}</a>')
             )
     of_figures = {number for figure in answer.figures for number in figure.sources}
     for claim in answer.claims:
@@ -81,69 +85,73 @@ def _linked(answer: Answer, task_id: str) -> str:
             continue
         for problem in claim.problems:
             if (place := claim.text.find(problem.text)) >= 0:
-                link = f'<a class="unsupported" title="{_text(problem.note)}">{_text(problem.text)}</a>'
+                link = f'<a class="unsupported" title="{escaped(problem.note)}">{escaped(problem.text)}</a>'
                 links.append((start + place, start + place + len(problem.text), link))
         end = start + len(claim.text)
         for number in sorted(set(claim.sources) - of_figures):
-            title = _text(place_of(answer.sources[number]))
-            links.append((end, end, f'<a class="cite" href="#s{_text(task_id)}-{int(number)}" title="{title}"></a>'))
+            title = escaped(place_of(answer.sources[number]))
+            links.append((end, end, f'<a class="cite" href="#s{escaped(task_id)}-{int(number)}" title="{title}"></a>'))
     parts, at = [], 0
     for start, end, link in sorted(links, key=lambda link: link[:2]):
         if start >= at:
-            parts += [_text(answer.text[at:start]), link]
+            parts += [escaped(answer.text[at:start]), link]
             at = end
-    return "".join(parts) + _text(answer.text[at:])
+    return "".join(parts) + escaped(answer.text[at:])
 
 
 def _event(event: Event) -> Iterator[tuple[str, str]]:
     if isinstance(event, Action | Answer) and event.thought:
-        yield "Thought", _text(event.thought)
+        yield "Thought", escaped(event.thought)
     if isinstance(event, Note):
         label, text = wording.note_parts(event)
-        yield label, _text(text)
+        yield label, escaped(text)
     elif isinstance(event, Plan):
         yield (
             "Plan",
-            "<ol>" + "".join(f"<li>{_text(i.tool)} ← {_text(input_text(i.input))}</li>" for i in event.items) + "</ol>",
+            "<ol>"
+            + "".join(f"<li>{escaped(i.tool)} ← {escaped(input_text(i.input))}</li>" for i in event.items)
+            + "</ol>",
         )
     elif isinstance(event, Action):
-        yield "Action", f"{_text(wording.action_line(event))}<div class=meta>{_text(wording.decided(event))}</div>"
+        yield "Action", f"{escaped(wording.action_line(event))}<div class=meta>{escaped(wording.decided(event))}</div>"
     elif isinstance(event, Retry):
-        yield "Retry", _text(wording.retry_line(event))
+        yield "Retry", escaped(wording.retry_line(event))
     elif isinstance(event, Observation):
         result = event.result
-        shown = f"<code>{_text(result.sql)}</code>" * bool(result.sql) + (_table(result.table) if result.table else "")
+        shown = f"<code>{escaped(result.sql)}</code>" * bool(result.sql) + (
+            _table(result.table) if result.table else ""
+        )
         opened = " open" * (len(result.text) < _OPEN_CHARACTERS and not result.table)
-        shown += f"<details{opened}><summary>What the tool returned</summary>{_text(result.text)}</details>"
+        shown += f"<details{opened}><summary>What the tool returned</summary>{escaped(result.text)}</details>"
         yield "Failed" if result.status == "error" else "Observation", shown
 
 
 def _table(table: Table) -> str:
     def row(cells: Iterable[object], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{_text(cell)}</{tag}>" for cell in cells) + "</tr>"
+        return "<tr>" + "".join(f"<{tag}>{escaped(cell)}</{tag}>" for cell in cells) + "</tr>"
 
     body = "".join(row(cells, "td") for cells in table.rows)
     shown = f"<div class=scroll><table>{row(table.columns, 'th')}{body}</table></div>"
     for topic, numbers in topics(table).items() if table.series else ():
         top = max(abs(table.series[number] or 0) for number in numbers) or 1
         bars = (
-            f"<span>{_text(short_period(str(table.rows[n][1])) or table.rows[n][5])}</span>"
+            f"<span>{escaped(short_period(str(table.rows[n][1])) or table.rows[n][5])}</span>"
             f'<i class="{"minus" if (table.series[n] or 0) < 0 else "plus"}" '
             f'style="width:{abs(table.series[n] or 0) / top:.1%}"></i>'
-            f"<span>{_text(table.rows[n][2])}</span>"
+            f"<span>{escaped(table.rows[n][2])}</span>"
             for n in numbers
         )
-        shown += f'<div class=chart role=img aria-label="Chart of {_text(topic)}">{"".join(bars)}</div>'
+        shown += f'<div class=chart role=img aria-label="Chart of {escaped(topic)}">{"".join(bars)}</div>'
     return shown
 
 
 def _source(source: Source, anchor: str, with_picture: bool, supports: Sequence[str]) -> str:
-    quote = _text(source.quote)
+    quote = escaped(source.quote)
     for mark in source.marks:
-        before, found, after = quote.rpartition(_text(mark))
+        before, found, after = quote.rpartition(escaped(mark))
         quote = f"{before}<mark>{found}</mark>{after}" if found and before.count("&") <= before.count(";") else quote
-    place = _text(place_of(source))
-    supported = f"<p class=meta>Supports {_text('; '.join(supports))}</p>" if supports else ""
+    place = escaped(place_of(source))
+    supported = f"<p class=meta>Supports {escaped('; '.join(supports))}</p>" if supports else ""
     picture = ""
     if with_picture:
         from agentcli.render.page_picture import page_picture
@@ -151,6 +159,4 @@ def _source(source: Source, anchor: str, with_picture: bool, supports: Sequence[
         if data := page_picture(source):
             encoded = base64.b64encode(data).decode()
             picture = f'<img alt="{place}, with the line highlighted" src="data:image/png;base64,{encoded}">'
-    return (
-        f'<section id="{_text(anchor)}"><h3>{place}</h3><blockquote>{quote}</blockquote>{supported}{picture}</section>'
-    )
+    return f'<section id="{escaped(anchor)}"><h3>{place}</h3><blockquote>{quote}</blockquote>{supported}{picture}</section>'
