@@ -50,6 +50,7 @@ def load_config(
     merged: dict[str, dict[str, Any]] = {section: {} for section in _SECTIONS}
     notes: list[str] = []
     tools: list[ToolEntry] = []
+    store = None
     files = tuple(read_yaml(path) for path in dict.fromkeys((user, project)) if path)
     for file in files:
         path = file.path
@@ -61,6 +62,7 @@ def load_config(
         parsed = checked(ConfigFile, values, file)
         _overlay(merged, values)
         notes += _notes(parsed, file)
+        store = parsed.store or store
         if parsed.tools:
             tools = [ToolEntry(entry, file, ("tools", number)) for number, entry in enumerate(parsed.tools)]
     variables = (os.environ.get(f"AGENTCLI_{name}") or None for name in ("MODEL", "BASE_URL", "AGENT", "MAX_STEPS"))
@@ -80,7 +82,7 @@ def load_config(
         "constraints": constraints, "verify": verify, "folder": str(folder),
     }  # fmt: skip
     every = (*tools, *added)
-    return Config(final.model, final.embeddings, final.retrieval, final.agent, tuple(notes), every, files, setup)
+    return Config(final.model, final.embeddings, final.retrieval, final.agent, tuple(notes), every, files, setup, store)
 
 
 def setup_to_resume(saved: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

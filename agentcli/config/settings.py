@@ -33,6 +33,13 @@ def _web_address(value: str) -> str:
     return value
 
 
+def _store_address(value: str) -> str:
+    scheme, separator, rest = value.strip().partition("://")
+    if not separator or scheme.lower().partition("+")[0] not in ("postgresql", "postgres"):
+        raise ValueError("write it as postgresql://USER:PASSWORD@HOST/DATABASE")
+    return f"postgresql://{rest}"
+
+
 Word = BeforeValidator(_word)
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
@@ -124,6 +131,9 @@ class ConfigFile(Section):
     embeddings: ModelSettings = Field(default_factory=ModelSettings)
     retrieval: RetrievalSettings = Field(default_factory=RetrievalSettings)
     agent: AgentSettings = Field(default_factory=AgentSettings)
+    store: Annotated[str, AfterValidator(_store_address)] | None = Field(
+        None, description="The PostgreSQL database that holds the collections, as a URL"
+    )
     context: list[Note] = []
     tools: list[dict[str, Any]] = []
 
@@ -162,6 +172,7 @@ class Config:
     files: tuple[YamlFile, ...] = ()
     setup: dict[str, Any] = field(default_factory=dict)
     """The arguments that `load_config` was given, which a trace keeps so that its run can be resumed."""
+    store: str | None = field(default=None, repr=False)
 
     def where(self, *place: str) -> str:
         """The file and line that set a value, to lead an error message; empty if no file did."""

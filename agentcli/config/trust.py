@@ -11,7 +11,7 @@ from agentcli.storage import config_folder, digest, short_hash
 
 AskTrust = Callable[[Path, list[str]], bool]
 _CODE_KEYS = ("function", "class", "command", "loader")
-_URL_KEYS = ("base_url", "api_url", "url")
+_URL_KEYS = ("base_url", "api_url", "url", "store")
 
 
 def powers(value: Any, key: str = "") -> list[str]:
