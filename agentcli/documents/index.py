@@ -1,9 +1,9 @@
 """One document, ready to be searched. Each part is built or loaded only when it is first needed."""
 
-import json
 import threading
+from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,19 +12,17 @@ from typing import Any, TypeVar
 import numpy as np
 
 from agentcli.config.settings import RetrievalSettings
-from agentcli.documents import store
-from agentcli.documents.formats import DocumentFile, check_size, ocr, read_document
-from agentcli.documents.metadata import DocumentMetadata, read_metadata, with_file_name
+from agentcli.documents.formats import DocumentFile
+from agentcli.documents.metadata import DocumentMetadata, with_file_name
 from agentcli.documents.model import Document, Passage
 from agentcli.documents.passages import passages_of
-from agentcli.errors import DocumentError
+from agentcli.documents.store import Record
 from agentcli.evidence.model import Cell, Evidence
 from agentcli.models.embeddings import Embedder
 from agentcli.models.weights import Floats
-from agentcli.storage import digest, short_hash
+from agentcli.storage import short_hash
 from agentcli.text.bm25 import WordIndex
 from agentcli.text.words import terms
-from agentcli.trace.codec import from_json, to_json
 
 T = TypeVar("T")
 _REMEMBERED = 64
@@ -39,6 +37,8 @@ class Indexer:
     settings: RetrievalSettings
     embedder: Embedder
     activity: Callable[[str], None] = lambda text: None
+    caches: bool = True
+    """What is read and embedded is saved on this machine."""
     read: list[Path] = field(default_factory=list)
     """The files that had to be read afresh."""
     _vectors: dict[int, Floats] = field(default_factory=dict)
@@ -75,9 +75,14 @@ class Content:
         return result
 
     @cached_property
+    def meanings(self) -> list[str]:
+        """What is embedded for each passage."""
+        return [_meaning(passage) for passage in self.passages]
+
+    @cached_property
     def fingerprint(self) -> str:
         """Of what is embedded, so that vectors outlive any change to the reader that leaves this text alone."""
-        return short_hash(*map(_meaning, self.passages))
+        return short_hash(*self.meanings)
 
     @cached_property
     def words(self) -> WordIndex:
@@ -113,66 +118,52 @@ class Content:
         return WordIndex(pages)
 
 
-class DocumentIndex:
-    def __init__(self, file: DocumentFile, name: str, indexer: Indexer, record: store.Record | None = None) -> None:
+class DocumentIndex(ABC):
+    """A file on this machine, or a document in the shared store."""
+
+    record: Record
+
+    def __init__(self, file: DocumentFile, name: str, indexer: Indexer) -> None:
         self.file, self.name, self.indexer = file, name, indexer
         self.description = ""
         self._lock = threading.RLock()
         self._content: Content | None = None
-        self._vectors: Any = None
         self._card: DocumentMetadata | None = None
-        self.record = record if record and record.stamp == self._stamp() else self._catalogue()
 
     @property
     def metadata(self) -> DocumentMetadata:
         self._card = self._card or with_file_name(self.record.metadata, self.file.path)
         return self._card
 
-    def refresh(self) -> bool:
-        """Read the file again if it has changed, and say whether it had. Raises if it is gone."""
-        with self._lock:
-            before = self.record
-            if before.stamp != self._stamp():
-                self.release()
-                self._card, self.record = None, self._catalogue()
-            return before.digest != self.record.digest
-
-    def release(self) -> None:
-        self._content = self._vectors = None
-
     @property
     def content(self) -> Content:
         with self._lock:
-            self._content = self._content or self._load(self.record.digest)
-            return self._content
+            content = self._content = self._content or self._load()
+            return content
+
+    def release(self) -> None:
+        self._content = None
+
+    @abstractmethod
+    def refresh(self) -> bool:
+        """Take the document up again if it has changed, and say whether it had. Raises if it is gone."""
 
     @property
-    def vectors(self) -> Any:
-        """The FAISS index of the passages. Python moves its bytes, because FAISS cannot open every path."""
-        import faiss
-
-        with self._lock:
-            if self._vectors is None:
-                passages, indexer = self.content.passages, self.indexer
-                key = self._vectors_key
-                if data := store.load_part(key):
-                    self._vectors = faiss.deserialize_index(np.frombuffer(data, np.uint8))
-                if self._vectors is None or self._vectors.ntotal != len(passages):
-                    matrix = indexer.embed([_meaning(passage) for passage in passages], self.name)
-                    self._vectors = faiss.IndexFlatIP(matrix.shape[1])
-                    self._vectors.add(matrix)
-                    store.save_part(key, faiss.serialize_index(self._vectors).tobytes(), compress=False)
-            return self._vectors
-
-    @property
+    @abstractmethod
     def unembedded(self) -> int:
         """How many passages a search by meaning would first have to embed."""
-        return 0 if self._vectors is not None or store.has_part(self._vectors_key) else len(self.content.passages)
 
+    @abstractmethod
     def nearest(self, question: str) -> dict[int, float]:
         """Each passage's cosine with the question, nearest first."""
-        cosines, numbers = self.vectors.search(self.indexer.embedder.question(question), len(self.content.passages))
-        return dict(zip(numbers[0].tolist(), cosines[0].tolist(), strict=True))
+
+    def cosines(self, question: str, numbers: Sequence[int]) -> dict[int, float]:
+        """Those of just these passages, which are embedded for it."""
+        if not numbers:
+            return {}
+        meanings = self.content.meanings
+        vectors = self.indexer.embed([meanings[number] for number in numbers], self.name)
+        return dict(zip(numbers, (vectors @ self.indexer.embedder.question(question)[0]).tolist(), strict=True))
 
     def evidence(self, passage: Passage, text: str | None = None, cell: Cell | None = None) -> Evidence:
         """The passage, a sentence of it or one of its cells, as evidence."""
@@ -185,60 +176,8 @@ class DocumentIndex:
             decimal=self.content.document.decimal,
         )  # fmt: skip
 
-    @property
-    def _vectors_key(self) -> str:
-        return short_hash(self.content.fingerprint, self.indexer.embedder.identity)
-
-    def _stamp(self) -> str:
-        try:
-            status = self.file.path.stat()
-        except OSError as error:
-            gone = "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be opened: {error.strerror}"
-            raise DocumentError(f"{self.file.path} {gone}") from error
-        return self._key(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
-
-    def _key(self, identity: str) -> str:
-        file = self.file
-        suffix = file.path.suffix.lower()
-        version = store.READER_VERSION if suffix == ".pdf" else (store.READER_VERSION, store.MARKUP_VERSION)
-        return short_hash(identity, version, suffix, file.loader, _proof(file), ocr.available())
-
-    def _catalogue(self) -> store.Record:
-        stamp = self._stamp()
-        if not self.file.path.is_file():
-            raise DocumentError(f"{self.file.path} is not a regular file")
-        check_size(self.file.path)
-        try:
-            content_hash = digest(self.file.path)
-        except OSError as error:
-            raise DocumentError(f"{self.file.path} cannot be opened: {error.strerror}") from error
-        content = self._content = self._load(content_hash)
-        vocabulary = store.Vocabulary.of(term for found in content.terms for term in found)
-        record = store.Record(stamp, content_hash, read_metadata(content.document), vocabulary)
-        if not self.file.password:  # a record quotes its document, and is found by the file's path alone
-            store.save_record(self.file.path, record)
-        return record
-
-    def _load(self, content_hash: str) -> Content:
-        if data := store.load_part(self._key(content_hash)):
-            try:
-                return Content(from_json(Document, json.loads(data)), self.indexer.settings.passage_chars)
-            except (ValueError, TypeError):
-                pass  # damaged, so it is read again
-        self.indexer.activity(f"Reading {self.name}")
-        document = read_document(self.file)
-        if digest(self.file.path) != content_hash:
-            raise DocumentError(f"{self.name} changed while it was being read: try again")
-        self.indexer.read.append(self.file.path)
-        store.save_part(self._key(content_hash), json.dumps(to_json(document)).encode(), compress=True)
-        return Content(document, self.indexer.settings.passage_chars)
-
-
-def _proof(file: DocumentFile) -> bytes:
-    """Ties a cache entry to the password, without making the password quick to guess from the entry's name."""
-    import hashlib
-
-    return hashlib.pbkdf2_hmac("sha256", file.password.encode(), b"agentcli", 50_000) if file.password else b""
+    @abstractmethod
+    def _load(self) -> Content: ...
 
 
 def _meaning(passage: Passage) -> str:

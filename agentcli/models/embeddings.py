@@ -22,13 +22,20 @@ class Embedder:
         if self._endpoint.embedded and not self.local:
             raise UsageError(f"embeddings: use local or PROVIDER:NAME, not {settings.name}")
         self.identity = EMBEDDER if self.local else f"{settings.name} {settings.base_url}"
+        self.model = EMBEDDER if self.local else str(settings.name)
+        """What the vectors depend on, wherever it is served."""
+        self._last_question: tuple[str, Floats] | None = None
 
     def passages(self, texts: Sequence[str]) -> Floats:
         return embed_locally(texts) if self.local else self._remotely(list(texts), query=False)
 
     def question(self, text: str) -> Floats:
-        """One row, shaped for FAISS."""
-        return embed_locally([text]) if self.local else self._remotely([text.strip() or "?"], query=True)
+        """One row, shaped for FAISS. A search asks for the same one for each document."""
+        last = self._last_question
+        if last is None or last[0] != text:
+            vector = embed_locally([text]) if self.local else self._remotely([text.strip() or "?"], query=True)
+            last = self._last_question = text, vector
+        return last[1]
 
     def _remotely(self, texts: list[str], query: bool) -> Floats:
         client = self._client

@@ -3,15 +3,17 @@
 import os
 import re
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import Field
 
 from agentcli.config.paths import find_files, list_folder, resolve
 from agentcli.databases import sheets
-from agentcli.documents.formats import SUFFIXES, SUPPORTED, DocumentFile, ocr
+from agentcli.documents.formats import SUFFIXES, SUPPORTED, DocumentFile
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import Skipped
+from agentcli.documents.local import LocalIndex
 from agentcli.documents.store import load_records
 from agentcli.errors import DocumentError, UsageError
 from agentcli.secrets import protect
@@ -45,7 +47,19 @@ class DocumentSettings(ToolSettings):
     loader: str | None = Field(None, description="A LangChain loader, as module:Class")
 
 
-def load_documents(settings: DocumentSettings, folder: Path, resources: Resources) -> list[DocumentIndex]:
+@dataclass(frozen=True)
+class Found:
+    """What one entry names."""
+
+    root: Path
+    """The folder that was named, or that a glob starts from, or that holds the one file."""
+    files: list[DocumentFile]
+    left_out: dict[Path, str]
+    """The folder's other files, with the reason for each."""
+    warning: str
+
+
+def find_documents(settings: DocumentSettings, folder: Path) -> Found:
     root = resolve(settings.path, folder)
     paths, left_out, ignored = _find(settings, root, folder)
     summary = _summary(left_out, ignored)
@@ -58,33 +72,35 @@ def load_documents(settings: DocumentSettings, folder: Path, resources: Resource
     if settings.password_env and not password:
         raise UsageError(f"The environment variable {settings.password_env}, named by password_env, is not set")
     protect(password)
-    library, records = resources.library, load_records(paths)
-    known = {index.file.path for index in library.indexes}
+    if not root.is_dir():
+        root = next((above for above in root.parents if all(above in path.parents for path in paths)), root)
+    files = [DocumentFile(path, password, settings.loader) for path in paths]
+    return Found(root, files, left_out, f"In {settings.path}, {summary}" if summary else "")
+
+
+def load_documents(settings: DocumentSettings, folder: Path, resources: Resources) -> list[DocumentIndex]:
+    found, known = find_documents(settings, folder), resources.library.paths()
+    records = load_records(file.path for file in found.files)
     indexes: list[DocumentIndex] = []
-    problems = []
-    for path in (path for path in paths if path not in known):
+    skipped = []
+    for file in (file for file in found.files if file.path not in known):
         try:
-            index = DocumentIndex(
-                DocumentFile(path, password, settings.loader), path.name, resources.indexer, records.get(path)
-            )
+            index = LocalIndex(file, file.path.name, resources.indexer, records.get(file.path))
         except DocumentError as error:
-            problems.append(str(error))
-            library.skipped.append(Skipped(path.name, str(error)))
+            skipped.append(Skipped(file.path.name, str(error)))
             continue
         index.description = " ".join(filter(None, (settings.name, settings.description)))
-        if index.metadata.empty_pages:
-            resources.warnings.append(ocr.no_text_message(path.name, list(index.metadata.empty_pages), ocr.available()))
-        resources.warnings += [f"{path.name} was read without {part}" for part in index.metadata.unread]
-        if len(paths) > _KEPT_IN_MEMORY:
+        resources.warnings += index.gaps()
+        if len(found.files) > _KEPT_IN_MEMORY:
             index.release()
         indexes.append(index)
-    if problems and not indexes:
-        raise DocumentError("\n".join(problems[:10]))
-    resources.warnings += [f"Skipped: {problem}" for problem in problems]
-    library.skipped += [Skipped(path.relative_to(root).as_posix(), reason) for path, reason in left_out.items()]
-    if summary:
-        resources.warnings.append(f"In {settings.path}, {summary}")
-    library.add(indexes)
+    if skipped and not indexes:
+        raise DocumentError("\n".join(item.reason for item in skipped[:10]))
+    resources.warnings += [f"Skipped: {item.reason}" for item in skipped]
+    skipped += [Skipped(path.relative_to(found.root).as_posix(), reason) for path, reason in found.left_out.items()]
+    if found.warning:
+        resources.warnings.append(found.warning)
+    resources.library.add(indexes, skipped)
     return indexes
 
 

@@ -1,0 +1,127 @@
+"""A file on this machine, with its text and its FAISS index in the cache."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from agentcli.documents import store
+from agentcli.documents.formats import DocumentFile, check_size, ocr, read_document
+from agentcli.documents.index import Content, DocumentIndex, Indexer
+from agentcli.documents.metadata import read_metadata
+from agentcli.documents.model import Document
+from agentcli.errors import DocumentError
+from agentcli.storage import digest, short_hash
+from agentcli.trace.codec import from_json, to_json
+
+
+class LocalIndex(DocumentIndex):
+    def __init__(self, file: DocumentFile, name: str, indexer: Indexer, record: store.Record | None = None) -> None:
+        super().__init__(file, name, indexer)
+        self._vectors: Any = None
+        self.record = record if record and record.stamp == self._stamp() else self._catalogue()
+
+    def refresh(self) -> bool:
+        with self._lock:
+            before = self.record
+            if before.stamp != self._stamp():
+                self.release()
+                self._card, self.record = None, self._catalogue()
+            return before.digest != self.record.digest
+
+    def release(self) -> None:
+        self._content = self._vectors = None
+
+    @property
+    def vectors(self) -> Any:
+        """The FAISS index of the passages. Python moves its bytes, because FAISS cannot open every path."""
+        import faiss
+
+        with self._lock:
+            if self._vectors is None:
+                meanings, key = self.content.meanings, self._vectors_key
+                if data := store.load_part(key):
+                    self._vectors = faiss.deserialize_index(np.frombuffer(data, np.uint8))
+                if self._vectors is None or self._vectors.ntotal != len(meanings):
+                    matrix = self.indexer.embed(meanings, self.name)
+                    self._vectors = faiss.IndexFlatIP(matrix.shape[1])
+                    self._vectors.add(matrix)
+                    store.save_part(key, faiss.serialize_index(self._vectors).tobytes(), compress=False)
+            return self._vectors
+
+    @property
+    def unembedded(self) -> int:
+        return 0 if self._vectors is not None or store.has_part(self._vectors_key) else len(self.content.passages)
+
+    def nearest(self, question: str) -> dict[int, float]:
+        cosines, numbers = self.vectors.search(self.indexer.embedder.question(question), len(self.content.passages))
+        return dict(zip(numbers[0].tolist(), cosines[0].tolist(), strict=True))
+
+    def gaps(self) -> list[str]:
+        """A sentence on each part of the file that could not be read."""
+        name, empty = self.name, list(self.metadata.empty_pages)
+        pictures = [ocr.no_text_message(name, empty, ocr.available())] if empty else []
+        return pictures + [f"{name} was read without {part}" for part in self.metadata.unread]
+
+    @property
+    def _vectors_key(self) -> str:
+        return short_hash(self.content.fingerprint, self.indexer.embedder.identity)
+
+    def _stamp(self) -> str:
+        try:
+            status = self.file.path.stat()
+        except OSError as error:
+            gone = "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be opened: {error.strerror}"
+            raise DocumentError(f"{self.file.path} {gone}") from error
+        return self._key(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+
+    def _key(self, identity: str) -> str:
+        file = self.file
+        suffix = file.path.suffix.lower()
+        version = store.READER_VERSION if suffix == ".pdf" else (store.READER_VERSION, store.MARKUP_VERSION)
+        return short_hash(identity, version, suffix, file.loader, _proof(file), ocr.available())
+
+    def _catalogue(self) -> store.Record:
+        stamp, content_hash = self._stamp(), digest_of(self.file)
+        content = self._content = self._content_with(content_hash)
+        vocabulary = store.Vocabulary.of(term for found in content.terms for term in found)
+        record = store.Record(stamp, content_hash, read_metadata(content.document), vocabulary)
+        if self.indexer.caches and not self.file.password:  # a record quotes its document, and is found by path alone
+            store.save_record(self.file.path, record)
+        return record
+
+    def _load(self) -> Content:
+        return self._content_with(self.record.digest)
+
+    def _content_with(self, content_hash: str) -> Content:
+        if data := store.load_part(self._key(content_hash)):
+            try:
+                return Content(from_json(Document, json.loads(data)), self.indexer.settings.passage_chars)
+            except (ValueError, TypeError):
+                pass  # damaged, so it is read again
+        self.indexer.activity(f"Reading {self.name}")
+        document = read_document(self.file)
+        if digest(self.file.path) != content_hash:
+            raise DocumentError(f"{self.name} changed while it was being read: try again")
+        self.indexer.read.append(self.file.path)
+        if self.indexer.caches:
+            store.save_part(self._key(content_hash), json.dumps(to_json(document)).encode(), compress=True)
+        return Content(document, self.indexer.settings.passage_chars)
+
+
+def digest_of(file: DocumentFile) -> str:
+    """The hash of the file's content. Raises DocumentError if it is no file that could be read."""
+    try:
+        if not file.path.is_file():
+            raise DocumentError(f"{file.path} is not a regular file")
+        check_size(file.path)
+        return digest(file.path)
+    except OSError as error:
+        raise DocumentError(f"{file.path} cannot be opened: {error.strerror}") from error
+
+
+def _proof(file: DocumentFile) -> bytes:
+    """Ties a cache entry to the password, without making the password quick to guess from the entry's name."""
+    import hashlib
+
+    return hashlib.pbkdf2_hmac("sha256", file.password.encode(), b"agentcli", 50_000) if file.password else b""

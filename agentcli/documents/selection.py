@@ -1,0 +1,272 @@
+"""Which documents a question is about: by subject first, then by period."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import takewhile
+
+from agentcli.documents.index import DocumentIndex
+from agentcli.documents.metadata import DocumentMetadata
+from agentcli.periods import Period, agree, without_periods
+from agentcli.question.query import Query
+from agentcli.text.words import split_identifier, terms, words
+
+MOST_DOCUMENTS = 12
+OFTEN = 3
+"""A document that has a word this many times uses it as an ordinary one."""
+_NEARLY_AS_GOOD = 0.6
+_BY_MEANING = 4
+Groups = list[list[DocumentIndex]]
+"""Documents, grouped by whom they are about."""
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """The documents to choose from. A collection lists only the likely ones, and counts the others."""
+
+    indexes: Sequence[DocumentIndex]
+    cosines: dict[DocumentIndex, float] = field(default_factory=dict)
+    """Of those that a search by meaning found: how near the best passage is."""
+    others: int = 0
+    holders: Counter[str] = field(default_factory=Counter)
+    """How many of the others have each word of the question."""
+    users: Counter[str] = field(default_factory=Counter)
+    """How many of them have it often."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """One document, and the period to look for in it (None: its own)."""
+
+    index: DocumentIndex
+    period: Period | None = None
+
+
+@dataclass(frozen=True)
+class Selection:
+    targets: tuple[Target, ...]
+    reason: str
+    is_named: bool
+    """The question names them, by subject, title or file name."""
+    ranked: tuple[DocumentIndex, ...] = ()
+    """Every document that fits, best first. There may be more than the targets hold."""
+
+    @property
+    def indexes(self) -> list[DocumentIndex]:
+        return list(dict.fromkeys(target.index for target in self.targets))
+
+
+def subject_terms(index: DocumentIndex) -> frozenset[str]:
+    """The words that a question uses to mean this document as a whole."""
+    return _timeless_terms(index.metadata.subject or index.metadata.title)
+
+
+@lru_cache(maxsize=10_000)
+def _timeless_terms(name: str) -> frozenset[str]:
+    return frozenset(terms(without_periods(name)))
+
+
+def identity_terms(index: DocumentIndex) -> frozenset[str]:
+    """Those of its subject, its file's name and its description."""
+    return subject_terms(index) | _name_terms(index.name) | _timeless_terms(index.description)
+
+
+@lru_cache(maxsize=10_000)
+def _name_terms(name: str) -> frozenset[str]:
+    return _timeless_terms(split_identifier(name.rpartition(".")[0] or name))
+
+
+def rarity(holders: int, documents: int) -> float:
+    return math.log(1 + (documents - holders + 0.5) / (holders + 0.5))
+
+
+def select(query: Query, shortlists: Sequence[Shortlist]) -> Selection:
+    return _Choice(query, shortlists).made()
+
+
+class _Choice:
+    """One question, and how often each document uses each of its words."""
+
+    def __init__(self, query: Query, shortlists: Sequence[Shortlist]) -> None:
+        self.query, self.terms = query, list(dict.fromkeys(query.all_terms))
+        self.indexes = [index for shortlist in shortlists for index in shortlist.indexes]
+        self.total = len(self.indexes) + sum(shortlist.others for shortlist in shortlists)
+        self.identities = {index: identity_terms(index) for index in self.indexes}
+        self.counts = {
+            index: dict(zip(self.terms, index.record.vocabulary.counts(self.terms), strict=True))
+            for index in self.indexes
+        }
+        self.holders = Counter(term for found in self.counts.values() for term in self.terms if found[term])
+        self.other_users = Counter[str]()
+        cosines: dict[DocumentIndex, float] = {}
+        for shortlist in shortlists:
+            self.holders += shortlist.holders
+            self.other_users += shortlist.users
+            cosines |= shortlist.cosines
+        self.nearest = sorted(cosines, key=lambda index: -cosines[index])
+        weights = {term: rarity(self.holders[term], self.total) for term in self.terms}
+        self.fit = {
+            index: sum(weights[term] * count / (count + 1.5) for term, count in found.items())
+            for index, found in self.counts.items()
+        }
+
+    def made(self) -> Selection:
+        query, named, spelled_out = self.query, self._named(), self._spelled_out()
+        if len(spelled_out) > 1 or (spelled_out and len(words(spelled_out[0].file.path.stem)) > 1):
+            # Others that the question names in other words stay; those that only share a word with these do not.
+            taken = frozenset[str]().union(*(self.identities[index] for index in spelled_out))
+            others = set(self.terms) & query.name_terms - taken
+            named = [[index] for index in spelled_out] + [g for g in named if self.identities[g[0]] & others]
+        groups = named or self._by_words()
+        nearer = [] if any(self._is_meant(group[0], spelled_out) for group in named) else self._by_meaning(groups)
+        targets = [target for group in (*groups, *nearer) for target in _by_period(query, group)]
+        on_time = [t for t in targets if t.period and t.index.metadata.covers and _is_own(t.period, t.index.metadata)]
+        if on_time and not named and not query.over_time:
+            covered = {target.period for target in on_time}
+            targets = [t for t in targets if t in on_time or not t.index.metadata.covers or t.period not in covered]
+        kept = self._best_first(targets)
+        chosen = [target for target in targets if target.index in kept[:MOST_DOCUMENTS]]
+        about = sum(map(len, (*groups, *nearer)))
+        reasons = ["the question names its subject" if named else "the question's words are in it"]
+        reasons = reasons if about < self.total and groups else []
+        if nearer:
+            reasons.append("a passage is near in meaning")
+        if len(kept) < about:
+            reasons.append(
+                f"it covers {', '.join(dict.fromkeys(str(t.period or t.index.metadata.covers) for t in chosen))}"
+            )
+        reason = "; ".join(reasons) or ("it is the only document" if self.total == 1 else "all may be relevant")
+        return Selection(tuple(chosen), reason, bool(named), tuple(kept))
+
+    def _best_first(self, targets: Sequence[Target]) -> list[DocumentIndex]:
+        """By their words. Where not all can be read, half of the places go by meaning."""
+        kept = sorted(dict.fromkeys(target.index for target in targets), key=lambda index: -self.fit[index])
+        if len(kept) <= MOST_DOCUMENTS:
+            return kept
+        half = MOST_DOCUMENTS // 2
+        return list(dict.fromkeys([*kept[:half], *[index for index in self.nearest if index in kept][:half], *kept]))
+
+    def _spelled_out(self) -> list[DocumentIndex]:
+        """The documents whose whole file name stands in the question, and not just as a part of another's."""
+        said = f" {' '.join(words(self.query.text))} "
+        names = {index: f" {' '.join(words(index.file.path.stem))} " for index in self.indexes}
+        found = [index for index, name in names.items() if name in said and terms(without_periods(name))]
+        longer = {names[index] for index in found}
+        return [
+            index
+            for index in found
+            if said.count(names[index]) > sum(names[index] in name and names[index] != name for name in longer)
+        ]
+
+    def _named(self) -> Groups:
+        """The documents that the question names: by subject, title or file name, whole or cut short."""
+        matched: dict[DocumentIndex, set[str]] = {}
+        for term in self.terms:
+            capital = term in self.query.name_terms
+            holders = {
+                index
+                for index, identity in self.identities.items()
+                if term in identity or (capital and len(term) > 2 and any(word.startswith(term) for word in identity))
+            }
+            # "earnings" in a file's name does not make it the file for every question on earnings.
+            users = sum(found[term] >= OFTEN for index, found in self.counts.items() if index not in holders)
+            ordinary = users + self.other_users[term] > (self.total - len(holders)) / 2
+            for index in holders:
+                if not ordinary or (capital and term in subject_terms(index)) or subject_terms(index) == {term}:
+                    matched.setdefault(index, set()).add(term)
+        groups: dict[frozenset[str], list[DocumentIndex]] = {}
+        for index in (index for index in self.indexes if index in matched):
+            groups.setdefault(frozenset(matched[index]), []).append(index)
+        # Naming two subjects keeps both; matching only a part of what another document matches does not count.
+        best = [group for said, group in groups.items() if not any(said < other for other in groups)]
+        if best and not any(said & self.query.name_terms for said in groups):
+            # An ordinary word that happens to be in one title must not hide a document that fits better.
+            floor = max(self.fit[index] for index in matched)
+            best += [[index] for index in self.indexes if self.fit[index] > floor and index not in matched]
+        return best if len(best) > 1 or len(best[0] if best else ()) <= MOST_DOCUMENTS or self.query.periods else []
+
+    def _is_meant(self, index: DocumentIndex, spelled_out: list[DocumentIndex]) -> bool:
+        """It is named on purpose, and does not just have one of the question's words in its title."""
+        subject = subject_terms(index)
+        is_whole = bool(subject) and subject <= set(self.terms)
+        return is_whole or index in spelled_out or bool(self.identities[index] & self.query.name_terms)
+
+    def _with_the_names(self) -> list[DocumentIndex]:
+        """Those that speak of whom the question speaks of."""
+        candidates = self.indexes
+        for term in sorted(filter(self.holders.__getitem__, self.query.name_terms), key=lambda t: (self.holders[t], t)):
+            most = max((self.counts[index][term] for index in candidates), default=0)
+            candidates = [index for index in candidates if self.counts[index][term] >= most / 10]
+        return candidates
+
+    def _by_meaning(self, groups: Groups) -> Groups:
+        """Those with a passage that is nearer than any in the documents that the words chose."""
+        chosen, candidates = {index for group in groups for index in group}, set(self._with_the_names())
+        nearer = [index for index in takewhile(lambda i: i not in chosen, self.nearest) if index in candidates]
+        return [[index] for index in nearer[:_BY_MEANING]]
+
+    def _by_words(self) -> Groups:
+        candidates = self._with_the_names()
+        floor = _NEARLY_AS_GOOD * max((self.fit[index] for index in candidates), default=0)
+        groups: dict[frozenset[str], list[DocumentIndex]] = {}
+        for index in candidates:
+            groups.setdefault(subject_terms(index), []).append(index)
+        # The periods of one series stay together, so that one without the word shows as a gap.
+        kept = (
+            group
+            if all(index.metadata.covers for index in group) and (len(group) <= MOST_DOCUMENTS or self.query.periods)
+            else [index for index in group if self.fit[index] >= floor]
+            for group in groups.values()
+            if any(self.fit[index] >= floor for index in group)
+        )
+        return list(kept)
+
+
+def _by_period(query: Query, indexes: list[DocumentIndex]) -> list[Target]:
+    dated = sorted((index for index in indexes if index.metadata.covers), key=lambda index: _order(Target(index)))
+    periods: Sequence[Period | None] = query.periods or [None]
+    undated = [Target(index, period) for index in indexes if not index.metadata.covers for period in periods]
+    # "The latest report compared with earlier ones" names one period but is about all of them.
+    is_open = len(query.periods) == 1 and (query.looks_back or (query.over_time and query.periods[0].back == 0))
+    if not dated or not query.periods or (is_open and len(dated) > 1 and query.periods[0] != _year_of(query)):
+        return [Target(index) for index in dated] + undated
+    newest = dated[-1].metadata
+    targets: list[Target] = []
+    for asked in query.periods:
+        period = asked.placed(newest.year_end, newest.covers)
+        own = [index for index in dated if _is_own(period, index.metadata)]
+        if period.end is None and own:  # a bare year, or "each quarter of" one
+            annual = [index for index in own if (index.metadata.covers or period).months == 12 and period.months != 3]
+            targets += [Target(index, period if annual or not period.year else None) for index in annual or own]
+            continue
+        holding = [
+            index for index in dated if any(_ends_with(period, p, index.metadata) for p in index.metadata.columns)
+        ]
+        later = [index for index in dated if _order(Target(index)) >= period.order]
+        holding = [index for index in holding if index in later] or holding
+        targets += [Target(index, period) for index in own or holding[:1] or later[:1] or dated[-1:]]
+    return sorted(dict.fromkeys(targets), key=_order) + undated
+
+
+def _year_of(query: Query) -> Period:
+    return Period(query.periods[0].year or 1, months=query.periods[0].months)
+
+
+def _order(target: Target) -> tuple[int, int, int]:
+    return (target.period or target.index.metadata.covers or Period()).order
+
+
+def _is_own(period: Period, metadata: DocumentMetadata) -> bool:
+    covers = metadata.covers or Period()
+    if period.end is None and covers.end is not None and period.year:
+        return period.year == (covers.end + 12 - metadata.year_end) // 12
+    asked, own = (Period(p.year, p.month, p.day) for p in (period, covers))
+    return agree(asked, own, metadata.year_end)
+
+
+def _ends_with(period: Period, column: Period, metadata: DocumentMetadata) -> bool:
+    if period.end is not None and column.end is None and column.quarter is None:
+        return period.months == 12 and agree(period, column, metadata.year_end)
+    return agree(period, column, metadata.year_end)
