@@ -1,0 +1,1 @@
+"""The shared store: collections of documents in PostgreSQL with pgvector."""

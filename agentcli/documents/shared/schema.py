@@ -1,0 +1,108 @@
+"""The store's tables: making them, and checking that they are the ones that this version and embedder can use."""
+
+from agentcli.documents.shared.connection import SCHEMA, Store, StoreError
+from agentcli.models.embeddings import Embedder
+from agentcli.models.encoders import EMBEDDER
+
+VERSION = 1  # raise it whenever a table, or what a column holds, changes
+_OLDEST_PGVECTOR = (0, 8)
+_MOST_DIMENSIONS = 4000  # that HNSW can index
+# All that grows has `document` first in its key, and is joined on nothing else, so Citus can distribute it by that.
+_TABLES = """
+CREATE TABLE about (version integer NOT NULL, embedder text NOT NULL, dimensions integer NOT NULL);
+CREATE TABLE collections (name text PRIMARY KEY, documents bigint NOT NULL, revision bigint NOT NULL);
+CREATE TABLE documents (
+    document uuid PRIMARY KEY, collection text NOT NULL, name text COLLATE "C" NOT NULL, digest text NOT NULL,
+    reader integer NOT NULL, loader text, awaits_ocr boolean NOT NULL, passage_chars integer NOT NULL,
+    pages integer NOT NULL, passages integer NOT NULL,
+    stamp text NOT NULL, metadata text NOT NULL, vocabulary bytea NOT NULL, content bytea NOT NULL, plain text NOT NULL
+);
+CREATE INDEX ON documents (collection, name);
+CREATE INDEX ON documents (digest);
+CREATE TABLE words (
+    document uuid REFERENCES documents ON DELETE CASCADE, part integer, covers integer NOT NULL,
+    lexemes tsvector NOT NULL, PRIMARY KEY (document, part)
+);
+CREATE INDEX ON words USING gin (lexemes) WITH (fastupdate = off);
+CREATE TABLE passages (
+    document uuid REFERENCES documents ON DELETE CASCADE, passage bigint, collection text NOT NULL,
+    embedding halfvec({dimensions}) NOT NULL, PRIMARY KEY (document, passage)
+);
+CREATE INDEX ON passages (collection);
+CREATE INDEX ON passages USING hnsw (embedding halfvec_ip_ops);
+CREATE TABLE problems (
+    document uuid PRIMARY KEY, collection text NOT NULL, name text COLLATE "C" NOT NULL, skipped boolean NOT NULL,
+    reason text NOT NULL
+);
+CREATE INDEX ON problems (collection, skipped, name);
+"""
+
+
+def check(store: Store, embedder: Embedder) -> int:
+    """Raises unless the store can be used with this embedder. Gives the size of its vectors."""
+    if not _exists(store):
+        _check_extension(store)
+        raise StoreError(f"{store.label} has no collections yet: fill one with `agentcli index --into NAME -d FOLDER`")
+    ((version,),) = store.rows(f"SELECT version FROM {SCHEMA}.about")
+    if version != VERSION:
+        advice = "upgrade agentcli" if version > VERSION else "index the documents into a new database"
+        raise StoreError(f"{store.label} has schema version {version}, and this agentcli needs {VERSION}: {advice}")
+    ((model, dimensions),) = store.rows("SELECT embedder, dimensions FROM about")
+    if model != embedder.model:
+        raise StoreError(
+            f"{store.label} was indexed with the embedder {model}, and this run has {embedder.model}: "
+            f"set `embeddings: {'local' if model == EMBEDDER else model}` in the config, or use another database"
+        )
+    return int(dimensions)
+
+
+def check_size(store: Store, embedder: Embedder, stored: int, given: int) -> None:
+    if stored != given:
+        raise StoreError(
+            f"{store.label} has vectors of {stored} dimensions, and the embedder {embedder.model} now gives {given}: "
+            "set `embeddings` as it was for indexing"
+        )
+
+
+def create(store: Store, embedder: Embedder) -> None:
+    """Makes the tables unless they are there. Of several machines that start at once, one does."""
+    if _exists(store):
+        return
+    dimensions = embedder.question("size").shape[1]
+    if dimensions > _MOST_DIMENSIONS:
+        raise StoreError(f"{embedder.model} gives {dimensions} dimensions, and pgvector indexes {_MOST_DIMENSIONS}")
+    with store.transaction():
+        store.rows("SELECT pg_advisory_xact_lock(hashtext(%s))", (SCHEMA,))
+        if _exists(store):
+            return
+        if not _check_extension(store):
+            try:
+                store.rows("CREATE EXTENSION vector SCHEMA public")
+            except StoreError as error:
+                raise StoreError(
+                    f"{store.label} lacks the pgvector extension, and this account cannot add it: "
+                    "have a superuser run CREATE EXTENSION vector in that database"
+                ) from error
+        if not store.rows("SELECT 1 FROM pg_namespace WHERE nspname = %s", (SCHEMA,)):
+            store.rows(f"CREATE SCHEMA {SCHEMA}")
+        store.rows(_TABLES.format(dimensions=dimensions))
+        store.rows("INSERT INTO about VALUES (%s, %s, %s)", (VERSION, embedder.model, dimensions))
+
+
+def _exists(store: Store) -> bool:
+    return bool(store.rows("SELECT 1 FROM pg_tables WHERE schemaname = %s AND tablename = 'about'", (SCHEMA,)))
+
+
+def _check_extension(store: Store) -> bool:
+    """Raises if the server has no pgvector that is new enough. Says whether this database has it already."""
+    found = store.rows("SELECT installed_version, default_version FROM pg_available_extensions WHERE name = 'vector'")
+    needed = ".".join(map(str, _OLDEST_PGVECTOR))
+    if not found:
+        raise StoreError(f"{store.label} lacks the pgvector extension: install {needed} or newer on that server")
+    installed, default = found[0]
+    version = installed or default
+    if tuple(map(int, version.split(".")[:2])) < _OLDEST_PGVECTOR:
+        raise StoreError(
+            f"{store.label} has pgvector {version}: install {needed} or newer, and run ALTER EXTENSION vector UPDATE"
+        )
+    return bool(installed)
