@@ -1,0 +1,184 @@
+"""A collection, for someone who reads it. The database finds the documents, and only those are fetched."""
+
+import threading
+from collections import Counter, deque
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+from weakref import WeakValueDictionary
+
+from agentcli.config.settings import nearest
+from agentcli.documents.index import DocumentIndex, Indexer
+from agentcli.documents.selection import MOST_DOCUMENTS, OFTEN, Shortlist
+from agentcli.documents.shared import schema
+from agentcli.documents.shared.columns import document_key, plain, storable, vector_text
+from agentcli.documents.shared.connection import Store
+from agentcli.documents.shared.index import CARD, StoredIndex
+from agentcli.documents.shared.words import WordSearch
+from agentcli.errors import UsageError
+from agentcli.question.query import Query
+
+_FEW = 48
+"""A collection of no more documents is its own shortlist."""
+_PAGE = 100
+_NEAREST_PASSAGES = 60
+_KEPT_IN_MEMORY = 2 * MOST_DOCUMENTS
+_NAMED = 3
+
+
+class StoredCollection:
+    def __init__(self, store: Store, name: str, indexer: Indexer, prefix: str = "") -> None:
+        """`prefix` goes before each document's name, to tell it from those of other sources."""
+        self.store, self.name, self.indexer, self.prefix = store, name, indexer, prefix
+        self.root = Path(f"{name}:")
+        """What stands for the folder in a document's path."""
+        self._dimensions = schema.check(store, indexer.embedder)
+        self._lock = threading.Lock()
+        self._in_use: WeakValueDictionary[UUID, StoredIndex] = WeakValueDictionary()
+        self._loaded: deque[StoredIndex] = deque()
+        if not len(self):
+            names = [other for (other,) in store.rows("SELECT name FROM collections WHERE documents > 0 ORDER BY name")]
+            advice = nearest(name, names) if names else f"fill it with `agentcli index --into {name} -d FOLDER`"
+            raise UsageError(f"{store.label} has no collection '{name}': {advice}")
+
+    def __len__(self) -> int:
+        return self._tally("documents")
+
+    def __iter__(self) -> Iterator[DocumentIndex]:
+        return self._walk("true")
+
+    def __getitem__(self, part: slice) -> list[StoredIndex]:
+        count = max(part.stop - part.start, 0)
+        return self._cards("collection = %s ORDER BY name OFFSET %s LIMIT %s", self.name, part.start, count)
+
+    def revision(self) -> int:
+        """It goes up with every change."""
+        return self._tally("revision")
+
+    def shortlist(self, query: Query) -> Shortlist:
+        size, cosines = len(self), self._nearest(query.core.text)
+        if size <= _FEW:
+            indexes = self[0:_FEW]
+            return Shortlist(indexes, {index: cosines[index.key] for index in indexes if index.key in cosines})
+        words = WordSearch(self.store, self.name, size)
+        lists = [*words.likely(query), list(cosines)[:MOST_DOCUMENTS]]
+        found = {index.key: index for index in self._with_keys(key for keys in lists for key in keys)}
+        series = words.series_of((found[keys[0]] for keys in lists if keys and keys[0] in found), query)
+        found |= {index.key: index for index in self._with_keys(set(series) - found.keys())}
+        terms = list(dict.fromkeys(query.all_terms))
+        counts = [pair for i in found.values() for pair in zip(terms, i.record.vocabulary.counts(terms), strict=True)]
+        return Shortlist(
+            sorted(found.values(), key=lambda index: index.name),
+            {found[key]: cosine for key, cosine in cosines.items() if key in found},
+            max(size - len(found), 0),
+            words.holders(terms) - Counter(term for term, count in counts if count),
+            words.users(terms) - Counter(term for term, count in counts if count >= OFTEN),
+        )
+
+    def holds(self, terms: Sequence[str]) -> set[str]:
+        return set(+WordSearch(self.store, self.name, len(self)).holders(terms))
+
+    def named(self, names: Collection[str]) -> list[StoredIndex]:
+        own = (name.removeprefix(self.prefix) for name in names if name.startswith(self.prefix))
+        return self._with_keys(document_key(self.name, name) for name in own)
+
+    def named_loosely(self, name: str) -> list[StoredIndex]:
+        """The first few whose name is this one but for its letter case, its folder or its extension."""
+        wanted = storable(name).removeprefix(self.prefix).replace("\\", "/")
+        return self._cards(
+            "collection = %s AND (strpos(lower('/' || name || '//'), lower(%s)) > 0 "
+            "OR strpos(lower('/' || name), lower(%s)) > 0) ORDER BY name LIMIT %s",
+            self.name, f"/{wanted}//", f"/{wanted}.", MOST_DOCUMENTS,
+        )  # fmt: skip
+
+    def containing(self, phrase: str) -> Iterator[DocumentIndex]:
+        return self._walk("strpos(plain, %s) > 0", plain(phrase))
+
+    def relatives(self, index: DocumentIndex) -> list[StoredIndex]:
+        """Those that are named like it, or have a passage like its first."""
+        size = len(self)
+        if size <= _FEW:
+            return self[0:_FEW]
+        alike = list(self._nearest(index.content.meanings[0]))[:MOST_DOCUMENTS]
+        return self._with_keys([*WordSearch(self.store, self.name, size).named_like(index), *alike])
+
+    def digest_of(self, path: Path) -> str | None:
+        found = self._with_keys([document_key(self.name, path.relative_to(self.root).as_posix())])
+        return found[0].record.digest if found else None
+
+    def skipped(self) -> list[tuple[str, str]]:
+        """Each file that could not be indexed, and why."""
+        rows = self.store.rows(
+            "SELECT name, reason FROM problems WHERE collection = %s AND skipped ORDER BY name", (self.name,)
+        )
+        return [(self.prefix + name, reason) for name, reason in rows]
+
+    def warnings(self) -> list[str]:
+        """What those who indexed it were told is missing."""
+        said = []
+        for skipped, what in ((True, "skipped"), (False, "read only in part")):
+            rows = self.store.rows(
+                "SELECT name, count(*) OVER () FROM problems WHERE collection = %s AND skipped = %s "
+                "ORDER BY name LIMIT %s",
+                (self.name, skipped, _NAMED),
+            )
+            if rows:
+                count = rows[0][1]
+                names = ", ".join(name for name, _ in rows) + (", …" if count > _NAMED else "")
+                said.append(f"In {self.name}, {count:,} {'file was' if count == 1 else 'files were'} {what} ({names})")
+        return said
+
+    def vector_of(self, question: str) -> str:
+        vector = self.indexer.embedder.question(question)[0]
+        schema.check_size(self.store, self.indexer.embedder, self._dimensions, len(vector))
+        return vector_text(vector)
+
+    def note_loaded(self, index: StoredIndex) -> None:
+        """However long a run goes on, only the documents that were read last stay in memory."""
+        with self._lock:
+            if index in self._loaded:
+                self._loaded.remove(index)
+            self._loaded.append(index)
+            if len(self._loaded) > _KEPT_IN_MEMORY:
+                self._loaded.popleft().release()
+
+    def _nearest(self, text: str) -> dict[UUID, float]:
+        """The documents of the nearest passages, each with its best cosine, best first."""
+        rows = self.store.rows(
+            "SELECT document, embedding <#> %s::halfvec AS distance FROM passages WHERE collection = %s "
+            "ORDER BY distance LIMIT %s",
+            (self.vector_of(text), self.name, _NEAREST_PASSAGES),
+        )
+        cosines: dict[UUID, float] = {}
+        for key, distance in sorted(rows, key=lambda row: (row[1], row[0])):
+            cosines.setdefault(key, -distance)
+        return cosines
+
+    def _tally(self, column: str) -> int:
+        rows = self.store.rows(f"SELECT {column} FROM collections WHERE name = %s", (self.name,))
+        return int(rows[0][0]) if rows else 0
+
+    def _walk(self, condition: str, *values: Any) -> Iterator[StoredIndex]:
+        last = ""
+        while page := self._cards(
+            f"collection = %s AND name > %s AND {condition} ORDER BY name LIMIT {_PAGE}", self.name, last, *values
+        ):
+            yield from page
+            if len(page) < _PAGE:
+                return
+            last = page[-1].stored_name
+
+    def _with_keys(self, keys: Iterable[UUID]) -> list[StoredIndex]:
+        wanted = list(set(keys))
+        return self._cards("document = ANY(%s) ORDER BY name", wanted) if wanted else []
+
+    def _cards(self, condition: str, *values: Any) -> list[StoredIndex]:
+        """A document is the same object for as long as anything refers to it."""
+        indexes = []
+        for card in self.store.rows(f"SELECT {CARD} FROM documents WHERE {condition}", values):
+            with self._lock:
+                index = self._in_use[card[0]] = self._in_use.get(card[0]) or StoredIndex(self, card)
+            index.update(card)
+            indexes.append(index)
+        return indexes

@@ -1,0 +1,73 @@
+"""A document in the store. Its text is fetched when it is read, and its vectors stay in the database."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from agentcli.documents.formats import DocumentFile
+from agentcli.documents.index import Content, DocumentIndex
+from agentcli.documents.metadata import DocumentMetadata
+from agentcli.documents.shared.columns import passage_key, unpacked
+from agentcli.documents.store import Record, Vocabulary
+from agentcli.errors import DocumentError
+from agentcli.trace.codec import from_json
+
+if TYPE_CHECKING:
+    from agentcli.documents.shared.collection import StoredCollection
+
+CARD = "document, name, stamp, digest, metadata, vocabulary"
+"""The columns that say enough of a document to choose it or pass it over."""
+
+
+class StoredIndex(DocumentIndex):
+    def __init__(self, collection: "StoredCollection", card: Any) -> None:
+        self.key, self.stored_name, *record = card
+        super().__init__(
+            DocumentFile(collection.root / self.stored_name), collection.prefix + self.stored_name, collection.indexer
+        )
+        self.collection, self.record = collection, _record(*record)
+
+    def update(self, card: Any) -> bool:
+        """Take up this card if it is another version's, and say whether it was."""
+        with self._lock:
+            if card[2] == self.record.stamp:
+                return False
+            self.record, self._card, self._content = _record(*card[2:]), None, None
+            return True
+
+    def refresh(self) -> bool:
+        return self._row("stamp")[0] != self.record.stamp and self.update(self._row(CARD))
+
+    @property
+    def unembedded(self) -> int:
+        return 0
+
+    def nearest(self, question: str) -> dict[int, float]:
+        meanings = self.content.meanings
+        stored = dict(
+            self.collection.store.rows(
+                "SELECT passage, -(embedding <#> %s::halfvec) FROM passages WHERE document = %s",
+                (self.collection.vector_of(question), self.key),
+            )
+        )
+        cosines = {number: stored[key] for number, key in enumerate(map(passage_key, meanings)) if key in stored}
+        # It was replaced a moment ago, or was indexed by a version of agentcli that cut its passages otherwise.
+        if missing := [number for number in range(len(meanings)) if number not in cosines]:
+            cosines |= self.cosines(question, missing)
+        return dict(sorted(cosines.items(), key=lambda item: -item[1]))
+
+    def _load(self) -> Content:
+        self.indexer.activity(f"Reading {self.name}")
+        *card, size, data = self._row(f"{CARD}, passage_chars, content")
+        self.update(card)
+        self.collection.note_loaded(self)
+        return Content(unpacked(data), size)
+
+    def _row(self, columns: str) -> Any:
+        rows = self.collection.store.rows(f"SELECT {columns} FROM documents WHERE document = %s", (self.key,))
+        if not rows:
+            raise DocumentError(f"{self.stored_name} has been removed from the collection {self.collection.name}")
+        return rows[0]
+
+
+def _record(stamp: str, digest: str, metadata: str, vocabulary: bytes) -> Record:
+    return Record(stamp, digest, from_json(DocumentMetadata, json.loads(metadata)), Vocabulary(vocabulary))
