@@ -1,22 +1,65 @@
 """The command that indexes documents ahead of any question."""
 
-from agentcli.cli.inspecting import opened
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
 from agentcli.cli.options import Shared, print_json
+from agentcli.errors import UsageError
+from agentcli.secrets import masked
+
+if TYPE_CHECKING:
+    from agentcli.documents.shared.filling import Outcome
 
 
-def index(shared: Shared) -> None:
+def index(
+    shared: Shared,
+    into: Annotated[
+        str | None,
+        typer.Option("--into", metavar="COLLECTION", help="Put them into this collection in the config's store."),
+    ] = None,
+    prune: Annotated[bool, typer.Option("--prune", help="Remove the collection's other documents.")] = False,
+) -> None:
     """Build the documents' indexes now."""
     from agentcli.render.safe import console, plain
+    from agentcli.render.view import RunView
+    from agentcli.tools.context import Resources
+    from agentcli.tools.documents.indexing import index_into, index_locally
 
-    rows = []
-    with opened(shared, only_documents=True) as (toolbox, _):
-        for document in toolbox.resources.library.indexes:
-            passages = document.vectors.ntotal
-            state = "read" if document.file.path in toolbox.resources.indexer.read else "cached"
-            rows.append({"doc": document.name, "pages": document.metadata.pages, "passages": passages, "state": state})
-            document.release()
+    if prune and into is None:
+        raise UsageError("--prune removes documents from a collection: name it with --into")
+    view, out = RunView(console(stderr=True), None, shared.quiet), console()
+    resources = Resources(shared.load(), activity=view.activity)
+    done = []
+    try:
+        for outcome in index_locally(resources) if into is None else index_into(into, resources, prune):
+            done.append(outcome)
+            view.activity("")
+            while resources.warnings:
+                view.line("Warning", resources.warnings.pop(0))
+            if outcome.state == "skipped":
+                view.line("Warning", f"Skipped: {outcome.note}")
+            elif outcome.note and outcome.state != "duplicate":
+                view.line("Warning", outcome.note)
+            if not shared.json and not shared.quiet and outcome.state not in ("unchanged", "skipped"):
+                out.print(plain(_line(outcome)), soft_wrap=True)
+    finally:
+        view.activity("")
+    states = Counter(outcome.state for outcome in done)
     if shared.json:
-        print_json(rows)
-    elif not shared.quiet:
-        lines = [f"{row['doc']}: {row['pages']} pages, {row['passages']} passages ({row['state']})" for row in rows]
-        console().print(plain("\n".join(lines) or "There are no documents to index."), soft_wrap=True)
+        print_json(masked([{k: v for k, v in vars(outcome).items() if v != ""} for outcome in done]))
+    elif into is not None and not shared.quiet:
+        out.print(plain(f"{into}: {', '.join(f'{count:,} {state}' for state, count in states.items())}"))
+    elif not done and not shared.quiet:
+        out.print("There are no documents to index.")
+    if states.keys() == {"skipped"}:
+        raise typer.Exit(1)
+
+
+def _line(outcome: "Outcome") -> str:
+    if outcome.state == "removed":
+        return f"{outcome.doc}: removed"
+    if outcome.state == "duplicate":
+        return f"{outcome.doc}: not added, as {outcome.note}"
+    return f"{outcome.doc}: {outcome.pages} pages, {outcome.passages} passages ({outcome.state})"

@@ -1,0 +1,72 @@
+"""Indexes the documents of a config ahead of any question: into the cache, or into a collection in the store."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from unicodedata import normalize
+
+from agentcli.config.settings import checked
+from agentcli.documents.local import LocalIndex
+from agentcli.documents.shared.columns import collection_name, storable
+from agentcli.documents.shared.connection import Store
+from agentcli.documents.shared.filling import Filling, Outcome
+from agentcli.errors import UsageError
+from agentcli.tools.context import Resources
+from agentcli.tools.documents.loading import DocumentSettings, Found, find_documents
+from agentcli.tools.registry import build_entry
+
+_FILES = ("document", "documents")
+
+
+def index_locally(resources: Resources) -> Iterator[Outcome]:
+    for entry in resources.config.tools:
+        if entry.kind in _FILES:
+            build_entry(entry, resources)
+    read = set(resources.indexer.read)
+    for index in resources.library.indexes:
+        assert isinstance(index, LocalIndex)
+        passages = index.vectors.ntotal
+        yield Outcome(index.name, "read" if index.file.path in read else "cached", index.metadata.pages, passages)
+        index.release()
+
+
+def index_into(collection: str, resources: Resources, prune: bool) -> Iterator[Outcome]:
+    try:
+        collection = collection_name(collection)
+    except ValueError as error:
+        raise UsageError(f"--into: {error}") from error
+    found = [
+        find_documents(checked(DocumentSettings, entry.values, entry.file, entry.place), entry.folder)
+        for entry in resources.config.tools
+        if entry.kind in _FILES
+    ]
+    if not found:
+        raise UsageError(f"There are no documents to put into {collection}: name some with -d")
+    resources.warnings += [item.warning for item in found if item.warning]
+    names = _names(found)
+    files = {names[file.path]: file for item in found for file in item.files}
+    left_out = {names[path]: why for item in found for path, why in item.left_out.items() if names[path] not in files}
+    with closing(Store(resources.config.store, writes=True)) as store:
+        yield from Filling(store, collection, resources.indexer).run(files, left_out, prune)
+
+
+def _names(found: list[Found]) -> dict[Path, str]:
+    """Each file's path below the folder that was named, which is the same on every machine.
+
+    Where two would have one name, they get as many of the folders above as tell them apart.
+    """
+    depths: dict[Path, int] = {}
+    for item in found:
+        for path in (*(file.path for file in item.files), *item.left_out):
+            depths.setdefault(path, max(len(path.parts) - len(item.root.parts), 1))
+    while True:
+        names = {path: storable(normalize("NFC", "/".join(path.parts[-depth:]))) for path, depth in depths.items()}
+        counts = Counter(names.values())
+        alike = [path for path, name in names.items() if counts[name] > 1]
+        if not alike:
+            return names
+        for path in alike:
+            depths[path] += 1
+            if depths[path] > max(len(other.parts) for other in alike):
+                raise UsageError(f"Two files would both be called {names[path]} in the collection: rename one")
