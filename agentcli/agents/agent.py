@@ -25,7 +25,6 @@ from agentcli.errors import AgentError, UsageError
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.models.chat import Model
 from agentcli.secrets import MASK, masked
-from agentcli.storage import digest
 from agentcli.tools.context import Resources
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Action, Documents, Header, Listener, Note, Observation, ToolInput
@@ -240,9 +239,10 @@ class Agent(Runner, AgentRunnable):
             path: value for task in self.tasks for event in task.all(Documents) for path, value in event.digests.items()
         }
         for path, before in read.items():
-            if not Path(path).is_file():
+            now = self.toolbox.resources.library.digest_of(path)
+            if now is None:
                 self.session.warn(f"{path} has been deleted since this run read it.")
-            elif digest(Path(path)) != before:
+            elif now != before:
                 self.session.warn(f"{path} has changed since this run read it. Earlier steps show the old text.")
         for path in self.session.added_documents:
             if MASK in path:  # it would be read as a glob, and match other files

@@ -98,7 +98,9 @@ def _tool(config: Config, entry: ToolEntry) -> Iterator[Finding]:
             toolbox.resources.library.indexes,
         )
         yield from (Finding(kind, "warning", warning) for warning in toolbox.resources.warnings)
-        if indexes:
+        if entry.kind == "collection":
+            yield Finding(kind, "ok", f"{entry.values['name']}: {len(indexes):,} documents in the store")
+        elif indexes:
             yield Finding(
                 kind,
                 "ok",

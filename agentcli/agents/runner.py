@@ -189,7 +189,7 @@ class Runner:
 
     def _note_documents(self, task: Task, names: Sequence[str]) -> None:
         known = {path for event in task.all(Documents) for path in event.digests}
-        read = {str(i.file.path): i.record.digest for i in self.toolbox.resources.library.indexes if i.name in names}
+        read = {str(i.file.path): i.record.digest for i in self.toolbox.resources.library.named(names)}
         if read.keys() - known:
             self.session.emit(Documents(read))
 

@@ -11,6 +11,7 @@ from agentcli.tools.context import Resources
 TOOL_TYPES = {
     "document": "agentcli.tools.documents.build",
     "documents": "agentcli.tools.documents.build",
+    "collection": "agentcli.tools.documents.collection",
     "wikipedia": "agentcli.tools.wikipedia.tool",
     "calculator": "agentcli.tools.calculator",
     "sql": "agentcli.tools.sql.build",

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -16,6 +17,7 @@ from agentcli.text.words import mentions, words
 from agentcli.tools.base import QueryArguments, Tool
 from agentcli.tools.context import Resources, ToolContext
 from agentcli.tools.documents.build import across_documents
+from agentcli.tools.documents.collection import CollectionTool
 from agentcli.tools.documents.document import DocumentTool
 from agentcli.tools.ranking import rank_tools
 from agentcli.tools.registry import build_entry
@@ -89,10 +91,13 @@ class Toolbox:
         others = [tool for tool in self.tools if not isinstance(tool, DocumentTool) and tool.kind not in _ALWAYS]
         if len(others) > _RETRIEVED:
             others = [fit.tool for fit in rank_tools(question, others, self.resources)[:_RETRIEVED]]
-        return [*documents, *others]
+        return list({tool.name: tool for tool in (*documents, *others)}.values())
 
     def tool_for(self, index: DocumentIndex) -> Tool:
-        return next(tool for tool in self.tools if isinstance(tool, DocumentTool) and tool.index is index)
+        """The document's own tool, or its collection's."""
+        own = (tool for tool in self.tools if isinstance(tool, DocumentTool) and tool.index is index)
+        shared = (tool for tool in self.tools if isinstance(tool, CollectionTool) and tool.reads(index))
+        return next(chain(own, shared))
 
     def of_kind(self, kind: str) -> Tool | None:
         return next((tool for tool in self.tools if tool.kind == kind), None)

@@ -66,7 +66,8 @@ def postgresql():
     """Yields the superuser's URL, a function that runs a statement as it, and the server's folder."""
     import psycopg
 
-    tools = Path(program("initdb", *Path("/usr/lib/postgresql").glob("*/bin"))).parent
+    named = [os.environ["POSTGRES_BIN"]] if "POSTGRES_BIN" in os.environ else []
+    tools = Path(program("initdb", *named, *Path("/usr/lib/postgresql").glob("*/bin"))).parent
     with scratch("nobody") as (folder, port, who):
         (folder / "password").write_text(PASSWORD)
         quietly(

@@ -135,7 +135,10 @@ class Docstore(ZeroShot):
         if action.tool.lower() in ("search", "lookup") and not context.toolbox.find(action.tool):
             action = replace(action, tool="", input=f"{action.tool.capitalize()}[{action.input}]")
         stores = [
-            tool for kind in ("wikipedia", "compare", "document", "sql") for tool in context.tools if tool.kind == kind
+            tool
+            for kind in ("wikipedia", "compare", "collection", "document", "sql")
+            for tool in context.tools
+            if tool.kind == kind
         ]
         if action.tool or not stores:
             return replace(action, tool=action.tool or "wikipedia")

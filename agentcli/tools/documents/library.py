@@ -22,6 +22,7 @@ DESCRIPTION = (
     "All the documents. With no input it lists them. `query` searches them, `find` gives each file's occurrences "
     "of an exact phrase, and `each` asks one question of every file."
 )
+_LISTED = 400
 _TOKENS_FOR_A_FILE = 150
 
 
@@ -57,28 +58,33 @@ class LibraryTool(Tool):
 
     def _list(self, start: int, context: ToolContext) -> ToolResult:
         library = self.resources.library
-        lines = [f"{index.name}: {index.metadata.description}" for index in library.indexes]
-        lines += [f"{skipped.doc}: skipped. {skipped.reason}" for skipped in library.skipped]
-        end = start + reading.count_within(lines[start:], context.observation_tokens)
-        listing = "\n".join([f"There are {len(library.indexes)} documents.", *lines[start:end]])
+        count, skipped = len(library.indexes), library.skipped
+        lines = [f"{index.name}: {index.metadata.description}" for index in library.indexes[start : start + _LISTED]]
+        if start + _LISTED >= count:
+            lines += [f"{item.doc}: skipped. {item.reason}" for item in skipped[max(start - count, 0) :]]
+        shown = lines[: reading.count_within(lines, context.observation_tokens)]
+        listing, end = "\n".join([f"There are {count} documents.", *shown]), start + len(shown)
         return ToolResult(
-            evidence=(Evidence("tool", self.name, listing),), more={"start": end} if end < len(lines) else None
+            evidence=(Evidence("tool", self.name, listing),),
+            more={"start": end} if end < count + len(skipped) else None,
         )
 
     def _find(self, arguments: LibraryArguments, context: ToolContext) -> ToolResult:
         library = self.resources.library
-        indexes, gone = fresh(library, library.indexes)
-        found = {}
-        for index in indexes:
+        found, gone = {}, []
+        for index in library.may_contain(arguments.find):
             context.activity(f"Reading {index.name}")
             with library.passing(index):
-                if occurrences := reading.occurrences(index, arguments.find):
+                readable, lost = fresh(library, [index])
+                gone += lost
+                if readable and (occurrences := reading.occurrences(index, arguments.find)):
                     found[index.name] = occurrences
         every = [item for occurrences in found.values() for item in occurrences]
         result = reading.part_of(every, context.observation_tokens, arguments.start)
         counts = [f"{name}: {len(occurrences)}" for name, occurrences in found.items()]
         tally = [f'"{arguments.find}" occurs {len(every)} times, in {len(found)} files.', some_of(counts)]
-        summary = Evidence("tool", self.name, "\n".join([self._files_read(len(indexes), gone), *tally]).strip())
+        read = self._files_read(len(library.indexes) - len(gone), gone)
+        summary = Evidence("tool", self.name, "\n".join([read, *tally]).strip())
         return replace(result, status="ok", evidence=(summary, *result.evidence), consulted=tuple(found))
 
     def _each(self, arguments: LibraryArguments, context: ToolContext) -> ToolResult:

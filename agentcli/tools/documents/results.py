@@ -1,6 +1,7 @@
 """What the document tools share: how much a result may hold, and how it says where to go on from."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 
 from agentcli.analysis.answers import Budget
@@ -31,7 +32,7 @@ def with_the_way_on(result: ToolResult, arguments: Arguments) -> ToolResult:
     return replace(result, more=more, notes=(*result.notes, note))
 
 
-def fresh(library: Library, indexes: list[DocumentIndex]) -> tuple[list[DocumentIndex], list[Skipped]]:
+def fresh(library: Library, indexes: Sequence[DocumentIndex]) -> tuple[list[DocumentIndex], list[Skipped]]:
     """The documents as they are now, and those that can no longer be read."""
     readable, gone = [], []
     for index in indexes:
@@ -50,15 +51,19 @@ def targets_for(library: Library, query: Query) -> tuple[list[Target], list[str]
     targets = [target for target in selection.targets if target.index.name not in lost]
     notes = [f"{skipped.doc} was not read: {skipped.reason}" for skipped in gone]
     if not targets:
-        raise DocumentError("\n".join(notes))
-    chosen = set(selection.indexes)
-    if others := [index.name for index in dict.fromkeys((*selection.ranked, *library.indexes)) if index not in chosen]:
+        raise DocumentError("\n".join(notes) or "No document matches")
+    chosen, count = set(selection.indexes), len(library.indexes)
+    if count > len(chosen):
+        some = dict.fromkeys((*selection.ranked, *library.indexes[: _NAMED + len(chosen)]))
+        others = some_of([index.name for index in some if index not in chosen], count - len(chosen))
         notes.append(
-            f"{len(chosen) - len(gone)} of {len(library.indexes)} files were read ({selection.reason}). "
-            f"Not read: {some_of(others)}. The library's `each` reads them all."
+            f"{len(chosen) - len(gone)} of {count} files were read ({selection.reason}). "
+            f"Not read: {others}. The library's `each` reads them all."
         )
     return targets, notes
 
 
-def some_of(names: list[str]) -> str:
-    return listed(names if len(names) <= _NAMED else [*names[:_NAMED], f"{len(names) - _NAMED} more"])
+def some_of(names: list[str], count: int | None = None) -> str:
+    """With a `count`, the names are only the first of that many."""
+    count = count or len(names)
+    return listed(names if count <= _NAMED else [*names[:_NAMED], f"{count - _NAMED} more"])
