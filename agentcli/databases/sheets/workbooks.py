@@ -123,9 +123,9 @@ def _run_text(run: Any) -> str:
 
 
 def _calculate(path: Path) -> Any:
-    import ironcalc
-
     try:
+        import ironcalc  # absent where it has no wheel
+
         model = ironcalc.load_from_xlsx(str(path), "en", "UTC", "en")
         model.evaluate()
     except Exception as error:
