@@ -16,7 +16,7 @@ from statistics import median
 import httpx2
 import pypdfium2
 
-from agentcli.models.embedded import gguf_for, serve
+from agentcli.models.embedded_chat import serve
 from agentcli.storage import cache_folder
 from benchmarks.common import arguments
 from tests.support.files import pdf
@@ -146,7 +146,7 @@ def long_pdf(given, scratch):
 
 
 def engine(given, scratch):
-    embedded = serve(gguf_for("local"), 4096)
+    embedded, _ = serve("local", 4096)
     prompt = " ".join(random.Random(time.time()).choices(["red", "hill", "boat", "slow", "five"], k=300))
     for name, url in (("embedded", embedded.url), ("llama-server", given.server)):
         if url:

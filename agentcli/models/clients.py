@@ -11,14 +11,12 @@ from pydantic import SecretStr
 
 from agentcli.config.settings import ModelSettings
 from agentcli.errors import UsageError, missing_extra
-from agentcli.models.embedded import gguf_for, serve
 from agentcli.models.endpoint import NO_KEY, Endpoint
 from agentcli.models.profile import LARGE_CONTEXT, ModelProfile, from_langchain
 from agentcli.secrets import redact
 from agentcli.text.sentences import squeeze
 
 RENAMED_BY_LANGCHAIN = ("max_tokens", "reasoning_effort")
-_EMBEDDED_TIMEOUT = 1800  # a processor can be silent for many minutes over a long prompt
 _EXTRAS = {"anthropic": "anthropic", "google_genai": "gemini"}
 
 
@@ -59,19 +57,15 @@ def body_arguments(settings: ModelSettings) -> dict[str, Any]:
 def _compatible(endpoint: Endpoint, settings: ModelSettings, context: int) -> BaseChatModel:
     from agentcli.models.compatible import CompatibleChat
 
-    url, key = endpoint.base_url, endpoint.key
-    options: dict[str, Any] = {"timeout": settings.timeout}
-    if endpoint.embedded:
-        import httpx2
-
-        server = serve(gguf_for(endpoint.model), context)
-        url, key = server.url, server.key
-        # A proxy named in the environment must not see the prompts of a local model.
-        options = {"timeout": _EMBEDDED_TIMEOUT, "http_client": httpx2.Client(trust_env=False), "openai_proxy": None}
-    options |= {"model": endpoint.model, "base_url": url, "api_key": SecretStr(key or NO_KEY)}
-    options |= {"max_retries": 0, "stream_usage": False}
     in_body = body_arguments(settings)
-    return CompatibleChat(**options | {name: value for name, value in settings.args.items() if name not in in_body})
+    options: dict[str, Any] = {"model": endpoint.model, "max_retries": 0, "stream_usage": False}
+    options |= {name: value for name, value in settings.args.items() if name not in in_body}
+    if endpoint.embedded:
+        from agentcli.models.embedded_chat import embedded_chat
+
+        return embedded_chat(endpoint.model, context, options)
+    server = {"base_url": endpoint.base_url, "api_key": SecretStr(endpoint.key or NO_KEY), "timeout": settings.timeout}
+    return CompatibleChat(**server | options)
 
 
 def _other_provider(endpoint: Endpoint, settings: ModelSettings, rejected: Collection[str]) -> BaseChatModel:

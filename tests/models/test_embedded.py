@@ -6,7 +6,8 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from agentcli.models.embedded import gguf_for, serve
+from agentcli.models.embedded import gguf_for
+from agentcli.models.embedded_chat import serve
 from agentcli.models.encoders import relevance
 from tests.support.files import Q3
 
@@ -45,7 +46,7 @@ def test_a_real_model_answers_from_a_document_without_any_outside_connection():
 
 
 def test_the_embedded_server_wants_its_key_and_has_no_web_page():
-    server = serve(gguf_for(SMALL), 512)
+    server, _ = serve(SMALL, 512)
     with httpx2.Client(trust_env=False) as client:
         assert client.post(f"{server.url}/chat/completions", json={"messages": []}).status_code == 401
         assert client.get(server.url.removesuffix("v1")).status_code != 200
