@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from agentcli.analysis.changes import report_changes, versions_in
+from agentcli.analysis.changes import report_changes
 from agentcli.analysis.excerpts import (
     convincing_sentence,
     excerpts_within_budget,
@@ -11,6 +11,7 @@ from agentcli.analysis.excerpts import (
     without_repeats,
 )
 from agentcli.analysis.figures import COLUMNS, GAP, FigureFinder, Figures, ends_before, table_rows
+from agentcli.analysis.versions import versions_in
 from agentcli.documents.library import Target
 from agentcli.documents.search import Hit, search
 from agentcli.evidence.model import Evidence, Table, ToolResult
@@ -92,6 +93,7 @@ def _by_code(targets: Sequence[Target], query: Query, budget: Budget) -> ToolRes
         table=Table(COLUMNS, tuple(rows), values) if is_series else None,
         notes=(*notes, *(note for report in changes for note in report.notes)),
         question=replace(question, leftover=leftover),
+        changes=tuple(revision for report in changes for revision in report.changes),
     )
 
 
@@ -102,7 +104,7 @@ def _changes(targets: Sequence[Target], question: ParsedQuestion, figures: Figur
         return []
     reports = []
     for measure in list(figures.unmatched) if question.measures else [""]:
-        if report := report_changes(versions, measure, brief=budget.excerpts, exactly=True):
+        if report := report_changes(versions, measure, brief=budget.excerpts, exactly=True, tokens=budget.tokens):
             reports.append(report)
             figures.unmatched = [other for other in figures.unmatched if other != measure]
     return reports

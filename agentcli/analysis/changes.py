@@ -1,92 +1,161 @@
-"""Reports what changed in a section between versions of a document."""
+"""Reports what changed between versions of a document: as many changes as fit, and a count of them all."""
 
-import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import pairwise
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
 
-from agentcli.documents.changes import Change, changes_between
+from agentcli.analysis.change_lists import as_change, as_evidence, as_lines, cost_of
+from agentcli.analysis.versions import STAGE_WORDS, is_order_known, series_period
+from agentcli.analysis.versions import versions_in as versions_in
+from agentcli.documents.changes import Edit, changes_between
+from agentcli.documents.changes.units import unnumbered
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.layout.blocks import LABELLED
 from agentcli.documents.library import subject_terms
-from agentcli.documents.model import Block, Passage
-from agentcli.documents.sections import find_section
-from agentcli.evidence.model import Evidence, ToolResult
-from agentcli.periods import Period
+from agentcli.documents.sections import Section, find_section
+from agentcli.errors import ToolError
+from agentcli.evidence.model import Evidence, Revision, ToolResult
 from agentcli.question.query import Query
-from agentcli.text.sentences import shorten
+from agentcli.text.sentences import listed
 from agentcli.text.words import split_identifier, terms
 
-MOST_CHANGES = 15
-_BRIEF = 240
-_SAME_DOCUMENT = 0.5
-_ABOUT_VERSIONS = frozenset(
-    terms("version draft old older newer different wording text everything overall section two")
-)
+_STATED_TOKENS = 3800
+_SKIMMED = 15
+_ABOUT_VERSIONS = frozenset(terms(f"different wording text everything overall section two {' '.join(STAGE_WORDS)}"))
 
 
-def versions_in(indexes: Sequence[DocumentIndex], like: DocumentIndex | None = None) -> list[DocumentIndex]:
-    """Those that are versions of one document, oldest first; nothing unless there are two."""
-    unique = list(dict.fromkeys(indexes))
-    model = like or unique[-1]
-    family = [
-        index
-        for index in unique
-        if index.record.vocabulary.overlap(model.record.vocabulary) >= _SAME_DOCUMENT
-        or (subject_terms(index) == subject_terms(model) and subject_terms(model))
-    ]
-    family = [
-        i
-        for i in family
-        if not (i.metadata.subject and model.metadata.subject) or subject_terms(i) & subject_terms(model)
-    ]
-    return sorted(family, key=_age) if len(family) > 1 else []
+@dataclass(frozen=True)
+class _Step:
+    """From one version to the next."""
+
+    old: DocumentIndex
+    new: DocumentIndex
+    edits: list[Edit]
+    summary: str
 
 
-def _age(index: DocumentIndex) -> tuple[object, ...]:
-    """By period; then by file name, with `v10` after `v9` and `old` before `new`."""
-    name = split_identifier(index.name.lower())
-    name = re.sub(r"\d+", lambda number: number.group().zfill(8), name)
-    return (index.metadata.covers or Period()).order, not re.search(r"\b(old|before|original|draft)\b", name), name
+def report_changes(
+    versions: Sequence[DocumentIndex], topic: str, brief: bool, exactly: bool, tokens: int = _STATED_TOKENS,
+    start: int = 0, ordered: bool = False,
+) -> ToolResult | None:  # fmt: skip
+    """A topic that is a heading narrows the comparison. Any other puts the changes that mention it first.
 
-
-def report_changes(versions: Sequence[DocumentIndex], topic: str, brief: bool, exactly: bool) -> ToolResult | None:
-    """None if the topic is no section. With `exactly`, the section's heading must have all of the topic's words."""
+    With `exactly`, the heading must have all of the topic's words, or the result is None. `brief` is for a small
+    model, which is not made to read the list: the statement is its answer. `ordered`: the caller chose the order.
+    """
     names = (term for index in versions for term in (*subject_terms(index), *terms(split_identifier(index.name))))
     wanted = set(terms(topic) if exactly else Query(topic).topic_terms) - {*names, *_ABOUT_VERSIONS}
-    title = "the whole document"
-    texts: list[Sequence[Block]] = [index.content.document.blocks for index in versions]
-    if wanted:
-        sections = [find_section(i.content.document, topic, subject_terms(i) | _ABOUT_VERSIONS) for i in versions]
-        title = next((section.title for section in reversed(sections) if section), "")
-        if not title or (exactly and wanted != set(terms(LABELLED.sub("", title))) - _ABOUT_VERSIONS):
-            return None
-        texts = [section.blocks if section else () for section in sections]
-    stated, notes, evidence = [f"Changes in {title}:"], [], []
-    for (old, before), (new, after) in pairwise(zip(versions, texts, strict=True)):
-        changes = changes_between(before, after)
-        shown = changes[: max(MOST_CHANGES // (len(versions) - 1), 3)]
-        heading = f"From {old.name} to {new.name}"
-        stated += ["", f"{heading}:" if changes else f"{heading}: no material change."]
-        stated += [f"- {change.kind.capitalize()}: {_words(change)}" for change in shown]
-        count = f"{len(shown)} of {len(changes)} changes are shown, the weightiest first"
-        notes.append(f"{heading}, in {title}: {count if changes else 'no material change'}.")
-        if len(changes) > len(shown):
-            stated.append("Lesser changes are not shown.")
-        evidence += [item for change in shown for item in _evidence(change, old, new, brief)]
-    consulted = tuple(index.name for index in versions)
-    return ToolResult(evidence=tuple(evidence), statement="\n".join(stated), consulted=consulted, notes=tuple(notes))
+    sections = _sections(versions, topic) if wanted else []
+    if exactly and wanted and not (sections and _is_titled(sections[-1], wanted)):
+        return None
+    parts: Sequence[Section | None] = sections or [None] * len(versions)
+    steps = [
+        _step(old, new, before, after, set() if sections else wanted, ordered)
+        for (old, before), (new, after) in pairwise(zip(versions, parts, strict=True))
+    ]
+    # Each step gets its turn, so that one with many changes does not crowd out the others.
+    turns = zip_longest(*([(step, edit) for edit in step.edits] for step in steps))
+    every = sorted((item for turn in turns for item in turn if item), key=lambda item: not item[1].weight)
+    if start and start >= len(every):
+        raise ToolError(f"There are only {len(every)} changes, so start must be below that")
+    count = _count_within([edit for _, edit in every[start:]], _STATED_TOKENS if brief else tokens, start)
+    shown = every[start : start + count]
+    if brief and any(edit.weight for _, edit in every[start + count :]):
+        shown = shown[: _count_to_skim([edit for _, edit in shown])]
+    left = len(every) - start - len(shown)
+
+    title = f"Changes in {sections[-1].title}:" if sections else "Changes in the whole document:"
+    stated = [title]
+    for step in steps:
+        own = [edit for owner, edit in shown if owner is step]
+        stated += ["", step.summary, *as_lines(own, with_headings=not series_period(step.old, step.new))]
+    counts = [step.summary for step in steps]
+    if left or start:
+        counts.append(_what_is_left(start, left))
+        stated += ["", f"{counts[-1]} `agentcli replay --full` shows them all."]
+    tally = Evidence("tool", "changes", "\n".join([title, *counts]))
+    return ToolResult(
+        evidence=(*as_evidence([(step.old, step.new, edit) for step, edit in shown]), tally),
+        statement="\n".join(stated),
+        consulted=tuple(index.name for index in versions),
+        notes=("The changes tool lists the others.",) if left and exactly else (),
+        more={"start": start + len(shown)} if left else None,
+        changes=tuple(
+            Revision(step.summary, tuple(as_change(step.old, step.new, edit) for edit in step.edits)) for step in steps
+        ),
+    )
 
 
-def _words(change: Change) -> str:
-    gist = shorten(change.gist, _BRIEF)
-    return f'{gist} (was: "{shorten(change.before, _BRIEF // 3)}")' if change.before else gist
+def _sections(versions: Sequence[DocumentIndex], topic: str) -> list[Section]:
+    """The section in each version, or nothing if one lacks it: it may only have been renamed."""
+    found = [find_section(i.content.document, topic, subject_terms(i) | _ABOUT_VERSIONS) for i in versions]
+    sections = [section for section in found if section]
+    titles = [set(terms(LABELLED.sub("", section.title))) for section in sections]
+    agree = all(2 * len(title & titles[0]) >= len(title) for title in titles)
+    return sections if len(sections) == len(versions) and agree else []
 
 
-def _evidence(change: Change, old: DocumentIndex, new: DocumentIndex, brief: bool) -> list[Evidence]:
-    holder = old if change.kind == "removed" else new
-    text = shorten(change.gist, _BRIEF) if brief else change.text
-    found = [replace(holder.evidence(Passage(change.page, text)), label=change.kind)]
-    if change.old_page:
-        found.append(replace(old.evidence(Passage(change.old_page, change.old_text)), label="before"))
-    return found
+def _is_titled(section: Section, wanted: set[str]) -> bool:
+    return wanted == set(terms(LABELLED.sub("", unnumbered(section.title)))) - _ABOUT_VERSIONS
+
+
+def _step(
+    old: DocumentIndex,
+    new: DocumentIndex,
+    before: Section | None,
+    after: Section | None,
+    topic: set[str],
+    ordered: bool,
+) -> _Step:
+    period = series_period(old, new)
+    whole = old.content.document.blocks, new.content.document.blocks
+    edits = changes_between(*((before.blocks, after.blocks) if before and after else whole), period)
+    if topic:
+        edits.sort(key=lambda edit: -_mentions(edit, topic))
+    summary = f"From {old.name} to {new.name}: {_tally(edits)}."
+    if before and not period and (elsewhere := len(changes_between(*whole)) - len(edits)) > 0:
+        summary += f" Other sections have {elsewhere} more."
+    if not ordered and not is_order_known(old, new):
+        summary += f" The names do not say which is older, and {old.name} is taken to be."
+    if unread := [index.name for index in (old, new) if index.metadata.empty_pages or index.metadata.unread]:
+        summary += f" Parts of {listed(unread)} could not be read, and were not compared."
+    return _Step(old, new, edits, summary)
+
+
+def _mentions(edit: Edit, topic: set[str]) -> int:
+    text = " ".join([*edit.first.headings[-1:], *(unit.text for unit in (*edit.old, *edit.new))])
+    return len(topic.intersection(terms(text))) if edit.weight else 0
+
+
+def _tally(edits: Sequence[Edit]) -> str:
+    kinds = Counter(edit.kind.replace("reworded", "changed") for edit in edits if edit.weight)
+    parts = [f"{kinds[kind]} {kind}" for kind in ("added", "removed", "changed", "moved") if kinds[kind]]
+    if routine := len(edits) - kinds.total():
+        parts.append(f"{routine} brought up to date")
+    return ", ".join(parts) or "no change in wording"
+
+
+def _count_within(edits: Sequence[Edit], tokens: int, start: int) -> int:
+    """How many fit. Those that only bring a report up to date are listed when they are asked for."""
+    for count, edit in enumerate(edits):
+        tokens -= cost_of(edit)
+        if not edit.weight and (not start or edits[0].weight):
+            return count
+        if tokens < 0:
+            return max(count, 1)
+    return len(edits)
+
+
+def _count_to_skim(edits: Sequence[Edit]) -> int:
+    """A list that cannot be complete had better be short. Rows are quick to read, and do not count."""
+    passages = [number for number, edit in enumerate(edits) if not edit.first.row]
+    return passages[_SKIMMED] if len(passages) > _SKIMMED else len(edits)
+
+
+def _what_is_left(start: int, left: int) -> str:
+    if start:
+        return f"The first {start} changes are skipped. " + (
+            f"There are {left} more after these." if left else "These are the last."
+        )
+    return f"Only the weightiest changes are listed. There {'is' if left == 1 else 'are'} {left} more."

@@ -26,9 +26,7 @@ def opened(shared: Shared, only_documents: bool = False) -> Iterator[tuple["Tool
 
     config, view = shared.load(), RunView(console(stderr=True), None, shared.quiet)
     if only_documents:
-        config = replace(
-            config, tools=tuple(e for e in config.tools if str(e.values.get("type")).lower().startswith("doc"))
-        )
+        config = replace(config, tools=tuple(entry for entry in config.tools if entry.has_documents))
     try:
         with Toolbox(config, Resources(config, activity=view.activity)) as toolbox:
             for warning in toolbox.resources.warnings:

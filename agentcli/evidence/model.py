@@ -9,6 +9,8 @@ from agentcli.question.parsed import ParsedQuestion
 
 Paging = Literal["page", "slide", "none"]
 """What a file's page numbers count. With `none`, a place is given by section and line."""
+ChangeKind = Literal["added", "removed", "reworded", "changed", "moved"]
+"""A sentence is reworded, and a row's cells are changed. What moved stands under another heading."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,27 @@ class Table:
     rows: tuple[tuple[Any, ...], ...]
     series: tuple[float | None, ...] = ()
     """One value a row, where the rows are worth charting."""
+    rest: tuple[tuple[Any, ...], ...] = ()
+    """More rows of a long result, kept for charts and CSV."""
+    unfetched: int | None = 0
+    """How many rows the result has beyond all these. None if it has more, and they could not be counted."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """Sentences or a table's row, as they were and as they are. A row's `caption` is its line of column headings."""
+
+    kind: ChangeKind
+    before: Evidence | None = None
+    after: Evidence | None = None
+
+
+@dataclass(frozen=True)
+class Revision:
+    """Every change from one version to the next, the weightiest first."""
+
+    summary: str
+    changes: tuple[Change, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -106,3 +129,5 @@ class ToolResult:
     """How code read the tool's input. There is a statement only if no word of it was left over."""
     more: dict[str, Any] | None = None
     """The arguments that give the rest of a long result."""
+    changes: tuple[Revision, ...] = ()
+    """For people: all the changes between versions, of which the evidence may hold only the weightiest."""

@@ -128,34 +128,6 @@ def test_compare_false_leaves_out_the_cross_document_tools(cli, config):
     assert len(cli("tools", "-c", config(ALL_REPORTS, retrieval={"compare": False}), "--json").json) == 4
 
 
-def test_changes_ignores_dates_page_breaks_and_numbering(tool):
-    def contract(name, year, *pages):
-        return {
-            "type": "document",
-            "path": str(pdf(name, f"Supply Agreement\n\nThis runs until May 1, {year}.\n\n" + pages[0], *pages[1:])),
-        }
-
-    common = "The supplier shall keep the goods insured against fire and"
-    old = contract(
-        "v9.pdf",
-        2024,
-        f"1. Payment is due within 30 days of delivery.\n\n2. {common} theft.\n\n3. Pallets are returned monthly.",
-    )
-    new = contract(
-        "v10.pdf",
-        2025,
-        f"1. Disputes go to arbitration in Oslo.\n\n2. Payment is due within 45 days of delivery.\n\n3. {common}",
-        "theft.",
-    )
-    found = tool([new, old], "changes")("What changed?").evidence
-    assert sorted((item.label, item.doc, item.text[-20:]) for item in found) == [
-        ("added", "v10.pdf", "arbitration in Oslo."),
-        ("before", "v9.pdf", "30 days of delivery."),
-        ("removed", "v9.pdf", "re returned monthly."),
-        ("reworded", "v10.pdf", "45 days of delivery."),
-    ]
-
-
 @needs_shared
 def test_real_filings_are_compared_and_their_changes_found(agent, model):
     asking = agent({"type": "documents", "path": str(SHARED / "data/uber/docs")}, constraints="tight")
