@@ -6,6 +6,7 @@ import math
 import re
 import threading
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +21,9 @@ from agentcli.text.sentences import shorten
 
 _SAMPLED_ROWS = 5000
 _MAX_CELL = 1000
+# What is kept of a long result goes into the trace, so it is bounded every way.
+_KEPT_ROWS, _KEPT_CELLS, _KEPT_CHARACTERS = 10_000, 50_000, 2_000_000
+_SECOND_LOOK = 2.0
 
 
 @dataclass(frozen=True)
@@ -29,15 +33,20 @@ class QueryResult:
     columns: list[str]
     rows: list[tuple[Any, ...]]
     cut: bool
+    rest: tuple[tuple[Any, ...], ...] = ()
+    """Of a cut result, the rows that follow. No model sees them."""
+    unfetched: int | None = 0
+    """How many more there are after those; None if that is not known."""
 
 
 class Database:
     def __init__(
-        self, connection: Connection, label: str, only: Sequence[str] | None, max_rows: int, timeout: float
-    ) -> None:
+        self, connection: Connection, label: str, only: Sequence[str] | None, max_rows: int, timeout: float,
+        keeps_rest: bool = False,
+    ) -> None:  # fmt: skip
         self.connection, self.label, self.dialect = connection, label, connection.dialect
         self._only = {name.lower() for name in only} if only is not None else None
-        self._max_rows, self._timeout = max_rows, timeout
+        self._max_rows, self._timeout, self._keeps_rest = max_rows, timeout, keeps_rest
         self._tables: dict[str, TableSchema] | None = None
         self._values: dict[str, dict[str, list[Any]]] = {}
         self._said: set[str] = set()
@@ -89,21 +98,41 @@ class Database:
         return None if self._only is None else self._spellings(tables)
 
     def run(self, sql: str) -> QueryResult:
+        return self._run(sql, self._max_rows, self._timeout)
+
+    def with_rest(self, found: QueryResult) -> QueryResult:
+        """A cut result with the rows that follow and their count, as far as a quick second look gives them."""
+        if not found.cut:
+            return found
+        found, seconds = replace(found, unfetched=None), min(self._timeout, _SECOND_LOOK)
+        with suppress(ToolError):
+            if self._keeps_rest:
+                whole = self._run(found.sql, min(_KEPT_ROWS, _KEPT_CELLS // len(found.columns)), seconds)
+                is_the_same = whole.rows[: len(found.rows)] == found.rows
+                if is_the_same and len(repr(whole.rows)) <= _KEPT_CHARACTERS:
+                    found = replace(found, rest=tuple(whole.rows[len(found.rows) :]))
+                if not whole.cut:
+                    return _counted(found, len(whole.rows))
+            counting = f"SELECT count(*) FROM (\n{found.sql.rstrip().rstrip(';')}\n) AS counted"
+            return _counted(found, self._run(counting, 1, seconds).rows[0][0])
+        return found
+
+    def _run(self, sql: str, most_rows: int, seconds: float) -> QueryResult:
         permitted = self._permitted()
         checked = check_query(sql, self.dialect, permitted)
         columns = {column.name.lower() for table in self.tables.values() for column in table.columns}
         calls = replace(checked.calls, fields=checked.calls.fields - columns)
         try:
             refuse_calls(self.connection.unsafe_calls(calls, hides_tables=permitted is not None))
-            names, rows = self.connection.fetch(checked.text, self._max_rows + 1, self._timeout, permitted)
+            names, rows = self.connection.fetch(checked.text, most_rows + 1, seconds, permitted)
         except Refused:
             raise
         except TimeoutError as error:
-            raise ToolError(f"The query timed out after {self._timeout:g} s and was cancelled") from error
+            raise ToolError(f"The query timed out after {seconds:g} s and was cancelled") from error
         except Exception as error:
             raise ToolError(f"The query failed: {reason(error)}") from error
-        kept = [tuple(map(_plain, row)) for row in rows[: self._max_rows]]
-        return QueryResult(sql, checked.tree, names, kept, len(rows) > self._max_rows)
+        kept = [tuple(map(_plain, row)) for row in rows[:most_rows]]
+        return QueryResult(sql, checked.tree, names, kept, len(rows) > most_rows)
 
     def values(self, table: TableSchema) -> dict[str, list[Any]]:
         """The distinct values of each column among the table's first rows."""
@@ -148,6 +177,12 @@ _RESERVED = {
     "desc",
     "transaction",
 }
+
+
+def _counted(found: QueryResult, total: int) -> QueryResult:
+    """The data may have changed between the two looks."""
+    unfetched = total - len(found.rows) - len(found.rest)
+    return replace(found, unfetched=unfetched) if unfetched >= 0 and total > len(found.rows) else found
 
 
 def _plain(value: Any) -> Any:

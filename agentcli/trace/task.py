@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from agentcli.evidence.model import Evidence, ToolResult
+from agentcli.evidence.model import Change, Evidence, ToolResult
 from agentcli.evidence.receipts import CheckedClaim, Source
 from agentcli.text.sentences import listed
 from agentcli.trace.events import UNFINISHED, Action, Answer, Event, Note, Observation, PlanItem, Question, ToolInput
@@ -159,6 +159,13 @@ def _place(source: Source) -> dict[str, Any]:
     return {"doc": source.doc, "page": source.page} | {key: value for key, value in known.items() if value}
 
 
+def _change(change: Change) -> dict[str, Any]:
+    sides = {"before": change.before, "after": change.after}
+    return {"kind": change.kind} | {
+        name: side and _place(Source.of(side)) | {"quote": side.text} for name, side in sides.items()
+    }
+
+
 def _claim(claim: CheckedClaim) -> dict[str, Any]:
     problems = [{"text": problem.text, "note": problem.note} for problem in claim.problems]
     return {"text": claim.text, "status": claim.status, "sources": list(claim.sources), "problems": problems}
@@ -182,4 +189,9 @@ def result_fields(result: ToolResult) -> dict[str, Any]:
         values |= {"sql": result.sql, "rows": []}
     if result.table:
         values |= {"columns": list(result.table.columns), "rows": [list(row) for row in result.table.rows]}
+        if result.table.rest or result.table.unfetched != 0:
+            unfetched = result.table.unfetched
+            values["rows_left_out"] = None if unfetched is None else len(result.table.rest) + unfetched
+    if result.changes:
+        values["changes"] = [_change(change) for revision in result.changes for change in revision.changes]
     return values

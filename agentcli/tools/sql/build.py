@@ -38,7 +38,8 @@ class Settings(ToolSettings):
 
 def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     connection, label, origin = _connect(settings, folder)
-    database = Database(connection, label, settings.tables, settings.max_rows, settings.timeout)
+    keeps_rest = "max_rows" not in settings.model_fields_set  # a limit that the user set holds for exports too
+    database = Database(connection, label, settings.tables, settings.max_rows, settings.timeout, keeps_rest)
     description = describe_database(database)
     # Files that are given together share a database, and so its warnings.
     resources.warnings += [warning for warning in database.take_warnings() if warning not in resources.warnings]

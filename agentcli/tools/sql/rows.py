@@ -8,11 +8,13 @@ from agentcli.databases.database import QueryResult
 from agentcli.databases.guard import literals_shown
 from agentcli.evidence.model import Cell, Evidence, Table, ToolResult
 from agentcli.periods import read_period
+from agentcli.text.cells import exact, rounded
 from agentcli.text.sentences import shorten, squeeze
 from agentcli.tools.context import ToolContext
 
 _MOST_CHARACTERS = 6000
-_STATED_ROWS = 30
+_STATED_ROWS, _FIRST_ROWS = 60, 30
+"""A result is stated in full up to the one, and a longer one only begun."""
 _AGGREGATES = {
     "avg": "average",
     "sum": "total",
@@ -26,13 +28,16 @@ _AGGREGATES = {
 def result_of(found: QueryResult, name: str, context: ToolContext, notes: Sequence[str], asked: bool) -> ToolResult:
     """With `asked`, the input was a question, so the text starts with the SQL that ran."""
     lines = _lines_within(found.rows, min(context.observation_tokens * 3, _MOST_CHARACTERS))
-    total = f"more than {len(found.rows)}" if found.cut else str(len(found.rows))
+    kept = len(found.rows) + len(found.rest)
+    total = f"more than {kept}" if found.unfetched is None else str(kept + found.unfetched)
     text = [f"SQL: {squeeze(found.sql)}"] if asked else []
     text += [" | ".join(found.columns), *(lines or ["(no rows)"]), *notes]
     if found.cut or len(lines) < len(found.rows):
         text.append(f"[The result was cut: {len(lines)} of {total} rows are shown. Narrow or aggregate the query.]")
     inputs = literals_shown(found.tree)
-    evidence = [_evidence(name, found.columns, row, inputs) for row in found.rows[: max(len(lines), _STATED_ROWS)]]
+    evidence = [
+        _evidence(name, found.columns, row, inputs) for row in found.rows[: max(len(lines), _count_stated(found))]
+    ]
     if len(found.rows) > 1:
         evidence.append(Evidence("rows", name, f"{total} rows"))
     has_values = any(value is not None for row in found.rows for value in row)
@@ -41,15 +46,16 @@ def result_of(found: QueryResult, name: str, context: ToolContext, notes: Sequen
         "ok" if has_values else "empty",
         tuple(evidence),
         _as_table(found, total) if has_values else "",
-        Table(tuple(found.columns), tuple(found.rows)),
+        Table(tuple(found.columns), tuple(found.rows), rest=found.rest, unfetched=found.unfetched),
         found.sql,
+        notes=tuple(notes),
     )
 
 
 def _lines_within(rows: Sequence[tuple[Any, ...]], room: int) -> list[str]:
     lines: list[str] = []
     for row in rows:
-        line = shorten(" | ".join(shorten(_text(value), 200) for value in row), max(room, 200))
+        line = shorten(" | ".join(shorten(exact(value), 200) for value in row), max(room, 200))
         if lines and len(line) > room:
             break
         room -= len(line) + 1
@@ -61,19 +67,26 @@ def _evidence(name: str, columns: list[str], row: tuple[Any, ...], inputs: str) 
     dates = [period for value in row if isinstance(value, str) and (period := read_period(value)) and period.day]
     label = " ".join(value for value in row if isinstance(value, str) and not read_period(value))[:80]
     cells = tuple(
-        Cell(label, column, _text(value), period=dates[0] if len(dates) == 1 else None)
+        Cell(label, column, exact(value), period=dates[0] if len(dates) == 1 else None)
         for column, value in zip(columns, row, strict=True)
         if isinstance(value, int | float)
     )
-    text = ", ".join(f"{column}: {shorten(_text(value), 200)}" for column, value in zip(columns, row, strict=True))
+    text = ", ".join(f"{column}: {shorten(exact(value), 200)}" for column, value in zip(columns, row, strict=True))
     return Evidence("rows", name, text, cells=cells, inputs=inputs)
+
+
+def _count_stated(found: QueryResult) -> int:
+    return len(found.rows) if len(found.rows) <= _STATED_ROWS else _FIRST_ROWS
 
 
 def _as_table(found: QueryResult, total: str) -> str:
     rows = [[_heading(name) for name in found.columns], ["---"] * len(found.columns)]
-    rows += [[_rounded(value).replace("|", "\\|") for value in row] for row in found.rows[:_STATED_ROWS]]
+    rows += [[rounded(value).replace("|", "\\|") for value in row] for row in found.rows[: _count_stated(found)]]
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    return f"{table}\n\nThe first of {total} rows." if found.cut or len(found.rows) > _STATED_ROWS else table
+    if not found.cut and len(found.rows) <= _STATED_ROWS:
+        return table
+    way_on = " `agentcli replay --csv FILE` writes them all." if found.unfetched == 0 else ""
+    return f"{table}\n\nThe first of {total} rows.{way_on}"
 
 
 def _heading(column: str) -> str:
@@ -83,16 +96,3 @@ def _heading(column: str) -> str:
     if call and call[1] in _AGGREGATES:
         return f"{_AGGREGATES[call[1]]} {call[2].strip('*')}".strip()
     return name if re.fullmatch(r"[\w ]+", name) else "result"
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.15g}" if abs(value) >= 1e15 else f"{float(f'{value:.12g}'):.15g}"
-    return "NULL" if value is None else squeeze(str(value))
-
-
-def _rounded(value: Any) -> str:
-    """To two places, or four digits if it is small. A value that was stored with a few more keeps them."""
-    if isinstance(value, float) and len(_text(value).partition(".")[2]) > 6:
-        return _text(round(value, 2) if abs(value) >= 1 else float(f"{value:.4g}"))
-    return "" if value is None else _text(value)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from agentcli.databases import writer
-from agentcli.databases.database import Database
+from agentcli.databases.database import Database, QueryResult
 from agentcli.databases.describing import schema_for
 from agentcli.databases.linking import link
 from agentcli.databases.statements import bare_sql, is_statement
@@ -70,14 +70,18 @@ class SqlTool(Tool):
                 f"\nThe tables are:\n{self._schema(statement, context)}" if _UNKNOWN_NAME.search(str(error)) else ""
             )
             return ToolResult(f"{error}{schema}", "error", sql=statement)
-        return result_of(found, self.name, context, writer.unmatched_filters(found, self.database), asked=False)
+        return self._rows(found, context, asked=False)
 
     def _answer(self, question: str, context: ToolContext) -> ToolResult:
         try:
             found = writer.answer(self.database, question, context.get_model(), context.tight)
         except writer.QueryFailed as error:
             return ToolResult(str(error), "error", sql=error.sql)
-        return result_of(found, self.name, context, writer.unmatched_filters(found, self.database), asked=True)
+        return self._rows(found, context, asked=True)
+
+    def _rows(self, found: QueryResult, context: ToolContext, asked: bool) -> ToolResult:
+        notes = writer.unmatched_filters(found, self.database)
+        return result_of(self.database.with_rest(found), self.name, context, notes, asked)
 
     def _schema(self, about: str, context: ToolContext) -> str:
         return schema_for(self.database, about, context.observation_tokens, typed=not context.tight)
