@@ -14,14 +14,14 @@ def replay(
         str | None, typer.Argument(help="A trace's file or id, or `sample`. Default: the last run.", show_default=False)
     ] = None,
     step: Annotated[bool, typer.Option("--step", help="Page through it, a step at a time.")] = False,
-    full: Annotated[bool, typer.Option("--full", help="Do not fold long observations.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Do not fold observations, rows or changes.")] = False,
     json: Annotated[bool, typer.Option("--json", help="Print what `ask --json` printed.")] = False,
     html: Annotated[
         Path | None, typer.Option("--html", metavar="FILE", help="Write a self-contained web page.")
     ] = None,
     csv: Annotated[
         Path | None,
-        typer.Option("--csv", metavar="FILE", help="Write the last SQL result or comparison; - for stdout."),
+        typer.Option("--csv", metavar="FILE", help="Write the last table or list of changes; - for stdout."),
     ] = None,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only the answer.")] = False,
     debug: Annotated[bool, typer.Option("--debug", hidden=True)] = False,
@@ -41,9 +41,12 @@ def replay(
 
         write_export(html, as_html(saved.events), saved.path)
     if csv:
-        from agentcli.render.export import last_table_as_csv
+        from agentcli.render.export import as_csv, last_table, left_out_of
 
-        write_export(csv, last_table_as_csv(saved.events), saved.path)
+        table = last_table(saved.events)
+        write_export(csv, as_csv([table.columns, *table.rows, *table.rest]), saved.path)
+        if left_out := left_out_of(table):
+            aside.line("Warning", left_out)
     if json:
         turns = [summary(task, saved.path) for task in tasks]
         print_json(
@@ -60,6 +63,7 @@ def replay(
         for number, event in enumerate(saved.events, 1):
             view.event(event)
             if step and isinstance(event, Observation | Answer) and number < len(saved.events):
+                view.show_rows()
                 step = _turn_page()
     if saved.torn or (tasks and tasks[-1].answer is None):
         cause = "Its last line was cut off" if saved.torn else "It has no ending"

@@ -1,4 +1,4 @@
-"""A run's last SQL result or comparison, as CSV."""
+"""A run's last table or list of changes, as CSV."""
 
 import csv
 import io
@@ -6,22 +6,46 @@ import re
 from collections.abc import Sequence
 
 from agentcli.errors import AgentError
+from agentcli.evidence.model import Evidence, Table
+from agentcli.evidence.observation import place_of
 from agentcli.trace.events import Event, Observation
 
 _NUMBER = re.compile(r"[-+]?[$€£¥]?\d[\d,]*(?:\.\d+)?(?:%| (?:thousand|million|billion))?")
 
 
-def last_table_as_csv(events: Sequence[Event]) -> str:
-    tables = [event.result.table for event in events if isinstance(event, Observation) and event.result.table]
-    if not tables:
-        raise AgentError("This run has no SQL result or comparison table to write")
-    return as_csv([tables[-1].columns, *tables[-1].rows])
+def last_table(events: Sequence[Event]) -> Table:
+    results = [event.result for event in events if isinstance(event, Observation)]
+    for result in reversed(results):
+        if result.table:
+            return result.table
+        if result.changes:
+            changes = (change for revision in result.changes for change in revision.changes)
+            rows = ((change.kind, *_side(change.before), *_side(change.after)) for change in changes)
+            return Table(("change", "before", "before place", "after", "after place"), tuple(rows))
+    raise AgentError("This run has no SQL result, table or list of changes to write")
+
+
+def left_out_of(table: Table) -> str:
+    """What to tell someone who exports it, if it is not all that the query gave."""
+    written = len(table.rows) + len(table.rest)
+    if table.unfetched == 0:
+        return ""
+    remedy = "Narrow the query, or raise the tool's max_rows and ask again."
+    if table.unfetched is None:
+        return f"Only the first {written:,} rows were kept. The query has more, which could not be counted. {remedy}"
+    return (
+        f"Only {written:,} of {written + table.unfetched:,} rows were kept: {table.unfetched:,} are left out. {remedy}"
+    )
 
 
 def as_csv(rows: Sequence[Sequence[object]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows([list(map(_as_text, row)) for row in rows])
     return text.getvalue()
+
+
+def _side(side: Evidence | None) -> tuple[str, str]:
+    return (side.text.replace("\t", " | "), place_of(side, with_section=True)) if side else ("", "")
 
 
 def _as_text(cell: object) -> object:

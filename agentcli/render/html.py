@@ -1,17 +1,19 @@
 """A run as one self-contained web page. It has no scripts, loads nothing, and escapes all text."""
 
 import base64
-import html
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from agentcli.evidence.model import Table
+from agentcli.evidence.model import Table, ToolResult
 from agentcli.evidence.observation import place_of
 from agentcli.evidence.receipts import Source
 from agentcli.render import wording
-from agentcli.render.safe import escape_terminal
-from agentcli.render.tables import short_period, topics
+from agentcli.render.answer_tables import is_repeated_in, split_at_tables
+from agentcli.render.changes import html_changes
+from agentcli.render.html_tables import html_charts, html_table
+from agentcli.render.safe import escaped as escaped
 from agentcli.storage import digest
+from agentcli.text.sentences import squeeze
 from agentcli.trace.events import Action, Answer, Documents, Event, Note, Observation, Plan, Retry
 from agentcli.trace.task import Task, input_text, tasks_of
 
@@ -42,27 +44,33 @@ def page(title: str, body: str) -> str:
     return PAGE.format(title=escaped(title), style=style, body=body)
 
 
-def escaped(value: object) -> str:
-    return html.escape(escape_terminal("" if value is None else str(value)))
-
-
 def _task(task: Task, at_hand: set[str]) -> Iterator[str]:
     yield f"<h1>{escaped(task.question.text)}</h1><p class=meta>{escaped(wording.heading(task.question))}</p>"
     answer = task.answer or Answer("", "interrupted")
-    yield f"<div class=answer>{_linked(answer, task.id)}</div>" if answer.text else ""
+    tables = [step.result.table for step in task.completed_steps if step.result.table]
+    answered = next((table for table in reversed(tables) if is_repeated_in(answer.text, table)), None)
+    if answer.text:
+        parts = split_at_tables(_linked(answer, task.id))
+        shown = "".join(part if isinstance(part, str) else html_table(part, is_markup=True) for part in parts)
+        yield f"<div class=answer>{shown}</div>{html_charts(answered) if answered else ''}"
     problems = [f"Unsupported: {problem}" for problem in wording.problem_lines(answer)]
     yield "".join(f"<p class=status>{escaped(line)}</p>" for line in (*problems, wording.status_line(answer)) if line)
     yield "".join(f"<p class=meta>{label}: {escaped(working)}</p>" for label, working in wording.working_lines(answer))
     yield f"<p class=meta>{escaped(wording.usage_line(answer))}</p><h2>Steps</h2><dl>"
     for event in task.events:
         yield "".join(
-            f'<dt class="{label.split()[0].lower()}">{label}</dt><dd>{body}</dd>' for label, body in _event(event)
+            f'<dt class="{label.split()[0].lower()}">{label}</dt><dd>{body}</dd>'
+            for label, body in _event(event, answered)
         )
     yield "</dl><h2>Sources</h2>" if answer.sources else "</dl>"
     supported = wording.supported_by(answer)
+    if answered and answer.sources:  # a link into it opens it
+        yield "<details><summary>The rows, one by one, and any other sources</summary>"
     for number, source in enumerate(answer.sources):
         with_picture = source.path in at_hand and number < _MOST_PICTURES
         yield _source(source, f"s{task.id}-{number}", with_picture, supported.get(number, []))
+    if answered and answer.sources:
+        yield "</details>"
     if answer.read:
         yield f"<h2>Also read</h2><p class=read>{escaped(wording.read_line(answer))}</p>"
 
@@ -74,7 +82,7 @@ def _linked(answer: Answer, task_id: str) -> str:
     for figure in sorted(answer.figures, key=lambda figure: figure.start):
         if (start := answer.text.find(figure.text, max(at, figure.start - 20))) >= 0:
             target = f' href="#s{escaped(task_id)}-{int(figure.sources[-1])}"' if figure.sources else ""
-            title, at = escaped(figure.note or figure.status), start + len(figure.text)
+            title, at = _title(figure.note or figure.status), start + len(figure.text)
             links.append(
                 (start, at, f'<a class="{escaped(figure.status)}"{target} title="{title}">{escaped(figure.text)}</a>')
             )
@@ -85,11 +93,11 @@ def _linked(answer: Answer, task_id: str) -> str:
             continue
         for problem in claim.problems:
             if (place := claim.text.find(problem.text)) >= 0:
-                link = f'<a class="unsupported" title="{escaped(problem.note)}">{escaped(problem.text)}</a>'
+                link = f'<a class="unsupported" title="{_title(problem.note)}">{escaped(problem.text)}</a>'
                 links.append((start + place, start + place + len(problem.text), link))
-        end = start + len(claim.text)
+        end = start + len(claim.text.rstrip("| "))
         for number in sorted(set(claim.sources) - of_figures):
-            title = escaped(place_of(answer.sources[number]))
+            title = _title(place_of(answer.sources[number]))
             links.append((end, end, f'<a class="cite" href="#s{escaped(task_id)}-{int(number)}" title="{title}"></a>'))
     parts, at = [], 0
     for start, end, link in sorted(links, key=lambda link: link[:2]):
@@ -99,7 +107,12 @@ def _linked(answer: Answer, task_id: str) -> str:
     return "".join(parts) + escaped(answer.text[at:])
 
 
-def _event(event: Event) -> Iterator[tuple[str, str]]:
+def _title(text: str) -> str:
+    """With nothing in it that would end a cell or a row, as a link may stand in the answer's table."""
+    return escaped(squeeze(text)).replace("|", "&#124;")
+
+
+def _event(event: Event, answered: Table | None) -> Iterator[tuple[str, str]]:
     if isinstance(event, Action | Answer) and event.thought:
         yield "Thought", escaped(event.thought)
     if isinstance(event, Note):
@@ -117,32 +130,22 @@ def _event(event: Event) -> Iterator[tuple[str, str]]:
     elif isinstance(event, Retry):
         yield "Retry", escaped(wording.retry_line(event))
     elif isinstance(event, Observation):
-        result = event.result
-        shown = f"<code>{escaped(result.sql)}</code>" * bool(result.sql) + (
-            _table(result.table) if result.table else ""
-        )
-        opened = " open" * (len(result.text) < _OPEN_CHARACTERS and not result.table)
-        shown += f"<details{opened}><summary>What the tool returned</summary>{escaped(result.text)}</details>"
-        yield "Failed" if result.status == "error" else "Observation", shown
+        yield "Failed" if event.result.status == "error" else "Observation", "".join(_result(event.result, answered))
 
 
-def _table(table: Table) -> str:
-    def row(cells: Iterable[object], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escaped(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-    body = "".join(row(cells, "td") for cells in table.rows)
-    shown = f"<div class=scroll><table>{row(table.columns, 'th')}{body}</table></div>"
-    for topic, numbers in topics(table).items() if table.series else ():
-        top = max(abs(table.series[number] or 0) for number in numbers) or 1
-        bars = (
-            f"<span>{escaped(short_period(str(table.rows[n][1])) or table.rows[n][5])}</span>"
-            f'<i class="{"minus" if (table.series[n] or 0) < 0 else "plus"}" '
-            f'style="width:{abs(table.series[n] or 0) / top:.1%}"></i>'
-            f"<span>{escaped(table.rows[n][2])}</span>"
-            for n in numbers
-        )
-        shown += f'<div class=chart role=img aria-label="Chart of {escaped(topic)}">{"".join(bars)}</div>'
-    return shown
+def _result(result: ToolResult, answered: Table | None) -> Iterator[str]:
+    """`answered` is the table that the answer has shown, with its charts."""
+    table = result.table
+    if result.sql:
+        yield f"<code>{escaped(result.sql)}</code>"
+    if table and table is answered:
+        yield f"<details><summary>The rows</summary>{html_table(table)}</details>"
+    elif table:
+        yield html_charts(table) + html_table(table)
+    for revision in result.changes:
+        yield from html_changes(revision)
+    opened = " open" if len(result.text) < _OPEN_CHARACTERS and not table and not result.changes else ""
+    yield f"<details{opened}><summary>What the tool returned</summary>{escaped(result.text)}</details>"
 
 
 def _source(source: Source, anchor: str, with_picture: bool, supports: Sequence[str]) -> str:
@@ -159,4 +162,5 @@ def _source(source: Source, anchor: str, with_picture: bool, supports: Sequence[
         if data := page_picture(source):
             encoded = base64.b64encode(data).decode()
             picture = f'<img alt="{place}, with the line highlighted" src="data:image/png;base64,{encoded}">'
-    return f'<section id="{escaped(anchor)}"><h3>{place}</h3><blockquote>{quote}</blockquote>{supported}{picture}</section>'
+    body = f"<h3>{place}</h3><blockquote>{quote}</blockquote>{supported}{picture}"
+    return f'<section id="{escaped(anchor)}">{body}</section>'

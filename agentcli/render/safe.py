@@ -1,5 +1,6 @@
 """Makes text from documents, rows and models harmless to print."""
 
+import html
 import re
 
 from rich.console import Console
@@ -15,6 +16,11 @@ def escape_terminal(text: str) -> str:
     return _CONTROL.sub(
         lambda found: found.group().encode("unicode_escape").decode(), redact(text).replace("\r\n", "\n")
     )
+
+
+def escaped(value: object) -> str:
+    """For HTML."""
+    return html.escape(escape_terminal("" if value is None else str(value)))
 
 
 def plain(text: object, style: str = "") -> Text:

@@ -1,17 +1,20 @@
 """Shows a run in the terminal. The live view and `replay` are this one class, fed the same events."""
 
 import re
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from rich.console import Console, RenderableType
-from rich.padding import Padding
-from rich.table import Table
+from rich.console import Console, Group, RenderableType
+from rich.table import Table as Grid
 from rich.text import Text
 
+from agentcli.evidence.model import Table, ToolResult
 from agentcli.evidence.observation import place_of
-from agentcli.render import wording
+from agentcli.render import changes, results, wording
+from agentcli.render.answer_tables import is_repeated_in
+from agentcli.render.answers import answer_parts
 from agentcli.render.safe import escape_terminal, plain
-from agentcli.render.tables import comparison
+from agentcli.render.tables import TableView
 from agentcli.trace.events import Action, Answer, Event, Listener, Note, Observation, Plan, Question, Retry
 from agentcli.trace.task import input_text
 
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
 
 _LABEL = 12
 _FOLDED_LINES = 8
+_QUOTED_ROWS = 3
 _STYLES = {"Question": "bold", "Thought": "magenta", "Action": "cyan", "Observation": "green", "Answer": "bold"}
 _STYLES |= dict.fromkeys(("Warning", "Retry", "Status", "Assumed"), "yellow") | dict.fromkeys(
     ("Failed", "Unsupported"), "red"
@@ -34,6 +38,10 @@ class RunView(Listener):
         self._live: Live | None = None
         self._heading = ""
         self._actions: dict[str, Action] = {}
+        self._waiting: Table | None = None
+        """Rows that are not printed yet, because the answer may turn out to be those very rows."""
+        self._tabled: set[str] = set()
+        """The tools whose rows this question has shown."""
 
     def event(self, event: Event) -> None:
         if isinstance(event, Answer):
@@ -44,7 +52,9 @@ class RunView(Listener):
         elif self._quiet:
             return
         elif isinstance(event, Question):
+            self.show_rows()
             self._actions.clear()
+            self._tabled.clear()
             if self._heading and self.shows_question:
                 self.console.print()
             if wording.heading(event) != self._heading:
@@ -65,7 +75,8 @@ class RunView(Listener):
         if text:
             from rich.spinner import Spinner
 
-            self._show(Spinner("dots", plain(text, "dim")))
+            spinner = Spinner("dots", plain(text, "dim"))
+            self._show(Group(results.table_view(self._waiting, full=False), spinner) if self._waiting else spinner)
         elif self._live:
             self._live.stop()
             self._live = None
@@ -75,18 +86,55 @@ class RunView(Listener):
             self._show(_labelled("Writing", plain(text[-6 * self.console.width :], "dim")))
 
     def line(self, label: str, body: str | Text) -> None:
+        self.show_rows()
         text = plain(body) if isinstance(body, str) else body
         if self.console.is_terminal:
             self.console.print(_labelled(label, text))
         else:  # in a pipe, lines are kept whole so that they can be searched
             self.console.print(label.ljust(_LABEL) + text.plain.replace("\n", "\n" + " " * _LABEL), soft_wrap=True)
 
-    def sources(self, answer: Answer) -> None:
-        """Each source with what rests on it, and then the places that were only read."""
+    def result(self, result: ToolResult, typed: str = "", lead: str = "") -> None:
+        """`typed` is the tool's input, which has been shown."""
+        if not result.table and not result.changes:
+            has_sql = result.sql in result.text or result.sql in typed or result.text.startswith("SQL:")
+            text = result.text if has_sql else f"SQL: {result.sql}\n{result.text}"
+            self.line("Failed" if result.status == "error" else "Observation", self._folded(lead + text))
+            return
+        words = results.words_beside(result, self._full)
+        if result.table:
+            self.line("Observation", lead + results.table_caption(result, typed))
+            self._waiting = result.table if result.table.rows else None
+            self._tabled |= {item.doc for item in result.evidence if item.kind == "rows"}
+        if result.changes:
+            self._changes(result)
+        if result.table and not result.table.series:  # said first, so that the rows can go on waiting
+            waiting, self._waiting = self._waiting, None
+            self._say(words, "")
+            self._waiting = waiting
+        else:
+            self.show_rows()
+            self._say(words, "" if result.table else "Observation")
+
+    def show_rows(self) -> None:
+        """Print the rows that were waiting."""
+        table, self._waiting = self._waiting, None
+        if table:
+            if self._live:
+                self._live.update("")
+            self.console.print(results.table_view(table, self._full), crop=False)
+
+    def sources(self, answer: Answer, in_a_table: Collection[str] = ()) -> None:
+        """Each source with what rests on it, and then the places that were only read.
+
+        The rows of the tools `in_a_table` have just been shown, and are not quoted again.
+        """
         supported, workings = wording.supported_by(answer), {figure.note for figure in answer.figures}
         label = "Sources"
+        for doc in dict.fromkeys(source.doc for source in answer.sources if source.doc in in_a_table):
+            self.line(label, Text.assemble(plain(doc, "bold"), ": the query's rows"))
+            label = ""
         for number, source in enumerate(answer.sources):
-            if source.quote in workings:
+            if source.quote in workings or source.doc in in_a_table:
                 continue
             quote = plain(source.quote.replace("\t", "  "))
             quote.highlight_words([escape_terminal(mark) for mark in source.marks], "bold reverse")
@@ -140,18 +188,21 @@ class RunView(Listener):
 
     def _observation(self, observation: Observation) -> None:
         result, action = observation.result, self._actions.get(observation.action)
-        lead, text = self._origin(observation, action), result.text
-        typed = input_text(action.input) if action else ""
-        if result.sql not in text and result.sql not in typed and not text.startswith("SQL:"):
-            text = f"SQL: {result.sql}\n{text}"
-        if result.table and result.table.series:
-            self.line("Observation", f"{lead}{len(result.table.rows)} results, side by side")
-            self.console.print(Padding(comparison(result.table), (0, 0, 0, 2), expand=False))
-            text, lead = text if self._full else text.partition("\n\n")[2], ""
-            if text:
-                self.line("", self._folded(text))
-        else:
-            self.line("Failed" if result.status == "error" else "Observation", self._folded(lead + text))
+        self.result(result, input_text(action.input) if action else "", self._origin(observation, action))
+
+    def _changes(self, result: ToolResult) -> None:
+        in_colour = self.console.is_terminal and not self.console.no_color and bool(self.console.color_system)
+        for revision in result.changes:
+            self.line("Changes", revision.summary)
+            for change in revision.changes if self._full else ():
+                self.line(f"  {changes.label_of(change)}", changes.terminal_words(change, in_colour))
+                self.line("", plain(changes.places_of(change), "dim"))
+        if not self._full and any(revision.changes for revision in result.changes):
+            self.line("", plain("replay --full or --html shows each, with its changed words marked", "dim"))
+
+    def _say(self, text: str, label: str) -> None:
+        if text:
+            self.line(label, self._folded(text))
 
     def _folded(self, text: str) -> Text:
         body = plain(re.sub(r"\n\s*\n", "\n", text).replace("\t", "  "))
@@ -168,10 +219,22 @@ class RunView(Listener):
         return Text.assemble("\n".join(kept), (f"\n… {hidden:,} more characters (replay --full shows them)", "dim"))
 
     def _answer(self, answer: Answer) -> None:
+        repeated = self._waiting if self._waiting and is_repeated_in(answer.text, self._waiting) else None
+        # With stdout sent elsewhere, someone who watches the steps would see no rows at all.
+        if (
+            self._answers
+            and (self._answers.is_terminal or not self.console.is_terminal)
+            and not self._full
+            and repeated
+        ):
+            self._waiting = None
+        else:
+            self.show_rows()
+            repeated = None
         if answer.thought and not self._quiet:
             self.line("Thought", plain(answer.thought, "italic"))
-        if answer.text and self._answers:
-            self._print_answer(answer, self._answers)
+        if answer.text.strip() and self._answers:
+            self._print_answer(answer, self._answers, repeated)
         for problem in wording.problem_lines(answer):
             self.line("Unsupported", problem)
         if not self._quiet:
@@ -181,38 +244,34 @@ class RunView(Listener):
             self.line("Status" if answer.status != "answered" else "Note", status)
         if self._quiet:
             return
-        self.sources(answer)
+        quoted_rows = sum(source.doc in self._tabled for source in answer.sources)
+        self.sources(answer, self._tabled if repeated or quoted_rows > _QUOTED_ROWS else ())
         self.console.print(plain(wording.usage_line(answer), "dim"))
 
-    def _print_answer(self, answer: Answer, out: Console) -> None:
-        text = escape_terminal(answer.text)
+    def _print_answer(self, answer: Answer, out: Console, table: Table | None) -> None:
+        """`table` is the result that the answer repeats, whose charts go with it."""
         if not out.is_terminal:
-            out.print(f"{'Answer':<{_LABEL}}{text}" if out is self.console else text, soft_wrap=True)
+            text = escape_terminal(answer.text)
+            lead = "Answer\n" if text.startswith("|") else "Answer".ljust(_LABEL)
+            out.print(lead + text if out is self.console else text, soft_wrap=True)
+            if table and (charts := results.charts_view(table)):
+                self.console.print(charts)
             return
-        body: RenderableType = Text(text, "bold" if len(text) < 400 else "")
-        if answer.by == "model" and re.search(r"\*\*|`|^\s*(?:[-*#|]|\d+\.)", text, re.MULTILINE):
-            body = _markdown(text)
-        elif isinstance(body, Text):
-            marked = [figure.text for figure in answer.figures if figure.status == "unsupported"]
-            marked += [problem.text for claim in answer.claims for problem in claim.problems]
-            body.highlight_words(marked, "red underline")
-        out.print(body if self._quiet else Padding(_labelled("Answer", body), (1, 0), expand=False))
+        parts = list(answer_parts(answer, table))
+        if self._quiet:
+            out.print(Group(*parts))
+            return
+        out.print()
+        if isinstance(parts[0], TableView):
+            out.print(_labelled("Answer", ""))
+        for part in parts:
+            out.print(part if isinstance(part, TableView) else _labelled("Answer" if part is parts[0] else "", part))
+            out.print()
 
 
-def _labelled(label: str, body: RenderableType) -> Table:
-    row = Table.grid()
+def _labelled(label: str, body: RenderableType) -> Grid:
+    row = Grid.grid()
     row.add_column(width=_LABEL, no_wrap=True)
     row.add_column(overflow="fold")
     row.add_row(Text(label, _STYLES.get(label, "blue")), body)
     return row
-
-
-def _markdown(text: str) -> RenderableType:
-    """Rich's own parser would drop anything that looks like an HTML tag, and read `2*3*4` as emphasis."""
-    from markdown_it import MarkdownIt
-    from rich.markdown import Markdown
-
-    rendered = Markdown("", hyperlinks=False)
-    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["reference", "entity"])
-    rendered.parsed = parser.parse(re.sub(r"(?<=[\w)])\*(?=[\w(])", "×", text))
-    return rendered

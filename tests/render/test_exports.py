@@ -34,7 +34,7 @@ def test_the_page_links_each_figure_to_its_quote_and_picture_and_escapes_all_tex
     browser.on("request", lambda request: requested.append(request.url))
     browser.goto(Path("run.html").absolute().as_uri())
     assert browser.title() != "owned" and ATTACK in browser.inner_text(".answer") and len(requested) == 1
-    assert browser.locator(".chart i").count() == 3 and browser.locator("table tr").count() == 4
+    assert browser.locator(".chart rect").count() == 3 and browser.locator("table tr").count() == 4
     browser.click(".answer a.sourced")
     assert browser.inner_text("section:target mark") == "$55,640 thousand"
     assert browser.eval_on_selector("section:target img", "picture => picture.naturalWidth") >= 1000

@@ -1,0 +1,49 @@
+"""A tool's result for the terminal: its table and charts, and what is left to say in words."""
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+
+from agentcli.evidence.model import Table, ToolResult
+from agentcli.evidence.observation import entry
+from agentcli.render.charts import charts_of
+from agentcli.render.tables import TableView, comparison, rows_left
+from agentcli.render.terminal_charts import TerminalChart
+
+_FOLDED_ROWS = 20
+_ROWS_UNDER_A_LINE = 5
+"""A line chart says more than the first rows do."""
+
+
+def table_view(table: Table, full: bool) -> RenderableType:
+    if table.series:
+        return Padding(comparison(table), (0, 0, 0, 2), expand=False)
+    charts = charts_of(table)
+    if full:
+        return TableView(table, charts)
+    most_rows = _ROWS_UNDER_A_LINE if any(chart.is_line for chart in charts) else _FOLDED_ROWS
+    return TableView(table, charts, most_rows, "replay --full or --csv")
+
+
+def charts_view(table: Table) -> RenderableType | None:
+    charts = [Padding(TerminalChart(chart), (0, 0, 1, 2), expand=False) for chart in charts_of(table)]
+    return Group(*charts) if charts else None
+
+
+def table_caption(result: ToolResult, typed: str) -> str:
+    """The SQL, unless the action has shown it, and how many rows there are."""
+    assert result.table
+    if result.table.series:
+        return f"{len(result.table.rows)} results, side by side"
+    count = rows_left(result.table, 0).replace("more ", "") or "no rows"
+    return count if result.sql in typed else f"SQL: {result.sql}\n{count}"
+
+
+def words_beside(result: ToolResult, full: bool) -> str:
+    """What the result says apart from its table and its changes."""
+    if full and not result.sql and not result.changes:
+        return result.text
+    if not (result.table and result.table.series) and not result.changes:
+        return "\n".join(result.notes)
+    others = [item for item in result.evidence if item.kind == "passage" and not (result.changes and item.label)]
+    notes = [] if result.changes and not others else result.notes
+    return "\n".join([*map(entry, others), *notes])
