@@ -42,6 +42,7 @@ def search(
     query: Annotated[list[str], typer.Argument(show_default=False)],
     k: Annotated[int | None, typer.Option("-k", metavar="N", min=1, help="How many passages.")] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show why each passage ranked where it did.")] = False,
+    exact: Annotated[bool, typer.Option("--exact", help="List every occurrence of the phrase.")] = False,
 ) -> None:
     """Find passages, without a language model."""
     from agentcli.documents import search as ranking
@@ -52,10 +53,17 @@ def search(
     asked = Query(" ".join(query).strip())
     if not asked.text:
         raise UsageError("The query is empty")
-    with opened(shared, only_documents=True) as (toolbox, _):
+    if exact and explain:
+        raise UsageError("--exact ranks nothing, so there is nothing to --explain: give only one of them")
+    with opened(shared, only_documents=True) as (toolbox, view):
         library = toolbox.resources.library
         if not library.indexes:
             raise UsageError("There are no documents to search: name some with -d, or a config with -c")
+        if exact:
+            from agentcli.cli.phrases import print_occurrences
+
+            print_occurrences(library, asked.text, k, shared, view)
+            return
         selection = library.select(asked)
         hits = ranking.search(selection.targets, asked, k or toolbox.resources.config.retrieval.k)
     found = [
@@ -114,20 +122,22 @@ def call(
     shared: Shared,
     tool: Annotated[str, typer.Argument(show_default=False)],
     input: Annotated[
-        list[str], typer.Argument(help="Text, or JSON for a tool with several arguments.", show_default=False)
-    ],
+        list[str] | None, typer.Argument(help="Text, or JSON for a tool with several arguments.", show_default=False)
+    ] = None,
+    full: Annotated[bool, typer.Option("--full", help="Show every change, with its changed words marked.")] = False,
     yes: Yes = False,
 ) -> None:
     """Run one tool and print its observation."""
     from agentcli.cli.driving import confirmer
     from agentcli.config.settings import nearest
     from agentcli.errors import AgentError, ToolError
-    from agentcli.render.safe import escape_terminal
+    from agentcli.render.safe import console, escape_terminal
+    from agentcli.render.view import RunView
     from agentcli.tools.base import failure
     from agentcli.trace.events import Action
     from agentcli.trace.task import result_fields
 
-    text = " ".join(input)
+    text = " ".join(input or ())
     with opened(shared) as (toolbox, view):
         found, resources = toolbox.find(tool), toolbox.resources
         if found is None:
@@ -144,6 +154,10 @@ def call(
             result = failure(str(error))
     if shared.json:
         print_json(masked({"tool": found.name, "input": text, **result_fields(result)}) | {"status": result.status})
+    elif (full and result.changes) or (result.table and console().is_terminal):
+        shown = RunView(console(), None, full=True)
+        shown.result(result, text)
+        shown.show_rows()
     else:
         print(escape_terminal(result.text))
     raise typer.Exit(int(result.status == "error"))

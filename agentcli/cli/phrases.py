@@ -1,0 +1,71 @@
+"""`search --exact`: every occurrence of a phrase, in every document."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from agentcli.analysis.reading import occurrences
+from agentcli.cli.options import Shared, print_json
+from agentcli.documents.library import Library
+from agentcli.documents.model import Block, Document, Passage
+from agentcli.errors import DocumentError
+from agentcli.evidence.model import Evidence
+from agentcli.evidence.observation import place_of
+from agentcli.render.safe import console, plain
+from agentcli.render.view import RunView
+from agentcli.secrets import masked
+
+
+def print_occurrences(library: Library, phrase: str, most: int | None, shared: Shared, view: RunView) -> None:
+    """The occurrences go to stdout, and how many there are and how many files were read to stderr."""
+    found: list[Evidence] = []
+    files, lost = 0, 0
+    for index in library.may_contain(phrase):
+        view.activity(f"Reading {index.name}")
+        try:
+            with library.passing(index):
+                own = occurrences(index, phrase, list(_paragraphs(index.content.document)))
+        except DocumentError as error:
+            view.line("Warning", str(error))
+            lost += 1
+        else:
+            found += own
+            files += bool(own)
+    view.activity("")
+    if shared.json:
+        keys = ("doc", "page", "section", "line", "text")
+        print_json(masked([{key: getattr(item, key) for key in keys} for item in found[:most]]))
+    else:
+        _print(found[:most], phrase)
+    read = f"{len(library.indexes) - lost:,} of {len(library.indexes) + len(library.skipped):,} files read"
+    is_cut = most is not None and most < len(found)
+    if is_cut or not shared.quiet:
+        shown = f" The first {most} are shown." if is_cut else ""
+        view.line("Found", f"{_count(len(found), 'occurrence')} in {_count(files, 'file')}; {read}.{shown}")
+
+
+def _paragraphs(document: Document) -> Iterator[Passage]:
+    """Search passages would count a long table's headings once for each of its parts, and may end inside a phrase."""
+    path: list[Block] = []
+    for block in document.blocks:
+        if block.kind == "heading":
+            path = [*(heading for heading in path if heading.level < block.level), block]
+        yield Passage(block.page, block.full_text, " › ".join(heading.text for heading in path), line=block.line)
+
+
+def _print(found: list[Evidence], phrase: str) -> None:
+    out = console()
+    pattern = re.compile(r"\s+".join(re.sub(r"\\?[^\w\\]", ".", re.escape(word)) for word in phrase.split()), re.I)
+    for (place, text), same in groupby(found, key=lambda item: (place_of(item), item.text)):
+        times = len(list(same))
+        words = plain(" ".join(text.replace("\t", " | ").split()))
+        words.highlight_regex(pattern, "bold reverse")
+        heading = plain(f"{place} ({times} times)" if times > 1 else place, "bold")
+        if out.is_terminal:
+            out.print(heading, words, "", sep="\n")
+        else:
+            out.print(heading, words, sep=": ", soft_wrap=True)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
