@@ -15,6 +15,8 @@ _PLACE = re.compile(r"\{(\d+)\}")
 _TIMES_100 = re.compile(r"(.+) \* 100")
 _BY_A_FIGURE = re.compile(r"/ [(-]*\{")
 _SUMS_ONLY = re.compile(r"[-+() ]*(?:/ ?\d+)?")
+# Amounts are not added to a fraction of one, so in `a + b + c / 3` the brackets were forgotten.
+_SUM_THEN_DIVISION = re.compile(r"(-?[\d.]+(?: [-+] -?[\d.]+)+)( / [\d.]+(?: \* 100)?)")
 _MOST_PLACES = 4
 
 
@@ -75,6 +77,9 @@ def extreme(figures: Sequence[Figure], highest: bool) -> int | None:
 
 def formula_of(expression: str, known: Sequence[Figure]) -> tuple[str, list[Figure]]:
     """A model's expression as a formula over the known figures, which bring their units. Other numbers stay."""
+    expression = normalised(expression)
+    if loose := _SUM_THEN_DIVISION.fullmatch(expression):
+        expression = f"({loose[1]}){loose[2]}"
     operands: list[Figure] = []
 
     def place(number: re.Match[str]) -> str:
@@ -90,7 +95,7 @@ def formula_of(expression: str, known: Sequence[Figure]) -> tuple[str, list[Figu
         operands.append(replace(figure, negative=False, text=re.sub(r"[-−–()]", "", figure.text)))
         return f"{{{len(operands) - 1}}}"
 
-    return re.sub(r"\d+(?:\.\d+)?", place, normalised(expression)), operands
+    return re.sub(r"\d+(?:\.\d+)?", place, expression), operands
 
 
 def _exact(figure: Figure) -> Decimal:
