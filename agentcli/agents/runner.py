@@ -14,7 +14,6 @@ from agentcli.agents.guards import Call, Confirm, admit
 from agentcli.agents.limits import Limit, count_malformed, reached
 from agentcli.agents.memory import Memory
 from agentcli.agents.notes import Notebook
-from agentcli.agents.parallel_calls import run_in_parallel
 from agentcli.agents.session import Session
 from agentcli.agents.verdicts import best_so_far, evidence_of, judge
 from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
@@ -24,6 +23,7 @@ from agentcli.evidence.model import ToolResult
 from agentcli.models.chat import OutOfTime
 from agentcli.models.encoders import load_encoders_ahead
 from agentcli.models.failures import PromptTooLong
+from agentcli.models.parallel_calls import run_in_parallel
 from agentcli.models.replies import ReplyCut
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Action, Answer, Documents, Note, Observation, Plan, Question, Retry, Status

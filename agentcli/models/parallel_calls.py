@@ -1,4 +1,4 @@
-"""Runs a step's tool calls at the same time."""
+"""Runs calls to tools or to a model at the same time."""
 
 import queue
 import threading
