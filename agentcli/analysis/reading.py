@@ -64,14 +64,19 @@ def outline(index: DocumentIndex, tokens: int, start: int) -> ToolResult:
 
 
 def occurrences(index: DocumentIndex, phrase: str, within: Sequence[Passage] | None = None) -> list[Evidence]:
-    """The sentence or row of each occurrence. Letter case, line breaks and the shape of a quote mark do not count."""
-    words = ("".join(_LOOK_ALIKES.get(letter, re.escape(letter)) for letter in word) for word in phrase.split())
-    pattern = re.compile(r"\s+".join(words), re.IGNORECASE)
+    """The sentence or row of each occurrence."""
+    pattern = phrase_pattern(phrase)
     found = []
     for passage in index.content.passages if within is None else within:
         for match in pattern.finditer(passage.text):
             found.append(index.evidence(passage, text=_around(passage.text, match.start(), match.end())))
     return found
+
+
+def phrase_pattern(phrase: str) -> re.Pattern[str]:
+    """Letter case, line breaks and the shape of a quote mark do not count."""
+    words = ("".join(_LOOK_ALIKES.get(letter, re.escape(letter)) for letter in word) for word in phrase.split())
+    return re.compile(r"\s+".join(words), re.IGNORECASE)
 
 
 def part_of(pieces: Sequence[Evidence], tokens: int, start: int) -> ToolResult:

@@ -107,6 +107,20 @@ class Revision:
 
 
 @dataclass(frozen=True)
+class Finding:
+    """What one file says to one question: a cell of an extracted table."""
+
+    doc: str
+    column: str
+    status: Literal["answered", "unverified", "not_found", "error"]
+    value: str | None = None
+    """Only where it is `answered`."""
+    quote: Evidence | None = None
+    note: str = ""
+    """Why there is no value."""
+
+
+@dataclass(frozen=True)
 class ToolResult:
     text: str = ""
     """What the model reads. A tool that leaves it empty gets its evidence listed, each piece under its number."""
@@ -121,6 +135,11 @@ class ToolResult:
     consulted: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     """What listed evidence does not show: what was left out, and where to go on from."""
+    findings: tuple[Finding, ...] = ()
+    skipped: dict[str, str] | None = None
+    """The files that were not read, each with the reason."""
+    coverage: str = ""
+    """How much of the sources it rests on, such as "24 of 24 files read." The answer must say so too."""
     warnings: tuple[str, ...] = ()
     """For the user: what was set aside or guessed while the tool ran."""
     mark: int = 0

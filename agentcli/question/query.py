@@ -55,6 +55,7 @@ _EXPLAINS = _pattern(
 _NOT_A_FIGURE = re.compile(
     r"\s*(?:who|whom|whose|where|when|(?:in |on )?which(?! (?:fiscal )?(?:quarter|year|period|month)))\b", re.I
 )
+_YES_OR_NO = re.compile(r"\s*(?:is|are|was|were|do|does|did|has|have|can|may|must|will|would|should)\b", re.I)
 _A_FIGURE = _pattern(
     r"how (?:much|many|long|large|big|high|often|old)|what (?:percent\w*|share|proportion|fraction)|number of"
 )
@@ -121,6 +122,10 @@ class Query:
     @property
     def wants_figure(self) -> bool:
         return bool(_A_FIGURE.search(self.text))
+
+    @property
+    def wants_yes_or_no(self) -> bool:
+        return bool(_YES_OR_NO.match(self.text))
 
     @property
     def wants_percent(self) -> bool:

@@ -1,0 +1,1 @@
+"""Puts the same questions to every file of a library."""
