@@ -14,6 +14,8 @@ from agentcli.models.embeddings import Embedder
 
 LOOSE_TOKENS = 3800
 TIGHT_TOKENS = 900
+LOOSE_OVERVIEW_TOKENS = 16_000
+TIGHT_OVERVIEW_TOKENS = 1800
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class ToolContext:
     tight: bool = False
     observation_tokens: int = LOOSE_TOKENS
     activity: Callable[[str], None] = lambda text: None
+    overview_tokens: int = LOOSE_OVERVIEW_TOKENS
+    """The room for a result that must cover a whole file or folder."""
 
 
 @dataclass
@@ -52,6 +56,7 @@ class Resources:
     def context(self, tight: bool = False, model: Model | None = None, first_number: int | None = None) -> ToolContext:
         """A runner gives its model and numbers the evidence itself. Other callers get numbers that never repeat."""
         tokens = TIGHT_TOKENS if tight else LOOSE_TOKENS
+        overview = TIGHT_OVERVIEW_TOKENS if tight else LOOSE_OVERVIEW_TOKENS
         return ToolContext(
             self.config,
             lambda: model or self.model,
@@ -59,4 +64,5 @@ class Resources:
             tight,
             min(tokens, model.prompt_budget // 3) if model else tokens,
             self.activity,
+            min(overview, model.prompt_budget * 3 // 5) if model else overview,
         )

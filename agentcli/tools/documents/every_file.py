@@ -1,0 +1,66 @@
+"""The library's `each`: asks every file, and gives the values as a table and their quotes as evidence."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from agentcli.analysis import reading
+from agentcli.analysis.extraction.cells import FileReader
+from agentcli.analysis.extraction.folder import Extraction
+from agentcli.documents.library import Library
+from agentcli.evidence.findings import by_file, files_read, findings_table
+from agentcli.evidence.model import Evidence, Finding, ToolResult
+from agentcli.text.sentences import sentences
+from agentcli.tools.context import ToolContext
+from agentcli.tools.documents.results import some_of
+
+
+def file_reader(context: ToolContext) -> FileReader:
+    return FileReader(context.get_model(), context.tight, context.observation_tokens, context.config.agent.instructions)
+
+
+def ask_every_file(library: Library, asked: str, start: int, context: ToolContext) -> ToolResult:
+    """Several questions in one text are each a column."""
+    parts = sentences(asked)
+    questions = list(dict.fromkeys(parts)) if all(part.endswith("?") for part in parts) else [asked]
+    extraction = Extraction(library, {question: question for question in questions}, file_reader(context))
+    with closing(extraction.rows(context.activity)) as finished:
+        rows = sorted(finished, key=lambda row: row.place)
+    findings = [finding for row in rows for finding in row.findings]
+    skipped = {item.doc: item.reason for item in (*library.skipped, *(row.skipped for row in rows)) if item}
+    coverage = files_read(len(by_file(findings)), len(skipped))
+    tally = Evidence("tool", "library", "\n".join([coverage, *_tally(findings, questions, skipped)]))
+    quotes = [_as_evidence(finding, len(questions) > 1) for finding in findings if finding.value]
+    # A small model never reads this result: code words the answer from all of it.
+    result = ToolResult(evidence=tuple(quotes))
+    if not context.tight:
+        result = reading.part_of(quotes, context.overview_tokens, start)
+    return replace(
+        result,
+        status="ok",
+        evidence=(tally, *result.evidence),
+        table=findings_table(questions, findings),
+        findings=tuple(findings),
+        skipped=skipped,
+        coverage=coverage,
+        consulted=tuple(by_file(findings)),
+    )
+
+
+def _as_evidence(finding: Finding, with_question: bool) -> Evidence:
+    assert finding.quote
+    return replace(finding.quote, label=f"{finding.column} {finding.value}" if with_question else str(finding.value))
+
+
+def _tally(findings: Sequence[Finding], questions: Sequence[str], skipped: Mapping[str, str]) -> list[str]:
+    lines = []
+    kinds = {"not_found": "Nothing was found in", "unverified": "A value failed its check in", "error": "It failed on"}
+    for question in questions:
+        own = [finding for finding in findings if finding.column == question]
+        lines.append(f"{question} There is an answer in {sum(bool(finding.value) for finding in own)} of the files.")
+        for status, wording in kinds.items():
+            if names := [finding.doc for finding in own if finding.status == status]:
+                lines.append(f"{wording} {len(names)} of them: {some_of(names)}.")
+    if skipped:
+        lines.append(f"Skipped: {some_of([f'{doc} ({reason})' for doc, reason in skipped.items()])}.")
+    return lines
