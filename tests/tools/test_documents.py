@@ -1,6 +1,7 @@
 """The document tools' arguments, and the library."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from langchain_core.retrievers import BaseRetriever
 
 from agentcli import load_config, load_tools
 from agentcli.errors import ToolError
+from agentcli.models.chat import estimate_tokens
 from tests.support.files import Q3, REPORTS
 from tests.support.servers import Reply
 
@@ -102,9 +104,32 @@ def test_the_library_finds_a_phrase_in_every_file(tool, licences):
     assert "17 of 17 files read" in text and "Lesser-Open-3.md: 1 and Open-3.md: 1" in text
 
 
-def test_the_library_asks_each_file(tool, licences):
+def test_the_library_asks_each_file(tool, licences, model):
+    def reads(request):
+        days = re.search(r"Notice takes (\d+ days)", request["messages"][-1]["content"])
+        return {"quote": days[0], "value": days[1]}
+
+    model.script(reads)
     result = tool(LICENCES, "library")({"each": "How many days of notice?"})
     assert "17 of 17 files read" in result.text and all(f"takes {n} days" in result.text for n in range(10, 27))
+    assert dict(result.table.rows)["Open-2.md"] == "11 days"
+
+
+def test_a_long_text_is_stood_for_by_sentences_from_every_section(tool):
+    filler = " ".join(f"Clause {n} repeats what was said before at some length." for n in range(40))
+    trades = ["baker", "brewer", "cooper", "dyer", "fuller", "glazier", "mason", "miller", "potter", "weaver"]
+    Path("guilds.md").write_text("".join(f"# The {t}\n\nEvery {t} pays 12 marks a year. {filler}\n\n" for t in trades))
+    result = tool({"type": "document", "path": "guilds.md"}, tight=True)({"summary": True})
+    assert {item.section for item in result.evidence} == {f"The {trade}" for trade in trades}
+    assert "Every baker pays" in result.text and "within 1,800 tokens" in result.text
+    assert sum(estimate_tokens(item.text) for item in result.evidence) <= 1800
+    one = tool({"type": "document", "path": "guilds.md"})({"summary": True, "section": "The dyer"})
+    assert "whole text" in one.text and "Every dyer" in one.text and "Every mason" not in one.text
+
+
+def test_a_summary_of_a_folder_has_something_from_every_file(tool, licences):
+    result = tool(LICENCES, "library", tight=True)({"summary": True})
+    assert len({item.doc for item in result.evidence}) == 17 and result.coverage == "17 of 17 files read."
 
 
 def test_every_document_that_a_question_names_is_offered_beside_the_library(agent, model, licences):

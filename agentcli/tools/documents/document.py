@@ -9,6 +9,7 @@ from pydantic import Field
 
 from agentcli.analysis import reading
 from agentcli.analysis.answers import answer_from
+from agentcli.analysis.summaries import overview
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import Library
 from agentcli.documents.model import Passage
@@ -36,6 +37,9 @@ class DocumentArguments(Arguments):
     section: str = Field("", description="Reads the section under this heading")
     find: str = Field("", description="An exact phrase: gives every occurrence, and their count")
     outline: bool = Field(False, description="Lists the headings with their pages")
+    summary: bool = Field(
+        False, description="Gives text that covers all of it, or of the section or pages, to summarise"
+    )
     start: int = Field(0, ge=0, description=START)
 
 
@@ -46,7 +50,9 @@ class DocumentTool(Tool):
     def arguments(self, given: ToolInput) -> dict[str, Any]:
         named = super().arguments(given)
         if named.keys() <= {"start"}:
-            raise ToolError(f"{self.name} needs an input: a query, pages, a section, a phrase to find, or outline")
+            raise ToolError(
+                f"{self.name} needs an input: a query, pages, a section, a phrase to find, outline or summary"
+            )
         if plain := _PLAIN_FORMS.fullmatch(named.get("query", "")):
             del named["query"]
             named |= {name: value for name, value in plain.groupdict().items() if value}
@@ -78,6 +84,9 @@ class DocumentTool(Tool):
             return reading.with_count(
                 reading.part_of(found, tokens, arguments.start), arguments.find, index.name, len(found)
             )
+        if arguments.summary and within != []:
+            what = f"{arguments.section or f'pages {arguments.pages}'} in {index.name}" if within else index.name
+            return overview(index, within or index.content.passages, context.overview_tokens, what)
         if within is None:
             query = Query(arguments.query)
             targets = Library([index]).select(query).targets

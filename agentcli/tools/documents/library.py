@@ -8,28 +8,29 @@ from pydantic import Field
 
 from agentcli.analysis import reading
 from agentcli.analysis.answers import answer_from
-from agentcli.analysis.excerpts import excerpts_within_budget
-from agentcli.documents.library import Skipped, Target
-from agentcli.documents.search import search
+from agentcli.analysis.summaries import folder_overview
+from agentcli.documents.library import Skipped
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.question.query import Query
 from agentcli.tools.base import Arguments, Tool
 from agentcli.tools.context import ToolContext
+from agentcli.tools.documents.every_file import ask_every_file
 from agentcli.tools.documents.results import START, budget_of, fresh, some_of, targets_for, with_the_way_on
 from agentcli.tools.documents.retriever import PassageRetriever
 
 DESCRIPTION = (
     "All the documents. With no input it lists them. `query` searches them, `find` gives each file's occurrences "
-    "of an exact phrase, and `each` asks one question of every file."
+    "of an exact phrase, `each` asks one question of every file (for which files, list all, or a table), "
+    "and `summary` covers them all."
 )
 _LISTED = 400
-_TOKENS_FOR_A_FILE = 150
 
 
 class LibraryArguments(Arguments):
     query: str = Field("", description="A question or topic: gives the best passages of all the documents")
     find: str = Field("", description="An exact phrase: gives its occurrences in every file")
-    each: str = Field("", description="A question to ask of every file")
+    each: str = Field("", description="A question, worded for one file: gives every file's answer with its quote")
+    summary: bool = Field(False, description="Gives text that covers every file, to summarise")
     start: int = Field(0, ge=0, description=START)
 
 
@@ -40,7 +41,9 @@ class LibraryTool(Tool):
         if arguments.find:
             result = self._find(arguments, context)
         elif arguments.each:
-            result = self._each(arguments, context)
+            result = ask_every_file(self.resources.library, arguments.each, arguments.start, context)
+        elif arguments.summary:
+            result = folder_overview(self.resources.library, context.overview_tokens, arguments.start)
         elif arguments.query:
             query = Query(arguments.query)
             targets, notes = targets_for(self.resources.library, query)
@@ -86,29 +89,6 @@ class LibraryTool(Tool):
         read = self._files_read(len(library.indexes) - len(gone), gone)
         summary = Evidence("tool", self.name, "\n".join([read, *tally]).strip())
         return replace(result, status="ok", evidence=(summary, *result.evidence), consulted=tuple(found))
-
-    def _each(self, arguments: LibraryArguments, context: ToolContext) -> ToolResult:
-        library, query = self.resources.library, Query(arguments.each)
-        end = arguments.start + max(context.observation_tokens // _TOKENS_FOR_A_FILE, 1)
-        indexes, gone = fresh(library, library.indexes[arguments.start : end])
-        share = context.observation_tokens // max(len(indexes), 1)
-        evidence: list[Evidence] = []
-        silent = []
-        for index in indexes:
-            context.activity(f"Reading {index.name}")
-            with library.passing(index):
-                excerpts = excerpts_within_budget(search([Target(index)], query, 4), query, share)
-            evidence += excerpts
-            if not excerpts:
-                silent.append(index.name)
-        notes = [f"Nothing matches in {some_of(silent)}."] if silent else []
-        summary = Evidence("tool", self.name, self._files_read(len(indexes), gone))
-        return ToolResult(
-            evidence=(summary, *evidence),
-            consulted=tuple(index.name for index in indexes),
-            notes=tuple(notes),
-            more={"start": end} if end < len(library.indexes) else None,
-        )
 
     def _files_read(self, count: int, gone: list[Skipped]) -> str:
         library = self.resources.library

@@ -1,0 +1,126 @@
+"""Picks the sentences that stand for each part of a long text, so that a summary can cover all of it."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import TypeVar
+
+from agentcli.documents.index import DocumentIndex
+from agentcli.documents.library import Library
+from agentcli.documents.model import Passage
+from agentcli.errors import DocumentError
+from agentcli.evidence.figures import read_figures
+from agentcli.evidence.findings import files_read
+from agentcli.evidence.model import Evidence, ToolResult
+from agentcli.models.chat import estimate_tokens
+from agentcli.text.sentences import sentences, shorten
+from agentcli.text.words import terms
+
+T = TypeVar("T")
+WHOLE = "This is the whole text of {what}."
+PICKED = "Based on sentences picked from every part of {what}, within {tokens:,} tokens."
+_PLACE_TOKENS = 12
+_FEWEST_TOKENS = 70  # for a part or a file: one sentence and its place
+_LONGEST_SENTENCE = 400
+_FEWEST_TERMS = 5
+_OPENS_A_SECTION, _HAS_A_FIGURE = 1.4, 1.3
+
+
+def overview(index: DocumentIndex, passages: Sequence[Passage], tokens: int, what: str) -> ToolResult:
+    """All the passages if they fit. Otherwise their telling sentences, in order."""
+    if sum(estimate_tokens(passage.text) + _PLACE_TOKENS for passage in passages) <= tokens:
+        return ToolResult(evidence=tuple(map(index.evidence, passages)), notes=(WHOLE.format(what=what),))
+    return ToolResult(evidence=_picked(index, passages, tokens), notes=(PICKED.format(what=what, tokens=tokens),))
+
+
+def folder_overview(library: Library, tokens: int, start: int) -> ToolResult:
+    """Each file gets the same room. Files beyond those that can have a sentence are left for the next call."""
+    end = start + max(tokens // _FEWEST_TOKENS, 1)
+    indexes = library.indexes[start:end]
+    evidence: list[Evidence] = []
+    skipped = {item.doc: item.reason for item in library.skipped}
+    read = []
+    for index in indexes:
+        try:
+            with library.passing(index):
+                library.refresh([index])
+                evidence += overview(index, index.content.passages, tokens // len(indexes), index.name).evidence
+            read.append(index.name)
+        except DocumentError as error:
+            skipped[index.name] = str(error)
+    unread = len(library.indexes) + len(library.skipped) - len(read)
+    return ToolResult(
+        status="ok" if evidence else "empty",
+        evidence=tuple(evidence),
+        consulted=tuple(read),
+        skipped=skipped,
+        notes=(PICKED.format(what="each file", tokens=tokens), files_read(len(read), unread)),
+        coverage=files_read(start + len(read), unread - start),
+        more={"start": end} if end < len(library.indexes) else None,
+    )
+
+
+def split_evenly(items: Sequence[T], sizes: Sequence[int], count: int) -> list[list[T]]:
+    """At most `count` runs of about the same size."""
+    runs: dict[int, list[T]] = {}
+    before, total = 0, sum(sizes) or 1
+    for item, size in zip(items, sizes, strict=True):
+        runs.setdefault(min(int((before + size / 2) * count / total), count - 1), []).append(item)
+        before += size
+    return list(runs.values())
+
+
+def _picked(index: DocumentIndex, passages: Sequence[Passage], tokens: int) -> tuple[Evidence, ...]:
+    """A sentence scores by how much the text speaks of its words. Words that have been picked then count for less."""
+    lines = [(passage, line) for passage in passages for line in _lines(passage)]
+    found = [set(terms(line)) for _, line in lines]
+    counts = Counter(term for own in found for term in own)
+    weights = {term: math.log(1 + count) * math.log(1 + len(lines) / count) for term, count in counts.items()}
+    costs = [estimate_tokens(line) + _PLACE_TOKENS for _, line in lines]
+    boosts = [
+        (_OPENS_A_SECTION if not n or lines[n - 1][0].section != passage.section else 1)
+        * (_HAS_A_FIGURE if "\t" not in line and read_figures(line) else 1)
+        / math.sqrt(costs[n])
+        * min(len(found[n]) / _FEWEST_TERMS, 1)
+        for n, (passage, line) in enumerate(lines)
+    ]
+    parts = _parts([passage.section for passage, _ in lines], costs, max(tokens // _FEWEST_TOKENS, 1))
+    shares = [math.sqrt(sum(costs[n] for n in part)) for part in parts]
+    spent, kept = [0] * len(parts), set[int]()
+    # The part that has had least of its share picks next, so each has a sentence before any has two.
+    while open_parts := [place for place, part in enumerate(parts) if part]:
+        place = min(open_parts, key=lambda place: spent[place] / shares[place])
+        room = tokens - sum(spent) - _FEWEST_TOKENS * (spent.count(0) - 1) if not spent[place] else tokens - sum(spent)
+        fitting = [n for n in parts[place] if costs[n] <= room]
+        if not fitting and spent[place]:
+            parts[place] = []
+            continue
+        best = max(fitting or parts[place], key=lambda n: boosts[n] * sum(weights[term] for term in found[n]))
+        kept.add(best)
+        parts[place].remove(best)
+        spent[place] += costs[best]
+        weights |= {term: weights[term] / 2 for term in found[best]}
+    return tuple(
+        replace(index.evidence(passage), text=" ".join(line for _, line in own), cells=())
+        for passage, own in groupby((lines[n] for n in sorted(kept)), key=lambda pair: pair[0])
+    )
+
+
+def _lines(passage: Passage) -> list[str]:
+    """Its sentences, without the headings. A table is given by its first rows."""
+    if passage.is_table:
+        return [shorten(passage.text, _LONGEST_SENTENCE)]
+    return [shorten(line, _LONGEST_SENTENCE) for line in sentences(passage.text) if line not in passage.section]
+
+
+def _parts(sections: Sequence[str], sizes: Sequence[int], most: int) -> list[list[int]]:
+    """Line numbers by section, at the deepest level of headings that gives no more than `most` parts."""
+    numbers = range(len(sections))
+    for depth in (4, 3, 2, 1):
+        paths = [section.split(" › ")[:depth] for section in sections]
+        runs = [list(run) for _, run in groupby(numbers, key=paths.__getitem__)]
+        if most // 2 <= len(runs) <= most:
+            return runs
+    return split_evenly(numbers, sizes, most)
