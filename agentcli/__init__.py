@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from agentcli.agents.agent import Agent as Agent
     from agentcli.agents.agent import load_tools as load_tools
+    from agentcli.agents.extraction import extract as extract
     from agentcli.agents.result import Result as Result
     from agentcli.agents.runner import StepOutput as StepOutput
     from agentcli.config.loading import load_config as load_config
@@ -17,18 +18,21 @@ if TYPE_CHECKING:
     from agentcli.errors import UsageError as UsageError
     from agentcli.trace.events import Action as Action
     from agentcli.trace.events import Listener as Listener
+    from agentcli.trace.extraction import Extracted as Extracted
     from agentcli.trace.file import read_trace as read_trace
     from agentcli.trace.task import Step as Step
     from agentcli.trace.task import Task as Task
 
 _HOMES = {
     "agents.agent": ("Agent", "load_tools"),
+    "agents.extraction": ("extract",),
     "agents.result": ("Result",),
     "agents.runner": ("StepOutput",),
     "config.loading": ("load_config",),
     "config.settings": ("Config",),
     "errors": ("AgentError", "UsageError"),
     "trace.events": ("Action", "Listener"),
+    "trace.extraction": ("Extracted",),
     "trace.file": ("read_trace",),
     "trace.task": ("Step", "Task"),
 }

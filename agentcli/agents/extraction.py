@@ -1,0 +1,157 @@
+"""Runs `extract`: the same questions for every file, written to a trace like any other run."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from agentcli.agents.session import Session
+from agentcli.analysis.extraction.folder import Extraction, Row
+from agentcli.config.settings import Config
+from agentcli.errors import UsageError, describe
+from agentcli.evidence.findings import shown
+from agentcli.evidence.model import Finding, ToolResult
+from agentcli.secrets import masked
+from agentcli.tools.context import Resources
+from agentcli.tools.documents.every_file import file_reader
+from agentcli.tools.toolbox import Toolbox
+from agentcli.trace.events import (
+    Action,
+    Answer,
+    Documents,
+    Header,
+    Listener,
+    Observation,
+    Plan,
+    PlanItem,
+    Question,
+    Status,
+)
+from agentcli.trace.extraction import EXTRACT, Extracted
+
+NO_DOCUMENTS = "extract needs documents: name a folder with -d, or use a config that has some"
+
+
+def extract(
+    config: Config, questions: Mapping[str, str] | Sequence[str], *, trace: str | Path | None = None,
+    listener: Listener | None = None, fresh: bool = False,
+) -> Extracted:  # fmt: skip
+    """A row for every file and a column for every question. Cells from earlier runs are reused, unless `fresh`."""
+    with closing(ExtractionRun(config, questions, trace, listener)) as run:
+        run.read(fresh)
+        return run.result
+
+
+class ExtractionRun:
+    """Keeps the rows so far at hand, also when reading ends in a failure or Ctrl-C."""
+
+    def __init__(
+        self, config: Config, questions: Mapping[str, str] | Sequence[str], trace: str | Path | None = None,
+        listener: Listener | None = None,
+    ) -> None:  # fmt: skip
+        self._questions = _columns(questions)
+        self._config = replace(config, tools=tuple(entry for entry in config.tools if entry.has_documents))
+        if not self._config.tools:
+            raise UsageError(NO_DOCUMENTS)
+        header = Header(created=time.strftime("%Y-%m-%dT%H:%M:%S%z"), setup=config.setup)
+        self._session = Session(header, Path(trace).expanduser() if trace else None, listener or Listener())
+        self._resources = Resources(self._config, self._session.activity)
+        self._resources.model.observer = self._session
+        try:
+            self._toolbox = Toolbox(self._config, self._resources)
+        finally:
+            self._session.activity("")
+        self._resources.activity = lambda text: None  # from here on, progress is counted in files
+
+    @property
+    def result(self) -> Extracted:
+        return Extracted.of(masked(self._session.tasks[-1]), self._session.path)
+
+    def read(self, fresh: bool = False) -> None:
+        session, resources, chosen = self._session, self._resources, self._config.agent.constraints
+        model, library = resources.model, resources.library
+        tight = chosen == "tight" or (chosen == "auto" and model.profile.small)
+        asked, constraints = " ".join(self._questions.values()), "tight" if tight else "loose"
+        session.emit(
+            Question(os.urandom(4).hex(), asked, EXTRACT, model.endpoint.name, model.endpoint.where, constraints)
+        )
+        session.emit(Plan((PlanItem(EXTRACT, dict(self._questions)),), "user"))
+        for warning in resources.warnings:
+            session.warn(warning)
+        session.start_clock(None)
+        try:
+            for number, skipped in enumerate(library.skipped):
+                self._step(f"s{number + 1}", skipped.doc, _skipped(skipped.doc, skipped.reason))
+            reader = file_reader(resources.context(tight, model))
+            with closing(Extraction(library, self._questions, reader, fresh).rows(session.activity)) as rows:
+                for row in rows:
+                    self._record(row)
+            self._end_in_full()
+        except KeyboardInterrupt:
+            self._end("interrupted")
+            raise
+        except Exception as error:
+            self._end("error", note=describe(error))
+            raise
+        finally:
+            session.stop_clock()
+
+    def close(self) -> None:
+        self._session.close()
+        self._toolbox.close()
+
+    def _record(self, row: Row) -> None:
+        name = row.index.name
+        if row.skipped:
+            self._session.warn(f"Skipped {name}: {row.skipped.reason}")
+            result = _skipped(name, row.skipped.reason)
+        else:
+            self._session.emit(Documents({str(row.index.file.path): row.index.record.digest}))
+            result = ToolResult("\n".join(map(_line, row.findings)), findings=row.findings, consulted=(name,))
+        self._step(f"a{row.place + 1}", name, result)
+
+    def _step(self, number: str, doc: str, result: ToolResult) -> None:
+        action = Action(EXTRACT, doc, by="code", id=f"{self._session.tasks[-1].id}.{number}", step=1)
+        self._session.emit(action)
+        self._session.emit(Observation(action.id, result))
+
+    def _end_in_full(self) -> None:
+        table = Extracted.of(self._session.tasks[-1], None)
+        cells = [cell for row in table.rows.values() for cell in row]
+        counts = Counter(cell.status for cell in cells)
+        text = f"{table.coverage} {counts['answered']:,} of {len(cells):,} cells have a value."
+        if counts["error"]:
+            cause = next(cell.note for cell in cells if cell.status == "error")
+            self._end("error", text, f"{counts['error']:,} failed, which a second run will ask again. {cause}")
+        elif counts["unverified"]:
+            self._end("unverified", text, f"{counts['unverified']:,} did not pass the check, and have none.")
+        else:
+            self._end("answered", text)
+
+    def _end(self, status: Status, text: str = "", note: str = "") -> None:
+        usage = self._session.usage(self._session.tasks[-1], self._config.model.price)
+        self._session.emit(Answer(text, status, by="code", usage=usage, note=note))
+
+
+def _columns(questions: Mapping[str, str] | Sequence[str]) -> dict[str, str]:
+    if isinstance(questions, str):
+        questions = [questions]
+    columns = dict(questions) if isinstance(questions, Mapping) else {question: question for question in questions}
+    if not columns:
+        raise UsageError("extract needs a question for each column, such as -f 'law=Which law governs it?'")
+    for name, question in columns.items():
+        if not name.strip() or not question.strip():
+            raise UsageError(f"A column needs both a name and a question, and '{name}={question}' lacks one")
+    return columns
+
+
+def _skipped(doc: str, reason: str) -> ToolResult:
+    return ToolResult(f"Skipped: {reason}", "empty", skipped={doc: reason})
+
+
+def _line(finding: Finding) -> str:
+    quote = f' "{finding.quote.text}"' if finding.quote else ""
+    return f"{finding.column}: {shown(finding) or '(not found)'}{quote} {finding.note}".rstrip()

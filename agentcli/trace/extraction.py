@@ -1,0 +1,71 @@
+"""The trace of `extract`, read as its table. It holds a plan with the questions, and then a step for each file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agentcli.evidence.findings import by_file, files_read
+from agentcli.evidence.model import Finding
+from agentcli.trace.events import Observation, Plan, Status, Usage
+from agentcli.trace.task import Task
+
+EXTRACT = "extract"
+
+
+@dataclass(frozen=True)
+class Extracted:
+    questions: dict[str, str]
+    """Each column's question."""
+    rows: dict[str, list[Finding]]
+    """Each file's cells, in the order of the columns."""
+    skipped: dict[str, str]
+    """The files that were not read, each with the reason."""
+    status: Status
+    note: str
+    usage: Usage
+    trace: Path | None
+
+    @classmethod
+    def of(cls, task: Task, trace: Path | None) -> "Extracted":
+        questions = next((plan.items[0].input for plan in task.all(Plan)), {})
+        assert isinstance(questions, dict)
+        results = [observation.result for observation in task.all(Observation)]
+        rows = by_file(finding for result in results for finding in result.findings)
+        skipped = {doc: reason for result in results for doc, reason in (result.skipped or {}).items()}
+        rows = {doc: rows[doc] for doc in sorted(rows, key=str.casefold)}
+        if answer := task.answer:
+            return cls(questions, rows, skipped, answer.status, answer.note, answer.usage, trace)
+        return cls(questions, rows, skipped, "interrupted", "", Usage(), trace)
+
+    @property
+    def coverage(self) -> str:
+        return files_read(len(self.rows), len(self.skipped))
+
+    @property
+    def json(self) -> dict[str, Any]:
+        """What `extract --json` prints."""
+        return {
+            "rows": [{"doc": doc, "cells": {c.column: _cell(c) for c in cells}} for doc, cells in self.rows.items()],
+            "skipped": [{"doc": doc, "reason": reason} for doc, reason in self.skipped.items()],
+            "trace": self.trace and str(self.trace),
+            "status": self.status,
+            **({"error" if self.status == "error" else "note": self.note} if self.note else {}),
+            "usage": {name: value for name, value in vars(self.usage).items() if value is not None},
+        }
+
+
+def is_extraction(task: Task) -> bool:
+    return task.question.agent == EXTRACT
+
+
+def _cell(finding: Finding) -> dict[str, Any]:
+    quote = finding.quote
+    values = {
+        "value": finding.value,
+        "status": finding.status,
+        "quote": quote.text if quote else None,
+        "page": quote.page if quote else None,
+        "section": (quote.section or None) if quote else None,
+    }
+    known = {"line": quote and quote.line, "note": finding.note}
+    return values | {name: value for name, value in known.items() if value}
