@@ -6,10 +6,11 @@ from dataclasses import replace
 from agentcli.agents.declines import leaves_open, says_not_found
 from agentcli.agents.final import NOT_FOUND, Final
 from agentcli.evidence.check import Verdict, check
-from agentcli.evidence.model import Evidence
-from agentcli.evidence.receipts import Problem
+from agentcli.evidence.model import Evidence, Finding
+from agentcli.evidence.receipts import Problem, Source
 from agentcli.evidence.stated import QUESTION
 from agentcli.text.sentences import shorten, squeeze
+from agentcli.text.words import mentions
 from agentcli.trace.events import Answer, Retry, Status
 from agentcli.trace.task import Step, Task, places
 
@@ -41,6 +42,7 @@ def judge(final: Final, task: Task, earlier: Sequence[Task], verify: str, limit:
     """The answer, or under `repair` the problems to send back, once."""
     verdict = check(final.text, task.standalone, evidence_of(task), evidence_of(*earlier))
     steps = _consulted(task)
+    verdict = _with_quotes(verdict, [finding for step in steps for finding in step.result.findings])
     found = final.found and not (final.by == "model" and says_not_found(verdict))
     traced = not final.gives_up and any(claim.status in ("sourced", "computed") for claim in verdict.claims)
     if steps and all(step.result.status == "error" for step in steps) and not traced and not limit:
@@ -56,7 +58,7 @@ def judge(final: Final, task: Task, earlier: Sequence[Task], verify: str, limit:
     if problems and verify == "repair" and final.by == "model" and not repaired and not limit:
         return Retry("unsupported", final.text, _repair(problems))
     return Answer(
-        verdict.text.strip(),
+        _with_coverage(verdict.text.strip(), steps),
         _status(limit, found and not in_vain, bool(problems or final.doubt)),
         final.thought,
         final.by,
@@ -77,6 +79,27 @@ def best_so_far(task: Task) -> Final:
     return Final(
         result.statement or f"No answer was reached. The last result was: {shorten(result.text, 600)}", by="code"
     )
+
+
+def _with_quotes(verdict: Verdict, findings: Sequence[Finding]) -> Verdict:
+    """A row such as "lease.pdf | Yes" has no word of its quote, but it is what was found in that file."""
+    claims, sources = list(verdict.claims), list(verdict.sources)
+    bare = [number for number, claim in enumerate(claims) if claim.status == "unchecked"]
+    for finding in findings:
+        for number in bare:
+            claim = claims[number]
+            if finding.quote and finding.value and finding.doc in claim.text and mentions(claim.text, finding.value):
+                sources.append(Source.of(finding.quote, finding.quote.text))
+                claims[number] = replace(claim, status="sourced", sources=(*claim.sources, len(sources) - 1))
+    used = {(source.doc, source.page, source.line) for source in sources}
+    read = tuple(source for source in verdict.read if (source.doc, source.page, source.line) not in used)
+    return replace(verdict, claims=tuple(claims), sources=tuple(sources), read=read)
+
+
+def _with_coverage(text: str, steps: Sequence[Step]) -> str:
+    """An answer about a whole folder ends by saying how much of it was read."""
+    coverage = next((step.result.coverage for step in reversed(steps) if step.result.coverage), "")
+    return text if coverage.rstrip(".") in text else f"{text}\n\n{coverage}"
 
 
 def _status(limit: str, found: bool, has_problems: bool) -> Status:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from agentcli.cli import cache, configuring, doctor, evaluate, indexing, inspecting, running, traces
+from agentcli.cli import cache, configuring, doctor, evaluate, extracting, indexing, inspecting, running, traces
 from agentcli.cli.options import with_shared
 from agentcli.errors import AgentError, describe
 
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 app.command()(with_shared(running.ask))
 app.command()(with_shared(running.chat))
+app.command()(with_shared(extracting.extract))
 app.command()(with_shared(running.resume))
 app.command()(traces.replay)
 app.command()(traces.traces)

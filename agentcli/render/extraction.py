@@ -1,0 +1,87 @@
+"""An extracted table in the terminal, and as CSV."""
+
+from rich.console import Console
+
+from agentcli.evidence.findings import FILE, findings_table, shown
+from agentcli.evidence.model import Finding
+from agentcli.evidence.observation import place_of
+from agentcli.render import wording
+from agentcli.render.export import as_csv
+from agentcli.render.safe import escape_terminal, plain
+from agentcli.render.tables import grid
+from agentcli.render.view import RunView
+from agentcli.trace.events import Answer, Event, Note, Question
+from agentcli.trace.extraction import Extracted
+
+_MOST_NAMED = 10
+
+
+class ExtractionView(RunView):
+    """Shows progress and warnings while the files are read, and not a step for each."""
+
+    def __init__(self, steps: Console, quiet: bool = False) -> None:
+        super().__init__(steps, None, quiet)
+        self.shows_question = False
+        self._ending: Answer | None = None
+        self._is_quiet = quiet
+
+    def event(self, event: Event) -> None:
+        if isinstance(event, Question | Note):
+            super().event(event)
+        elif isinstance(event, Answer):
+            self._ending = event
+
+    def activity(self, text: str) -> None:
+        """The count of files stays in view while the model works on one."""
+        if text != "Thinking":
+            super().activity(text)
+
+    def finish(self, table: Extracted, out: Console | None) -> None:
+        self.activity("")
+        if out and table.rows:
+            print_table(table, out)
+        for doc, reason in list(table.skipped.items())[:_MOST_NAMED]:
+            self.line("Skipped", f"{doc}: {reason}")
+        if len(table.skipped) > _MOST_NAMED:
+            self.line("", f"and {len(table.skipped) - _MOST_NAMED:,} more, which --json, --csv and --html list")
+        if ending := self._ending:
+            if ending.status != "answered" or not self._is_quiet:
+                self.line("Status", f"{ending.text} {ending.note}" if ending.text else wording.status_line(ending))
+            if not self._is_quiet:
+                self.console.print(plain(wording.usage_line(Answer("", ending.status, usage=ending.usage)), "dim"))
+
+
+def print_table(table: Extracted, out: Console) -> None:
+    """In a pipe, a line for each file with tabs between its cells."""
+    values = findings_table(list(table.questions), (cell for row in table.rows.values() for cell in row))
+    if out.is_terminal:
+        out.print(grid(values.columns, values.rows))
+        return
+    for row in (values.columns, *values.rows):
+        out.file.write(escape_terminal("\t".join(row)) + "\n")
+
+
+def extraction_csv(table: Extracted) -> str:
+    """The values first, and then each one's quote and place. A skipped file has a row too."""
+    names = list(table.questions)
+    receipts = [f"{name} {part}" for name in names for part in ("quote", "place")]
+    rows = [
+        [doc, *(cell.value for cell in cells), *(part for cell in cells for part in _receipt(cell)), _notes(cells)]
+        for doc, cells in table.rows.items()
+    ]
+    rows += [[doc, *[None] * (3 * len(names)), f"Skipped: {reason}"] for doc, reason in table.skipped.items()]
+    return as_csv([[FILE, *names, *receipts, "notes"], *rows])
+
+
+def place_in_file(cell: Finding) -> str:
+    """`page 3 › Governing law`."""
+    assert cell.quote
+    return place_of(cell.quote, with_section=True).removeprefix(cell.quote.doc).lstrip(", ›")
+
+
+def _receipt(cell: Finding) -> tuple[str | None, str | None]:
+    return (cell.quote.text, place_in_file(cell)) if cell.quote and cell.value else (None, None)
+
+
+def _notes(cells: list[Finding]) -> str:
+    return " ".join(f"{cell.column} {shown(cell)}: {cell.note}." for cell in cells if cell.note)

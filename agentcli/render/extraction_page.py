@@ -1,0 +1,43 @@
+"""An extracted table as one web page, in which each cell opens its quote."""
+
+from agentcli.evidence.findings import FILE, shown
+from agentcli.evidence.model import Finding
+from agentcli.render.extraction import place_in_file
+from agentcli.render.html import escaped, page
+from agentcli.trace.extraction import Extracted
+
+
+def extraction_page(table: Extracted) -> str:
+    headings = "".join(
+        f"<th>{escaped(name)}<div class=meta>{escaped('' if question == name else question)}</div></th>"
+        for name, question in table.questions.items()
+    )
+    rows = "".join(
+        f"<tr><th scope=row>{escaped(doc)}</th>{''.join(map(_cell, cells))}</tr>" for doc, cells in table.rows.items()
+    )
+    title = ", ".join(table.questions)
+    unfinished = "This run did not finish, so files are missing. " if table.status == "interrupted" else ""
+    body = [
+        f"<h1>{escaped(title)}</h1>",
+        f"<p class=meta>{table.coverage} Click a value for its quote. A blank cell: nothing was found in the file.</p>",
+        f"<p class=status>{unfinished}{escaped(table.note)}</p>" if unfinished or table.note else "",
+        f"<div class=scroll><table class=extracted><tr><th>{FILE}</th>{headings}</tr>{rows}</table></div>",
+    ]
+    if table.skipped:
+        items = "".join(f"<li>{escaped(doc)}: {escaped(reason)}</li>" for doc, reason in table.skipped.items())
+        body.append(f"<h2>Skipped</h2><ul>{items}</ul>")
+    return page(title, "".join(body))
+
+
+def _cell(cell: Finding) -> str:
+    if cell.status == "not_found":
+        return "<td></td>"
+    parts = [f"<summary class={escaped(cell.status)}>{escaped(shown(cell))}</summary>"]
+    if cell.note:
+        parts.append(f"<p class=status>{escaped(cell.note)}</p>")
+    if cell.quote:
+        before, value, after = cell.quote.text.partition(cell.value or "\0")
+        marked = f"<mark>{escaped(value)}</mark>" if value else ""
+        parts.append(f"<blockquote>{escaped(before)}{marked}{escaped(after)}</blockquote>")
+        parts.append(f"<p class=meta>{escaped(place_in_file(cell))}</p>")
+    return f"<td><details>{''.join(parts)}</details></td>"

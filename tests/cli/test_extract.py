@@ -1,0 +1,172 @@
+import csv
+import json
+import signal
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from agentcli import extract, load_config
+from tests.support.servers import Reply, refusing
+
+LAW = "law=Which law governs it?"
+LEASES = {
+    "barn.md": "# Barn lease\n\nThe rent is $900 a month.\n\n## Law\n\nThis lease is governed by the law of Ohio.\n",
+    "mill.md": "# Mill lease\n\nThe rent is $1,250 a month.\n\n## Law\n\nThe law of Utah governs this lease.\n",
+    "shed.md": "# Shed lease\n\nThe rent is $40 a month.\n",
+}
+
+
+def asked(request):
+    return request["messages"][1]["content"]
+
+
+def reads(request):
+    """Stands in for a strong model: it quotes the line that has the question's word."""
+    text, _, question = asked(request).rpartition("Question: ")
+    word = "govern" if "law" in question else "rent is"
+    line = next((line for line in text.splitlines() if word in line), "")
+    value = next((word for word in line.rstrip(".").split() if word in ("Ohio", "Utah") or "$" in word), "")
+    return {"quote": line, "value": value}
+
+
+@pytest.fixture
+def leases(config, model):
+    Path("leases").mkdir()
+    for name, text in LEASES.items():
+        Path("leases", name).write_text(text)
+    model.script(reads)
+    return config({"type": "documents", "path": "leases"})
+
+
+def values(result, column="law"):
+    return {row["doc"]: row["cells"][column]["value"] for row in result["rows"]}
+
+
+def test_every_file_has_a_row_and_every_value_its_quote_and_place(cli, leases):
+    Path("leases/plan.png").write_bytes(b"picture")
+    Path("leases/torn.pdf").write_bytes(b"%PDF-1.4 torn")
+    done = cli("extract", "-c", leases, "-f", LAW, "-f", "How much is the rent?", "--json")
+    assert done.code == 0 and values(done.json) == {"barn.md": "Ohio", "mill.md": "Utah", "shed.md": None}
+    assert values(done.json, "How much is the rent?")["shed.md"] == "$40"
+    barn, _, shed = (row["cells"]["law"] for row in done.json["rows"])
+    assert barn["quote"] == "This lease is governed by the law of Ohio." and barn["section"].endswith("Law")
+    assert shed == {"value": None, "status": "not_found", "quote": None, "page": None, "section": None}
+    assert {item["doc"] for item in done.json["skipped"]} == {"plan.png", "torn.pdf"}
+    assert "3 of 5 files read" in done.err and Path(done.json["trace"]).exists()
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"quote": "This lease is governed by the law of Texas.", "value": "Texas"},
+        {"quote": "The rent is $900 a month.", "value": "Texas"},
+        {"quote": "The rent is $900 a month.", "value": "$950"},
+        {"quote": "", "value": "Yes"},
+    ],
+)
+def test_a_value_that_its_quote_does_not_bear_out_is_left_empty(cli, leases, model, reply):
+    model.script(reply)
+    done = cli("extract", "-c", leases, "-f", LAW, "--json")
+    assert done.code == 3 and set(values(done.json).values()) == {None}
+    assert {row["cells"]["law"]["status"] for row in done.json["rows"]} == {"unverified"}
+
+
+def test_a_second_run_asks_only_about_new_questions_and_changed_files(cli, leases, model):
+    cli("extract", "-c", leases, "-f", LAW)
+    Path("leases/shed.md").write_text("# Shed lease\n\nThe law of Ohio governs the shed.\n")
+    model.requests.clear()
+    done = cli("extract", "-c", leases, "-f", "state=Which law governs it?", "--json")
+    assert len(model.requests) == 1 and values(done.json, "state") == {
+        "barn.md": "Ohio",
+        "mill.md": "Utah",
+        "shed.md": "Ohio",
+    }
+    cli("extract", "-c", leases, "-f", LAW, "--fresh")
+    assert len(model.requests) == 4
+
+
+def test_ctrl_c_keeps_the_cells_that_were_done(spawn, cli, leases, model):
+    model.script(lambda request: Reply(delay=60) if "Mill" in asked(request) else reads(request))
+    process = spawn("extract", "-c", leases, "-f", LAW, "--json", "--trace", "run.jsonl")
+    while not Path("run.jsonl").exists() or Path("run.jsonl").read_text().count('"findings"') < 2:
+        assert process.poll() is None
+        time.sleep(0.05)
+    process.send_signal(signal.SIGINT)
+    out, _ = process.communicate(timeout=20)
+    assert process.returncode == 130 and values(json.loads(out)) == {"barn.md": "Ohio", "shed.md": None}
+    model.script(reads)
+    done = cli("extract", "-c", leases, "-f", LAW, "--json")
+    assert values(done.json)["mill.md"] == "Utah" and done.json["usage"]["model_calls"] == 1
+
+
+def test_files_are_read_at_the_same_time(leases, model):
+    together = threading.Barrier(len(LEASES), timeout=20)
+
+    def when_all_have_asked(request):
+        together.wait()
+        return reads(request)
+
+    model.script(when_all_have_asked)
+    assert extract(load_config(leases), {"law": "Which law governs it?"}).rows["mill.md"][0].value == "Utah"
+
+
+def test_a_file_that_the_model_refuses_is_an_error_and_is_asked_again(cli, leases, model):
+    model.script(lambda request: Reply(refusal="No.") if "Mill" in asked(request) else reads(request))
+    done = cli("extract", "-c", leases, "-f", LAW)
+    assert done.code == 1 and "mill.md\t(error)" in done.out and "barn.md\tOhio" in done.out and "refused" in done.err
+    model.script(reads)
+    assert "mill.md\tUtah" in cli("extract", "-c", leases, "-f", LAW).out
+
+
+def test_a_server_that_fails_every_time_ends_the_run_with_its_reason(cli, leases, model):
+    model.script(refusing(401, "The key has expired"))
+    done = cli("extract", "-c", leases, "-f", LAW, "--csv", "out.csv")
+    assert done.code == 1 and "expired" in done.err and not Path("out.csv").exists()
+
+
+def test_the_csv_and_the_page_hold_values_quotes_and_skipped_files(cli, leases):
+    Path("leases/barn.md").write_text("=1+1 <script>x</script> is governed by the law of Ohio.\n")
+    Path("leases/plan.png").write_bytes(b"picture")
+    cli("extract", "-c", leases, "-f", LAW, "--csv", "out.csv", "--html", "out.html")
+    rows = {row["file"]: row for row in csv.DictReader(Path("out.csv").read_text().splitlines())}
+    assert (rows["mill.md"]["law"], rows["mill.md"]["law quote"]) == ("Utah", "The law of Utah governs this lease.")
+    assert rows["barn.md"]["law quote"].startswith("'=") and "Law" in rows["mill.md"]["law place"]
+    assert rows["shed.md"]["law"] == "" and rows["plan.png"]["notes"].startswith("Skipped")
+    page = Path("out.html").read_text()
+    assert "<mark>Utah</mark> governs" in page and "plan.png" in page and "<script>" not in page
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ([], "needs a question"),
+        (["-f", "law="], "lacks one"),
+        (["-f", LAW, "-f", "law=Whose?"], "Two columns"),
+        (["-f", LAW, "--json", "--csv", "-"], "stdout"),
+        (["-f", LAW, "--html", "leases"], "is a folder"),
+    ],
+)
+def test_a_mistake_in_the_command_is_named(cli, leases, arguments, said):
+    done = cli("extract", "-c", leases, *arguments)
+    assert done.code == 2 and said in done.err
+
+
+def test_without_documents_it_says_how_to_name_some(cli, config):
+    assert "-d" in cli("extract", "-c", config("calculator"), "-f", LAW).err
+
+
+def test_an_answer_about_every_file_says_how_many_were_read(cli, leases, model):
+    def agent(request):
+        if not request.get("tools"):
+            return reads(request)
+        if request["messages"][-1]["role"] == "tool":
+            return "The barn lease is governed by the law of Ohio [2], and the mill lease by the law of Utah [3]."
+        return Reply(calls=[("library", {"each": "Which law governs it?"})])
+
+    model.script(agent)
+    result = cli("ask", "-c", leases, "-a", "functions", "--json", "A table of the law for each lease").json
+    assert result["status"] == "answered" and result["answer"].endswith("\n\n3 of 3 files read.")
+    assert result["steps"][0]["rows"] == [["barn.md", "Ohio"], ["mill.md", "Utah"], ["shed.md", ""]]
+    assert "Nothing was found in 1 of them: shed.md" in result["steps"][0]["observation"]
