@@ -42,8 +42,7 @@ def answer_from(targets: Sequence[Target], query: Query, budget: Budget, each: b
     """With `each`, every document gets a share of the room. `start` goes on from an earlier result."""
     consulted = tuple(dict.fromkeys(target.index.name for target in targets))
     result = ToolResult(status="empty") if start else _by_code(targets, query, budget)
-    is_settled = bool(result.statement or (result.question and not result.question.leftover))
-    if is_settled and budget.excerpts:
+    if _settles(result) and budget.excerpts:
         return replace(result, consulted=consulted)
     tokens = budget.tokens // 2 if result.statement or (result.evidence and budget.excerpts) else budget.tokens
     tokens = min(tokens, budget.tokens - sum(estimate_tokens(entry(item)) for item in result.evidence))
@@ -63,6 +62,15 @@ def answer_from(targets: Sequence[Target], query: Query, budget: Budget, each: b
     evidence = (*result.evidence, *_once(found, notes))
     result = replace(result, status="ok" if evidence else "empty")
     return replace(result, evidence=evidence, notes=tuple(notes), consulted=consulted, more=more)
+
+
+def is_settled(targets: Sequence[Target], query: Query, budget: Budget) -> bool:
+    """Whether code can answer with no model."""
+    return _settles(_by_code(targets, query, budget))
+
+
+def _settles(result: ToolResult) -> bool:
+    return bool(result.statement or (result.question and not result.question.leftover))
 
 
 def _by_code(targets: Sequence[Target], query: Query, budget: Budget) -> ToolResult:

@@ -14,6 +14,7 @@ from agentcli.databases.repair import repairs
 from agentcli.databases.statements import bare_sql
 from agentcli.errors import ToolError
 from agentcli.models.chat import Model, Request
+from agentcli.models.fixed import fixed
 
 ATTEMPTS = 3
 INSTRUCTIONS = (
@@ -37,7 +38,7 @@ def answer(database: Database, question: str, model: Model, tight: bool) -> Quer
     tokens = min(model.prompt_budget // 2, _TIGHT_SCHEMA_TOKENS if tight else 8000)
     schema = schema_for(database, question, tokens, typed=not tight)
     messages: list[BaseMessage] = [
-        SystemMessage(INSTRUCTIONS.format(product=database.connection.product)),
+        *fixed(SystemMessage(INSTRUCTIONS.format(product=database.connection.product))),
         HumanMessage(QUESTION.format(schema=schema, values=_named_values(database, question), question=question)),
     ]
     tried: list[str] = []

@@ -55,6 +55,15 @@ class Reply:
         counted = [part for part in self.parts if part.usage_metadata]
         return len(counted) == 1 and counted[0] is [p for p in self.parts if p.text or p.usage_metadata][-1]
 
+    def chances_from(self, mark: str) -> list[tuple[str, float]]:
+        """Those of the tokens after the first place where the reply has `mark`."""
+        written = ""
+        for number, (token, _) in enumerate(self.chances):
+            if mark in written:
+                return self.chances[number:]
+            written += token
+        return []
+
     def add(self, message: AIMessage, running_totals: bool = False) -> bool:
         """Take in a whole message or the next chunk of one. False for a chunk that only keeps the line open."""
         self.parts.append(message)

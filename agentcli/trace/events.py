@@ -56,10 +56,21 @@ class Documents:
 
 
 @dataclass(frozen=True)
+class Job:
+    """What a small model took a request about documents to ask for."""
+
+    kind: Literal["fact", "pick", "summary", "each", "changes"] = "fact"
+    points: int = 0
+    """The length of a summary."""
+    bullets: bool = False
+
+
+@dataclass(frozen=True)
 class PlanItem:
     tool: str
     input: ToolInput
     needs: tuple[int, ...] = ()
+    job: Job | None = None
 
 
 @dataclass(frozen=True)
@@ -85,6 +96,7 @@ class Action:
     """The number of the plan item that it carries out."""
     call_id: str = ""
     """The model's own id for a native tool call."""
+    job: Job | None = None
     reasoning: dict[str, Any] | None = None
     """On a step's first call: the model's reasoning state, which goes back to it unchanged with the results."""
 

@@ -111,6 +111,7 @@ class ModelServer(Server):
         super().__init__()
         self.url, self.replies = f"{self.address}/v1", []
         self.pages = {}  # what it says of itself, by path
+        self.job = {"job": "fact"}  # what it says when a tight run asks what kind of request it has
 
     def get(self, handler, query):
         page = self.pages.get(urlsplit(handler.path).path)
@@ -125,6 +126,8 @@ class ModelServer(Server):
     def post(self, handler, request):
         if handler.path.endswith("/api/show"):
             return self.get(handler, {})
+        if '"job"' in json.dumps(request.get("response_format")):
+            return self.answer(handler, request, Reply(json.dumps(self.job)))
         self.requests.append(request)
         self.headers.append(handler.headers)
         if handler.path.endswith("/embeddings"):

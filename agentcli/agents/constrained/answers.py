@@ -12,6 +12,7 @@ from agentcli.errors import ToolError
 from agentcli.evidence.figures import Figure, cell_figure, read_figures
 from agentcli.evidence.model import Cell
 from agentcli.evidence.observation import place_of
+from agentcli.models.replies import Reply
 from agentcli.text.sentences import listed, sentences, shorten
 from agentcli.text.words import terms, words
 from agentcli.trace.events import Answer
@@ -20,6 +21,10 @@ from agentcli.trace.task import places
 UNCONFIRMED = "The model's own answer did not match its source, so the source is quoted instead."
 OTHER_CELLS = "The calculation uses none of the cells that the question names."
 STRAY_OPERANDS = "The calculation uses numbers other than those that the model found for the question."
+YEARS_AS_AMOUNTS = "The calculation seems to take years for amounts."
+FORCED = "The reply had to keep to a form, and is not what the model would have written."
+_YEAR = re.compile(r"(?:19[5-9]|20[0-4])\d")
+_HARDLY_MEANT = 0.1
 _MARKS = re.compile(r" ?\[\d+\]")
 _WITHOUT_CURRENCY = str.maketrans("", "", "$€£¥₹")
 _PERCENT = {"percent", "percentage"}
@@ -64,6 +69,9 @@ def calculated(context: StepContext, expression: str, reply: str, thought: str) 
 def _doubt_about(operands: list[Figure], context: StepContext, thought: str) -> str:
     """Why these may not be the numbers that were asked about, or nothing."""
     used = {figure.number for figure in operands}
+    years = [figure for figure in operands if _YEAR.fullmatch(figure.text)]
+    if years and not len(years) == len(operands) == 2:  # a number of years between two is all that they can give
+        return YEARS_AS_AMOUNTS
     certain = [cell_figure(item.cells[0]) for item in context.task.evidence if item.kind == "cell"]
     if certain and not used & {figure.number for figure in certain if figure}:
         return OTHER_CELLS
@@ -71,6 +79,12 @@ def _doubt_about(operands: list[Figure], context: StepContext, thought: str) -> 
     if thought and not (used and used <= copied):
         return STRAY_OPERANDS
     return ""
+
+
+def unless_forced(final: Final, reply: Reply, field: str) -> Final:
+    """A schema makes every reply well-formed, also one that the model gave hardly any chance."""
+    chances = [chance for token, chance in reply.chances_from(f'"{field}":') if token.strip(' "}[]\n')]
+    return replace(final, doubt=final.doubt or FORCED) if min(chances, default=1) < _HARDLY_MEANT else final
 
 
 def nothing_found(context: StepContext) -> Final:

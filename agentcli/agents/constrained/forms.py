@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from agentcli.agents.constrained.evidence import known_figures
+from agentcli.agents.constrained.jobs import job_of
 from agentcli.agents.worker import StepContext
 from agentcli.evidence.figures import Figure
 from agentcli.models.schemas import TEXT, Schema, choice, matching, record
@@ -25,8 +26,8 @@ def reading_schema(context: StepContext, tools: Sequence[Tool]) -> Schema:
         forms.append({"tool": choice(tool.name for tool in tools), "input": plain_text(context)})
     if context.steps:
         forms = [{"found": _FOUND, **form} for form in (*forms, {"not_found": {"const": True}})]
-    if context.steps and figures:
-        forms.append({"candidates": _candidates(figures), "keep": _KEEP})
+    if job_of(context).kind == "pick" and any(item.cells for item in context.task.evidence) and figures:
+        forms = [{"candidates": _candidates(figures), "keep": _KEEP}]
     if context.model.profile.grammars:
         return {"anyOf": [record(**form) for form in forms]}
     # A strict schema is one object with every field, so those that do not apply are left empty.

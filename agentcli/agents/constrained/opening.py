@@ -6,9 +6,13 @@ from dataclasses import replace
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.constrained.arguments import NOT_JSON, action_for
+from agentcli.agents.constrained.jobs import for_its_job
 from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.worker import Malformed, StepContext
+from agentcli.analysis.answers import is_settled
+from agentcli.errors import DocumentError
 from agentcli.models.chat import Request
+from agentcli.models.fixed import fixed
 from agentcli.models.replies import json_in
 from agentcli.models.schemas import TEXT, choice, record
 from agentcli.question.parser import expression_in
@@ -17,10 +21,11 @@ from agentcli.text.sentences import shorten
 from agentcli.text.words import STOP_WORDS, names, terms
 from agentcli.tools.base import Tool
 from agentcli.tools.documents.document import DocumentTool
+from agentcli.tools.documents.results import budget_of, targets_for
 from agentcli.tools.ranking import Fit, rank_tools
 from agentcli.trace.events import Action, Plan, PlanItem
 
-CHOOSE = (
+CHOOSE = fixed(
     SystemMessage(
         "Choose the tools that a request needs first, and say what to ask each. "
         "Choose none for a greeting, for thanks, or for a question about the conversation."
@@ -41,7 +46,7 @@ CHOOSE = (
 REQUEST = "Tools:\n{tools}\nRequest: {question}"
 _FOUND = "the search found this title"
 _WIDER = "what was found does not answer the question"
-_OVER_DOCUMENTS = ("compare", "changes", "library")
+_OVER_DOCUMENTS = ("compare", "changes", "library", "collection")
 _MOST_CHOICES = 4
 _MOST_CALLS = 3
 _MOST_ARTICLES = 3
@@ -66,7 +71,10 @@ def opening_plan(context: StepContext) -> Plan | Malformed:
     actions = opening_actions(context) or []
     if isinstance(actions, Malformed):
         return actions
-    return Plan(tuple(PlanItem(action.tool, action.input) for action in actions), actions[0].by if actions else "code")
+    return Plan(
+        tuple(PlanItem(action.tool, action.input, job=action.job) for action in actions),
+        actions[0].by if actions else "code",
+    )
 
 
 def ranked_tools(context: StepContext) -> list[Fit]:
@@ -103,7 +111,7 @@ def next_leads(context: StepContext) -> list[Action]:
 
 def wider_search(context: StepContext) -> list[Action]:
     """Once, before giving up: the next passages of the same search, or else a source that has not been asked."""
-    if any(step.action.reason == _WIDER for step in context.steps):
+    if any(step.action.reason == _WIDER or step.result.coverage for step in context.steps):
         return []
     going_on = [step for step in context.steps if step.result.more and "query" in step.result.more]
     if going_on:
@@ -126,7 +134,8 @@ def _for_documents(context: StepContext, question: str) -> tuple[Tool, str]:
 def _asking(context: StepContext, tool: Tool, question: str) -> list[Action]:
     if isinstance(tool, DocumentTool) or tool.kind in _OVER_DOCUMENTS:
         tool, reason = _for_documents(context, question)
-        return [Action(tool.name, question, by="code", reason=reason)]
+        search = Action(tool.name, question, by="code", reason=reason)
+        return [for_its_job(context, search) if question == context.question and _needs_a_model(context) else search]
     if not _is_encyclopedia(tool):
         return [Action(tool.name, question, by="code", reason="it is the only source")]
     keywords = " ".join(word for word in question.rstrip("?. ").split() if word.lower() not in STOP_WORDS)
@@ -136,6 +145,15 @@ def _asking(context: StepContext, tool: Tool, question: str) -> list[Action]:
         Action(tool.name, {"query": search, "question": question}, by="code", reason=reason)
         for search, reason in searches.items()
     ]
+
+
+def _needs_a_model(context: StepContext) -> bool:
+    resources, query = context.toolbox.resources, Query(context.question)
+    try:
+        targets, _ = targets_for(resources.library, query)
+    except DocumentError:
+        return False  # the tool meets the same fault, and reports it
+    return not is_settled(targets, query, budget_of(resources.context(tight=True)))
 
 
 def _chosen_by_model(context: StepContext, tools: list[Tool]) -> list[Action] | Malformed | None:

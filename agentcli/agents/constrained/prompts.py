@@ -2,7 +2,9 @@
 
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
-READ = (
+from agentcli.models.fixed import fixed
+
+READ = fixed(
     SystemMessage(
         """Answer the question from the numbered evidence and nothing else. Reply with one JSON object.
 Under "found", copy the values or words that bear on the question. Then give one of these:
@@ -44,7 +46,7 @@ Question: What was the percentage change in flour from 2030 to 2031?"""
 )
 OTHER_TOOLS = '\nIf more is needed, give "tool" and "input" instead, for one of:\n{tools}\n'
 QUESTION = "{tools}{briefing}\nQuestion: {question}"
-SENTENCE = (
+SENTENCE = fixed(
     SystemMessage("Give the result of a database query as one short sentence that answers the question."),
     HumanMessage("Question: How many barges are over 20 m long?\nResult: count: 14"),
     AIMessage('{"answer": "There are 14 barges over 20 m long."}'),
@@ -53,7 +55,7 @@ RESULT = "Question: {question}\nResult: {result}"
 FROM_MEMORY = (
     'Reply briefly and helpfully, as {"answer": "..."}. For arithmetic, reply {"calculate": "..."} with the expression.'
 )
-RESTATE = (
+RESTATE = fixed(
     SystemMessage(
         "Rewrite the last message as a question that can be understood without the conversation. "
         "If it already can be, repeat it unchanged."

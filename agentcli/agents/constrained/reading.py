@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.constrained import prompts
-from agentcli.agents.constrained.answers import calculated, confirmed, nothing_found, passes
+from agentcli.agents.constrained.answers import calculated, confirmed, nothing_found, passes, unless_forced
 from agentcli.agents.constrained.arguments import NOT_JSON
 from agentcli.agents.constrained.comparisons import compared
 from agentcli.agents.constrained.evidence import evidence_text
 from agentcli.agents.constrained.forms import plain_text, reading_schema
+from agentcli.agents.constrained.jobs import job_of
 from agentcli.agents.constrained.opening import ranked_tools
+from agentcli.agents.constrained.surveys import for_each_file, summary
 from agentcli.agents.final import Final
 from agentcli.agents.parsing import read_step
 from agentcli.agents.transcript import fit_to_context, observed
@@ -49,6 +51,8 @@ def stated_answer(context: StepContext) -> Final | None:
         return Final(f"{declined.action.tool} was not run, because it was not confirmed.", by="code")
     if steps and not any(step.result.status == "ok" for step in steps):
         return nothing_found(context)
+    if steps and steps[-1].result.findings:
+        return for_each_file(steps[-1].result)
     if not steps or not (last := steps[-1]).result.statement:
         return None
     if not _is_the_whole_answer(context, last):
@@ -59,6 +63,9 @@ def stated_answer(context: StepContext) -> Final | None:
 
 
 def read(context: StepContext, brief: bool, may_call: bool) -> Final | Call | Malformed:
+    job = job_of(context)
+    if job.kind == "summary" and (passages := [item for item in context.task.evidence if item.kind == "passage"]):
+        return summary(context, job, passages)
     tools = _tools_left(context) if may_call else []
     reply = _ask(context, _messages(context, tools), reading_schema(context, tools))
     if reply.cut:
@@ -66,7 +73,8 @@ def read(context: StepContext, brief: bool, may_call: bool) -> Final | Call | Ma
     fields = {name: value for name, value in (json_in(reply.text) or {}).items() if value}
     thought = str(fields.get("found", ""))
     if "calculate" in fields:
-        return calculated(context, str(fields["calculate"]), reply.text, thought)
+        worked = calculated(context, str(fields["calculate"]), reply.text, thought)
+        return unless_forced(worked, reply, "calculate") if isinstance(worked, Final) else worked
     if "candidates" in fields:
         return compared(context, str(fields["candidates"]), str(fields.get("keep")), reply.text)
     if tool := next((tool for tool in tools if tool.name == fields.get("tool")), None):
@@ -133,7 +141,7 @@ def _tools_left(context: StepContext) -> list[Tool]:
     for fit in ranked_tools(context):
         tool = fit.tool
         repeatable = tool.keeps_state or not tool.takes_prose(context.question)
-        over_documents = tool.kind in ("document", "compare", "library")
+        over_documents = tool.kind in ("document", "compare", "library", "collection")
         most = _MOST_CALLS_OF_A_TOOL if repeatable else int(not (over_documents and read_documents))
         if ran.count(tool.name) < most:
             left.append(tool)

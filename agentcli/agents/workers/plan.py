@@ -40,9 +40,7 @@ class Planner(Worker):
         if ready:
             by = context.task.all(Plan)[-1].by
             return [
-                Action(
-                    item.tool, _filled(context, item, {n: done[n] for n in item.needs if n in done}), by=by, item=number
-                )
+                Action(item.tool, _filled(context, item, done), by=by, item=number, job=item.job)
                 for number, item in ready.items()
             ]
         # Code cannot plan past what it has seen, so a tight run goes on step by step from its opening moves.
@@ -76,8 +74,9 @@ def _plan_by_model(context: StepContext) -> Plan | Malformed:
     return Plan(tuple(items))
 
 
-def _filled(context: StepContext, item: PlanItem, needed: dict[int, Step]) -> ToolInput:
+def _filled(context: StepContext, item: PlanItem, done: dict[int, Step]) -> ToolInput:
     """The item's input with the results it needs: put in by code where each is one number, else by the model."""
+    needed = {number: done[number] for number in item.needs if number in done}
     if not needed:
         return item.input
     numbers = {

@@ -1,0 +1,93 @@
+"""A small model's answers about a whole file or folder: a summary, or what each file says."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from langchain_core.messages import HumanMessage, SystemMessage
+
+from agentcli.agents.constrained.arguments import NOT_JSON
+from agentcli.agents.final import NOT_FOUND, Final
+from agentcli.agents.transcript import fit_to_context, observed
+from agentcli.agents.worker import Malformed, StepContext
+from agentcli.analysis.summaries import split_evenly
+from agentcli.evidence.check import check
+from agentcli.evidence.findings import FILE, by_file, shown
+from agentcli.evidence.model import Evidence, Finding, ToolResult
+from agentcli.models.chat import Request
+from agentcli.models.replies import json_in
+from agentcli.models.schemas import TEXT, matching, record
+from agentcli.text.sentences import sentences, shorten, squeeze
+from agentcli.text.words import terms
+from agentcli.trace.events import Job
+
+SUMMARISE = SystemMessage(
+    "Write a summary from the numbered parts of a text: for each part, one short sentence with its main point. "
+    "Keep close to its words, keep its figures and deadlines, and add nothing. Reply with JSON."
+)
+PART = "Part {number}:\n{text}"
+REQUEST = "{briefing}\nRequest: {question}"
+SOME_CELLS_MISSING = "Some files could not be answered for: their cells say so."
+_TOKENS_FOR_A_POINT = 70
+_SENTENCE = matching(r'[^"\\\x5b]{10,320}')
+
+
+def summary(context: StepContext, job: Job, evidence: Sequence[Evidence]) -> Final | Malformed:
+    """A point for each part of the text, so that all of it is covered and each point has its source."""
+    parts = split_evenly(evidence, [len(item.text) for item in evidence], job.points)
+    if len(parts) < job.points:
+        lines = [replace(item, text=line) for item in evidence for line in sentences(item.text)]
+        parts = split_evenly(lines, [1] * len(lines), job.points)
+    text = "\n\n".join(PART.format(number=number, text=_part_text(part)) for number, part in enumerate(parts, 1))
+    asked = HumanMessage(REQUEST.format(briefing=context.briefing, question=context.question).strip())
+    names = [f"part {number}" for number in range(1, len(parts) + 1)]
+    request = Request(
+        fit_to_context([SUMMARISE, observed(text), asked], context.model.prompt_budget),
+        schema=record(**dict.fromkeys(names, _SENTENCE if context.model.profile.grammars else TEXT)),
+        brief=_TOKENS_FOR_A_POINT * len(parts) + 20,
+    )
+    reply = context.whole_reply(request).text
+    written = json_in(reply) or {}
+    if not all(isinstance(written.get(name), str) for name in names):
+        return Malformed(reply, NOT_JSON)
+    points = [_point(squeeze(written[name]), part, context.question) for name, part in zip(names, parts, strict=True)]
+    return Final("\n".join(f"- {point}" for point in points) if job.bullets else " ".join(points))
+
+
+def for_each_file(result: ToolResult) -> Final:
+    """The files that say yes, or a table of what each says. Every value was checked as it was found."""
+    marks = {(item.doc, item.text): item.id for item in result.evidence}
+
+    def cited(text: str, cell: Finding) -> str:
+        return f"{text} [{marks[cell.doc, cell.quote.text]}]" if cell.value and cell.quote else text
+
+    doubt = SOME_CELLS_MISSING if any(cell.status in ("unverified", "error") for cell in result.findings) else ""
+    rows = {doc: row for doc, row in by_file(result.findings).items() if any(map(shown, row))}
+    if not rows:
+        return Final(f"{NOT_FOUND} no file says.", by="code", gives_up=True)
+    columns = [cell.column for cell in next(iter(rows.values()))]
+    table = [[FILE, *columns], ["---"] * (len(columns) + 1)]
+    table += [[doc, *(cited(shown(cell), cell) for cell in row)] for doc, row in rows.items()]
+    lines = ["| " + " | ".join(text.replace("|", "/") for text in row) + " |" for row in table]
+    if len(rows) < len(by_file(result.findings)):
+        lines.append("\nNothing was found in the other files.")
+    return Final("\n".join(lines), by="code", doubt=doubt)
+
+
+def _part_text(part: Sequence[Evidence]) -> str:
+    several = len({item.doc for item in part}) > 1
+    places = groupby(part, key=lambda item: item.doc if several else item.section.rpartition(" › ")[2])
+    return "\n".join(f"{place}: {' '.join(item.text for item in items)}".lstrip(": ") for place, items in places)
+
+
+def _point(said: str, part: Sequence[Evidence], question: str) -> str:
+    """The model's sentence if its part bears it out, and otherwise the part's own nearest sentence."""
+    claims = check(said, question, part).claims
+    own = set(terms(said))
+    item, line = max(
+        ((item, line) for item in part for line in sentences(item.text)),
+        key=lambda pair: len(own.intersection(terms(pair[1]))),
+    )
+    if claims and all(claim.status in ("sourced", "computed") for claim in claims):
+        return said if said.endswith((".", "!", "?")) else f"{said}."
+    return f'"{shorten(squeeze(line), 300)}" [{item.id}]'

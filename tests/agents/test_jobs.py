@@ -1,0 +1,97 @@
+"""A small model says what kind of request it has, and code does as much of it as it can."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.servers import Stream, chunk, events
+
+MILL = """# Arden Mill
+
+| (in tonnes) | 2031 | 2030 | 2029 |
+|---|---|---|---|
+| Flour | 1,560 | 1,200 | 940 |
+| Bran | 310 | 425 | 380 |
+
+Damp spoilt 2% of the grain.
+"""
+RULES = """# Stones
+
+The stones are dressed every August. The work takes nine days.
+
+# Water
+
+The sluice is opened at dawn. It is shut when the river floods.
+"""
+
+
+def tight(agent, **files):
+    Path("docs").mkdir()
+    for name, text in files.items():
+        Path(f"docs/{name}.md").write_text(text)
+    return agent({"type": "documents", "path": "docs"}, constraints="tight")
+
+
+@pytest.mark.parametrize(
+    ("question", "candidates", "keep", "answer"),
+    [
+        ("In which years was bran above 350?", "2030: 425", "> 350", "2030 (425) and 2029 (380)."),
+        ("Was bran lower in 2029 or 2030?", "2029: 380; 2030: 425", "lowest", "2029 (380)."),
+        ("Which product led in 2030?", "Bran: 425; Flour: 1,200", "highest", "Flour (1,200)."),
+    ],
+)
+def test_code_compares_the_candidates_and_completes_their_row(agent, model, question, candidates, keep, answer):
+    model.job = {"job": "pick"}
+    model.script({"candidates": candidates, "keep": keep})
+    result = tight(agent, mill=MILL).ask(question)
+    assert (result.answer, result.status) == (answer, "answered")
+
+
+@pytest.mark.parametrize(
+    ("candidates", "keep"), [("2030: 425", "> 300"), ("Rye: 425; Flour: 1,200", "highest"), ("Bran: 425", "highest")]
+)
+def test_a_pick_on_another_limit_a_stray_name_or_one_candidate_is_not_answered(agent, model, candidates, keep):
+    model.job = {"job": "pick"}
+    model.script({"candidates": candidates, "keep": keep})
+    assert tight(agent, mill=MILL).ask("Which led in 2030, above 350?").status == "unverified"
+
+
+@pytest.mark.parametrize("expression", ["(1,560 + 1,200) / 2", "1,560 + 1,200 / 2"])
+def test_a_mean_is_divided_by_its_count_and_as_a_whole(agent, model, expression):
+    model.script({"calculate": expression})
+    result = tight(agent, mill=MILL).ask("Flour in a typical one of the last two years, damp or not?")
+    assert (result.answer, result.status) == ("(1,560 + 1,200) / 2 = 1,380", "answered")
+
+
+def test_years_are_not_taken_for_amounts(agent, model):
+    model.script({"calculate": "2031 + 2030 - 2029"})
+    assert "years for amounts" in tight(agent, mill=MILL).ask("How far did flour jump?").json["note"]
+
+
+@pytest.mark.parametrize(("logprob", "status"), [(-0.1, "answered"), (-4, "unverified")])
+def test_an_expression_that_only_the_schema_made_the_model_write_is_not_answered(agent, model, logprob, status):
+    tokens = [('{"calculate": "', 0), ("1,560", 0), (" -", logprob), (" 1,200", 0), ('"}', -4)]
+    chunks = [chunk(content=token) for token, _ in tokens]
+    for piece, (token, chance) in zip(chunks, tokens, strict=True):
+        piece["choices"][0]["logprobs"] = {"content": [{"token": token, "logprob": chance}]}
+    model.script(Stream(events(*chunks, chunk("stop"))))
+    assert tight(agent, mill=MILL).ask("How far did flour jump?").status == status
+
+
+def test_a_summary_has_a_cited_point_for_each_part_and_a_quotation_for_an_invention(agent, model):
+    model.job = {"job": "summary", "topic": "", "points": 2, "bullets": True}
+    model.script({"part 1": "The stones are dressed in August", "part 2": "The sluice is opened by Ida Hale at 5."})
+    result = tight(agent, rules=RULES).ask("Sum this up in two bullets")
+    first, second = result.answer.splitlines()
+    assert first == "- The stones are dressed in August." and second == '- "The sluice is opened at dawn."'
+    assert result.status == "answered" and all(claim.sources for claim in result.claims)
+
+
+def test_a_question_for_every_file_is_answered_with_a_table_and_the_count_of_files(agent, model):
+    model.job = {"job": "each", "question": "Are pets allowed?"}
+    model.script({"value": "Yes"})
+    leases = {"barn": "Pets are allowed in the yard.", "shed": "The rent is due in May."}
+    result = tight(agent, **leases).ask("Which of these let me keep a dog?")
+    assert "| barn.md | Yes |" in result.answer and "shed.md" not in result.answer and len(model.requests) == 1
+    assert result.answer.endswith("2 of 2 files read.") and result.status == "answered"
+    assert [source.quote for source in result.sources] == ["Pets are allowed in the yard."]
