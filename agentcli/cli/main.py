@@ -8,7 +8,18 @@ from typing import Annotated
 
 import typer
 
-from agentcli.cli import cache, configuring, doctor, evaluate, extracting, indexing, inspecting, running, traces
+from agentcli.cli import (
+    cache,
+    configuring,
+    doctor,
+    evaluate,
+    extracting,
+    indexing,
+    inspecting,
+    running,
+    serving,
+    traces,
+)
 from agentcli.cli.options import with_shared
 from agentcli.errors import AgentError, describe
 
@@ -29,6 +40,7 @@ app.command()(with_shared(inspecting.search))
 app.command()(with_shared(inspecting.tools))
 app.command(context_settings={"ignore_unknown_options": True})(with_shared(inspecting.call))
 app.command()(with_shared(indexing.index))
+app.command()(with_shared(serving.serve))
 app.command("eval")(with_shared(evaluate.evaluate))
 app.command()(configuring.init)
 app.command()(with_shared(doctor.doctor))

@@ -1,0 +1,162 @@
+"""What `serve` offers another assistant: the configured tools, `ask` and `extract`. It knows no protocol."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from agentcli.agents.agent import Agent
+from agentcli.agents.workers.functions import api_names
+from agentcli.config.settings import Config, ToolEntry, checked, nearest
+from agentcli.errors import AgentError, ToolError, UsageError
+from agentcli.evidence.model import Evidence, ToolResult
+from agentcli.evidence.observation import observation_text
+from agentcli.models.chat import Observer
+from agentcli.tools.base import Arguments, Tool
+from agentcli.tools.documents.document import DocumentTool
+from agentcli.tools.registry import TOOL_TYPES, tool_module
+from agentcli.tools.toolbox import Toolbox
+from agentcli.trace.events import Listener
+from agentcli.trace.task import result_fields
+
+ASK = (
+    "Answers a question from these documents, databases and tools, and checks each claim against its source. "
+    "Rely on the answer only if `status` is `answered`: with `unverified`, `claims` says what could not be traced; "
+    "with `not_found`, the sources do not hold it. A call remembers no earlier one."
+)
+DOCUMENT = "Searches or reads one of the {count} documents, which `library` lists."
+_MOST_DOCUMENT_TOOLS = 30
+"""A client puts every tool in its prompt, and some take no more than 40."""
+_ONLY_READ = {"calculator", "changes", "collection", "compare", "document", "library", "llm", "sql", "wikipedia"}
+_NAMING = ("name", "path", "function", "type")
+_RECEIPTS = ("answer", "status", "error", "note", "claims", "sources", "figures", "read", "trace")
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    data: dict[str, Any] | None = None
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    run: Callable[[dict[str, Any], Listener], Reply]
+    """Raises AgentError. Offers share their tools and model, so only one may run at a time."""
+    only_reads: bool
+
+
+class AskArguments(Arguments):
+    question: str = Field(min_length=1, description="The whole question, in plain words")
+
+
+def without_confirmed(config: Config) -> tuple[Config, list[str]]:
+    """The config less the tools that need a person's yes, and their names.
+
+    They are not built at all, so that neither `ask` nor `library` can reach what they read.
+    """
+    held = [entry for entry in config.tools if _needs_confirmation(entry)]
+    names = [next(str(entry.values[key]) for key in _NAMING if entry.values.get(key)) for entry in held]
+    kept = tuple(entry for entry in config.tools if entry not in held)
+    if not kept:
+        reason = "every tool needs confirmation" if held else "name documents with -d, or a config with -c"
+        raise UsageError(f"There is nothing to serve: {reason}")
+    return replace(config, tools=kept), names
+
+
+def offers_of(toolbox: Toolbox) -> list[Offer]:
+    tools = [tool for tool in toolbox.tools if tool.kind != "find_tools"]
+    documents = [tool for tool in tools if isinstance(tool, DocumentTool)]
+    only_reads = all(tool.kind in _ONLY_READ for tool in tools)
+    own = [Offer("ask", ASK, AskArguments.model_json_schema(), partial(_ask, toolbox), only_reads)]
+    if len(documents) > _MOST_DOCUMENT_TOOLS:
+        tools = [tool for tool in tools if not isinstance(tool, DocumentTool)]
+        own.append(_any_document(documents))
+    names = api_names(tools)
+    taken = {*names.values(), *(offer.name for offer in own)}
+    for tool in tools:
+        name = names[tool.name]
+        if any(offer.name == name for offer in own):
+            name = next(f"{name}_{n}" for n in range(2, len(taken) + 2) if f"{name}_{n}" not in taken)
+        own.append(Offer(name, tool.description, tool.parameters, partial(_call, tool), tool.kind in _ONLY_READ))
+    return own
+
+
+def _needs_confirmation(entry: ToolEntry) -> bool:
+    if "confirm" not in entry.values or entry.kind not in TOOL_TYPES:
+        return False
+    values = entry.values | {"type": entry.kind}
+    return bool(checked(tool_module(entry.kind).Settings, values, entry.file, entry.place).confirm)
+
+
+def _any_document(documents: list[DocumentTool]) -> Offer:
+    by_name = {name: tool for tool in documents for name in (tool.name, tool.index.name)}
+
+    def run(given: dict[str, Any], listener: Listener) -> Reply:
+        name = str(given.get("doc", ""))
+        if name not in by_name:
+            raise ToolError(f"There is no document '{name}': {nearest(name, [t.index.name for t in documents])}")
+        return _call(by_name[name], {key: value for key, value in given.items() if key != "doc"}, listener)
+
+    properties = {"doc": {"type": "string", "description": "Its name"}, **documents[0].parameters["properties"]}
+    parameters = {"type": "object", "properties": properties, "required": ["doc"]}
+    return Offer("document", DOCUMENT.format(count=len(documents)), parameters, run, only_reads=True)
+
+
+def _call(tool: Tool, given: dict[str, Any], listener: Listener) -> Reply:
+    resources, arguments = tool.resources, tool.arguments(given)
+    resources.activity = listener.activity
+    # The reader is the client's model. Ours only writes the SQL for a question, and a small one needs guiding.
+    writes_sql = tool.kind == "sql" and "query" in arguments and tool.takes_prose(arguments["query"])
+    chosen = resources.config.agent.constraints
+    tight = writes_sql and (chosen == "tight" or (chosen == "auto" and resources.model.profile.small))
+    result = tool.call(arguments, resources.context(tight))
+    text = "\n".join([observation_text(result), *(f"Warning: {warning}" for warning in result.warnings)])
+    return Reply(text, _data(result) | {"observation": text}, failed=result.status == "error")
+
+
+def _data(result: ToolResult) -> dict[str, Any]:
+    """Without the list of all changes, which may be far longer than a model can read."""
+    sources = [_source(item) for item in result.evidence if item.kind in ("passage", "cell", "article")]
+    return result_fields(replace(result, changes=())) | {"sources": sources, "more": result.more}
+
+
+def _source(item: Evidence) -> dict[str, Any]:
+    known = {"section": item.section, "line": item.line}
+    return {"id": item.id, "doc": item.doc, "page": item.page} | {key: value for key, value in known.items() if value}
+
+
+def _ask(toolbox: Toolbox, given: dict[str, Any], listener: Listener) -> Reply:
+    with _explained("ask"):
+        question = AskArguments.model_validate(given).question
+    with Agent(toolbox.resources.config, listener=listener, toolbox=toolbox) as agent:
+        task = agent.create_task(question)
+        try:
+            agent.finalize(task)
+        except KeyboardInterrupt:  # how a listener cancels
+            if task.answer is None:
+                agent.stop(task, "interrupted")
+        except AgentError:
+            if task.answer is None:
+                raise
+        finally:
+            toolbox.resources.model.observer = Observer()  # this trace is about to be closed
+        result = agent.result(task)
+    data = {key: result.json[key] for key in _RECEIPTS if key in result.json}
+    return Reply(json.dumps(data, ensure_ascii=False), data, failed=result.status == "error")
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        problems = "; ".join(f"{item['loc'][0]}: {item['msg']}" for item in error.errors())
+        raise ToolError(f"Invalid input for {name}: {problems}") from error
