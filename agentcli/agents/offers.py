@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 from pydantic import Field, ValidationError
 
 from agentcli.agents.agent import Agent
+from agentcli.agents.extraction import ExtractionRun
 from agentcli.agents.workers.functions import api_names
 from agentcli.config.settings import Config, ToolEntry, checked, nearest
 from agentcli.errors import AgentError, ToolError, UsageError
@@ -18,6 +20,7 @@ from agentcli.evidence.observation import observation_text
 from agentcli.models.chat import Observer
 from agentcli.tools.base import Arguments, Tool
 from agentcli.tools.documents.document import DocumentTool
+from agentcli.tools.documents.results import START
 from agentcli.tools.registry import TOOL_TYPES, tool_module
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Listener
@@ -28,10 +31,15 @@ ASK = (
     "Rely on the answer only if `status` is `answered`: with `unverified`, `claims` says what could not be traced; "
     "with `not_found`, the sources do not hold it. A call remembers no earlier one."
 )
+EXTRACT = (
+    "Makes a table with a row for every document and a column for each question. Every value has its quote and "
+    "place, and is null where the document does not say. Use it for questions about all the files."
+)
 DOCUMENT = "Searches or reads one of the {count} documents, which `library` lists."
 _MOST_DOCUMENT_TOOLS = 30
 """A client puts every tool in its prompt, and some take no more than 40."""
 _ONLY_READ = {"calculator", "changes", "collection", "compare", "document", "library", "llm", "sql", "wikipedia"}
+_TABLE_CHARACTERS = 40_000
 _NAMING = ("name", "path", "function", "type")
 _RECEIPTS = ("answer", "status", "error", "note", "claims", "sources", "figures", "read", "trace")
 
@@ -57,6 +65,13 @@ class AskArguments(Arguments):
     question: str = Field(min_length=1, description="The whole question, in plain words")
 
 
+class ExtractArguments(Arguments):
+    questions: dict[str, str] | list[str] = Field(
+        description='A question for each column, such as {"law": "Which law governs the agreement?"}'
+    )
+    start: int = Field(0, ge=0, description=START)
+
+
 def without_confirmed(config: Config) -> tuple[Config, list[str]]:
     """The config less the tools that need a person's yes, and their names.
 
@@ -76,6 +91,8 @@ def offers_of(toolbox: Toolbox) -> list[Offer]:
     documents = [tool for tool in tools if isinstance(tool, DocumentTool)]
     only_reads = all(tool.kind in _ONLY_READ for tool in tools)
     own = [Offer("ask", ASK, AskArguments.model_json_schema(), partial(_ask, toolbox), only_reads)]
+    if toolbox.resources.library.indexes:
+        own.append(Offer("extract", EXTRACT, ExtractArguments.model_json_schema(), partial(_extract, toolbox), True))
     if len(documents) > _MOST_DOCUMENT_TOOLS:
         tools = [tool for tool in tools if not isinstance(tool, DocumentTool)]
         own.append(_any_document(documents))
@@ -151,6 +168,22 @@ def _ask(toolbox: Toolbox, given: dict[str, Any], listener: Listener) -> Reply:
         result = agent.result(task)
     data = {key: result.json[key] for key in _RECEIPTS if key in result.json}
     return Reply(json.dumps(data, ensure_ascii=False), data, failed=result.status == "error")
+
+
+def _extract(toolbox: Toolbox, given: dict[str, Any], listener: Listener) -> Reply:
+    """Cells are kept, so a call for the rest of a long table asks the model nothing."""
+    with _explained("extract"):
+        asked = ExtractArguments.model_validate(given)
+    with closing(ExtractionRun(toolbox.resources.config, asked.questions, listener=listener)) as run:
+        run.read()
+        table = run.result
+    data = table.json
+    rows = data["rows"][asked.start :]
+    sizes = accumulate(len(json.dumps(row, ensure_ascii=False)) for row in rows)
+    count = max(sum(size <= _TABLE_CHARACTERS for size in sizes), 1)
+    more = {"questions": asked.questions, "start": asked.start + count} if count < len(rows) else None
+    data |= {"rows": rows[:count], "coverage": table.coverage, "more": more}
+    return Reply(json.dumps(data, ensure_ascii=False), data, failed=table.status == "error")
 
 
 @contextmanager

@@ -60,7 +60,7 @@ def test_the_official_client_gets_the_tools_and_ask_but_nothing_that_needs_confi
     async def talk():
         async with Client(server) as client:
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-            assert set(tools) == {"ask", "ask_2", Q3.stem, "shop", "noisy", "library", "compare", "changes"}
+            assert set(tools) == {"ask", "extract", "ask_2", Q3.stem, "shop", "noisy", "library", "compare", "changes"}
             assert tools["shop"].annotations.read_only_hint and not tools["noisy"].annotations
 
             cell, rows, hidden = await asyncio.gather(
@@ -91,6 +91,11 @@ def test_the_official_client_gets_the_tools_and_ask_but_nothing_that_needs_confi
             other = await client.call_tool("ask", {"question": "Who founded it?"})
             assert other.structured_content["status"] == "not_found" and "How much leave" not in model.prompt()
 
+            model.script(lambda request: {"quote": "Staff get 28 days of leave.", "value": "28 days"})
+            table = await client.call_tool("extract", {"questions": {"leave": "How much leave do staff get?"}})
+            values = {row["doc"]: row["cells"]["leave"]["value"] for row in table.structured_content["rows"]}
+            assert values == {"ask.md": "28 days", Q3.name: None}
+
     asyncio.run(talk())
     assert progress and not Path("erased").exists()
 
@@ -119,6 +124,18 @@ def test_many_documents_share_one_tool():
         offers = {offer.name: offer for offer in offers_of(toolbox)}
         assert len(offers) < 8
         assert "537" in offers["document"].run({"doc": "note37.md", "pages": "1"}, Listener()).text
+
+
+def test_a_long_table_says_how_to_go_on(config, model):
+    line = "The rent is $40" + ", come rain or shine" * 14 + "."
+    for number in range(12):
+        Path(f"lease{number}.md").write_text(f"# Lease {number}\n\n{line}")
+    model.script(lambda request: {"quote": line, "value": "$40"})
+    with Toolbox(load_config(config({"type": "documents", "path": "*.md"}))) as toolbox:
+        run = next(offer.run for offer in offers_of(toolbox) if offer.name == "extract")
+        first = run({"questions": {f"rent {n}": "What is the rent?" for n in range(12)}}, Listener()).data
+        rest = run(first["more"], Listener()).data
+    assert len({row["doc"] for row in first["rows"] + rest["rows"]}) == 12 and rest["more"] is None
 
 
 def test_a_missing_extra_is_named(cli, monkeypatch):
