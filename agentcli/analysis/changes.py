@@ -7,7 +7,6 @@ from itertools import pairwise, zip_longest
 
 from agentcli.analysis.change_lists import as_change, as_evidence, as_lines, cost_of
 from agentcli.analysis.versions import STAGE_WORDS, is_order_known, series_period
-from agentcli.analysis.versions import versions_in as versions_in
 from agentcli.documents.changes import Edit, changes_between
 from agentcli.documents.changes.units import unnumbered
 from agentcli.documents.index import DocumentIndex

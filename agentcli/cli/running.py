@@ -51,11 +51,15 @@ def chat(
     from agentcli.agents.agent import Agent
     from agentcli.cli.conversation import converse
     from agentcli.cli.driving import Driver, confirmer, make_view
+    from agentcli.trace.extraction import is_extraction
     from agentcli.trace.file import find_trace, read_trace
+    from agentcli.trace.task import tasks_of
 
     view = make_view(shared)
     if resume:
         saved = read_trace(find_trace(resume))
+        if any(map(is_extraction, tasks_of(saved.events))):
+            raise UsageError(f"{saved.path} is a run of extract, and no chat: go on with agentcli resume")
         agent = Agent.resume(
             saved, shared.load(saved.setup), fork_to=trace, listener=view, confirm=confirmer(view, yes)
         )
@@ -81,6 +85,8 @@ def resume(
     """Continue a paused, interrupted or killed run, or fork one."""
     from agentcli.agents.agent import Agent
     from agentcli.cli.driving import EXIT_CODES, Driver, confirmer, make_view
+    from agentcli.cli.extracting import run_extraction
+    from agentcli.trace.extraction import Extracted, is_extraction
     from agentcli.trace.file import find_trace, read_trace
     from agentcli.trace.task import summary, tasks_of
 
@@ -93,6 +99,10 @@ def resume(
         if trace and trace.exists() and trace.samefile(saved.path):
             raise UsageError("--trace must name a new file: a fork leaves the original untouched")
         last = tasks[-1]
+        if is_extraction(last):
+            if at is not None or say or step:
+                raise UsageError("A run of extract has no steps to steer: leave out --at, --say and --step")
+            run_extraction(shared, shared.load(saved.setup), Extracted.of(last, saved.path).questions, trace)
         if last.is_done and last.answer and at is None and not say:
             view.line("Note", "This run had already finished. Use --at or --say to fork it.")
             view.event(last.answer)

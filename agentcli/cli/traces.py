@@ -1,12 +1,17 @@
 """The commands that read saved runs: replay and traces. They need no model, config or LangChain."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from agentcli.cli.options import print_json
 from agentcli.errors import AgentError, UsageError
+
+if TYPE_CHECKING:
+    from agentcli.render.view import RunView
+    from agentcli.trace.extraction import Extracted
+    from agentcli.trace.file import Trace
 
 
 def replay(
@@ -29,45 +34,71 @@ def replay(
     """Show a saved run."""
     from agentcli.render.safe import console
     from agentcli.render.view import RunView
-    from agentcli.trace.events import Answer, Observation
+    from agentcli.trace.extraction import Extracted, is_extraction
     from agentcli.trace.file import find_trace, read_trace
     from agentcli.trace.task import summary, tasks_of
 
     saved = read_trace(find_trace(trace))
     tasks = tasks_of(saved.events)
+    extracted = Extracted.of(tasks[-1], saved.path) if tasks and is_extraction(tasks[-1]) else None
     out, aside = console(), RunView(console(stderr=True), None)
     if html:
-        from agentcli.render.html import as_html
-
-        write_export(html, as_html(saved.events), saved.path)
+        write_export(html, _page(saved, extracted), saved.path)
     if csv:
-        from agentcli.render.export import as_csv, last_table, left_out_of
-
-        table = last_table(saved.events)
-        write_export(csv, as_csv([table.columns, *table.rows, *table.rest]), saved.path)
-        if left_out := left_out_of(table):
-            aside.line("Warning", left_out)
-    if json:
+        _write_csv(csv, saved, extracted, aside)
+    if json and extracted:
+        print_json(extracted.json)
+    elif json:
         turns = [summary(task, saved.path) for task in tasks]
-        print_json(
-            {
-                **(turns[-1] if turns else {}),
-                **({"turns": turns} if saved.header.mode == "chat" or len(turns) != 1 else {}),
-            }
-        )
+        is_one_run = saved.header.mode != "chat" and len(turns) == 1
+        print_json({**(turns[-1] if turns else {}), **({} if is_one_run else {"turns": turns})})
     elif not html and not csv:
-        view = RunView(aside.console if quiet else out, out, quiet, full)
-        aside = view
-        if saved.header.forked_from and not quiet:
-            view.line("Note", f"Forked from {saved.header.forked_from}")
-        for number, event in enumerate(saved.events, 1):
-            view.event(event)
-            if step and isinstance(event, Observation | Answer) and number < len(saved.events):
-                view.show_rows()
-                step = _turn_page()
+        if extracted and not (full or step):
+            from agentcli.render.extraction import ExtractionView
+
+            aside = brief = ExtractionView(aside.console, quiet)
+            _show(saved, brief, step=False)
+            brief.finish(extracted, out)
+        else:
+            aside = RunView(aside.console if quiet else out, out, quiet, full)
+            if saved.header.forked_from and not quiet:
+                aside.line("Note", f"Forked from {saved.header.forked_from}")
+            _show(saved, aside, step)
     if saved.torn or (tasks and tasks[-1].answer is None):
         cause = "Its last line was cut off" if saved.torn else "It has no ending"
         aside.line("Warning", f"This run was interrupted. {cause}; `agentcli resume` goes on from there.")
+
+
+def _show(saved: "Trace", view: "RunView", step: bool) -> None:
+    from agentcli.trace.events import Answer, Observation
+
+    for number, event in enumerate(saved.events, 1):
+        view.event(event)
+        if step and isinstance(event, Observation | Answer) and number < len(saved.events):
+            view.show_rows()
+            step = _turn_page()
+
+
+def _page(saved: "Trace", extracted: "Extracted | None") -> str:
+    from agentcli.render.extraction_page import extraction_page
+    from agentcli.render.html import as_html
+
+    return extraction_page(extracted) if extracted else as_html(saved.events)
+
+
+def _write_csv(path: Path, saved: "Trace", extracted: "Extracted | None", aside: "RunView") -> None:
+    from agentcli.render.export import as_csv, last_table, left_out_of
+    from agentcli.render.extraction import extraction_csv
+
+    if extracted:
+        write_export(path, extraction_csv(extracted), saved.path)
+        if extracted.status == "interrupted":
+            aside.line("Warning", "The run did not finish, so files are missing from the table.")
+        return
+    table = last_table(saved.events)
+    write_export(path, as_csv([table.columns, *table.rows, *table.rest]), saved.path)
+    if left_out := left_out_of(table):
+        aside.line("Warning", left_out)
 
 
 def _turn_page() -> bool:

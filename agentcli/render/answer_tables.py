@@ -32,7 +32,11 @@ def repeats(written: Table, result: Table) -> bool:
 
 
 def is_repeated_in(answer: str, result: Table) -> bool:
-    return any(isinstance(part, Table) and repeats(part, result) for part in split_at_tables(answer))
+    """An answer may pass over the rows that are blank, such as the files that do not say."""
+    filled = Table(result.columns, tuple(row for row in result.rows if any(cell != "" for cell in row[1:])))
+    return any(
+        isinstance(part, Table) and (repeats(part, result) or repeats(part, filled)) for part in split_at_tables(answer)
+    )
 
 
 def _cells(line: str) -> tuple[str, ...]:

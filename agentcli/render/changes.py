@@ -34,11 +34,16 @@ def marked_words(change: Change) -> list[tuple[Mark, str]]:
     matcher = SequenceMatcher(None, [word.strip() for word in old], [word.strip() for word in new], autojunk=False)
     parts: list[tuple[Mark, str]] = []
     for action, a, b, c, d in matcher.get_opcodes():
-        pieces: list[tuple[Mark, str]] = [("del", "".join(old[a:b])), ("ins", "".join(new[c:d]))]
-        for mark, text in [("", pieces[1][1])] if action == "equal" else pieces:
-            if text:
-                space = text[: len(text) - len(text.lstrip())]
-                parts += [("", space), (mark, text.lstrip())]
+        gone, come = "".join(old[a:b]), "".join(new[c:d])
+        if action == "equal":
+            parts.append(("", come))
+        else:
+            parts += [
+                ("", _space_before(gone)),
+                ("del", gone.lstrip()),
+                ("", _space_before(come)),
+                ("ins", come.lstrip()),
+            ]
     return [part for part in parts if part[1]]
 
 
@@ -60,6 +65,10 @@ def html_changes(revision: Revision) -> Iterator[str]:
         )
         yield f"<b>{escaped(label_of(change))}</b><p>{words}<span class=meta>{escaped(places_of(change))}</span></p>"
     yield "</div>"
+
+
+def _space_before(text: str) -> str:
+    return text[: len(text) - len(text.lstrip())]
 
 
 def _text(side: Evidence | None) -> str:

@@ -3,7 +3,8 @@
 from agentcli.evidence.findings import FILE, shown
 from agentcli.evidence.model import Finding
 from agentcli.render.extraction import place_in_file
-from agentcli.render.html import escaped, page
+from agentcli.render.html import page
+from agentcli.render.safe import escaped
 from agentcli.trace.extraction import Extracted
 
 

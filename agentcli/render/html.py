@@ -11,7 +11,7 @@ from agentcli.render import wording
 from agentcli.render.answer_tables import is_repeated_in, split_at_tables
 from agentcli.render.changes import html_changes
 from agentcli.render.html_tables import html_charts, html_table
-from agentcli.render.safe import escaped as escaped
+from agentcli.render.safe import escaped
 from agentcli.storage import digest
 from agentcli.text.sentences import squeeze
 from agentcli.trace.events import Action, Answer, Documents, Event, Note, Observation, Plan, Retry
@@ -64,12 +64,13 @@ def _task(task: Task, at_hand: set[str]) -> Iterator[str]:
         )
     yield "</dl><h2>Sources</h2>" if answer.sources else "</dl>"
     supported = wording.supported_by(answer)
-    if answered and answer.sources:  # a link into it opens it
-        yield "<details><summary>The rows, one by one, and any other sources</summary>"
+    only_rows = bool(answered and answer.sources) and not any(source.path for source in answer.sources)
+    if only_rows:  # a link into it opens it
+        yield "<details><summary>The rows, one by one</summary>"
     for number, source in enumerate(answer.sources):
         with_picture = source.path in at_hand and number < _MOST_PICTURES
         yield _source(source, f"s{task.id}-{number}", with_picture, supported.get(number, []))
-    if answered and answer.sources:
+    if only_rows:
         yield "</details>"
     if answer.read:
         yield f"<h2>Also read</h2><p class=read>{escaped(wording.read_line(answer))}</p>"

@@ -43,7 +43,7 @@ def words_beside(result: ToolResult, full: bool) -> str:
     if full and not result.sql and not result.changes:
         return result.text
     if not (result.table and result.table.series) and not result.changes:
-        return "\n".join(result.notes)
+        return "\n".join(filter(None, (result.coverage, *result.notes)))
     others = [item for item in result.evidence if item.kind == "passage" and not (result.changes and item.label)]
     notes = [] if result.changes and not others else result.notes
     return "\n".join([*map(entry, others), *notes])

@@ -7,8 +7,8 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.worker import StepContext
-from agentcli.analysis.changes import versions_in
 from agentcli.analysis.reading import in_section
+from agentcli.analysis.versions import versions_in
 from agentcli.models.chat import Request
 from agentcli.models.fixed import fixed
 from agentcli.models.replies import json_in

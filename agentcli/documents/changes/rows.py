@@ -76,13 +76,12 @@ def _value(cell: str) -> Key:
 @lru_cache(maxsize=256)
 def _aligned_columns(old: str, new: str, *widths: int) -> list[tuple[int | None, int | None]]:
     """Each column's place in both. Columns go by their heading, and renamed ones by their order."""
-    before, after = (
-        [*names, *[""] * (max(widths) - len(names))] for names in (old.split("\t"), new.split("\t"))
-    )  # fmt: skip
+    before, after = ([*names, *[""] * (max(widths) - len(names))] for names in (old.split("\t"), new.split("\t")))
     first, second = [key_of(name) for name in before], [key_of(name) for name in after]
     shared = {name for name in first if name and first.count(name) == second.count(name) == 1}
     places: list[tuple[int | None, int | None]] = [(first.index(name), second.index(name)) for name in shared]
-    places += zip_longest(*([n for n, name in enumerate(side) if name not in shared] for side in (first, second)))
+    gone, come = ([n for n, name in enumerate(side) if name not in shared] for side in (first, second))
+    places += zip_longest(gone, come)
     return sorted(places, key=lambda place: len(after) if place[1] is None else place[1])
 
 
