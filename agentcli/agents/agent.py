@@ -1,102 +1,38 @@
-"""The public face of the runner: building one from a config, steering it, and reading its results."""
+"""The Python API: a conversation that is also a LangChain Runnable, and whose work LangChain's callbacks hear of.
 
-import time
+The commands do without it, because importing a Runnable takes longer than an answer by code.
+"""
+
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import replace
-from functools import partial
-from pathlib import Path
-from types import TracebackType
-from typing import Literal, Self, TypeVar
+from functools import cached_property, partial
+from typing import TypeVar
 
 from langchain_core.callbacks import Callbacks
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import merge_configs
 from langchain_core.tools import BaseTool
 
-from agentcli.agents.guards import Confirm
+from agentcli.agents.conversation import Conversation
+from agentcli.agents.guards import Call
 from agentcli.agents.question_run import QuestionRun
-from agentcli.agents.registry import WORKERS, worker_type
 from agentcli.agents.result import Result
 from agentcli.agents.runnable import AgentRunnable, Chunk
-from agentcli.agents.runner import Runner, StepOutput
-from agentcli.agents.session import Session
-from agentcli.config.settings import Config, ToolEntry, nearest
-from agentcli.errors import AgentError, UsageError
-from agentcli.evidence.model import Evidence, ToolResult
-from agentcli.models.chat import Model
-from agentcli.secrets import MASK, masked
-from agentcli.tools.context import Resources
+from agentcli.agents.runner import StepOutput
+from agentcli.agents.workers.functions import api_names
+from agentcli.config.settings import Config
+from agentcli.evidence.model import ToolResult
+from agentcli.secrets import masked
+from agentcli.tools.context import ToolContext
+from agentcli.tools.exported import exported
 from agentcli.tools.toolbox import Toolbox
-from agentcli.trace.events import Action, Documents, Header, Listener, Note, Observation, ToolInput
-from agentcli.trace.file import Trace
-from agentcli.trace.forks import events_through
-from agentcli.trace.task import Task, input_text, summary
+from agentcli.trace.events import Action
+from agentcli.trace.task import Task, summary
 
 T = TypeVar("T")
-MASKED_ACTION = (
-    f"Not run: {MASK} stands for text that was masked as a secret when this run was saved. "
-    "Write the call out in full if you can tell what the text was. Otherwise say that you cannot."
-)
 
 
-class Agent(Runner, AgentRunnable):
+class Agent(Conversation, AgentRunnable):
     """One conversation, written to one trace. Later questions remember earlier ones."""
-
-    def __init__(
-        self,
-        config: Config,
-        *,
-        trace: str | Path | None = None,
-        listener: Listener | None = None,
-        confirm: Confirm | None = None,
-        mode: Literal["ask", "chat"] = "ask",
-        session: Session | None = None,
-        toolbox: Toolbox | None = None,
-    ) -> None:
-        header = Header(created=time.strftime("%Y-%m-%dT%H:%M:%S%z"), mode=mode, setup=config.setup)
-        session = session or Session(header, Path(trace).expanduser() if trace else None, listener or Listener())
-        resources = toolbox.resources if toolbox else Resources(config)
-        kind = worker_type(config, mode, resources.model)
-        resources.model.observer, resources.activity = session, session.activity
-        AgentRunnable.__init__(self)
-        self._mode = mode
-        self._run = QuestionRun(session.tasks[-1].question.text if session.tasks else "")
-        self._edited: set[str] = set()
-        self._owns_tools = toolbox is None
-        try:
-            super().__init__(config, kind, WORKERS[kind](), toolbox or Toolbox(config, resources), session, confirm)
-        finally:
-            session.activity("")
-
-    @classmethod
-    def resume(
-        cls, trace: Trace, config: Config, *, at: int | None = None, fork_to: str | Path | None = None,
-        listener: Listener | None = None, confirm: Confirm | None = None,
-    ) -> Self:  # fmt: skip
-        """Go on with a saved run. With `at` or `fork_to`, in a new trace; `at` keeps only that many steps."""
-        listener = listener or Listener()
-        if at is None and fork_to is None:
-            session = Session.continuing(trace, listener)
-        else:
-            header = replace(
-                trace.header,
-                setup=config.setup,
-                forked_from=f"{trace.path}" + (f" after step {at}" if at is not None else ""),
-            )
-            events = trace.events if at is None else events_through(trace.events, at)
-            session = Session(header, Path(fork_to) if fork_to else None, listener, events)
-        try:
-            agent = cls(config, confirm=confirm, mode=trace.header.mode, session=session)
-        except BaseException:
-            session.close()
-            raise
-        if session.tasks:
-            agent._take_up()
-        return agent
-
-    @property
-    def tasks(self) -> list[Task]:
-        return self.session.tasks
 
     def ask(self, question: str, config: RunnableConfig | None = None, *, callbacks: Callbacks = None) -> Result:
         if callbacks:
@@ -116,72 +52,21 @@ class Agent(Runner, AgentRunnable):
     def run_step(self, task: Task, input: str | None = None) -> StepOutput:
         return self._within_run(task, partial(super().run_step, task, input))
 
-    def finalize(self, task: Task) -> Result:
-        """Run whatever steps remain, and give the result."""
-        while not task.is_done:
-            self.run_step(task)
-        return self.result(task)
-
-    def result(self, task: Task) -> Result:
-        """The task as it is shown: like the trace, with its secrets masked."""
-        task = masked(task)
-        answer, path = task.answer, self.session.path
-        if answer is None:
-            raise UsageError(f"Task {task.id} has no result yet: call finalize")
-        steps = tuple(task.completed_steps)
-        return Result(
-            answer.text, answer.status, steps, answer.sources, answer.figures, answer.usage, path, summary(task, path),
-            answer.claims,
-        )  # fmt: skip
-
-    def replace_action(
-        self, task: Task, action: Action, *, tool: str | None = None, input: ToolInput | None = None
-    ) -> Action:
-        """Change a pending action's tool or input before it runs."""
-        self._require_pending(task, action)
-        if tool is not None and self.toolbox.find(tool) is None:
-            raise UsageError(f"There is no tool '{tool}': {nearest(tool, [t.name for t in self.toolbox.tools])}")
-        changed = replace(
-            action, tool=tool or action.tool, input=action.input if input is None else input, by="user", reason=""
-        )
-        self.session.emit(self.resolved(changed))
-        if input is not None:
-            self._edited.add(action.id)
-        return next(pending for pending in task.pending if pending.id == action.id)
-
-    def supply_observation(self, task: Task, action: Action, text: str) -> None:
-        """Answer a pending action yourself. Its tool does not run."""
-        self._require_pending(task, action)
-        self.session.emit(Observation(action.id, ToolResult(text, evidence=(Evidence("user", "you", text),)), "user"))
-
-    def forget(self) -> None:
-        """Later questions no longer remember the earlier ones."""
-        if self.tasks:
-            self.session.emit(Note("cleared", "The conversation was cleared.", "user"))
-
-    def add_documents(self, path: str | Path) -> list[str]:
-        added = self.toolbox.add([ToolEntry({"type": "documents", "path": str(path)})])
-        self.session.activity("")
-        self.session.emit(Note("added", str(Path(path).expanduser().absolute()), "user"))
-        return [tool.name for tool in added]
-
-    def use_model(self, config: Config) -> None:
-        """Switch to that config's model, keeping the conversation and the tools."""
-        self.model = self.toolbox.resources.model = Model(config.model)
-        self.model.observer = self.session
-        self.config = replace(self.config, model=config.model)
-
     def close(self) -> None:
         self._end_run()
-        self.session.close()
-        if self._owns_tools:
-            self.toolbox.close()
+        super().close()
 
-    def __enter__(self) -> Self:
-        return self
+    @cached_property
+    def _run(self) -> QuestionRun:
+        """Until a question is asked, that of the task that was resumed."""
+        return QuestionRun(self.tasks[-1].question.text if self.tasks else "")
 
-    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
-        self.close()
+    def _call_tool(self, call: Call, context: ToolContext) -> ToolResult:
+        message = exported(call.tool, context).invoke(
+            {"type": "tool_call", "id": "call", "name": call.tool.name, "args": call.arguments}
+        )
+        result: ToolResult = message.artifact
+        return result
 
     def _answer_in_steps(self, run: QuestionRun) -> Generator[Chunk, None, None]:
         # The questions of a batch, or of a service's users, have nothing to do with each other.
@@ -211,57 +96,11 @@ class Agent(Runner, AgentRunnable):
     def _end_run(self) -> None:
         self._run.end(lambda: summary(masked(self.tasks[-1]), self.session.path))
 
-    def _execute(self, task: Task) -> None:
-        # A mask can come back in a pending action, in a plan, or in a new call that copies the saved steps.
-        for action in task.pending:
-            has_mask = MASK in action.tool or MASK in input_text(action.input)
-            if has_mask and action.id not in self._edited and self.session.inherits_masks:
-                self.session.warn(
-                    f"A call to {action.tool} was not run, because the trace keeps only {MASK} for a part of it. "
-                    "To give it in full, resume with --step and edit it, or with --say."
-                )
-                self.session.emit(Observation(action.id, ToolResult(MASKED_ACTION, "error"), "code", "invalid"))
-        super()._execute(task)
-
-    def _require_pending(self, task: Task, action: Action) -> None:
-        self._require_current(task)
-        if action.id not in {pending.id for pending in task.pending}:
-            raise UsageError(f"Action {action.id} is not pending")
-
-    def _take_up(self) -> None:
-        endpoint = self.model.endpoint
-        self.session.emit(Note("resumed", f"Resumed with {endpoint.name} {endpoint.where}.", model=endpoint.name))
-        if not self.tasks[-1].is_done and MASK in self.tasks[-1].question.text:
-            self.session.warn(
-                f"The saved question has {MASK}, which may stand for a masked secret. Use --say to give it in full."
-            )
-        read = {
-            path: value for task in self.tasks for event in task.all(Documents) for path, value in event.digests.items()
-        }
-        for path, before in read.items():
-            now = self.toolbox.resources.library.digest_of(path)
-            if now is None:
-                self.session.warn(f"{path} has been deleted since this run read it.")
-            elif now != before:
-                self.session.warn(f"{path} has changed since this run read it. Earlier steps show the old text.")
-        for path in self.session.added_documents:
-            if MASK in path:  # it would be read as a glob, and match other files
-                self.session.warn(f"{path} was saved with a part of its name masked. Add it again.")
-                continue
-            try:
-                self.toolbox.add([ToolEntry({"type": "documents", "path": path})])
-            except AgentError as error:
-                self.session.warn(str(error))
-        for tool in self.toolbox.tools:
-            tool.restore(self.tasks[-1].completed_steps)
-
 
 def load_tools(config: Config) -> Sequence[BaseTool]:
     """The config's tools as ordinary LangChain tools, under names that model APIs accept."""
-    from agentcli.agents.workers.functions import api_names
-
     tools = Toolbox(config).tools
     names = api_names(tools)
     for tool in tools:
         tool.name = names[tool.name]
-    return tools
+    return [exported(tool) for tool in tools]

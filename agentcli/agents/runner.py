@@ -25,6 +25,7 @@ from agentcli.models.encoders import load_encoders_ahead
 from agentcli.models.failures import PromptTooLong
 from agentcli.models.parallel_calls import run_in_parallel
 from agentcli.models.replies import ReplyCut
+from agentcli.tools.context import ToolContext
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Action, Answer, Documents, Note, Observation, Plan, Question, Retry, Status
 from agentcli.trace.task import Step, Task, input_text
@@ -48,6 +49,7 @@ class Runner:
     def __init__(
         self, config: Config, kind: str, worker: Worker, toolbox: Toolbox, session: Session, confirm: Confirm | None
     ) -> None:
+        super().__init__()
         self.config, self.kind, self.toolbox, self.session = config, kind, toolbox, session
         self._worker, self._confirm = worker, confirm
         self._notebook = Notebook(config.context)
@@ -176,7 +178,7 @@ class Runner:
                 self.session.emit(admitted)
         self.session.activity(f"Running {', '.join(call.tool.name for call in calls)}" if calls else "")
         context = self.toolbox.resources.context(self._is_tight(task), self.model, task.next_evidence_number)
-        jobs = [partial(call.tool.call, call.arguments, context) for call in calls]
+        jobs = [partial(self._call_tool, call, context) for call in calls]
         lanes = [call.tool.name if call.tool.keeps_state else "" for call in calls]
         for number, result in run_in_parallel(jobs, self.session.deadline, lanes):
             self._note_documents(task, result.consulted)
@@ -186,6 +188,9 @@ class Runner:
         direct = {call.action.id for call in calls if call.tool.return_direct}
         if steps := [step for step in task.completed_steps if step.id in direct and step.result.status == "ok"]:
             self._finish(task, Final("\n".join(step.result.text for step in steps), by="code"))
+
+    def _call_tool(self, call: Call, context: ToolContext) -> ToolResult:
+        return call.tool.call(call.arguments, context)
 
     def _note_documents(self, task: Task, names: Sequence[str]) -> None:
         known = {path for event in task.all(Documents) for path in event.digests}

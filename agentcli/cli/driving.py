@@ -1,9 +1,10 @@
 """Drives one task to its end for a command: straight through, or pausing before each action."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from agentcli.agents.agent import Agent
+from agentcli.agents.conversation import Conversation
 from agentcli.cli.options import Shared, print_json
 from agentcli.cli.prompts import agrees, at_terminal, read_line
 from agentcli.errors import AgentError, UsageError
@@ -15,6 +16,15 @@ from agentcli.trace.task import Task, input_text
 
 EXIT_CODES = {"answered": 0, "error": 1, "interrupted": 130}
 KEYS = "Enter run · e edit · t tool · o observation · g guide · c continue · s stop"
+
+
+def conversation_type() -> type[Conversation]:
+    """Only an Agent reports to LangSmith, which is switched on by the environment."""
+    if any(name.startswith(("LANGSMITH_TRACING", "LANGCHAIN_TRACING")) for name in os.environ):
+        from agentcli.agents.agent import Agent
+
+        return Agent
+    return Conversation
 
 
 def make_view(shared: Shared) -> RunView:
@@ -33,7 +43,7 @@ def confirmer(view: RunView, yes: bool) -> Callable[[Action], bool]:
 
 @dataclass
 class Driver:
-    agent: Agent
+    agent: Conversation
     view: RunView
     shared: Shared
     step: bool

@@ -62,9 +62,13 @@ class Content:
         self.document = document
         self._results: dict[Hashable, Any] = {}
         self.passages = passages_of(document, size)
-        self.terms = [terms(f"{passage.nearest_headings} {passage.text}") for passage in self.passages]
-        if self.terms and document.blocks[0].page == 1:
-            self.terms[0] += terms("title")  # a title page does not say that it is one
+
+    @cached_property
+    def terms(self) -> list[list[str]]:
+        found = [terms(f"{passage.nearest_headings} {passage.text}") for passage in self.passages]
+        if found and self.document.blocks[0].page == 1:
+            found[0] += terms("title")  # a title page does not say that it is one
+        return found
 
     def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
         """One question is looked at from several sides, and each look-up or search is done once."""

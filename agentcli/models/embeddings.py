@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
-
-from langchain_core.embeddings import Embeddings
+from typing import TYPE_CHECKING, Any
 
 from agentcli.config.settings import ModelSettings
 from agentcli.errors import ModelError, UsageError
@@ -12,6 +10,9 @@ from agentcli.models.encoders import EMBEDDER, embed_locally, unit_length
 from agentcli.models.endpoint import NO_KEY, find_endpoint
 from agentcli.models.failures import diagnose
 from agentcli.models.weights import Floats
+
+if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
 
 
 class Embedder:
@@ -45,7 +46,7 @@ class Embedder:
             raise ModelError(f"Embeddings: {diagnose(error, self._endpoint, []).error}") from error
 
     @cached_property
-    def _client(self) -> Embeddings:
+    def _client(self) -> "Embeddings":
         from langchain.embeddings import init_embeddings
 
         endpoint = self._endpoint

@@ -37,7 +37,7 @@ class Adapted(Tool):
         schema = {"type": "object", "properties": {}, **schema}
         description = squeeze(inner.description) or split_identifier(inner.name)
         return cls(
-            name=inner.name, description=description, args_schema=schema, inner=inner,
+            name=inner.name, description=description, parameters=schema, inner=inner,
             return_direct=inner.return_direct, **fields,
         )  # fmt: skip
 

@@ -6,13 +6,12 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
-from langchain_core.runnables import ensure_config
-from langchain_core.tools import BaseTool
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf, ValidationError
 
 from agentcli.config.settings import Section
+from agentcli.documents.library import Library
 from agentcli.errors import AgentError, ToolError, describe
 from agentcli.evidence.model import ToolResult
 from agentcli.evidence.observation import numbered
@@ -21,8 +20,6 @@ from agentcli.secrets import redact_addresses
 from agentcli.tools.context import Resources, ToolContext
 from agentcli.trace.events import ToolInput
 from agentcli.trace.task import Step
-
-_CONTEXT = "agentcli_tool_context"
 
 
 class ToolSettings(Section):
@@ -43,11 +40,17 @@ class QueryArguments(Arguments):
     query: str
 
 
-class Tool(BaseTool):
-    """A LangChain tool whose artifact is a ToolResult: the text, with the evidence behind it."""
+class Tool(BaseModel):
+    """Gives a ToolResult: the text, with the evidence behind it. `exported` makes a LangChain tool of it."""
 
-    response_format: Literal["content", "content_and_artifact"] = "content_and_artifact"
-    resources: Resources
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    name: str
+    description: str
+    parameters: dict[str, Any] = Field(default_factory=dict)
+    """The JSON Schema of its arguments: that of `takes`, unless another is given."""
+    resources: InstanceOf[Resources]
+    return_direct: bool = False
     confirm: bool = False
     kind: str = ""
     origin: Path | None = None
@@ -59,12 +62,7 @@ class Tool(BaseTool):
     """One call depends on the one before, so its calls never run at the same time."""
 
     def __init__(self, **fields: Any) -> None:
-        super().__init__(**{"args_schema": _schema_of(type(self).takes), **fields})
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        assert isinstance(self.args_schema, dict)
-        return self.args_schema
+        super().__init__(**{"parameters": _schema_of(type(self).takes), **fields})
 
     @property
     def argument(self) -> str:
@@ -93,6 +91,10 @@ class Tool(BaseTool):
         """Those of these search terms that stand in what the tool reads."""
         return set()
 
+    def searched(self) -> Library | None:
+        """The documents that it searches, if it is a tool for documents."""
+        return None
+
     def takes_prose(self, text: str) -> bool:
         """Whether this input is ordinary words, in which shorthand may be spelled out."""
         return True
@@ -111,34 +113,20 @@ class Tool(BaseTool):
     def used_in(self, steps: Sequence[Step]) -> list[Step]:
         return [step for step in steps if step.action.tool == self.name]
 
-    def call(self, arguments: dict[str, Any], context: ToolContext | None = None) -> ToolResult:
-        """Run through LangChain, so that its callbacks fire."""
-        call = {"type": "tool_call", "id": "call", "name": self.name, "args": arguments}
-        result: ToolResult = self.invoke(
-            call, {"configurable": {**ensure_config()["configurable"], _CONTEXT: context}}
-        ).artifact
-        return result
-
-    def _to_args_and_kwargs(
-        self, tool_input: str | dict[str, Any], tool_call_id: str | None
-    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        # LangChain refuses a string where the schema is JSON, and would let an argument's name clash with its own.
-        return (tool_input,), {}
-
-    def _execute(self, arguments: dict[str, Any], context: ToolContext) -> ToolResult:
-        return self.perform(self.takes.model_validate(arguments), context)
-
-    def _run(self, given: ToolInput) -> tuple[str, ToolResult]:
-        context = ensure_config()["configurable"].get(_CONTEXT) or self.resources.context()
+    def call(self, given: ToolInput, context: ToolContext | None = None) -> ToolResult:
+        """A failure comes back as a result, which a model can act on."""
+        context = context or self.resources.context()
         try:
-            result = numbered(self._execute(self.arguments(given), context), context.numbers)
+            return numbered(self._execute(self.arguments(given), context), context.numbers)
         except OutOfTime:
             raise
         except AgentError as error:
-            result = failure(str(error))
+            return failure(str(error))
         except (Exception, SystemExit) as error:
-            result = failure(f"{self.name} failed: {describe(error)}")
-        return result.text, result
+            return failure(f"{self.name} failed: {describe(error)}")
+
+    def _execute(self, arguments: dict[str, Any], context: ToolContext) -> ToolResult:
+        return self.perform(self.takes.model_validate(arguments), context)
 
 
 def _as_named(given: ToolInput, plain: str) -> dict[str, Any]:

@@ -170,7 +170,7 @@ def test_every_hole_is_refused_and_the_data_is_as_it_was(server, tool, model):
 
 def test_the_connection_is_read_only_even_without_the_parser(server):
     _, url, execute, _ = server
-    connection = load_tools(load_config(dbs=[url]))[0].database.connection
+    connection = load_tools(load_config(dbs=[url]))[0].tool.database.connection
     for statement in (
         "DELETE FROM pets",
         "DROP TABLE pets",

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from agentcli import UsageError, load_config
+from agentcli.tools.exported import exported
 from agentcli.tools.toolbox import Toolbox
 from tests.support.servers import act, final
 
@@ -82,7 +83,7 @@ def test_every_part_of_a_result_is_kept_apart_or_named(config, remote, transport
     local = {"type": "mcp", "command": [sys.executable, "-c", SERVER]}
     entry = local if transport == "stdio" else remote | {"headers": {"Authorization": f"Bearer {TOKEN}"}}
     with Toolbox(load_config(config(entry))) as box:
-        report = box.find("report").invoke
+        report = exported(box.find("report")).invoke
         assert report("blocks") == "12\n\n34"
         assert report("structured") == '{"bolts": 140}'
         assert report("both") == 'Done.\n\n{"paid": false}'

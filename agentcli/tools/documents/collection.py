@@ -20,7 +20,6 @@ from agentcli.tools.context import Resources, ToolContext
 from agentcli.tools.documents.document import DocumentTool
 from agentcli.tools.documents.library import LibraryTool
 from agentcli.tools.documents.results import START, some_of, with_the_way_on
-from agentcli.tools.documents.retriever import PassageRetriever
 
 DESCRIPTION = (
     "The collection {name}, of {count:,} document{s}. With no input it lists them. `query` searches them, `find` gives "
@@ -78,8 +77,8 @@ class CollectionTool(Tool):
     def holds(self, wanted: Collection[str]) -> set[str]:
         return self.library.holds(wanted)
 
-    def as_retriever(self, k: int | None = None) -> PassageRetriever:
-        return PassageRetriever(name=self.name, library=self.library, k=k or self.resources.config.retrieval.k)
+    def searched(self) -> Library:
+        return self.library
 
     def _named(self, doc: str) -> DocumentIndex:
         collection = self.collection

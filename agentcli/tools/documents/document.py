@@ -20,7 +20,6 @@ from agentcli.text.words import terms
 from agentcli.tools.base import Arguments, Tool
 from agentcli.tools.context import ToolContext
 from agentcli.tools.documents.results import START, budget_of, with_the_way_on
-from agentcli.tools.documents.retriever import PassageRetriever
 from agentcli.trace.events import ToolInput
 
 # The plain-text forms of `pages` and `section`.
@@ -65,9 +64,8 @@ class DocumentTool(Tool):
     def holds(self, wanted: Collection[str]) -> set[str]:
         return Library([self.index]).holds(wanted)
 
-    def as_retriever(self, k: int | None = None) -> PassageRetriever:
-        k = k or self.resources.config.retrieval.k
-        return PassageRetriever(name=self.name, library=Library([self.index]), k=k)
+    def searched(self) -> Library:
+        return Library([self.index])
 
     def _read(self, arguments: DocumentArguments, context: ToolContext) -> ToolResult:
         index, tokens = self.index, context.observation_tokens

@@ -9,14 +9,13 @@ from pydantic import Field
 from agentcli.analysis import reading
 from agentcli.analysis.answers import answer_from
 from agentcli.analysis.summaries import folder_overview
-from agentcli.documents.library import Skipped
+from agentcli.documents.library import Library, Skipped
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.question.query import Query
 from agentcli.tools.base import Arguments, Tool
 from agentcli.tools.context import ToolContext
 from agentcli.tools.documents.every_file import ask_every_file
 from agentcli.tools.documents.results import START, budget_of, fresh, some_of, targets_for, with_the_way_on
-from agentcli.tools.documents.retriever import PassageRetriever
 
 DESCRIPTION = (
     "All the documents. With no input it lists them. `query` searches them, `find` gives each file's occurrences "
@@ -55,9 +54,8 @@ class LibraryTool(Tool):
     def holds(self, wanted: Collection[str]) -> set[str]:
         return self.resources.library.holds(wanted)
 
-    def as_retriever(self, k: int | None = None) -> PassageRetriever:
-        k = k or self.resources.config.retrieval.k
-        return PassageRetriever(name=self.name, library=self.resources.library, k=k)
+    def searched(self) -> Library:
+        return self.resources.library
 
     def _list(self, start: int, context: ToolContext) -> ToolResult:
         library = self.resources.library
