@@ -12,7 +12,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from agentcli.documents.formats import DocumentFile, pdf_worker, read_document
 from agentcli.errors import DocumentError
-from tests.support.files import ROOT, pdf
+from tests.support.files import Q3, ROOT, pdf
 
 BOLD = ("Helvetica-Bold", 10)
 TABLE = [("", "2024", "2023"), *((name, f"{n}1,200", f"{n}2,400") for n, name in enumerate(["Ice", "Oil", "Tax"], 1))]
@@ -134,9 +134,41 @@ def test_a_papers_title_and_authors_are_found(cli):
 
 @pytest.fixture
 def fresh_worker():
-    pdf_worker.stop_worker()
+    pdf_worker.stop_workers()
     yield
-    pdf_worker.stop_worker()
+    pdf_worker.stop_workers()
+
+
+def workers():
+    return pdf_worker._pools[os.getpid()].workers
+
+
+@pytest.fixture
+def three_cores(monkeypatch, fresh_worker):
+    monkeypatch.setattr(pdf_worker, "usable_cores", lambda: 3)
+    monkeypatch.setattr(pdf_worker, "_BYTES_FOR_A_WORKER", 100)
+
+
+def test_pages_read_on_several_cores_make_the_same_document(three_cores, monkeypatch):
+    shared = read_document(DocumentFile(Q3))
+    assert len(workers()) == 3
+    monkeypatch.setattr(pdf_worker, "_BYTES_FOR_A_WORKER", 10**9)
+    assert shared == read_document(DocumentFile(Q3))
+
+
+def test_on_several_cores_no_page_is_lost_with_a_worker_and_a_failure_is_named(three_cores, monkeypatch):
+    path = pdf("a.pdf", *(f"The ferry leaves pier {name} at dawn." for name in "ABCDE"))
+    whole, ask = blocks(path), pdf_worker._Worker.ask
+
+    def crashing(worker, request, name):
+        if request.get("share") == 1:
+            worker.process.kill()
+        return ask(worker, request, name)
+
+    monkeypatch.setattr(pdf_worker._Worker, "ask", crashing)
+    assert blocks(path) == whole and len(whole) == 5
+    with pytest.raises(DocumentError, match=r"locked\.pdf needs a password"):
+        blocks(pdf("locked.pdf", "One", "Two", encrypt="secret"))
 
 
 def heavy(path="a.pdf"):
@@ -156,7 +188,7 @@ def test_a_file_that_exhausts_memory_is_named_and_the_rest_are_read(cli, monkeyp
 def test_a_file_that_takes_too_long_or_crashes_the_reader_is_named(monkeypatch, fresh_worker):
     good, bad = pdf("good.pdf", "The ferry leaves at dawn."), heavy()
     assert blocks(good)
-    threading.Timer(0.3, os.kill, (pdf_worker._worker.process.pid, signal.SIGSEGV)).start()
+    threading.Timer(0.3, os.kill, (workers()[0].process.pid, signal.SIGSEGV)).start()
     with pytest.raises(DocumentError, match=r"a\.pdf crashed the PDF reader"):
         blocks(bad)
     assert blocks(good)

@@ -5,8 +5,9 @@ import logging
 import re
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -28,10 +29,19 @@ _SCAN_CHARACTERS = 20  # a scanned page may still carry a stamped page number
 _GARBLED = 0.3  # with this share of unknown characters, a page is read as a picture
 
 
+@dataclass(frozen=True)
+class Page:
+    rows: list[Row]
+    height: float
+    is_empty: bool = False
+    """It is a picture, from which no text was read."""
+
+
 def read_pdf(
-    path: Path, password: str | None, max_pages: int, use_ocr: bool, on_page: Callable[[int], None]
-) -> Document:
-    """`on_page` is told of each page as work on it begins."""
+    path: Path, password: str | None, max_pages: int, use_ocr: bool, on_page: Callable[[int], None],
+    known: Mapping[int, Page],
+) -> Document:  # fmt: skip
+    """`on_page` is told of each page as work on it begins. The `known` pages are not read again."""
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     with PDFIUM:
         try:
@@ -42,36 +52,53 @@ def read_pdf(
             if password:
                 raise DocumentError(f"The password for {path.name} is wrong: check its password_env") from error
             raise DocumentError(f"{path.name} needs a password: set password_env for it in agentcli.yaml") from error
-        try:
+        with closing(pdf):
             _check_length(path, len(pdf), max_pages)
-            return _read_pages(pdf, path, password, use_ocr, on_page)
-        finally:
-            pdf.close()
+            rest = [number for number in range(1, len(pdf) + 1) if number not in known]
+            pages = {**known, **_read_pages(pdf, rest, GlyphMaps(path, password), use_ocr, on_page)}
+            fields = _form_fields(path, password) if pdf.get_formtype() else {}
+    return _laid_out([pages[number] for number in sorted(pages)], fields, path.name, use_ocr, on_page)
 
 
-def _read_pages(pdf: Any, path: Path, password: str | None, use_ocr: bool, on_page: Callable[[int], None]) -> Document:
-    pages: list[list[Row]] = []
-    heights, empty = [], []
-    glyphs, plain = GlyphMaps(path, password), set[tuple[str, int]]()
-    for number in range(len(pdf)):
-        on_page(number + 1)
-        page = pdf[number]
+def read_share(
+    path: Path, password: str | None, max_pages: int, share: int, shares: int, on_page: Callable[[int], None]
+) -> dict[int, Page]:
+    """One process's share of the pages, by number. Pictures are left out, as OCR has threads of its own."""
+    with PDFIUM, closing(pypdfium2.PdfDocument(path, password=password)) as pdf:
+        _check_length(path, len(pdf), max_pages)
+        numbers = range(share + 1, len(pdf) + 1, shares)
+        pages = _read_pages(pdf, numbers, GlyphMaps(path, password), False, on_page)
+    return {number: page for number, page in pages.items() if not page.is_empty}
+
+
+def _read_pages(
+    pdf: Any, numbers: Iterable[int], glyphs: GlyphMaps, use_ocr: bool, on_page: Callable[[int], None]
+) -> dict[int, Page]:
+    pages, plain = {}, set[tuple[str, int]]()
+    for number in numbers:
+        on_page(number)
+        page = pdf[number - 1]
         text = PageText(page, glyphs, plain)
-        is_garbled = text.unmapped > _GARBLED
+        is_garbled, is_empty = text.unmapped > _GARBLED, False
         runs = [] if is_garbled else text.runs()
         if is_garbled or (sum(len(run.text) for run in runs) < _SCAN_CHARACTERS and _has_picture(page)):
-            runs = (ocr.read_page(page, partial(on_page, number + 1)) if use_ocr else []) or runs
-            if sum(len(run.text) for run in runs) < _SCAN_CHARACTERS:
-                empty.append(number + 1)
-        pages.append(rows_of(runs))
-        heights.append(text.height)
+            runs = (ocr.read_page(page, partial(on_page, number)) if use_ocr else []) or runs
+            is_empty = sum(len(run.text) for run in runs) < _SCAN_CHARACTERS
+        pages[number] = Page(rows_of(runs), text.height, is_empty)
         text.close()
         page.close()
+    return pages
+
+
+def _laid_out(
+    read: list[Page], fields: dict[int, list[str]], name: str, use_ocr: bool, on_page: Callable[[int], None]
+) -> Document:
+    pages, heights = [page.rows for page in read], [page.height for page in read]
+    empty = [number for number, page in enumerate(read, 1) if page.is_empty]
     _mend_words([row for rows in pages for row in rows])
     drop_running_lines(pages, heights)
     _mend_hyphens([row for rows in pages for row in rows])
     size = body_size(pages)
-    fields = _form_fields(path, password) if pdf.get_formtype() else {}
     blocks: list[Block] = []
     open_table = None
     for number, rows in enumerate(pages, 1):
@@ -81,7 +108,7 @@ def _read_pages(pdf: Any, path: Path, password: str | None, use_ocr: bool, on_pa
         blocks += [Block("text", number, line) for line in fields.get(number, ())]
         rows.clear()
     if not blocks or (len(empty) == len(pages) and not fields):
-        raise DocumentError(ocr.no_text_message(path.name, empty or list(range(1, len(pages) + 1)), use_ocr))
+        raise DocumentError(ocr.no_text_message(name, empty or list(range(1, len(pages) + 1)), use_ocr))
     return Document(tuple(with_title_page(_demote_crowds(blocks))), len(pages), tuple(empty))
 
 
