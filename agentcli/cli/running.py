@@ -29,11 +29,10 @@ def ask(
             docs.append(str(piped))
         text = " ".join(question) if question else piped_question()
         config = shared.load(docs=docs)
-        from agentcli.agents.agent import Agent
-        from agentcli.cli.driving import Driver, confirmer, make_view
+        from agentcli.cli.driving import Driver, confirmer, conversation_type, make_view
 
         view = make_view(shared)
-        agent = Agent(config, trace=trace, listener=view, confirm=confirmer(view, yes))
+        agent = conversation_type()(config, trace=trace, listener=view, confirm=confirmer(view, yes))
     with agent:
         raise typer.Exit(Driver(agent, view, shared, step).drive(agent.create_task(text)))
 
@@ -48,9 +47,8 @@ def chat(
     yes: Yes = False,
 ) -> None:
     """Have a conversation."""
-    from agentcli.agents.agent import Agent
     from agentcli.cli.conversation import converse
-    from agentcli.cli.driving import Driver, confirmer, make_view
+    from agentcli.cli.driving import Driver, confirmer, conversation_type, make_view
     from agentcli.trace.extraction import is_extraction
     from agentcli.trace.file import find_trace, read_trace
     from agentcli.trace.task import tasks_of
@@ -60,11 +58,13 @@ def chat(
         saved = read_trace(find_trace(resume))
         if any(map(is_extraction, tasks_of(saved.events))):
             raise UsageError(f"{saved.path} is a run of extract, and no chat: go on with agentcli resume")
-        agent = Agent.resume(
+        agent = conversation_type().resume(
             saved, shared.load(saved.setup), fork_to=trace, listener=view, confirm=confirmer(view, yes)
         )
     else:
-        agent = Agent(shared.load(), trace=trace, listener=view, confirm=confirmer(view, yes), mode="chat")
+        agent = conversation_type()(
+            shared.load(), trace=trace, listener=view, confirm=confirmer(view, yes), mode="chat"
+        )
     with agent:
         if agent.tasks:
             view.line("Memory", f"{len(agent.tasks)} earlier turns. The last was: {agent.tasks[-1].question.text}")
@@ -83,8 +83,7 @@ def resume(
     yes: Yes = False,
 ) -> None:
     """Continue a paused, interrupted or killed run, or fork one."""
-    from agentcli.agents.agent import Agent
-    from agentcli.cli.driving import EXIT_CODES, Driver, confirmer, make_view
+    from agentcli.cli.driving import EXIT_CODES, Driver, confirmer, conversation_type, make_view
     from agentcli.cli.extracting import run_extraction
     from agentcli.trace.extraction import Extracted, is_extraction
     from agentcli.trace.file import find_trace, read_trace
@@ -110,7 +109,7 @@ def resume(
                 print_json(summary(last, saved.path))
             raise typer.Exit(EXIT_CODES.get(last.answer.status, 3))
         at = last.step_count if last.is_done and at is None else at
-        agent = Agent.resume(
+        agent = conversation_type().resume(
             saved, shared.load(saved.setup), at=at, fork_to=trace, listener=view, confirm=confirmer(view, yes)
         )
     with agent:
