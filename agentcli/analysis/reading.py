@@ -1,11 +1,11 @@
 """Reads a document as it stands: pages, a section, the outline, or every occurrence of a phrase."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.model import Document, Passage
+from agentcli.documents.model import Block, Document, Passage
 from agentcli.documents.passages import passages_of
 from agentcli.documents.sections import find_section
 from agentcli.errors import ToolError
@@ -67,7 +67,7 @@ def occurrences(index: DocumentIndex, phrase: str, within: Sequence[Passage] | N
     """The sentence or row of each occurrence."""
     pattern = phrase_pattern(phrase)
     found = []
-    for passage in index.content.passages if within is None else within:
+    for passage in _paragraphs(index.content.document) if within is None else within:
         for match in pattern.finditer(passage.text):
             found.append(index.evidence(passage, text=_around(passage.text, match.start(), match.end())))
     return found
@@ -109,6 +109,16 @@ def count_within(texts: Sequence[str], tokens: int) -> int:
 
 def _rest(start: int, count: int, every: int) -> dict[str, int] | None:
     return {"start": start + count} if start + count < every else None
+
+
+def _paragraphs(document: Document) -> Iterator[Passage]:
+    """Search passages would count a long table's headings once for each of its parts, and may end inside a phrase."""
+    path: list[Block] = []
+    for block in document.blocks:
+        if block.kind == "heading":
+            path = [*(heading for heading in path if heading.level < block.level), block]
+        section = " › ".join(shorten(heading.text, 100) for heading in path)
+        yield Passage(block.page, block.full_text, section, caption=block.caption, line=block.line)
 
 
 def _around(text: str, start: int, end: int) -> str:

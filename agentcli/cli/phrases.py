@@ -1,13 +1,10 @@
 """`search --exact`: every occurrence of a phrase, in every document."""
 
-import re
-from collections.abc import Iterator
 from itertools import groupby
 
-from agentcli.analysis.reading import occurrences
+from agentcli.analysis.reading import occurrences, phrase_pattern
 from agentcli.cli.options import Shared, print_json
 from agentcli.documents.library import Library
-from agentcli.documents.model import Block, Document, Passage
 from agentcli.errors import DocumentError
 from agentcli.evidence.model import Evidence
 from agentcli.evidence.observation import place_of
@@ -24,7 +21,7 @@ def print_occurrences(library: Library, phrase: str, most: int | None, shared: S
         view.activity(f"Reading {index.name}")
         try:
             with library.passing(index):
-                own = occurrences(index, phrase, list(_paragraphs(index.content.document)))
+                own = occurrences(index, phrase)
         except DocumentError as error:
             view.line("Warning", str(error))
             lost += 1
@@ -44,18 +41,9 @@ def print_occurrences(library: Library, phrase: str, most: int | None, shared: S
         view.line("Found", f"{_count(len(found), 'occurrence')} in {_count(files, 'file')}; {read}.{shown}")
 
 
-def _paragraphs(document: Document) -> Iterator[Passage]:
-    """Search passages would count a long table's headings once for each of its parts, and may end inside a phrase."""
-    path: list[Block] = []
-    for block in document.blocks:
-        if block.kind == "heading":
-            path = [*(heading for heading in path if heading.level < block.level), block]
-        yield Passage(block.page, block.full_text, " › ".join(heading.text for heading in path), line=block.line)
-
-
 def _print(found: list[Evidence], phrase: str) -> None:
     out = console()
-    pattern = re.compile(r"\s+".join(re.sub(r"\\?[^\w\\]", ".", re.escape(word)) for word in phrase.split()), re.I)
+    pattern = phrase_pattern(phrase)
     for (place, text), same in groupby(found, key=lambda item: (place_of(item), item.text)):
         times = len(list(same))
         words = plain(" ".join(text.replace("\t", " | ").split()))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rich.console import RenderableType
+from rich.table import Table as Grid
 from rich.text import Text
 
 from agentcli.evidence.model import Table
@@ -14,6 +15,7 @@ from agentcli.render.tables import TableView
 from agentcli.trace.events import Answer
 
 _MARKDOWN = re.compile(r"\*\*|`|^\s*(?:[-*#|]|\d+\.)", re.MULTILINE)
+_ITEM = re.compile(r"^- ", re.MULTILINE)
 
 
 def answer_parts(answer: Answer, result: Table | None) -> Iterator[RenderableType]:
@@ -28,7 +30,23 @@ def answer_parts(answer: Answer, result: Table | None) -> Iterator[RenderableTyp
         else:
             words = Text(part, "bold" if part == text and len(text) < 400 else "")
             words.highlight_words(unsupported, "red underline")
-            yield words
+            yield _hanging(words) if _ITEM.search(part) else words
+
+
+def _hanging(text: Text) -> Grid:
+    """A list item that wraps stays clear of the next one's mark."""
+    lines = Grid.grid()
+    lines.add_column(overflow="fold")
+    for line in text.split(allow_blank=True):
+        if not line.plain.startswith(("- ", "  ")):
+            lines.add_row(line)
+            continue
+        item = Grid.grid()
+        item.add_column(width=2)
+        item.add_column(overflow="fold")
+        item.add_row(line[:1], line[2:])
+        lines.add_row(item)
+    return lines
 
 
 def _markdown(text: str) -> RenderableType:

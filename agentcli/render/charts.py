@@ -56,7 +56,7 @@ class Chart:
         """A bar is measured from zero."""
         values = [point.value for point in self.points if point.value is not None]
         low, high = (min(values), max(values)) if self.is_line else (min(0, *values), max(0, *values))
-        return (low, high) if low < high else (low, low + 1)
+        return (low, high) if low < high else (low, low + max(abs(low), 1))
 
 
 def charts_of(table: Table) -> list[Chart]:

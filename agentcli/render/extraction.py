@@ -8,7 +8,7 @@ from agentcli.evidence.observation import place_of
 from agentcli.render import wording
 from agentcli.render.export import as_csv
 from agentcli.render.safe import escape_terminal, plain
-from agentcli.render.tables import grid
+from agentcli.render.tables import TableView
 from agentcli.render.view import RunView
 from agentcli.trace.events import Answer, Event, Note, Question
 from agentcli.trace.extraction import Extracted
@@ -55,7 +55,7 @@ def print_table(table: Extracted, out: Console) -> None:
     """In a pipe, a line for each file with tabs between its cells."""
     values = findings_table(list(table.questions), (cell for row in table.rows.values() for cell in row))
     if out.is_terminal:
-        out.print(grid(values.columns, values.rows))
+        out.print(TableView(values, indent=0), crop=False)
         return
     for row in (values.columns, *values.rows):
         out.file.write(escape_terminal("\t".join(row)) + "\n")

@@ -73,7 +73,7 @@ def _task(task: Task, at_hand: set[str]) -> Iterator[str]:
     if only_rows:
         yield "</details>"
     if answer.read:
-        yield f"<h2>Also read</h2><p class=read>{escaped(wording.read_line(answer))}</p>"
+        yield f"<h2>Also read</h2><p class=read>{escaped(wording.places_line(answer.read))}</p>"
 
 
 def _linked(answer: Answer, task_id: str) -> str:

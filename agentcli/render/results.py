@@ -1,14 +1,19 @@
 """A tool's result for the terminal: its table and charts, and what is left to say in words."""
 
+from collections.abc import Sequence
+
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 
 from agentcli.evidence.model import Table, ToolResult
 from agentcli.evidence.observation import entry
+from agentcli.evidence.receipts import Source
 from agentcli.render.charts import charts_of
 from agentcli.render.tables import TableView, comparison, rows_left
 from agentcli.render.terminal_charts import TerminalChart
+from agentcli.trace.events import Answer
 
+_QUOTED_ROWS = 3
 _FOLDED_ROWS = 20
 _ROWS_UNDER_A_LINE = 5
 """A line chart says more than the first rows do."""
@@ -36,6 +41,16 @@ def table_caption(result: ToolResult, typed: str) -> str:
         return f"{len(result.table.rows)} results, side by side"
     count = rows_left(result.table, 0).replace("more ", "") or "no rows"
     return count if result.sql in typed else f"SQL: {result.sql}\n{count}"
+
+
+def sources_seen(answer: Answer, results: Sequence[ToolResult], repeats_rows: bool) -> list[Source]:
+    """The sources that would only say again what a table, or the answer's own list of changes, has said."""
+    tools = {item.doc for result in results for item in result.evidence if item.kind == "rows"}
+    rows = [source for source in answer.sources if source.doc in tools]
+    stated = [result for result in results if result.changes and result.statement and result.statement in answer.text]
+    listed = {(i.doc, i.page, i.line) for r in stated for i in r.evidence if i.label or i.kind == "tool"}
+    changes = [source for source in answer.sources if (source.doc, source.page, source.line) in listed]
+    return [*(rows if repeats_rows or len(rows) > _QUOTED_ROWS else ()), *changes]
 
 
 def words_beside(result: ToolResult, full: bool) -> str:

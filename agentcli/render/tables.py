@@ -49,6 +49,7 @@ class TableView:
     table: Table
     charts: Sequence[Chart] = ()
     most_rows: int | None = None
+    """None shows all of the table's rows, and goes on into its rest."""
     more: str = ""
     """How to see the rows that are not shown."""
     indent: int = 2
@@ -62,7 +63,7 @@ class TableView:
 
     def _parts(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
         headings = [escape_terminal(name) for name in self.table.columns]
-        kept = (*self.table.rows, *self.table.rest)[: self.most_rows or _MOST_ROWS]
+        kept = (*self.table.rows, *self.table.rest)[: self.most_rows or max(len(self.table.rows), _MOST_ROWS)]
         rows = [[escape_terminal(rounded(cell)) for cell in row] for row in kept]
         columns = [[row[number] for row in rows] for number in range(len(headings))]
         room = options.max_width - self.indent

@@ -63,7 +63,7 @@ class TerminalChart:
             yield Text(f"The first {len(points)} of {len(self.chart.points):,} rows are drawn.", "dim")
 
     def _line(self, series: Series, width: int, ascii_only: bool) -> Iterator[Text]:
-        marks = ticks(*self.chart.limits, most=6 if len(self.chart.series) == 1 else 2)
+        marks = ticks(*self.chart.limits, most=6 if len(self.chart.series) == 1 else 3)
         gap = 2 if len(marks) > 4 or len(self.chart.series) > 1 else 3
         margin = max(len(tick_text(mark)) for mark in marks)
         columns, lines = max(width - margin - 2, 10), gap * (len(marks) - 1) + 1

@@ -1,7 +1,7 @@
 """Shows a run in the terminal. The live view and `replay` are this one class, fed the same events."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from rich.console import Console, Group, RenderableType
@@ -10,6 +10,7 @@ from rich.text import Text
 
 from agentcli.evidence.model import Table, ToolResult
 from agentcli.evidence.observation import place_of
+from agentcli.evidence.receipts import Source
 from agentcli.render import changes, results, wording
 from agentcli.render.answer_tables import is_repeated_in
 from agentcli.render.answers import answer_parts
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
 _LABEL = 12
 _FOLDED_LINES = 8
-_QUOTED_ROWS = 3
 _STYLES = {"Question": "bold", "Thought": "magenta", "Action": "cyan", "Observation": "green", "Answer": "bold"}
 _STYLES |= dict.fromkeys(("Warning", "Retry", "Status", "Assumed"), "yellow") | dict.fromkeys(
     ("Failed", "Unsupported"), "red"
@@ -40,21 +40,20 @@ class RunView(Listener):
         self._actions: dict[str, Action] = {}
         self._waiting: Table | None = None
         """Rows that are not printed yet, because the answer may turn out to be those very rows."""
-        self._tabled: set[str] = set()
-        """The tools whose rows this question has shown."""
+        self._results: list[ToolResult] = []
 
     def event(self, event: Event) -> None:
         if isinstance(event, Answer):
             self.activity("")
             self._answer(event)
         elif isinstance(event, Note) and (event.kind == "warning" or not self._quiet):
-            self.line(*wording.note_parts(event))
+            self._print_line(*wording.note_parts(event))
         elif self._quiet:
             return
         elif isinstance(event, Question):
             self.show_rows()
             self._actions.clear()
-            self._tabled.clear()
+            self._results.clear()
             if self._heading and self.shows_question:
                 self.console.print()
             if wording.heading(event) != self._heading:
@@ -87,11 +86,7 @@ class RunView(Listener):
 
     def line(self, label: str, body: str | Text) -> None:
         self.show_rows()
-        text = plain(body) if isinstance(body, str) else body
-        if self.console.is_terminal:
-            self.console.print(_labelled(label, text))
-        else:  # in a pipe, lines are kept whole so that they can be searched
-            self.console.print(label.ljust(_LABEL) + text.plain.replace("\n", "\n" + " " * _LABEL), soft_wrap=True)
+        self._print_line(label, body)
 
     def result(self, result: ToolResult, typed: str = "", lead: str = "") -> None:
         """`typed` is the tool's input, which has been shown."""
@@ -100,20 +95,17 @@ class RunView(Listener):
             text = result.text if has_sql else f"SQL: {result.sql}\n{result.text}"
             self.line("Failed" if result.status == "error" else "Observation", self._folded(lead + text))
             return
+        self._results.append(result)
         words = results.words_beside(result, self._full)
         if result.table:
             self.line("Observation", lead + results.table_caption(result, typed))
             self._waiting = result.table if result.table.rows else None
-            self._tabled |= {item.doc for item in result.evidence if item.kind == "rows"}
         if result.changes:
             self._changes(result)
-        if result.table and not result.table.series:  # said first, so that the rows can go on waiting
-            waiting, self._waiting = self._waiting, None
-            self._say(words, "")
-            self._waiting = waiting
-        else:
+        if result.table and result.table.series:  # its answer is sentences
             self.show_rows()
-            self._say(words, "" if result.table else "Observation")
+        if words:
+            self._print_line("" if result.table else "Observation", self._folded(words))
 
     def show_rows(self) -> None:
         """Print the rows that were waiting."""
@@ -123,18 +115,19 @@ class RunView(Listener):
                 self._live.update("")
             self.console.print(results.table_view(table, self._full), crop=False)
 
-    def sources(self, answer: Answer, in_a_table: Collection[str] = ()) -> None:
+    def sources(self, answer: Answer, seen: Sequence[Source] = ()) -> None:
         """Each source with what rests on it, and then the places that were only read.
 
-        The rows of the tools `in_a_table` have just been shown, and are not quoted again.
+        Those that have just been `seen`, as rows or changes, are named and not quoted again.
         """
         supported, workings = wording.supported_by(answer), {figure.note for figure in answer.figures}
         label = "Sources"
-        for doc in dict.fromkeys(source.doc for source in answer.sources if source.doc in in_a_table):
-            self.line(label, Text.assemble(plain(doc, "bold"), ": the query's rows"))
+        if seen:
+            places = wording.places_line([source for source in seen if source.path] or seen)
+            self.line(label, Text.assemble(plain(places, "bold"), ": as shown above"))
             label = ""
         for number, source in enumerate(answer.sources):
-            if source.quote in workings or source.doc in in_a_table:
+            if source.quote in workings or source in seen:
                 continue
             quote = plain(source.quote.replace("\t", "  "))
             quote.highlight_words([escape_terminal(mark) for mark in source.marks], "bold reverse")
@@ -143,7 +136,15 @@ class RunView(Listener):
                 self.line("", plain(f"  supports {'; '.join(supported[number])}", "dim"))
             label = ""
         if answer.read:
-            self.line("Read", plain(wording.read_line(answer), "dim"))
+            self.line("Read", plain(wording.places_line(answer.read), "dim"))
+
+    def _print_line(self, label: str, body: str | Text) -> None:
+        """Ahead of any rows that are waiting."""
+        text = plain(body) if isinstance(body, str) else body
+        if self.console.is_terminal:
+            self.console.print(_labelled(label, text))
+        else:  # in a pipe, lines are kept whole so that they can be searched
+            self.console.print(label.ljust(_LABEL) + text.plain.replace("\n", "\n" + " " * _LABEL), soft_wrap=True)
 
     def _show(self, content: RenderableType) -> None:
         if self._quiet or not self.console.is_interactive:
@@ -200,10 +201,6 @@ class RunView(Listener):
         if not self._full and any(revision.changes for revision in result.changes):
             self.line("", plain("replay --full or --html shows each, with its changed words marked", "dim"))
 
-    def _say(self, text: str, label: str) -> None:
-        if text:
-            self.line(label, self._folded(text))
-
     def _folded(self, text: str) -> Text:
         body = plain(re.sub(r"\n\s*\n", "\n", text).replace("\t", "  "))
         width = max(self.console.width - _LABEL, 20)
@@ -244,8 +241,7 @@ class RunView(Listener):
             self.line("Status" if answer.status != "answered" else "Note", status)
         if self._quiet:
             return
-        quoted_rows = sum(source.doc in self._tabled for source in answer.sources)
-        self.sources(answer, self._tabled if repeated or quoted_rows > _QUOTED_ROWS else ())
+        self.sources(answer, results.sources_seen(answer, self._results, repeats_rows=repeated is not None))
         self.console.print(plain(wording.usage_line(answer), "dim"))
 
     def _print_answer(self, answer: Answer, out: Console, table: Table | None) -> None:

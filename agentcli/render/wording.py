@@ -1,5 +1,7 @@
 """How events are put into words, for the terminal and the HTML page alike."""
 
+from collections.abc import Sequence
+
 from agentcli.evidence.observation import place_of
 from agentcli.evidence.receipts import Source
 from agentcli.text.sentences import shorten, squeeze
@@ -87,10 +89,10 @@ def working_lines(answer: Answer) -> list[tuple[str, str]]:
     return list(dict.fromkeys(lines))
 
 
-def read_line(answer: Answer) -> str:
+def places_line(sources: Sequence[Source]) -> str:
     """`report.pdf, pages 3, 5; notes.md, line 40`."""
     by_document: dict[str, list[Source]] = {}
-    for source in answer.read:
+    for source in sources:
         by_document.setdefault(source.doc, []).append(source)
     return "; ".join(map(_places, by_document.values()))
 

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,8 @@ from agentcli import load_config
 from agentcli.agents.offers import offers_of
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Listener
+from agentcli.trace.file import find_trace, read_trace
+from agentcli.trace.task import tasks_of
 from tests.support.files import Q3, database
 from tests.support.servers import act, final
 
@@ -52,7 +55,12 @@ def test_the_official_client_gets_the_tools_and_ask_but_nothing_that_needs_confi
     server = StdioServerParameters(
         command=sys.executable, args=["-m", "agentcli", "serve", "-c", served], env=dict(os.environ)
     )
-    progress = []
+    progress, reached, released = [], threading.Event(), threading.Event()
+
+    def stalls(request):
+        reached.set()
+        released.wait(30)
+        return act("shop", "SELECT 2")
 
     async def note(done, total, message):
         progress.append(message)
@@ -90,6 +98,18 @@ def test_the_official_client_gets_the_tools_and_ask_but_nothing_that_needs_confi
             model.script(final("Not found: nothing says."))
             other = await client.call_tool("ask", {"question": "Who founded it?"})
             assert other.structured_content["status"] == "not_found" and "How much leave" not in model.prompt()
+
+            model.script(stalls)
+            stalled = asyncio.create_task(client.call_tool("ask", {"question": "Go on for ever"}))
+            await asyncio.to_thread(reached.wait, 30)
+            stalled.cancel()
+            await asyncio.wait([stalled])
+            await (
+                client.session.list_tools()
+            )  # the server answers while a call runs, and has now heard of the cancelling
+            released.set()
+            assert not (await client.call_tool("shop", {"query": "SELECT 1"})).is_error
+            assert tasks_of(read_trace(find_trace("last")).events)[-1].answer.status == "interrupted"
 
             model.script(lambda request: {"quote": "Staff get 28 days of leave.", "value": "28 days"})
             table = await client.call_tool("extract", {"questions": {"leave": "How much leave do staff get?"}})

@@ -99,7 +99,7 @@ def test_page_breaks_and_numbering_are_not_changes(tool):
             [
                 "Added: “Fruit | Pear | $1.20”",
                 "Removed: “Fruit | Apple | $1.20”",
-                "Changed: Fruit, Plum: Price was $2.00, now $2.50",
+                "Changed: Fruit › Plum: Price was $2.00, now $2.50",
             ],
         ),
         (
@@ -107,6 +107,7 @@ def test_page_breaks_and_numbering_are_not_changes(tool):
             ["No.|Task|Due", "1|Design|2 May 2025", "2|Audit|5 May 2025", "3|Repair|8 July 2025"],
             ["Added: “1 | Design | 2 May 2025”", "Changed: Repair: Due was 1 July 2025, now 8 July 2025"],
         ),
+        (["Qty|Item", "1|Bolt", "2|Nut"], ["Qty|Item", "1|Bolt", "7|Nut"], ["Changed: Nut: Qty was 2, now 7"]),
         (
             ["Item|Cost|Profit", "Bolt|5|40", "Nut|3|10"],
             ["Item|Profit|Cost", "Bolt|(40)|5", "Nut|10|3"],

@@ -5,6 +5,8 @@ from io import StringIO
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from rich.console import Console
 
 from agentcli.evidence.model import Table
@@ -75,6 +77,18 @@ def test_a_line_runs_in_the_order_of_time_and_breaks_at_a_missing_value():
     path = re.search(r'class=line d="([^"]+)"', html_charts(table))[1]
     points = [tuple(map(float, point.split())) for point in re.split("[ML]", path)[1:]]
     assert path.count("M") == 2 and points == sorted(points) == sorted(points, key=lambda point: -point[1])
+
+
+NUMBERS = st.one_of(st.none(), st.integers(), st.floats(allow_nan=False, allow_infinity=False))
+
+
+@settings(max_examples=60)
+@given(st.lists(NUMBERS, min_size=2, max_size=10), st.booleans(), st.integers(30, 120))
+def test_any_numbers_can_be_drawn_within_the_terminal(numbers, dated, width):
+    labels = DAYS if dated else [f"[red]<b>東京 {number}" for number in range(10)]
+    table = Table(("label", "n"), tuple(zip(labels, numbers, strict=False)))
+    assert max(map(len, shown(table, width).splitlines())) <= width
+    assert not re.search(r"nan|inf|<b>東", html_charts(table))
 
 
 @pytest.mark.parametrize("width", [3, 12])

@@ -45,7 +45,7 @@ def pair_rows(old: Sequence[Unit], new: Sequence[Unit], is_series: bool) -> Iter
                     best = min(candidates, key=lambda other: len(changed_cells(other, row)))
                     waiting.remove(best)
                     paired.update((best, row))
-                    yield best, row, ", ".join(_naming_cells(row)[: max(widths[best], widths[row])])
+                    yield best, row, " › ".join(_naming_cells(row)[: max(widths[best], widths[row])])
 
 
 def changed_cells(old: Unit, new: Unit) -> list[CellChange]:
@@ -54,7 +54,7 @@ def changed_cells(old: Unit, new: Unit) -> list[CellChange]:
     found = []
     for first, second in _aligned_columns(old.block.text, new.block.text, len(before), len(after)):
         was, now = _cell(before, first) or "", _cell(after, second) or ""
-        is_a_count = first == second == 0 and (old.is_numbered or new.is_numbered) and was.rstrip(".").isdecimal()
+        is_a_count = first == second == 0 and old.is_numbered and new.is_numbered and was.rstrip(".").isdecimal()
         if _value(was) != _value(now) and not is_a_count:
             found.append(CellChange(was, now, _cell(old_columns, first), _cell(new_columns, second)))
     return found

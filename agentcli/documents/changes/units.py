@@ -115,7 +115,9 @@ def _parts(block: Block) -> list[str]:
 def _rows(table: Block, headings: tuple[str, ...]) -> Iterator[Unit]:
     firsts = [row.text.partition("\t")[0].rstrip(".") for row in table.rows]
     numbers = [int(first) for first in firsts if first.isdecimal() and len(first) < 4]
-    is_numbered = len(numbers) > len(firsts) / 2 and all(b == a + 1 for a, b in pairwise(numbers))
+    counts_up = len(numbers) > len(firsts) / 2 and all(b == a + 1 for a, b in pairwise(numbers))
+    # A few quantities may count up by chance. A table that goes on from another page starts above 1.
+    is_numbered = counts_up and (numbers[0] == 1 or len(numbers) > 4)
     for row in table.rows:
         yield Unit(row.text, table, headings, row=row, is_numbered=is_numbered)
 

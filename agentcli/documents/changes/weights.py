@@ -40,7 +40,7 @@ def ranked(edits: Sequence[Edit], old: Sequence[Unit], new: Sequence[Unit], repo
             # A party that is renamed throughout is news once.
             swap = _difference(_text(edit.old), _text(edit.new))
             repeats[swap] += 1
-            weight /= repeats[swap]
+            weight /= repeats[swap] ** 2
         weighed.append(replace(edit, weight=weight))
     return sorted(weighed, key=lambda edit: (-edit.weight, edit.first.position))
 
