@@ -114,7 +114,7 @@ def _step(
         edits.sort(key=lambda edit: -_mentions(edit, topic))
     summary = f"From {old.name} to {new.name}: {_tally(edits)}."
     if before and not period and (elsewhere := len(changes_between(*whole)) - len(edits)) > 0:
-        summary += f" Other sections have {elsewhere} more."
+        summary += f" Other sections have {elsewhere} more. To get those too, name no section."
     if not ordered and not is_order_known(old, new):
         summary += f" The names do not say which is older, and {old.name} is taken to be."
     if unread := [index.name for index in (old, new) if index.metadata.empty_pages or index.metadata.unread]:
@@ -153,8 +153,7 @@ def _count_to_skim(edits: Sequence[Edit]) -> int:
 
 
 def _what_is_left(start: int, left: int) -> str:
-    if start:
-        return f"The first {start} changes are skipped. " + (
-            f"There are {left} more after these." if left else "These are the last."
-        )
-    return f"Only the weightiest changes are listed. There {'is' if left == 1 else 'are'} {left} more."
+    opening = f"The first {start} changes are skipped." if start else "Only the weightiest changes are listed."
+    if not left:
+        return f"{opening} These are the last."
+    return f"{opening} There {'is' if left == 1 else 'are'} {left} more."

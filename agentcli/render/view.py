@@ -218,12 +218,8 @@ class RunView(Listener):
     def _answer(self, answer: Answer) -> None:
         repeated = self._waiting if self._waiting and is_repeated_in(answer.text, self._waiting) else None
         # With stdout sent elsewhere, someone who watches the steps would see no rows at all.
-        if (
-            self._answers
-            and (self._answers.is_terminal or not self.console.is_terminal)
-            and not self._full
-            and repeated
-        ):
+        is_in_view = self._answers is not None and (self._answers.is_terminal or not self.console.is_terminal)
+        if repeated and is_in_view and not self._full:
             self._waiting = None
         else:
             self.show_rows()
