@@ -66,6 +66,13 @@ def test_dates_are_read_in_any_spelling(column, cell):
     assert column([cell, "2020-01-31", "tbd"])[0] == ["1851-05-09", "2020-01-31", None]
 
 
+def test_dates_compare_with_a_year_alone(column):
+    _, loaded = column(["2013-12-31", "2014-01-01", "2015-06-30"])
+    assert loaded.query("SELECT Value FROM t WHERE Value < '2014'") == [("2013-12-31",)]
+    assert loaded.query("SELECT count(*) FROM t WHERE Value >= 2014") == [(2,)]
+    assert loaded.database.tables["t"].columns[0].type == "date"
+
+
 def test_a_word_among_numbers_is_kept_beside_them(column):
     _, loaded = column(["4", "9", "retired", "2"])
     assert loaded.query("SELECT max(Value), max(Value_text) FROM t") == [(9, "retired")]

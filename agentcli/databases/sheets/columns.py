@@ -22,6 +22,8 @@ _CLAUSES = re.compile(r"(?<![^\0])(\d+)\.9\0\1\.10(?![^\0])")
 _DATE_HEADING = re.compile(r"(?:(?!to\b|per\b|by\b)[^\W\d]+ )?date|day|date of \w+", re.IGNORECASE)
 _SERIAL_DAYS = range(20_000, 60_000)  # 1954 to 2064, as a spreadsheet counts days
 _MANY_WORDS = 500
+# Without TEXT in the type, SQLite takes the '2014' of `day < '2014'` for a number, which is less than every date.
+_DATE = '"DATE(TEXT)"'
 
 
 class Conventions(NamedTuple):
@@ -184,7 +186,7 @@ def _number_column(table: Table, column: int, found: Survey, mark: str) -> Typed
     is_whole = not found.has_fraction or all(value.is_integer() and abs(value) < 2**63 for value in values)
     if is_whole and not notes and not found.units and not found.is_grouped and _are_serial_days(table, column):
         note = "holds whole numbers that were read as a spreadsheet's count of days"
-        return Typed("DATE", lambda chunk: [value and from_serial(value) for value in convert(chunk)], [note])
+        return Typed(_DATE, lambda chunk: [value and from_serial(value) for value in convert(chunk)], [note])
     written = _picking(says_more) if has_strays or is_mixed or found.has_footnote else None
     return Typed("INTEGER" if is_whole else "REAL", convert, notes, written)
 
@@ -221,9 +223,9 @@ def _date_column(table: Table, column: int, found: Survey, conventions: Conventi
         return not read_date(cell) and not is_marker(cell)
 
     if not found.words and not found.numbers:
-        return Typed("DATE", convert, notes)
+        return Typed(_DATE, convert, notes)
     notes.append(f"has no value where {_examples(table, column, is_stray)} stands among dates")
-    return Typed("DATE", convert, notes, _picking(is_stray))
+    return Typed(_DATE, convert, notes, _picking(is_stray))
 
 
 def to_numbers(chunk: str, mark: str) -> list[float | None]:
