@@ -213,3 +213,12 @@ def test_a_stray_quote_swallows_no_row_and_is_named(load, last):
 def test_a_value_of_several_lines_is_one_value(load):
     loaded = load(content='Name,Address\nIda,"1 High St,\nBonn"\nOmar,"The ""Mill"""\n')
     assert loaded.rows() == [("Ida", "1 High St,\nBonn"), ("Omar", 'The "Mill"')] and not loaded.warnings
+
+
+@pytest.mark.parametrize("line", [999, 1000, 1001])
+def test_a_value_of_two_lines_and_a_stray_quote_are_read_deep_in_a_file(load, line):
+    rows = ["name,note", *(f"n{number},plain" for number in range(2, 1500))]
+    rows[line - 1], rows[1200] = 'two,"first\nsecond"', 'stray,"open'
+    loaded = load(content="\n".join(rows))
+    assert len(loaded.rows()) == 1498 and ("two", "first\nsecond") in loaded.rows()
+    assert "stray quote on line 1202" in loaded.said

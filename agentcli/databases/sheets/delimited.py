@@ -4,16 +4,18 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from copy import copy
 from itertools import chain, islice, tee
 from pathlib import Path
+from typing import Any
 
 from agentcli.databases.sheets.grid import Grid, Row
 from agentcli.text.decoding import decode
 
 _BLOCK_BYTES = 4_000_000
+_BATCH_LINES = 1000
 _MAX_FIELD = 10_000_000
 _KEPT_QUOTE = "\ue000"
 
@@ -28,7 +30,7 @@ def read_delimited(path: Path) -> Grid:
         delimiter = max(",;\t|", key=lambda mark: _regularity(head[:50_000], mark))
     notes: list[str] = []
     lines = chain.from_iterable(map(io.StringIO, chain([head], blocks)))
-    return Grid(path.stem, path.name, _rows(lines, delimiter, notes), notes, delimiter)
+    return Grid(path.stem, path.name, chain.from_iterable(_batches(lines, delimiter, notes)), notes, delimiter)
 
 
 def text_blocks(path: Path) -> Iterator[str]:
@@ -49,13 +51,32 @@ def _regularity(sample: str, delimiter: str) -> tuple[int, bool, int]:
     return count, delimiter != "," and count > 0, width
 
 
-def _rows(lines: Iterator[str], delimiter: str, notes: list[str]) -> Iterator[Row]:
-    """`behind` stays at the start of the record being read, so that a malformed one can be read again."""
-    behind = tee(lines, 1)[0]
+def _batches(lines: Iterator[str], delimiter: str, notes: list[str]) -> Iterator[Iterable[Row]]:
+    """Many rows at a time while each line is a well-formed record, and from the first that is not, one by one."""
     done, width, strip = 0, 0, str.strip
+    while batch := list(islice(lines, _BATCH_LINES)):
+        try:
+            records = [list(map(strip, cells)) for cells in _strict_reader(batch, delimiter)]
+        except csv.Error:
+            records = []
+        if len(records) != len(batch):
+            yield _rows(chain(batch, lines), delimiter, notes, done, width)
+            return
+        width = next((len(cells) for cells in reversed(records) if cells), width)
+        yield enumerate(records, done + 1)
+        done += len(batch)
+
+
+def _strict_reader(lines: Iterable[str], delimiter: str) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True)
+
+
+def _rows(lines: Iterator[str], delimiter: str, notes: list[str], done: int, width: int) -> Iterator[Row]:
+    """`behind` stays at the start of the record being read, so that a malformed one can be read again."""
+    behind, strip = tee(lines, 1)[0], str.strip
     strays: list[int] = []
     while True:
-        reader = csv.reader(copy(behind), delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True)
+        reader = _strict_reader(copy(behind), delimiter)
         start = done
         try:
             for cells in reader:

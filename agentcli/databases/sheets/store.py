@@ -5,6 +5,7 @@ import sqlite3
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from typing import Any
 
 from agentcli.databases.sheets.columns import Conventions, Survey, choose_type, decimal_mark, learn, survey
@@ -16,6 +17,7 @@ from agentcli.databases.sheets.totals import find_totals
 from agentcli.errors import DocumentError
 
 _SIGNS = {"#": "number", "%": "percent"}
+_VALUES_AT_ONCE = 999  # the limit of an old SQLite
 
 
 @dataclass
@@ -114,9 +116,13 @@ def _columns(
 def _write(database: sqlite3.Connection, name: str, table: Table, columns: list[_Column]) -> None:
     declared = ", ".join(f'"{column.name}" {column.type}' for column in columns)
     database.execute(f'CREATE TABLE "{name}" ({declared})')
-    insert = f'INSERT INTO "{name}" VALUES ({", ".join("?" * len(columns))})'
+    row = f"({', '.join('?' * len(columns))})"
+    together = max(_VALUES_AT_ONCE // len(columns), 1)  # a statement for each row would take half as long again
     for chunks in zip(*(map(column.convert, table.chunks(column.source)) for column in columns), strict=True):
-        database.executemany(insert, zip(*chunks, strict=True))
+        rows = zip(*chunks, strict=True)
+        while batch := list(islice(rows, together)):
+            statement = f'INSERT INTO "{name}" VALUES {", ".join([row] * len(batch))}'
+            database.execute(statement, list(chain.from_iterable(batch)))
 
 
 def _some(headings: list[str]) -> str:
