@@ -3,51 +3,28 @@
 python -m benchmarks.speed DATA
 """
 
+import compileall
 import json
-import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from statistics import median
 
-import httpx2
 import pypdfium2
 
-from agentcli.models.embedded_chat import serve
-from agentcli.storage import cache_folder
+import agentcli
 from benchmarks.common import arguments
+from benchmarks.speed_growth import big_csv, chat, table
+from benchmarks.speed_runtime import busy, engine, prefix
+from benchmarks.timing import AGENTCLI, empty_home, measure, middle, typical
 from tests.support.files import pdf
 from tests.support.servers import ModelServer, Reply
 
-AGENTCLI = [sys.executable, "-m", "agentcli"]
+FILING = "uber/docs/uber_10q_sept_2022.pdf"
 QUESTION = "How much cash did Uber have in sept 2022?"
-
-
-def measure(*command, home=None):
-    """Seconds, peak megabytes and output."""
-    environment = os.environ | ({"AGENTCLI_HOME": str(home)} if home else {})
-    started = time.perf_counter()
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen(list(map(str, command)), env=environment, **pipes)
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - started, usage.ru_maxrss / 1024, output
-
-
-def typical(*commands, runs=5, home=None):
-    """Each command's median time, taking them in turn after one round to warm up."""
-    rounds = [[measure(*command, home=home)[0] for command in commands] for _ in range(runs + 1)]
-    return [median(times) for times in zip(*rounds[1:], strict=True)]
-
-
-def empty_home(scratch, name):
-    (scratch / name / "cache").mkdir(parents=True)
-    (scratch / name / "cache/models").symlink_to(cache_folder() / "models")
-    return scratch / name
+BY_CODE = "What was the revenue for the three months ended September 30, 2022?"
+SEARCHES = {"that the words answer": QUESTION, "that is vague": "What could go wrong with the people who drive?"}
+TYPER_AND_RICH = [sys.executable, "-c", "import typer, rich.console"]
 
 
 def instant_model(server, tool, question):
@@ -64,37 +41,56 @@ def instant_model(server, tool, question):
 
 
 def startup(given, scratch):
-    base, usage, replay = typical(
-        [sys.executable, "-c", "import typer, rich.console"],
-        [*AGENTCLI, "--help"],
-        [*AGENTCLI, "replay", "sample"],
-        runs=9,
+    base, usage, replay = typical(TYPER_AND_RICH, [*AGENTCLI, "--help"], [*AGENTCLI, "replay", "sample"], runs=9)
+    print(f"Importing Typer and Rich {base}; --help {usage.against(base)}; replay {replay.against(base)}")
+
+
+def first_results(path, scratch, runs=3):
+    """The cost of each kind of search, with nothing indexed."""
+    rounds = [
+        [
+            measure(*AGENTCLI, "search", "-d", path, query, home=empty_home(scratch, f"{path.name} {run} {kind}"))
+            for kind, query in SEARCHES.items()
+        ]
+        for run in range(runs)
+    ]
+    return [middle(costs) for costs in zip(*rounds, strict=True)]
+
+
+def vague(given, scratch):
+    by_words, by_meaning = first_results(given.data / FILING, scratch)
+    print(
+        f"An unindexed filing: a vague question {by_meaning}; one that the words answer {by_words}; "
+        f"{by_meaning.against(by_words)}"
     )
-    print(f"Importing Typer and Rich {base:.2f} s; --help {usage / base:.1f}x; replay {replay / base:.1f}x")
 
 
 def cold(given, scratch):
     folder = given.data / "uber/docs"
     script = "import sys, pathlib, benchmarks.stock as s; "
     script += "s.StockIndex(pathlib.Path(sys.argv[1]).glob('*.pdf'), s.build).search('x')"
-    stock = measure(sys.executable, "-c", script, folder)[0]
-    for number, query in enumerate((QUESTION, "driver classification lawsuits")):
-        ours = measure(*AGENTCLI, "search", "-d", folder, query, home=empty_home(scratch, f"cold{number}"))[0]
-        print(
-            f"Three unindexed filings to the first result for {query!r}: {ours:.1f} s; "
-            f"stock {stock:.1f} s; {stock / ours:.1f}x faster"
-        )
+    stock = measure(sys.executable, "-c", script, folder)
+    for kind, ours in zip(SEARCHES, first_results(folder, scratch), strict=True):
+        print(f"Three unindexed filings, for a question {kind}: {ours}; stock {stock}; {stock.against(ours)} faster")
+
+
+def by_code(given, scratch):
+    ask = [*AGENTCLI, "ask", "-m", "local", "-d", given.data / FILING, "--json", BY_CODE]
+    base, ours = typical(TYPER_AND_RICH, ask, runs=9, home=empty_home(scratch, "by_code"))
+    assert json.loads(ours.output)["usage"]["model_calls"] == 0
+    print(f"A warm ask answered by code: {ours}; importing Typer and Rich {base}; {ours.against(base)}")
 
 
 def warm(given, scratch):
-    path = given.data / "uber/docs/uber_10q_sept_2022.pdf"
+    path = given.data / FILING
+    measure(*AGENTCLI, "index", "-d", path)
     with ModelServer() as server:
         flags = instant_model(server, path.stem, QUESTION)
         ours, stock = typical(
             [*AGENTCLI, "ask", "-d", path, "--trace", scratch / "warm.jsonl", *flags, QUESTION],
             [sys.executable, "-m", "benchmarks.stock_ask", server.url, path, QUESTION],
         )
-    print(f"A warm ask with an instant model: {ours:.2f} s; stock {stock:.2f} s; {ours / stock:.2f}x the time")
+    print(f"A warm ask with an instant model: {ours}; stock {stock}; {ours.against(stock)}")
 
 
 def write_documents(folder, count):
@@ -111,61 +107,42 @@ def write_documents(folder, count):
 
 
 def scale(given, scratch):
-    figures, question = {}, "What is the roof of the zeppelin hangar made of?"
+    indexing, asking, question = {}, {}, "What is the roof of the zeppelin hangar made of?"
     with ModelServer() as server:
         flags = instant_model(server, "site7", question)
         for count in (100, 1000):
             folder, home = scratch / f"docs{count}", empty_home(scratch, f"home{count}")
             write_documents(folder, count)
-            indexing, memory, _ = measure(*AGENTCLI, "index", "-d", folder, home=home)
-            ask = [*AGENTCLI, "ask", "-d", folder, *flags, question]
-            figures[count] = (indexing, typical(ask, runs=3, home=home)[0], max(memory, measure(*ask, home=home)[1]))
-            print(
-                f"{count} ten-page documents: indexing {indexing:.1f} s, "
-                f"warm ask {figures[count][1]:.2f} s, {figures[count][2]:.0f} MB"
-            )
+            indexing[count] = measure(*AGENTCLI, "index", "-d", folder, home=home)
+            (asking[count],) = typical([*AGENTCLI, "ask", "-d", folder, *flags, question], runs=3, home=home)
+            memory = max(indexing[count].megabytes, asking[count].megabytes)
+            print(f"{count} ten-page documents: indexing {indexing[count]}, warm ask {asking[count]}, {memory:.0f} MB")
     print(
-        f"1,000 against 100: indexing {figures[1000][0] / figures[100][0]:.1f}x; "
-        f"warm ask {figures[1000][1] / figures[100][1]:.2f}x"
+        f"1,000 against 100: indexing {indexing[1000].against(indexing[100])}; "
+        f"warm ask {asking[1000].against(asking[100])}"
     )
     pdf(folder / "site3.pdf", "This one has been rewritten since.")
-    states = json.loads(measure(*AGENTCLI, "index", "-d", folder, "--json", home=home)[2])
+    states = json.loads(measure(*AGENTCLI, "index", "-d", folder, "--json", home=home).output)
     print(f"Read again after one edit: {[row['doc'] for row in states if row['state'] == 'read']}")
 
 
 def long_pdf(given, scratch):
     joined = pypdfium2.PdfDocument.new()
-    source = pypdfium2.PdfDocument(given.data / "uber/docs/uber_10q_sept_2022.pdf")
+    source = pypdfium2.PdfDocument(given.data / FILING)
     while len(joined) < 2000:
         joined.import_pages(source, list(range(min(len(source), 2000 - len(joined)))))
     joined.save(scratch / "long.pdf")
-    seconds, memory, _ = measure(
-        *AGENTCLI, "search", "-d", scratch / "long.pdf", "cash", home=empty_home(scratch, "long")
-    )
-    print(f"A 2,000-page PDF: {seconds:.0f} s, {memory:.0f} MB")
-
-
-def engine(given, scratch):
-    embedded, _ = serve("local", 4096)
-    prompt = " ".join(random.Random(time.time()).choices(["red", "hill", "boat", "slow", "five"], k=300))
-    for name, url in (("embedded", embedded.url), ("llama-server", given.server)):
-        if url:
-            body = {"messages": [{"role": "user", "content": prompt}], "max_tokens": 48, "ignore_eos": True}
-            reply = httpx2.post(
-                f"{url}/chat/completions", json=body, headers={"Authorization": f"Bearer {embedded.key}"}, timeout=600
-            )
-            rates = reply.json()["timings"]
-            print(
-                f"{name}: {rates['prompt_per_second']:.0f} prompt and "
-                f"{rates['predicted_per_second']:.0f} generated tokens a second"
-            )
+    cost = measure(*AGENTCLI, "search", "-d", scratch / "long.pdf", "cash", home=empty_home(scratch, "long"))
+    print(f"A 2,000-page PDF: {cost}, {cost.megabytes:.0f} MB")
 
 
 def main():
-    parts = {part.__name__: part for part in (startup, cold, warm, scale, long_pdf, engine)}
+    every = (startup, vague, cold, by_code, warm, prefix, busy, engine, big_csv, chat, table, scale, long_pdf)
+    parts = {part.__name__: part for part in every}
     parser = arguments(__doc__, *parts)
-    parser.add_argument("--server", help="the URL of a llama-server that has the same GGUF loaded")
+    parser.add_argument("--model", default="local", help="the embedded model for prefix, busy and engine")
     given = parser.parse_args()
+    compileall.compile_dir(Path(agentcli.__file__).parent, quiet=1)  # as pip does, and has done for the baselines
     with tempfile.TemporaryDirectory() as scratch:
         for name in given.only:
             parts[name](given, Path(scratch))

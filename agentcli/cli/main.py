@@ -77,7 +77,7 @@ def _before_any_command(
 def run() -> None:
     # Importing LangChain makes millions of objects that live to the end. Looking for garbage among them, again and
     # again and once more on the way out, takes a large part of a short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     try:
         app(prog_name="agentcli")
