@@ -99,7 +99,7 @@ def _tool(config: Config, entry: ToolEntry) -> Iterator[Finding]:
         )
         yield from (Finding(kind, "warning", warning) for warning in toolbox.resources.warnings)
         if entry.kind == "collection":
-            yield Finding(kind, "ok", f"{entry.values['name']}: {len(indexes):,} documents in the store")
+            yield Finding(kind, "ok", f"{entry.values['name']}: {len(indexes):,} in the store")
         elif indexes:
             yield Finding(
                 kind,
