@@ -159,7 +159,7 @@ class DocumentIndex(ABC):
 
     @abstractmethod
     def nearest(self, question: str) -> dict[int, float]:
-        """Each passage's cosine with the question, nearest first."""
+        """Each passage's cosine with the question."""
 
     def cosines(self, question: str, numbers: Sequence[int]) -> dict[int, float]:
         """Those of just these passages, which are embedded for it."""

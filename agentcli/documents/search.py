@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from heapq import nlargest
 
 from agentcli.documents.cells import likely_cells
 from agentcli.documents.index import DocumentIndex
@@ -11,11 +12,11 @@ from agentcli.documents.layout.blocks import LABELLED
 from agentcli.documents.library import Target, subject_terms
 from agentcli.documents.model import Passage
 from agentcli.documents.row_series import SLIGHT_TERMS
-from agentcli.models.encoders import relevance
+from agentcli.models.encoders import likeness, relevance
 from agentcli.periods import Period, agree, find_periods
 from agentcli.question.parser import parse_question
 from agentcli.question.query import Query
-from agentcli.text.words import terms
+from agentcli.text.words import STOP_WORDS, terms, words
 
 WEIGHTS = {
     "words": 0.8,  # BM25 over passages
@@ -30,10 +31,15 @@ WEIGHTS = {
 }
 _ON_TWO_MEASURES = ("difference", "share", "ratio")
 _CANDIDATES = 60
-_QUICK_TO_EMBED = 300  # passages
+QUICK_TO_EMBED = 300  # passages
+_EMBEDDED = 48  # of a document that is too long for that
+_EMBEDDED_ON_A_GUESS = 12  # of those, whatever their words
 _CONVINCING = 0.7
 _RERANKED = 20
 _ASIDE = 0.4  # the weight of dates, of words that only ask, and of words outside the main sentence
+Periods = dict[DocumentIndex, Period | None]
+Cosines = dict[DocumentIndex, dict[int, float]]
+"""How near the question each document's passages are, by their numbers."""
 
 
 @dataclass
@@ -43,6 +49,8 @@ class Hit:
     signals: dict[str, float]
     """Each between 0 and 1."""
     words: list[str] = field(default_factory=list)
+    number: int = 0
+    """The passage's place in its document."""
 
     @property
     def contributions(self) -> dict[str, float]:
@@ -57,37 +65,63 @@ def search(targets: Sequence[Target], query: Query, k: int, spread: bool = True)
     """The best passages. With `spread`, one a page where there are pages enough.
 
     Embedding a long document takes far longer than reading it. While its vectors are missing the words are tried
-    first, and the vectors are built only if that finds nothing convincing.
+    first, and if that finds nothing convincing only the likeliest passages are embedded.
     """
-    periods: dict[DocumentIndex, Period | None] = {target.index: target.period for target in targets}
-    hits = (
-        _ranked(periods, query, by_meaning=False)
-        if sum(index.unembedded for index in periods) > _QUICK_TO_EMBED
-        else []
-    )
-    if not any(hit.signals["cell"] > 0.9 or hit.signals.get("reranker", 0) > _CONVINCING for hit in hits[:3]):
-        hits = _ranked(periods, query, by_meaning=True)
+    periods: Periods = {target.index: target.period for target in targets}
+    reranked: dict[str, float] = {}
+    if sum(index.unembedded for index in periods) <= QUICK_TO_EMBED:
+        hits = _ranked(periods, query, {index: index.nearest(query.core.text) for index in periods}, reranked)
+    else:
+        hits = _ranked(periods, query, {}, reranked)
+        if not any(hit.signals["cell"] > 0.9 or hit.signals.get("reranker", 0) > _CONVINCING for hit in hits[:3]):
+            hits = _ranked(periods, query, _cosines_of_the_likeliest(periods, query), reranked)
     firsts = {(hit.index, hit.passage.page): hit for hit in reversed(hits)}
     if spread and (len(firsts) > 3 * k or len(firsts) > 30):
         hits.sort(key=lambda hit: firsts[hit.index, hit.passage.page] is not hit)
     return hits[:k]
 
 
-def _ranked(periods: dict[DocumentIndex, Period | None], query: Query, by_meaning: bool) -> list[Hit]:
-    hits = [hit for index, period in periods.items() for hit in _candidates(index, query, period, by_meaning)]
+def _cosines_of_the_likeliest(periods: Periods, query: Query) -> Cosines:
+    """Those of the passages that rank highest on a guess at their meaning. A server embeds a whole document quickly."""
+    question = query.core.text
+    waiting = [index for index in periods if index.unembedded and index.indexer.embedder.local]
+    known = {index: index.nearest(question) for index in periods if index not in waiting}
+    topic = " ".join(word for word in words(question) if word not in STOP_WORDS) or question
+    guessed = {index: dict(enumerate(likeness(topic, index.content.meanings))) for index in waiting}
+    hits = [hit for hit in _fused(periods, query, known | guessed) if hit.index in guessed]
+    # Versions of a document repeat their text, which takes one place.
+    by_score, by_guess = (
+        list(dict.fromkeys(hit.index.content.meanings[hit.number] for hit in order))
+        for order in (hits, sorted(hits, key=lambda hit: -hit.signals["meaning"]))
+    )
+    chosen = set(list(dict.fromkeys([*by_guess[:_EMBEDDED_ON_A_GUESS], *by_score]))[:_EMBEDDED])
+    for index in waiting:
+        known[index] = index.cosines(question, [n for n, text in enumerate(index.content.meanings) if text in chosen])
+    return known
+
+
+def _ranked(periods: Periods, query: Query, cosines: Cosines, reranked: dict[str, float]) -> list[Hit]:
+    """`reranked` keeps the reranker's score for each text, as it is the slowest step."""
+    hits = _fused(periods, query, cosines)
+    best = hits[:_RERANKED] if hits and hits[0].index.indexer.settings.rerank else []
+    texts = [f"{hit.passage.nearest_headings}\n{hit.passage.text}" for hit in best]
+    new = [text for text in dict.fromkeys(texts) if text not in reranked]
+    reranked.update(zip(new, relevance(query.core.text, new), strict=True))
+    for hit, text in zip(best, texts, strict=True):
+        hit.signals["reranker"] = min(max((reranked[text] + 11) / 20, 0), 1)  # its scores run from about -11 to 9
+    return sorted(hits, key=lambda hit: -hit.score)
+
+
+def _fused(periods: Periods, query: Query, cosines: Cosines) -> list[Hit]:
+    hits = [hit for index, at in periods.items() for hit in _candidates(index, query, at, cosines.get(index, {}))]
     for name in ("words", "page"):
         top = max((hit.signals[name] for hit in hits), default=0) or 1
         for hit in hits:
             hit.signals[name] /= top
-    hits.sort(key=lambda hit: -hit.score)
-    best = hits[:_RERANKED] if hits and hits[0].index.indexer.settings.rerank else []
-    texts = [f"{hit.passage.nearest_headings}\n{hit.passage.text}" for hit in best]
-    for hit, score in zip(best, relevance(query.core.text, texts), strict=True):
-        hit.signals["reranker"] = min(max((score + 11) / 20, 0), 1)  # its scores run from about -11 to 9
     return sorted(hits, key=lambda hit: -hit.score)
 
 
-def _candidates(index: DocumentIndex, query: Query, period: Period | None, by_meaning: bool) -> list[Hit]:
+def _candidates(index: DocumentIndex, query: Query, period: Period | None, meaning: dict[int, float]) -> list[Hit]:
     content = index.content
     subject = subject_terms(index)
     wanted = [term for term in query.all_terms if term not in subject] or terms(query.text)
@@ -97,8 +131,7 @@ def _candidates(index: DocumentIndex, query: Query, period: Period | None, by_me
         for term in (*wanted, *terms(query.text))
         if term in wanted or term not in subject
     }
-    words, pages = content.words.scores(weights), content.page_words.scores(weights)
-    meaning = index.nearest(query.core.text) if by_meaning else {}
+    by_words, pages = content.words.scores(weights), content.page_words.scores(weights)
     cells: dict[int, float] = {}
     parsed = parse_question(query.core.text)
     parts = [Query(measure) for measure in parsed.measures] if parsed.operation in _ON_TWO_MEASURES else [query.core]
@@ -108,14 +141,14 @@ def _candidates(index: DocumentIndex, query: Query, period: Period | None, by_me
             cells |= {id(passage): max(cells.get(id(passage), 0), strength) for passage in (match.passage, *match.also)}
     asked = frozenset(wanted)
     numeric = not query.wants_words and (bool(query.periods) or query.wants_figure or query.over_time)
-    chosen = {*sorted(words, key=lambda n: -words[n])[:_CANDIDATES], *list(meaning)[:_CANDIDATES]}
+    chosen = {n for scores in (by_words, meaning) for n in nlargest(_CANDIDATES, scores, key=scores.__getitem__)}
     hits = []
     for number, passage in enumerate(content.passages):
         heading = _named(passage.nearest_headings, asked, subject)
         central = content.centrality[number] * numeric
         if number in chosen or id(passage) in cells or heading > 0.5 or central > 0.5:
             signals = {
-                "words": words.get(number, 0.0),
+                "words": by_words.get(number, 0.0),
                 "page": pages.get(passage.page, 0.0),
                 "meaning": max(meaning.get(number, 0), 0),
                 "heading": heading,
@@ -124,7 +157,7 @@ def _candidates(index: DocumentIndex, query: Query, period: Period | None, by_me
                 "central": central,
                 "period": float(period is not None and speaks_of(passage, period, index.metadata.year_end)),
             }
-            hits.append(Hit(index, passage, signals, content.words.shared(wanted, number)))
+            hits.append(Hit(index, passage, signals, content.words.shared(wanted, number), number))
     return hits
 
 

@@ -1,6 +1,5 @@
 """The two small local encoders, on ONNX Runtime: the embedder and the reranker."""
 
-import os
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,7 +7,9 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
+from agentcli.cores import usable_cores
 from agentcli.models.hub import built_once, cached, fetch, model_path
 from agentcli.models.weights import Floats
 
@@ -16,6 +17,7 @@ EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _EMBEDDER_FILE = "onnx/model_quantized.onnx"
 _RERANKER_FILE = f"{RERANKER}.int8.onnx"
+_TOKEN_VECTORS_FILE = f"{EMBEDDER}.tokens.npy"
 _loading = threading.Lock()
 
 
@@ -45,11 +47,15 @@ class Encoder:
             return [self._run_one(text) for text in texts]
         from concurrent.futures import ThreadPoolExecutor
 
-        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+        pool = ThreadPoolExecutor(min(usable_cores(), 8))
         try:
             return list(pool.map(self._run_one, texts))
         finally:
             pool.shutdown(cancel_futures=True)
+
+    def tokens(self, text: str) -> list[int]:
+        """Those that the network would be given, without the marks at both ends."""
+        return list(self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids[1:-1])
 
     def _run_one(self, text: str | tuple[str, str]) -> Floats:
         encoded = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
@@ -74,6 +80,25 @@ def _reranker() -> Encoder:
     return Encoder(built_once(model_path(_RERANKER_FILE), build), fetch(RERANKER, "tokenizer.json"), 320)
 
 
+@cache
+def _token_vectors() -> NDArray[np.int16]:
+    """The embedder's first layer: a vector for each token, whatever stands around it."""
+
+    def build(target: Path) -> None:
+        import onnx
+
+        stored = {item.name: item for item in onnx.load(fetch(EMBEDDER, _EMBEDDER_FILE)).graph.initializer}
+        table, zero = (
+            onnx.numpy_helper.to_array(stored[f"embeddings.word_embeddings.weight_{part}"]).astype(np.int16)
+            for part in ("quantized", "zero_point")
+        )
+        with target.open("wb") as file:
+            np.save(file, table - zero)
+
+    vectors: NDArray[np.int16] = np.load(built_once(model_path(_TOKEN_VECTORS_FILE), build), mmap_mode="r")
+    return vectors
+
+
 def load_encoders_ahead() -> None:
     """Starts loading both while the language model decides on a first step. Nothing is downloaded for this."""
     needed = ((RERANKER, "tokenizer.json"), (EMBEDDER, "tokenizer.json"), (EMBEDDER, _EMBEDDER_FILE))
@@ -91,7 +116,7 @@ def load_encoders_ahead() -> None:
     threading.Thread(target=load).start()
 
 
-def unit_length(vectors: Sequence[Sequence[float] | Floats]) -> Floats:
+def unit_length(vectors: Sequence[Sequence[float] | Floats] | NDArray[np.int16]) -> Floats:
     matrix = np.array(vectors, np.float32)
     scaled: Floats = matrix / np.maximum(np.linalg.norm(matrix, axis=-1, keepdims=True), 1e-9)
     return scaled
@@ -101,6 +126,22 @@ def embed_locally(texts: Sequence[str]) -> Floats:
     with _loading:
         encoder = _embedder()
     return unit_length(encoder.run(texts))
+
+
+def likeness(question: str, texts: Sequence[str]) -> list[float]:
+    """A rough guess at each text's cosine with the question, made without running the network.
+
+    Each token of the question finds its nearest in the text, so "lawsuits" counts for a text on "litigation".
+    """
+    with _loading:
+        encoder, vectors = _embedder(), _token_vectors()
+    asked, tokens = encoder.tokens(question), [encoder.tokens(text) for text in texts]
+    if not asked:
+        return [0.0] * len(texts)
+    used = list(set().union(*tokens))
+    cosines = np.zeros((len(vectors), len(asked)), np.float32)
+    cosines[used] = unit_length(vectors[used]) @ unit_length(vectors[asked]).T
+    return [float(cosines[own].max(axis=0, initial=0).mean()) for own in tokens]
 
 
 def relevance(question: str, texts: Sequence[str]) -> list[float]:

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from agentcli.models import embeddings
 from tests.support.files import Q1, Q2, Q3, REPORTS, SHARED, needs_shared, pdf
 
 ALL_REPORTS = {"type": "documents", "path": str(REPORTS)}
@@ -43,14 +44,16 @@ def test_documents_that_disagree_are_both_given(tool):
     assert all(text in statement for text in ("120 at draft.md", "118 at audited.md", "disagree"))
 
 
-def test_a_long_document_is_embedded_only_when_its_words_do_not_convince(cli):
-    from agentcli.documents.store import index_folder
-
+@pytest.mark.parametrize(
+    ("query", "most"), [("When should the pump be drained?", 0), ("how do I stop it freezing?", 49)]
+)
+def test_a_long_document_is_searched_by_meaning_without_being_embedded_whole(cli, monkeypatch, query, most):
+    embedded, embed = [], embeddings.embed_locally
+    monkeypatch.setattr(embeddings, "embed_locally", lambda texts: embedded.extend(texts) or embed(texts))
     filler = "".join(f"# Shed {n}\n\nIt stores grain.\n\n" for n in range(320))
     Path("m.md").write_text(f"{filler}# Pump\n\nDrain the pump before winter frost.")
-    for query, archives in (("When should the pump be drained?", 1), ("how do I stop it freezing?", 2)):
-        assert "frost" in cli("search", "-d", "m.md", query, "--json").json[0]["text"]
-        assert len(list(index_folder().glob("*.zip"))) == archives
+    assert "frost" in cli("search", "-d", "m.md", query, "--json").json[0]["text"]
+    assert len(embedded) <= most
 
 
 def test_a_doubtful_match_gives_passages_and_no_statement(report):

@@ -53,7 +53,7 @@ class StoredIndex(DocumentIndex):
         # It was replaced a moment ago, or was indexed by a version of agentcli that cut its passages otherwise.
         if missing := [number for number in range(len(meanings)) if number not in cosines]:
             cosines |= self.cosines(question, missing)
-        return dict(sorted(cosines.items(), key=lambda item: -item[1]))
+        return cosines
 
     def _load(self) -> Content:
         self.indexer.activity(f"Reading {self.name}")
