@@ -1,0 +1,151 @@
+"""Measures the shared store: what it finds beside the local index, how a search grows with it, and its size.
+
+python -m benchmarks.store DATA --store postgresql://USER:PASSWORD@HOST/postgres
+
+It makes three databases named benchmark_* on that server and leaves them, so that a second run need not index again.
+"""
+
+import json
+import random
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+from statistics import median
+
+import psycopg
+
+from agentcli import load_config
+from agentcli.documents.search import search
+from agentcli.question.query import Query
+from agentcli.text.sentences import sentences
+from agentcli.tools.toolbox import Toolbox
+from benchmarks.common import arguments, question_set, show, toolbox
+from benchmarks.retrieval import gold_pages, top_pages
+from benchmarks.speed import AGENTCLI, measure
+
+NEEDLE = "The zeppelin hangar at Orvane has a copper roof."
+ASKED = "What covers the airship shed?"  # it shares no word with the needle
+
+
+class Database:
+    """One with a collection called `docs`."""
+
+    def __init__(self, server, name, scratch):
+        with psycopg.connect(server, autocommit=True) as connection:
+            if not connection.execute("SELECT 1 FROM pg_database WHERE datname = %s", (name,)).fetchone():
+                connection.execute(f"CREATE DATABASE {name}")
+        self.url, self.config = f"{server.rpartition('/')[0]}/{name}", scratch / f"{name}.yaml"
+        self.config.write_text(json.dumps({"store": self.url, "tools": [{"type": "collection", "name": "docs"}]}))
+
+    def fill(self, *folders, collection="docs"):
+        flags = [flag for folder in folders for flag in ("-d", folder)]
+        seconds, memory, output = measure(
+            *AGENTCLI, "index", "-c", self.config, "--into", collection, "--prune", "--json", *flags
+        )[:3]
+        states = Counter(row["state"] for row in json.loads(output))
+        print(f"Indexing {dict(states)}: {seconds:.0f} s, {memory:.0f} MB", flush=True)
+
+    def toolbox(self):
+        return Toolbox(load_config(self.config))
+
+    def show_size(self, label):
+        with psycopg.connect(self.url) as connection:
+            totals = "SELECT count(*), sum(pages), sum(passages) FROM agentcli.documents"
+            documents, pages, passages = connection.execute(totals).fetchone()
+            sizes = connection.execute(
+                "SELECT relname, pg_table_size(relid), pg_indexes_size(relid) FROM pg_stat_user_tables "
+                "WHERE relname IN ('documents', 'words', 'passages') ORDER BY relname"
+            ).fetchall()
+        parts = "; ".join(
+            f"{name} {rows / 1e6:.1f} + {indexes / 1e6:.1f} MB of indexes" for name, rows, indexes in sizes
+        )
+        print(f"{label}: {documents:,} documents, {pages:,} pages, {passages:,} passages. {parts}", flush=True)
+
+
+def short_documents(given, folder, count):
+    """Each has a title and two sentences, drawn from Wikipedia's. A larger set starts with the smaller one."""
+    articles = [json.loads(line) for line in (given.data / "hotpotqa/articles.jsonl").read_text().splitlines()]
+    pool = [sentence for article in articles for sentence in sentences(article["text"]) if 40 < len(sentence) < 160]
+    rng = random.Random(0)
+    folder.mkdir(exist_ok=True)
+    for number in range(count):
+        text = NEEDLE if number == 7 else " ".join(rng.sample(pool, 2))
+        title = "Site notes" if number == 7 else rng.choice(articles)["title"]
+        (folder / f"note{number}.md").write_text(f"# {title}\n\n{text}\n")
+    return folder
+
+
+def recall(given, scratch):
+    questions, folder = question_set(given, "longdocs")
+    questions = [question for question in questions if gold_pages(question.sources)]
+
+    def found(label, library):
+        show(f"longdocs, {label}", (bool(top_pages(library, q.question) & gold_pages(q.sources)) for q in questions))
+
+    def found_in_its_document(label, library):
+        known = [(question, library.named([question.sources[0].doc])) for question in questions]
+        outcomes = (bool(top_pages(type(library)(own), q.question) & gold_pages(q.sources)) for q, own in known)
+        show(f"longdocs, {label}, document known", outcomes)
+
+    local = toolbox(folder).resources.library
+    assert all(index.vectors.ntotal for index in local.indexes)  # as after `agentcli index`
+    found_in_its_document("gold page in the top 5: local index", local)
+    found("the same: local index, all documents", local)
+    database = Database(given.store, "benchmark_longdocs", scratch)
+    database.fill(folder)
+    database.show_size("longdocs")
+    with database.toolbox() as box:
+        found_in_its_document("the same: collection", box.resources.library)
+        found("the same: collection, all documents", box.resources.library)
+    # So few documents need no shortlist. Among many, the database has to find them.
+    crowded = Database(given.store, "benchmark_large", scratch)
+    crowded.fill(short_documents(given, scratch / "large", 10_000), folder)
+    with crowded.toolbox() as box:
+        found("the same: collection, among 10,000 short documents", box.resources.library)
+
+
+def scale(given, scratch):
+    databases = []
+    for name, count in (("small", 1000), ("large", 10_000)):
+        databases.append(Database(given.store, f"benchmark_{name}", scratch))
+        databases[-1].fill(short_documents(given, scratch / name, count))
+        databases[-1].show_size("Short documents")
+    asked = [ASKED, *(question.question for question in question_set(given, "hotpotqa")[0][:20])]
+    with databases[0].toolbox() as small, databases[1].toolbox() as large:
+        libraries = [small.resources.library, large.resources.library]
+        rounds = [[timed_search(library, Query(question)) for library in libraries] for question in asked]
+    print(f"A question that shares no word with its document finds it: {[NEEDLE in best for *_, best in rounds[0]]}")
+    compare("Choosing the documents", "ms", [[1000 * run[0] for run in runs] for runs in rounds[1:]])
+    compare("A warm search", "ms", [[1000 * run[1] for run in runs] for runs in rounds[1:]])
+    rounds = [[measure(*AGENTCLI, "search", "-c", d.config, question) for d in databases] for question in asked[:6]]
+    compare("The search command", "s", [[run[0] for run in runs] for runs in rounds])
+    compare("Its peak memory", "MB", [[run[1] for run in runs] for runs in rounds])
+
+
+def timed_search(library, query):
+    """Seconds until the documents are chosen, and until the passages are ranked, and the text of the best five."""
+    started = time.perf_counter()
+    targets = library.select(query).targets
+    chosen = time.perf_counter()
+    hits = search(targets, query, 5)
+    return chosen - started, time.perf_counter() - started, " ".join(hit.passage.text for hit in hits)
+
+
+def compare(label, unit, pairs):
+    small, large = map(median, zip(*pairs, strict=True))
+    print(f"{label}: {small:.1f} {unit} for 1,000 documents, {large:.1f} for 10,000; {large / small:.2f}x", flush=True)
+
+
+def main():
+    parts = {part.__name__: part for part in (scale, recall)}
+    parser = arguments(__doc__, *parts)
+    parser.add_argument("--store", required=True, help="a PostgreSQL server with pgvector, as its superuser")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in given.only:
+            parts[name](given, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
