@@ -17,7 +17,7 @@ MOST_DOCUMENTS = 12
 OFTEN = 3
 """A document that has a word this many times uses it as an ordinary one."""
 _NEARLY_AS_GOOD = 0.6
-_BY_MEANING = 4
+_MOST_ADDED = 4
 Groups = list[list[DocumentIndex]]
 """Documents, grouped by whom they are about."""
 
@@ -120,7 +120,11 @@ class _Choice:
             others = set(self.terms) & query.name_terms - taken
             named = [[index] for index in spelled_out] + [g for g in named if self.identities[g[0]] & others]
         groups = named or self._by_words()
-        nearer = [] if any(self._is_meant(group[0], spelled_out) for group in named) else self._by_meaning(groups)
+        nearer = [] if named else self._by_meaning(groups)
+        # Among thousands of documents nearly any word is in some title, which must not hide one that fits better.
+        if named and self.total > len(self.indexes) and not self._is_meant(named, spelled_out):
+            groups, nearer = named + self._better_than(named)[:_MOST_ADDED], self._by_meaning(named)
+            nearer = [group for group in nearer if group not in groups]
         targets = [target for group in (*groups, *nearer) for target in _by_period(query, group)]
         on_time = [t for t in targets if t.period and t.index.metadata.covers and _is_own(t.period, t.index.metadata)]
         if on_time and not named and not query.over_time:
@@ -187,11 +191,17 @@ class _Choice:
             best += [[index] for index in self.indexes if self.fit[index] > floor and index not in matched]
         return best if len(best) > 1 or len(best[0] if best else ()) <= MOST_DOCUMENTS or self.query.periods else []
 
-    def _is_meant(self, index: DocumentIndex, spelled_out: list[DocumentIndex]) -> bool:
-        """It is named on purpose, and does not just have one of the question's words in its title."""
-        subject = subject_terms(index)
-        is_whole = bool(subject) and subject <= set(self.terms)
-        return is_whole or index in spelled_out or bool(self.identities[index] & self.query.name_terms)
+    def _is_meant(self, named: Groups, spelled_out: list[DocumentIndex]) -> bool:
+        """The question gives a file's name, or names organisations whose documents have all its other names too."""
+        indexes, names = [index for group in named for index in group], self.query.name_terms
+        subjects = {index: subject_terms(index) for index in indexes if index.metadata.subject}
+        meant = [index for index, subject in subjects.items() if subject & names or subject <= set(self.terms)]
+        missing = [name for name in names if self.holders[name] and not any(self.counts[i][name] for i in meant)]
+        return bool(meant and not missing) or any(index in spelled_out for index in indexes)
+
+    def _better_than(self, groups: Groups) -> Groups:
+        floor = max(self.fit[index] for group in groups for index in group)
+        return [[index] for index in sorted(self.indexes, key=lambda i: -self.fit[i]) if self.fit[index] > floor]
 
     def _with_the_names(self) -> list[DocumentIndex]:
         """Those that speak of whom the question speaks of."""
@@ -205,7 +215,7 @@ class _Choice:
         """Those with a passage that is nearer than any in the documents that the words chose."""
         chosen, candidates = {index for group in groups for index in group}, set(self._with_the_names())
         nearer = [index for index in takewhile(lambda i: i not in chosen, self.nearest) if index in candidates]
-        return [[index] for index in nearer[:_BY_MEANING]]
+        return [[index] for index in nearer[:_MOST_ADDED]]
 
     def _by_words(self) -> Groups:
         candidates = self._with_the_names()

@@ -179,18 +179,23 @@ def test_in_a_large_collection_the_database_finds_the_documents(team):
         table = f"|Item|{year}|{year - 1}|\n|-|-|-|\n|Sales|{year - 1000}|{year - 1001}|\n|Rent|7|6|"
         write(**{f"alder{year}": f"# Alder Ltd\n\nAnnual report {year}\n\n{table}"})
     write(rules_v1="# Rules\n\nDogs may come in. Cats may come in.", rules_v2="# Rules\n\nDogs may come in.")
+    write(lane="# Copper Lane\n\nIt is a street.")
     team.index("-d", "docs")
     with Agent(load_config(team.as_reader(agent={"type": "functions"}))) as agent:
         library, ask = agent.toolbox.resources.library, agent.toolbox.find("team").call
         assert len(agent.toolbox.tools) == 4
-        for question in ("What is the zeppelin hangar's roof?", "What covers the airship building?"):
+        for question in (
+            "What is the zeppelin hangar's roof?",
+            "What covers the airship shelter?",
+            "Which Copper Roof?",
+        ):
             assert ask({"query": question}).evidence[0].doc == "hangar.md"
         assert "998" in ask({"query": "What were Alder's sales in 1998?"}).statement
         assert "1024" in ask({"query": "What were Alder's sales in the latest year?"}).statement.replace(",", "")
         assert ask({"query": "What does shed73.md store?"}).consulted == ("shed73.md",)
         assert "Cats" in agent.toolbox.find("changes").call({"query": "everything in rules_v2"}).text
         found = ask({"find": "it's new"})
-        assert "144 of 144 files read" in found.text and found.consulted == ("hangar.md",)
+        assert "145 of 145 files read" in found.text and found.consulted == ("hangar.md",)
         names = [index.name for index in library.indexes]
         assert names == sorted(path.name for path in Path("docs").iterdir())
         assert [index.name for index in library.indexes[99:102]] == names[99:102]
