@@ -1,10 +1,15 @@
 """A file on this machine, with its text and its FAISS index in the cache."""
 
 import json
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from agentcli.cores import usable_cores
 from agentcli.documents import store
 from agentcli.documents.formats import DocumentFile, check_size, ocr, read_document
 from agentcli.documents.index import Content, DocumentIndex, Indexer
@@ -13,6 +18,9 @@ from agentcli.documents.model import Document
 from agentcli.errors import DocumentError
 from agentcli.storage import digest, short_hash
 from agentcli.trace.codec import from_json, to_json
+
+_READ_AHEAD = 2  # files
+_announcing = threading.Lock()
 
 
 class LocalIndex(DocumentIndex):
@@ -99,7 +107,8 @@ class LocalIndex(DocumentIndex):
                 return Content(from_json(Document, json.loads(data)), self.indexer.settings.passage_chars)
             except (ValueError, TypeError):
                 pass  # damaged, so it is read again
-        self.indexer.activity(f"Reading {self.name}")
+        with _announcing:
+            self.indexer.activity(f"Reading {self.name}")
         document = read_document(self.file)
         if digest(self.file.path) != content_hash:
             raise DocumentError(f"{self.name} changed while it was being read: try again")
@@ -107,6 +116,41 @@ class LocalIndex(DocumentIndex):
         if self.indexer.caches:
             store.save_part(self._key(content_hash), json.dumps(to_json(document)).encode(), compress=True)
         return Content(document, self.indexer.settings.passage_chars)
+
+
+def open_in_turn(
+    files: Sequence[DocumentFile], indexer: Indexer
+) -> Iterator[tuple[DocumentFile, Callable[[], LocalIndex]]]:
+    """Each file, with a function that gives its index or raises.
+
+    PDFs are read by other processes, so the next few are started while this one turns a file into passages.
+    """
+    records = store.load_records(file.path for file in files)
+    has_cores = len(files) > 1 and usable_cores() > 1
+    started: deque[tuple[DocumentFile, Callable[[], LocalIndex]]] = deque()
+    for file in files:
+        work = partial(LocalIndex, file, file.path.name, indexer, records.get(file.path))
+        is_new_pdf = file.path not in records and file.path.suffix.lower() == ".pdf" and not file.loader
+        started.append((file, _begun(work) if is_new_pdf and has_cores else work))
+        if len(started) > _READ_AHEAD:
+            yield started.popleft()
+    yield from started
+
+
+def _begun(work: Callable[[], LocalIndex]) -> Callable[[], LocalIndex]:
+    """On a daemon thread: Ctrl-C would have to wait for an executor's."""
+    from concurrent.futures import Future
+
+    future: Future[LocalIndex] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future.result
 
 
 def digest_of(file: DocumentFile) -> str:

@@ -78,3 +78,12 @@ def test_a_write_that_is_cut_short_leaves_nothing_to_misread(cli, on_overflow):
     done = subprocess.run([sys.executable, "-B", "-c", program, "index", "-d", Q3], capture_output=True, text=True)
     assert done.returncode != 0 and "Traceback" not in done.stderr
     assert cli("search", "-d", Q3, "brake levers", "--json").json[0]["page"] == 3
+
+
+def test_pdfs_that_are_read_at_once_keep_their_order_and_a_broken_one_costs_only_itself(cli, monkeypatch):
+    monkeypatch.setattr("agentcli.documents.local.usable_cores", lambda: 2)
+    for name in "abde":
+        pdf(f"docs/{name}.pdf", f"Document {name} is about lighthouses.")
+    Path("docs/c.pdf").write_bytes(b"%PDF-1.4 and nothing more")
+    outcome = cli("index", "-d", "docs", "--json")
+    assert [row["doc"] for row in outcome.json] == ["a.pdf", "b.pdf", "d.pdf", "e.pdf"] and "c.pdf" in outcome.err

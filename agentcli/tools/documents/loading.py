@@ -13,8 +13,7 @@ from agentcli.databases import sheets
 from agentcli.documents.formats import SUFFIXES, SUPPORTED, DocumentFile
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import Skipped
-from agentcli.documents.local import LocalIndex
-from agentcli.documents.store import load_records
+from agentcli.documents.local import open_in_turn
 from agentcli.errors import DocumentError, UsageError
 from agentcli.secrets import protect
 from agentcli.tools.base import ToolSettings
@@ -80,12 +79,11 @@ def find_documents(settings: DocumentSettings, folder: Path) -> Found:
 
 def load_documents(settings: DocumentSettings, folder: Path, resources: Resources) -> list[DocumentIndex]:
     found, known = find_documents(settings, folder), resources.library.paths()
-    records = load_records(file.path for file in found.files)
     indexes: list[DocumentIndex] = []
     skipped = []
-    for file in (file for file in found.files if file.path not in known):
+    for file, opened in open_in_turn([file for file in found.files if file.path not in known], resources.indexer):
         try:
-            index = LocalIndex(file, file.path.name, resources.indexer, records.get(file.path))
+            index = opened()
         except DocumentError as error:
             skipped.append(Skipped(file.path.name, str(error)))
             continue
