@@ -16,13 +16,14 @@ from statistics import median
 import psycopg
 
 from agentcli import load_config
+from agentcli.documents.library import Library
 from agentcli.documents.search import search
 from agentcli.question.query import Query
 from agentcli.text.sentences import sentences
 from agentcli.tools.toolbox import Toolbox
 from benchmarks.common import arguments, question_set, show, toolbox
 from benchmarks.retrieval import gold_pages, top_pages
-from benchmarks.speed import AGENTCLI, measure
+from benchmarks.timing import AGENTCLI, measure
 
 NEEDLE = "The zeppelin hangar at Orvane has a copper roof."
 ASKED = "What covers the airship shed?"  # it shares no word with the needle
@@ -38,13 +39,11 @@ class Database:
         self.url, self.config = f"{server.rpartition('/')[0]}/{name}", scratch / f"{name}.yaml"
         self.config.write_text(json.dumps({"store": self.url, "tools": [{"type": "collection", "name": "docs"}]}))
 
-    def fill(self, *folders, collection="docs"):
+    def fill(self, *folders):
         flags = [flag for folder in folders for flag in ("-d", folder)]
-        seconds, memory, output = measure(
-            *AGENTCLI, "index", "-c", self.config, "--into", collection, "--prune", "--json", *flags
-        )[:3]
-        states = Counter(row["state"] for row in json.loads(output))
-        print(f"Indexing {dict(states)}: {seconds:.0f} s, {memory:.0f} MB", flush=True)
+        cost = measure(*AGENTCLI, "index", "-c", self.config, "--into", "docs", "--prune", "--json", *flags)
+        states = Counter(row["state"] for row in json.loads(cost.output))
+        print(f"Indexing {dict(states)}: {cost}, {cost.megabytes:.0f} MB", flush=True)
 
     def toolbox(self):
         return Toolbox(load_config(self.config))
@@ -85,7 +84,7 @@ def recall(given, scratch):
 
     def found_in_its_document(label, library):
         known = [(question, library.named([question.sources[0].doc])) for question in questions]
-        outcomes = (bool(top_pages(type(library)(own), q.question) & gold_pages(q.sources)) for q, own in known)
+        outcomes = (bool(top_pages(Library(own), q.question) & gold_pages(q.sources)) for q, own in known)
         show(f"longdocs, {label}, document known", outcomes)
 
     local = toolbox(folder).resources.library
@@ -119,8 +118,8 @@ def scale(given, scratch):
     compare("Choosing the documents", "ms", [[1000 * run[0] for run in runs] for runs in rounds[1:]])
     compare("A warm search", "ms", [[1000 * run[1] for run in runs] for runs in rounds[1:]])
     rounds = [[measure(*AGENTCLI, "search", "-c", d.config, question) for d in databases] for question in asked[:6]]
-    compare("The search command", "s", [[run[0] for run in runs] for runs in rounds])
-    compare("Its peak memory", "MB", [[run[1] for run in runs] for runs in rounds])
+    compare("The search command", "s", [[run.seconds for run in runs] for runs in rounds])
+    compare("Its peak memory", "MB", [[run.megabytes for run in runs] for runs in rounds])
 
 
 def timed_search(library, query):
