@@ -70,7 +70,7 @@ def test_dates_compare_with_a_year_alone(column):
     _, loaded = column(["2013-12-31", "2014-01-01", "2015-06-30"])
     assert loaded.query("SELECT Value FROM t WHERE Value < '2014'") == [("2013-12-31",)]
     assert loaded.query("SELECT count(*) FROM t WHERE Value >= 2014") == [(2,)]
-    assert loaded.database.tables["t"].columns[0].type == "date"
+    assert loaded.database.tables["t"].columns[1].type == "date"
 
 
 def test_a_word_among_numbers_is_kept_beside_them(column):
