@@ -111,15 +111,16 @@ def scale(given, scratch):
         databases[-1].fill(short_documents(given, scratch / name, count))
         databases[-1].show_size("Short documents")
     asked = [ASKED, *(question.question for question in question_set(given, "hotpotqa")[0][:20])]
+    # First, as a child process is charged with the memory of its parent.
+    rounds = [[measure(*AGENTCLI, "search", "-c", d.config, question) for d in databases] for question in asked[:6]]
+    compare("The search command", "s", [[run.seconds for run in runs] for runs in rounds])
+    compare("Its peak memory", "MB", [[run.megabytes for run in runs] for runs in rounds])
     with databases[0].toolbox() as small, databases[1].toolbox() as large:
         libraries = [small.resources.library, large.resources.library]
         rounds = [[timed_search(library, Query(question)) for library in libraries] for question in asked]
     print(f"A question that shares no word with its document finds it: {[NEEDLE in best for *_, best in rounds[0]]}")
     compare("Choosing the documents", "ms", [[1000 * run[0] for run in runs] for runs in rounds[1:]])
     compare("A warm search", "ms", [[1000 * run[1] for run in runs] for runs in rounds[1:]])
-    rounds = [[measure(*AGENTCLI, "search", "-c", d.config, question) for d in databases] for question in asked[:6]]
-    compare("The search command", "s", [[run.seconds for run in runs] for runs in rounds])
-    compare("Its peak memory", "MB", [[run.megabytes for run in runs] for runs in rounds])
 
 
 def timed_search(library, query):

@@ -38,7 +38,7 @@ class Library:
 
     @property
     def indexes(self) -> Sequence[DocumentIndex]:
-        """A collection's are fetched as they are needed: count, slice or walk them, but make no list of them all."""
+        """A collection's are fetched as they are needed. Only a job that reads them all should walk them."""
         return _Joined([self._files, *self.collections]) if self.collections else self._files
 
     @property

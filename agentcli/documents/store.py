@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,10 @@ class Vocabulary:
 
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self._table: NDArray[np.uint32] = np.frombuffer(data, np.uint32).reshape(2, -1)
+
+    @cached_property
+    def _table(self) -> NDArray[np.uint32]:
+        return np.frombuffer(self.data, np.uint32).reshape(2, -1)
 
     @classmethod
     def of(cls, terms: Iterable[str]) -> "Vocabulary":

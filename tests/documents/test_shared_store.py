@@ -79,12 +79,16 @@ def test_someone_with_no_files_and_a_read_only_account_gets_what_the_files_give(
         for name, given in [
             ("library", {"query": "Why were brake levers recalled?"}),
             ("library", {"find": "Brake  levers"}),
+            ("library", {"summary": True}),
             ("compare", {"query": "How did total revenue change over time?"}),
             ("changes", {"query": "risk factors"}),
         ]:
             assert stored.find(name).call(given).text == local.find(name).call(given).text
-        for given in ({"pages": "2"}, {"outline": True}, {"section": "Risk Factors"}, {"find": "tariffs"}):
+        for given in ({"pages": "2"}, {"outline": True}, {"section": "Risk Factors"}, {"summary": True}):
             assert stored.find("team").call({"doc": Q3.stem, **given}).text == local.find(Q3.stem).call(given).text
+        assert {*local.find("library").takes.model_fields, *local.find(Q3.stem).takes.model_fields} < set(
+            stored.find("team").takes.model_fields
+        )
     model.script(Reply(calls=[("team", {"query": "total revenue Q3 2024"})]), "It was $60,320 thousand [1].")
     answer = cli("ask", "-c", reader, "-a", "functions", "--json", "--trace", "t.jsonl", "Revenue in Q3 2024?").json
     assert (answer["status"], answer["sources"][0]["doc"], answer["sources"][0]["page"]) == ("answered", Q3.name, 2)
@@ -112,6 +116,15 @@ def test_documents_are_added_updated_and_pruned_by_content(team):
     }  # fmt: skip
     assert "3 documents" in team.call("") and "occurs 0 times" in team.call({"find": "smoking"})
     assert team.sql("SELECT count(*) FROM agentcli.passages") == [(3,)]
+
+
+def test_extract_has_a_row_for_every_document_of_a_collection(team, cli, model):
+    write(barn="The rent is $900 a month.", shed="It is lent for nothing.", blank="")
+    team.index("-d", "docs")
+    model.script({"quote": "The rent is $900 a month.", "value": "$900"})
+    table = cli("extract", "-c", team.as_reader(), "-f", "rent=How much is the rent?", "--json").json
+    assert {row["doc"]: row["cells"]["rent"]["value"] for row in table["rows"]} == {"barn.md": "$900", "shed.md": None}
+    assert table["skipped"] == [{"doc": "blank.md", "reason": "blank.md is empty"}]
 
 
 def test_only_new_passages_are_embedded(team, model):
@@ -199,6 +212,7 @@ def test_in_a_large_collection_the_database_finds_the_documents(team):
         names = [index.name for index in library.indexes]
         assert names == sorted(path.name for path in Path("docs").iterdir())
         assert [index.name for index in library.indexes[99:102]] == names[99:102]
+        assert library.indexes[-1].record.vocabulary.counts(["grain", "zeppelin"]) == [1, 0]
         assert library.holds(["zeppelin", "submarin"]) == {"zeppelin"}
 
 

@@ -14,9 +14,9 @@ from agentcli.documents.selection import MOST_DOCUMENTS, OFTEN, Shortlist
 from agentcli.documents.shared import schema
 from agentcli.documents.shared.columns import document_key, plain, storable, vector_text
 from agentcli.documents.shared.connection import Store
-from agentcli.documents.shared.index import CARD, StoredIndex
+from agentcli.documents.shared.index import CARD, SHORT_CARD, StoredIndex
 from agentcli.documents.shared.words import WordSearch
-from agentcli.errors import UsageError
+from agentcli.errors import DocumentError, UsageError
 from agentcli.question.query import Query
 
 _FEW = 48
@@ -50,7 +50,8 @@ class StoredCollection:
 
     def __getitem__(self, part: slice) -> list[StoredIndex]:
         count = max(part.stop - part.start, 0)
-        return self._cards("collection = %s ORDER BY name OFFSET %s LIMIT %s", self.name, part.start, count)
+        condition = "collection = %s ORDER BY name OFFSET %s LIMIT %s"
+        return self._cards(condition, self.name, part.start, count, columns=SHORT_CARD)
 
     def revision(self) -> int:
         """It goes up with every change."""
@@ -59,7 +60,7 @@ class StoredCollection:
     def shortlist(self, query: Query) -> Shortlist:
         size, cosines = len(self), self._nearest(query.core.text)
         if size <= _FEW:
-            indexes = self[0:_FEW]
+            indexes = self._few()
             return Shortlist(indexes, {index: cosines[index.key] for index in indexes if index.key in cosines})
         words = WordSearch(self.store, self.name, size)
         lists = [*words.likely(query), list(cosines)[:MOST_DOCUMENTS]]
@@ -99,7 +100,7 @@ class StoredCollection:
         """Those that are named like it, or have a passage like its first."""
         size = len(self)
         if size <= _FEW:
-            return self[0:_FEW]
+            return self._few()
         alike = list(self._nearest(index.content.meanings[0]))[:MOST_DOCUMENTS]
         return self._with_keys([*WordSearch(self.store, self.name, size).named_like(index), *alike])
 
@@ -128,6 +129,12 @@ class StoredCollection:
                 names = ", ".join(name for name, _ in rows) + (", …" if count > _NAMED else "")
                 said.append(f"In {self.name}, {count:,} {'file was' if count == 1 else 'files were'} {what} ({names})")
         return said
+
+    def row(self, name: str, columns: str) -> Any:
+        rows = self.store.rows(f"SELECT {columns} FROM documents WHERE document = %s", (document_key(self.name, name),))
+        if not rows:
+            raise DocumentError(f"{name} has been removed from the collection {self.name}")
+        return rows[0]
 
     def vector_of(self, question: str) -> str:
         vector = self.indexer.embedder.question(question)[0]
@@ -160,23 +167,24 @@ class StoredCollection:
         return int(rows[0][0]) if rows else 0
 
     def _walk(self, condition: str, *values: Any) -> Iterator[StoredIndex]:
-        last = ""
-        while page := self._cards(
-            f"collection = %s AND name > %s AND {condition} ORDER BY name LIMIT {_PAGE}", self.name, last, *values
-        ):
+        last, condition = "", f"collection = %s AND name > %s AND {condition} ORDER BY name LIMIT {_PAGE}"
+        while page := self._cards(condition, self.name, last, *values, columns=SHORT_CARD):
             yield from page
             if len(page) < _PAGE:
                 return
             last = page[-1].stored_name
 
+    def _few(self) -> list[StoredIndex]:
+        return self._cards(f"collection = %s ORDER BY name LIMIT {_FEW}", self.name)
+
     def _with_keys(self, keys: Iterable[UUID]) -> list[StoredIndex]:
         wanted = list(set(keys))
         return self._cards("document = ANY(%s) ORDER BY name", wanted) if wanted else []
 
-    def _cards(self, condition: str, *values: Any) -> list[StoredIndex]:
+    def _cards(self, condition: str, *values: Any, columns: str = CARD) -> list[StoredIndex]:
         """A document is the same object for as long as anything refers to it."""
         indexes = []
-        for card in self.store.rows(f"SELECT {CARD} FROM documents WHERE {condition}", values):
+        for card in self.store.rows(f"SELECT {columns} FROM documents WHERE {condition}", values):
             with self._lock:
                 index = self._in_use[card[0]] = self._in_use.get(card[0]) or StoredIndex(self, card)
             index.update(card)

@@ -111,6 +111,7 @@ class Filling:
                 )
                 others = [other for _, where, other in twins if where == self._collection and other not in own]
                 if others and not stored:
+                    self._delete(key)  # a note that it was once skipped
                     return Outcome(name, "duplicate", note=f"the collection has it as {others[0]}")
                 index = LocalIndex(file, name, self._indexer)
                 self._write(key, index, self._vectors(index, [key, *(twin[0] for twin in twins[:1])]))

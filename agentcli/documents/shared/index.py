@@ -1,6 +1,8 @@
 """A document in the store. Its text is fetched when it is read, and its vectors stay in the database."""
 
 import json
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from agentcli.documents.formats import DocumentFile
@@ -8,7 +10,6 @@ from agentcli.documents.index import Content, DocumentIndex
 from agentcli.documents.metadata import DocumentMetadata
 from agentcli.documents.shared.columns import passage_key, unpacked
 from agentcli.documents.store import Record, Vocabulary
-from agentcli.errors import DocumentError
 from agentcli.trace.codec import from_json
 
 if TYPE_CHECKING:
@@ -16,6 +17,17 @@ if TYPE_CHECKING:
 
 CARD = "document, name, stamp, digest, metadata, vocabulary"
 """The columns that say enough of a document to choose it or pass it over."""
+SHORT_CARD = CARD.replace("vocabulary", "NULL")
+"""For a walk over every document, which seldom needs a vocabulary."""
+
+
+class _VocabularyOnDemand(Vocabulary):
+    def __init__(self, fetch: Callable[[], bytes]) -> None:
+        self._fetch = fetch
+
+    @cached_property
+    def data(self) -> bytes:  # type: ignore[override]
+        return self._fetch()
 
 
 class StoredIndex(DocumentIndex):
@@ -24,14 +36,15 @@ class StoredIndex(DocumentIndex):
         super().__init__(
             DocumentFile(collection.root / self.stored_name), collection.prefix + self.stored_name, collection.indexer
         )
-        self.collection, self.record = collection, _record(*record)
+        self.collection = collection
+        self.record = self._record(*record)
 
     def update(self, card: Any) -> bool:
         """Take up this card if it is another version's, and say whether it was."""
         with self._lock:
             if card[2] == self.record.stamp:
                 return False
-            self.record, self._card, self._content = _record(*card[2:]), None, None
+            self.record, self._card, self._content = self._record(*card[2:]), None, None
             return True
 
     def refresh(self) -> bool:
@@ -63,11 +76,11 @@ class StoredIndex(DocumentIndex):
         return Content(unpacked(data), size)
 
     def _row(self, columns: str) -> Any:
-        rows = self.collection.store.rows(f"SELECT {columns} FROM documents WHERE document = %s", (self.key,))
-        if not rows:
-            raise DocumentError(f"{self.stored_name} has been removed from the collection {self.collection.name}")
-        return rows[0]
+        return self.collection.row(self.stored_name, columns)
 
-
-def _record(stamp: str, digest: str, metadata: str, vocabulary: bytes) -> Record:
-    return Record(stamp, digest, from_json(DocumentMetadata, json.loads(metadata)), Vocabulary(vocabulary))
+    def _record(self, stamp: str, digest: str, metadata: str, words: bytes | None) -> Record:
+        row = partial(
+            self.collection.row, self.stored_name
+        )  # not a method of this, so that no cycle keeps it in memory
+        vocabulary = Vocabulary(words) if words else _VocabularyOnDemand(lambda: row("vocabulary")[0])
+        return Record(stamp, digest, from_json(DocumentMetadata, json.loads(metadata)), vocabulary)

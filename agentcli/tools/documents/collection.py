@@ -34,7 +34,8 @@ class Settings(ToolSettings):
 class CollectionArguments(Arguments):
     query: str = Field("", description="A question or topic: gives the best passages")
     find: str = Field("", description="An exact phrase: gives every occurrence, and their count")
-    each: str = Field("", description="A question to ask of every file")
+    each: str = Field("", description="A question, worded for one file: gives every file's answer with its quote")
+    summary: bool = Field(False, description="Gives text that covers every file, or what doc names, to summarise")
     doc: str = Field("", description="A file's name: only that file is read")
     pages: str = Field("", description='With doc: reads a page or a range, such as "12" or "12-14"')
     section: str = Field("", description="With doc: reads the section under this heading")
