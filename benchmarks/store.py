@@ -23,7 +23,7 @@ from agentcli.text.sentences import sentences
 from agentcli.tools.toolbox import Toolbox
 from benchmarks.common import arguments, question_set, show, toolbox
 from benchmarks.retrieval import gold_pages, top_pages
-from benchmarks.timing import AGENTCLI, measure
+from benchmarks.timing import AGENTCLI, empty_home, measure
 
 NEEDLE = "The zeppelin hangar at Orvane has a copper roof."
 ASKED = "What covers the airship shed?"  # it shares no word with the needle
@@ -39,9 +39,9 @@ class Database:
         self.url, self.config = f"{server.rpartition('/')[0]}/{name}", scratch / f"{name}.yaml"
         self.config.write_text(json.dumps({"store": self.url, "tools": [{"type": "collection", "name": "docs"}]}))
 
-    def fill(self, *folders):
+    def fill(self, *folders, home=None):
         flags = [flag for folder in folders for flag in ("-d", folder)]
-        cost = measure(*AGENTCLI, "index", "-c", self.config, "--into", "docs", "--prune", "--json", *flags)
+        cost = measure(*AGENTCLI, "index", "-c", self.config, "--into", "docs", "--prune", "--json", *flags, home=home)
         states = Counter(row["state"] for row in json.loads(cost.output))
         print(f"Indexing {dict(states)}: {cost}, {cost.megabytes:.0f} MB", flush=True)
 
@@ -92,7 +92,7 @@ def recall(given, scratch):
     found_in_its_document("gold page in the top 5: local index", local)
     found("the same: local index, all documents", local)
     database = Database(given.store, "benchmark_longdocs", scratch)
-    database.fill(folder)
+    database.fill(folder, home=empty_home(scratch, "indexer"))
     database.show_size("longdocs")
     with database.toolbox() as box:
         found_in_its_document("the same: collection", box.resources.library)

@@ -18,8 +18,8 @@ from agentcli.evidence.model import ToolResult
 from agentcli.tools.base import Arguments, Tool, ToolSettings
 from agentcli.tools.context import Resources, ToolContext
 from agentcli.tools.documents.document import DocumentTool
-from agentcli.tools.documents.library import LibraryTool
-from agentcli.tools.documents.results import START, some_of, with_the_way_on
+from agentcli.tools.documents.library import LibraryArguments, LibraryTool
+from agentcli.tools.documents.results import some_of, with_the_way_on
 
 DESCRIPTION = (
     "The collection {name}, of {count:,} document{s}. With no input it lists them. `query` searches them, `find` gives "
@@ -31,16 +31,11 @@ class Settings(ToolSettings):
     name: Annotated[str, AfterValidator(collection_name)] = Field(description="As given to `index --into`")
 
 
-class CollectionArguments(Arguments):
-    query: str = Field("", description="A question or topic: gives the best passages")
-    find: str = Field("", description="An exact phrase: gives every occurrence, and their count")
-    each: str = Field("", description="A question, worded for one file: gives every file's answer with its quote")
-    summary: bool = Field(False, description="Gives text that covers every file, or what doc names, to summarise")
+class CollectionArguments(LibraryArguments):
     doc: str = Field("", description="A file's name: only that file is read")
     pages: str = Field("", description='With doc: reads a page or a range, such as "12" or "12-14"')
     section: str = Field("", description="With doc: reads the section under this heading")
     outline: bool = Field(False, description="With doc: lists the headings with their pages")
-    start: int = Field(0, ge=0, description=START)
 
 
 class CollectionTool(Tool):
@@ -55,7 +50,7 @@ class CollectionTool(Tool):
         given = arguments.model_dump(exclude_defaults=True, exclude={"doc"})
         resources = replace(self.resources, library=self.library)
         tool: Tool
-        if arguments.doc or given.keys() - LibraryTool.takes.model_fields:
+        if arguments.doc or given.keys() - LibraryArguments.model_fields:
             tool = DocumentTool(name=self.name, description="", index=self._named(arguments.doc), resources=resources)
             if each := given.pop("each", ""):
                 given.setdefault("query", each)
