@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -50,10 +51,10 @@ def _wide_encoding(data: bytes) -> str | None:
 
 def _as_utf8(data: bytes) -> str | None:
     """Other encodings seldom make valid UTF-8 by chance. A few bytes that do not fit were pasted in from Windows."""
+    with suppress(UnicodeDecodeError):
+        return data.decode("utf-8")
     text = data.decode("utf-8", errors="surrogateescape")
     strays = len(_STRAY_BYTE.findall(text))
-    if not strays:
-        return text
     if len(text) - len(text.encode("ascii", errors="ignore")) < 2 * strays:
         return None
     return _STRAY_BYTE.sub(lambda found: bytes([ord(found.group()) - 0xDC00]).decode("cp1252", errors="replace"), text)

@@ -12,6 +12,7 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_UNSPACED}]+|\d+(?:[.,]\d+)+|[^\W\d_]{{1,2}}&[^\W\d_]{{1,2}}\b|[^\W_{_UNSPACED}]+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _RAISED = re.compile(r"(?:(?<=\d)|(?<=[^\W\d_]{3}))(?<![⁰¹²³⁴-⁹])[⁰¹²³⁴-⁹]+")  # a footnote's mark or a power, not m²
+_RAISED_DIGIT = re.compile("[⁰¹²³⁴-⁹]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _STOP_TEXT = """a about according also am among an and any are as at be been being between both but by can could did do
     does doing during each for from had has have having he her here him his how i if in into is it its many may me
@@ -29,7 +30,10 @@ def fold(text: str) -> str:
     """Lower case, without accents."""
     if text.isascii():
         return text.lower()
-    apart = unicodedata.normalize("NFKD", _RAISED.sub(r" \g<0>", text.casefold()))
+    text = text.casefold()
+    if _RAISED_DIGIT.search(text):  # much quicker than the pattern that looks behind it
+        text = _RAISED.sub(r" \g<0>", text)
+    apart = unicodedata.normalize("NFKD", text)
     plain = _NOT_ASCII.sub(lambda found: "" if unicodedata.combining(found.group()) else found.group(), apart)
     return unicodedata.normalize("NFC", plain)
 
