@@ -1,15 +1,18 @@
 """The parts of benchmarks.speed that show how time grows with the size of a CSV file, a chat and a table."""
 
 import csv
+import os
 import random
 import shutil
 import sys
 from functools import partial
-
-import yaml
+from unittest.mock import patch
 
 from agentcli import Agent, load_config
 from agentcli.databases.sheets.cache import MAX_BYTES
+from agentcli.documents.store import index_folder
+from agentcli.evidence.check import check
+from agentcli.evidence.model import Evidence
 from benchmarks.timing import AGENTCLI, empty_home, measure, middle, timed
 from tests.support.servers import ModelServer, Reply
 
@@ -49,14 +52,14 @@ def big_csv(given, scratch):
     print(f"Loading a 100 MB CSV: {ours}, {ours.megabytes:.0f} MB; csv.reader {plain}; {ours.against(plain)}")
 
 
+def depot_rows(count):
+    rng = random.Random(count)
+    return [(f"Depot {n}", str(rng.randint(3000, 99_999)), f"{rng.random() * 9000:.2f}") for n in range(1, count + 1)]
+
+
 def depot_config(scratch, server, rows):
-    rng = random.Random(rows)
-    lines = [f"Depot {number},{rng.randint(1000, 99_999)},{rng.random() * 9000:.2f}" for number in range(1, rows + 1)]
-    (scratch / "depots.csv").write_text("\n".join(["depot,crates,cost", *lines]))
-    model = {"name": "openai:x", "base_url": server.url, "profile": {"tool_calling": True}}
-    tool = {"type": "sql", "name": "depots", "path": "depots.csv", "max_rows": rows}
-    (scratch / "depots.yaml").write_text(yaml.safe_dump({"model": model, "tools": [tool]}))
-    return load_config(str(scratch / "depots.yaml")), [line.split(",") for line in lines]
+    (scratch / "depots.csv").write_text("\n".join(["depot,crates,cost", *map(",".join, rows)]))
+    return load_config(dbs=[scratch / "depots.csv"], model="openai:x", base_url=server.url, agent="functions")
 
 
 def converse(config, server, scratch, turns):
@@ -67,17 +70,27 @@ def converse(config, server, scratch, turns):
             assert agent.ask(question).status == "answered"
 
 
+def timed_afresh(work):
+    """Without what the package's caches kept from the round before."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith(("agentcli.evidence", "agentcli.periods", "agentcli.agents", "agentcli.documents")):
+            for value in vars(module).values():
+                if hasattr(value, "cache_clear"):
+                    value.cache_clear()
+    return timed(work)
+
+
 def report(label, small, large):
     """In one process, since start-up would hide the growth."""
     small()
-    rounds = [(timed(small), timed(large)) for _ in range(3)]
+    rounds = [(timed_afresh(small), timed_afresh(large)) for _ in range(3)]
     small_cost, large_cost = map(middle, zip(*rounds, strict=True))
     print(f"{label}: {large_cost} and {small_cost}; {large_cost.against(small_cost)}")
 
 
 def chat(given, scratch):
     with ModelServer() as server:
-        config, rows = depot_config(scratch, server, 1000)
+        rows = depot_rows(1000)
         turns = [
             (
                 f"How many crates does {name} have?",
@@ -86,18 +99,43 @@ def chat(given, scratch):
             )
             for number, (name, crates, _) in enumerate(rows[::10])
         ]
-        talk = partial(converse, config, server, scratch)
+        talk = partial(converse, depot_config(scratch, server, rows), server, scratch)
         report("A chat of 100 turns against 10", partial(talk, turns[:10]), partial(talk, turns))
+        for number in range(9, len(turns), 10):
+            question, _, answer = turns[number // 2]
+            turns[number] = (question, turns[number][1], answer)
+        report(
+            "The same, where every tenth answer rests on an old turn", partial(talk, turns[:10]), partial(talk, turns)
+        )
 
 
 def table(given, scratch):
-    with ModelServer() as server:
-        config, rows = depot_config(scratch, server, 2000)
+    rows = depot_rows(2000)
+    with patch.dict(os.environ, AGENTCLI_HOME=str(empty_home(scratch, "table"))), ModelServer() as server:
+        for label, work in (("a document", partial(ask_document, server, scratch)), ("an answer", check_answer)):
+            small, large = partial(work, rows[:200]), partial(work, rows)
+            report(f"A table of 2,000 rows against 200, in {label}", small, large)
 
-        def list_depots(count):
-            lines = ["| depot | crates | cost |", "|---|---|---|", *(f"| {' | '.join(row)} |" for row in rows[:count])]
-            converse(
-                config, server, scratch, [("List the depots.", f"SELECT * FROM depots LIMIT {count}", "\n".join(lines))]
-            )
 
-        report("An answer's table of 2,000 rows against 200", partial(list_depots, 200), partial(list_depots, 2000))
+def markdown(rows):
+    return "\n".join(["| Depot | Crates | Cost |", "|---|---|---|", *(f"| {' | '.join(row)} |" for row in rows)])
+
+
+def ask_document(server, scratch, rows):
+    """From reading a file that is not indexed to a checked answer."""
+    (name, crates, _), path = rows[150], scratch / "depots.md"
+    path.write_text(f"# Depots\n\n{markdown(rows)}\n")
+    shutil.rmtree(index_folder(), ignore_errors=True)
+    question = f"How many crates does {name} have?"
+    server.script(Reply(calls=[("depots", {"query": question})]), f"{name} has {crates} crates.")
+    with Agent(load_config(docs=[path], model="openai:x", base_url=server.url, agent="functions")) as agent:
+        assert agent.ask(question).status == "answered"
+
+
+def check_answer(rows):
+    """Every figure of the table is traced to its row of the evidence."""
+    evidence = [
+        Evidence("rows", "depots", f"depot: {name}, crates: {crates}, cost: {cost}") for name, crates, cost in rows
+    ]
+    verdict = check(markdown(rows), "List the depots.", evidence)
+    assert len(verdict.figures) >= 2 * len(rows) and not verdict.problems

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
@@ -61,9 +62,12 @@ class Memory:
             del lines[1]
         return Note("summary", "\n".join(lines), "code", keep)
 
-    def _said(self, task: Task) -> list[BaseMessage]:
-        limit = self._budget * 3 // 4
-        return [
-            HumanMessage(shorten(task.question.text, limit)),
-            AIMessage(shorten(task.answer.text if task.answer else "", limit)),
-        ]
+    def _said(self, task: Task) -> tuple[BaseMessage, BaseMessage]:
+        answer = task.answer
+        return _exchange(task.question.text, answer.text if answer else "", self._budget * 3 // 4)
+
+
+@lru_cache(maxsize=1024)
+def _exchange(question: str, answer: str, limit: int) -> tuple[BaseMessage, BaseMessage]:
+    """Cached, as every step goes through all the turns before it."""
+    return HumanMessage(shorten(question, limit)), AIMessage(shorten(answer, limit))

@@ -104,9 +104,8 @@ class Runner:
         self._record(task, Answer("", status, by="user" if status != "error" else "code", note=note))
 
     def _decide(self, task: Task) -> None:
-        memory = self._memory(task)
         if not task.actions and not task.all(Retry) and not task.notes("context") and not task.notes("restated"):
-            self._prepare(task, memory)
+            self._prepare(task, self._memory(task))
         context = self._step_context(task)
         if self.session.deadline and time.monotonic() >= self.session.deadline:
             raise OutOfTime
@@ -118,7 +117,7 @@ class Runner:
         except ReplyCut as cut:
             self._finish(task, unfinished_answer(cut.text) or best_so_far(task), str(cut))
         except PromptTooLong:
-            if len(task.notes("shortened")) >= MOST_SHORTENINGS or not (task.actions or memory.turns):
+            if len(task.notes("shortened")) >= MOST_SHORTENINGS or not (task.actions or self._memory(task).turns):
                 raise
             budget = self.model.prompt_budget
             self.session.emit(Note("shortened", f"The prompt was too long, so it is now cut to {budget:,} tokens."))
@@ -167,8 +166,10 @@ class Runner:
         return replace(action, tool=tool.name, input=spelled if spelled != text else action.input)
 
     def _execute(self, task: Task) -> None:
-        earlier = self._memory(task).turns
-        evidence = evidence_of(*earlier, task) if self.config.agent.verify == "repair" else None
+        evidence = None
+        tools = (self.toolbox.find(action.tool) for action in task.pending)
+        if self.config.agent.verify == "repair" and any(tool and tool.checks_inputs for tool in tools):
+            evidence = evidence_of(*self._memory(task).turns, task)
         calls: list[Call] = []
         for action in task.pending:
             admitted = admit(action, task, self.toolbox, evidence, self._confirm)

@@ -22,6 +22,7 @@ REPAIR = (
 OWN_KNOWLEDGE = "From the model's own knowledge"
 UNTRACED = "no source that was read supports it"
 _MOST_PROBLEMS = 12
+_RECENT_TURNS = 2
 
 
 def evidence_of(*tasks: Task) -> list[Evidence]:
@@ -40,7 +41,7 @@ def evidence_of(*tasks: Task) -> list[Evidence]:
 
 def judge(final: Final, task: Task, earlier: Sequence[Task], verify: str, limit: str = "") -> Answer | Retry:
     """The answer, or under `repair` the problems to send back, once."""
-    verdict = check(final.text, task.standalone, evidence_of(task), evidence_of(*earlier))
+    verdict = _checked(final.text, task, earlier)
     steps = _consulted(task)
     verdict = _with_quotes(verdict, [finding for step in steps for finding in step.result.findings])
     found = final.found and not (final.by == "model" and says_not_found(verdict))
@@ -79,6 +80,16 @@ def best_so_far(task: Task) -> Final:
     return Final(
         result.statement or f"No answer was reached. The last result was: {shorten(result.text, 600)}", by="code"
     )
+
+
+def _checked(text: str, task: Task, earlier: Sequence[Task]) -> Verdict:
+    """A long chat is gone through only for what its last turns leave untraced, so that it does not slow down."""
+    own = evidence_of(task)
+    verdict = check(text, task.standalone, own, evidence_of(*earlier[-_RECENT_TURNS:]))
+    is_traced = all(figure.sources and figure.status != "assumed" for figure in verdict.figures)
+    if len(earlier) <= _RECENT_TURNS or (is_traced and not verdict.problems):
+        return verdict
+    return check(text, task.standalone, own, evidence_of(*earlier))
 
 
 def _with_quotes(verdict: Verdict, findings: Sequence[Finding]) -> Verdict:

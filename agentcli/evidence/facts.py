@@ -80,7 +80,7 @@ def quote_around(line: str, mark: str) -> str:
     return shorten(line.strip(), _QUOTE)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def facts_in(item: Evidence, scales: frozenset[int]) -> tuple[Fact, ...]:
     """`scales` are those that its document says figures are in. Cached, as every step and draft is checked anew."""
     return tuple(_facts(item, scales))

@@ -88,6 +88,15 @@ def test_a_figure_from_an_earlier_turn_keeps_its_source(agent, model):
     assert chat.ask("Say that again").sources[0].doc == Q3.name
 
 
+def test_a_figure_from_many_turns_ago_keeps_its_source(agent, model):
+    model.script(act(Q3.stem, "employees"), final("701"), *[final("Hello.")] * 4, final("There were 701 employees."))
+    chat = agent(ALL_REPORTS)
+    for question in ("How many employees?", *["Hello"] * 4):
+        chat.ask(question)
+    result = chat.ask("Remind me of the employees")
+    assert (result.status, result.sources[0].doc) == ("answered", Q3.name)
+
+
 def test_the_repair_message_says_what_the_source_has(agent, model):
     model.script(act(Q3.stem, "employees"), final("There were 710 employees."), final("There were 701 employees."))
     assert agent(ALL_REPORTS).ask("How many employees?").status == "answered"
