@@ -25,7 +25,7 @@ _PLACE_TOKENS = 12
 _FEWEST_TOKENS = 70  # for a part or a file: one sentence and its place
 _LONGEST_SENTENCE = 400
 _FEWEST_TERMS = 5
-_OPENS_A_SECTION, _HAS_A_FIGURE = 1.4, 1.3
+_OPENS_A_SECTION, _HAS_A_FIGURE, _FRAGMENT = 1.4, 1.3, 0.3
 
 
 def overview(index: DocumentIndex, passages: Sequence[Passage], tokens: int, what: str) -> ToolResult:
@@ -80,10 +80,7 @@ def _picked(index: DocumentIndex, passages: Sequence[Passage], tokens: int) -> t
     weights = {term: math.log(1 + count) * math.log(1 + len(lines) / count) for term, count in counts.items()}
     costs = [estimate_tokens(line) + _PLACE_TOKENS for _, line in lines]
     boosts = [
-        (_OPENS_A_SECTION if not n or lines[n - 1][0].section != passage.section else 1)
-        * (_HAS_A_FIGURE if "\t" not in line and read_figures(line) else 1)
-        / math.sqrt(costs[n])
-        * min(len(found[n]) / _FEWEST_TERMS, 1)
+        _boost(line, opens=not n or lines[n - 1][0].section != passage.section) / math.sqrt(costs[n])
         for n, (passage, line) in enumerate(lines)
     ]
     parts = _parts([passage.section for passage, _ in lines], costs, max(tokens // _FEWEST_TOKENS, 1))
@@ -93,7 +90,7 @@ def _picked(index: DocumentIndex, passages: Sequence[Passage], tokens: int) -> t
     while open_parts := [place for place, part in enumerate(parts) if part]:
         place = min(open_parts, key=lambda place: spent[place] / shares[place])
         room = tokens - sum(spent) - _FEWEST_TOKENS * (spent.count(0) - 1) if not spent[place] else tokens - sum(spent)
-        fitting = [n for n in parts[place] if costs[n] <= room]
+        fitting = [n for n in parts[place] if costs[n] <= room and not (spent[place] and _is_fragment(lines[n][1]))]
         if not fitting and spent[place]:
             parts[place] = []
             continue
@@ -103,9 +100,21 @@ def _picked(index: DocumentIndex, passages: Sequence[Passage], tokens: int) -> t
         spent[place] += costs[best]
         weights |= {term: weights[term] / 2 for term in found[best]}
     return tuple(
-        replace(index.evidence(passage), text=" ".join(line for _, line in own), cells=())
+        replace(index.evidence(passage), text="\n".join(line for _, line in own), cells=())
         for passage, own in groupby((lines[n] for n in sorted(kept)), key=lambda pair: pair[0])
     )
+
+
+def _boost(line: str, opens: bool) -> float:
+    """A fragment, such as a line of a menu or of metadata, tells little."""
+    if len(terms(line)) < _FEWEST_TERMS or not line.rstrip('"”’)').endswith((".", "!", "。", "…")):
+        return _FRAGMENT
+    return (_OPENS_A_SECTION if opens else 1) * (_HAS_A_FIGURE if read_figures(line) else 1)
+
+
+def _is_fragment(line: str) -> bool:
+    """Such as a line of a menu or of metadata."""
+    return len(terms(line)) < _FEWEST_TERMS or not line.rstrip('"”’)').endswith((".", "!", "。", "…"))
 
 
 def _lines(passage: Passage) -> list[str]:

@@ -10,6 +10,7 @@ from agentcli.models.profile import ModelProfile
 
 EMBEDDED_REPLY_TOKENS = 512
 _MOST_STOPS = 4
+_LIKELIEST_TOKENS = 10
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Parameters:
             "response_format": _response_format(schema),
             "stream_options": {"include_usage": True},
             "logprobs": True if scored and self.profile.grammars else None,
+            "top_logprobs": _LIKELIEST_TOKENS if scored and self.profile.grammars else None,
         }
         if self.thinking_is_off and self.profile.grammars:
             parameters["chat_template_kwargs"] = {"enable_thinking": False}

@@ -25,6 +25,14 @@ class ToolCall:
     arguments: str
 
 
+@dataclass(frozen=True)
+class Token:
+    text: str
+    chance: float
+    likeliest: dict[str, float]
+    """What else the model might have written here, with each one's chance."""
+
+
 @dataclass
 class Reply:
     raw: str = ""
@@ -40,8 +48,8 @@ class Reply:
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
-    chances: list[tuple[str, float]] = field(default_factory=list, repr=False)
-    """Each token with the probability that the model gave it, if the request was `scored`."""
+    tokens: list[Token] = field(default_factory=list, repr=False)
+    """Only if the request was `scored`."""
     parts: list[AIMessage] = field(default_factory=list, repr=False)
     _open_calls: dict[int | None, ToolCall] = field(default_factory=dict)
 
@@ -55,13 +63,13 @@ class Reply:
         counted = [part for part in self.parts if part.usage_metadata]
         return len(counted) == 1 and counted[0] is [p for p in self.parts if p.text or p.usage_metadata][-1]
 
-    def chances_from(self, mark: str) -> list[tuple[str, float]]:
-        """Those of the tokens after the first place where the reply has `mark`."""
+    def tokens_after(self, mark: str) -> list[Token]:
+        """The tokens after the first place where the reply has `mark`."""
         written = ""
-        for number, (token, _) in enumerate(self.chances):
+        for number, token in enumerate(self.tokens):
             if mark in written:
-                return self.chances[number:]
-            written += token
+                return self.tokens[number:]
+            written += token.text
         return []
 
     def add(self, message: AIMessage, running_totals: bool = False) -> bool:
@@ -70,8 +78,9 @@ class Reply:
         self.raw += message.text
         self._add_ending(message)
         self._add_usage(message, running_totals)
-        scored = (message.response_metadata.get("logprobs") or {}).get("content") or []
-        self.chances += [(token["token"], math.exp(token["logprob"])) for token in scored]
+        for scored in (message.response_metadata.get("logprobs") or {}).get("content") or []:
+            likeliest = {other["token"]: math.exp(other["logprob"]) for other in scored.get("top_logprobs") or []}
+            self.tokens.append(Token(scored["token"], math.exp(scored["logprob"]), likeliest))
         if not isinstance(message, AIMessageChunk):
             self.calls += [ToolCall(c["id"] or "", c["name"], json.dumps(c["args"])) for c in message.tool_calls]
             self.calls += [

@@ -41,7 +41,7 @@ def tight(agent, **files):
     ],
 )
 def test_code_compares_the_candidates_and_completes_their_row(agent, model, question, candidates, keep, answer):
-    model.job = {"job": "pick"}
+    model.job = {"job": "compare"}
     model.script({"candidates": candidates, "keep": keep})
     result = tight(agent, mill=MILL).ask(question)
     assert (result.answer, result.status) == (answer, "answered")
@@ -51,7 +51,7 @@ def test_code_compares_the_candidates_and_completes_their_row(agent, model, ques
     ("candidates", "keep"), [("2030: 425", "> 300"), ("Rye: 425; Flour: 1,200", "highest"), ("Bran: 425", "highest")]
 )
 def test_a_pick_on_another_limit_a_stray_name_or_one_candidate_is_not_answered(agent, model, candidates, keep):
-    model.job = {"job": "pick"}
+    model.job = {"job": "compare"}
     model.script({"candidates": candidates, "keep": keep})
     assert tight(agent, mill=MILL).ask("Which led in 2030, above 350?").status == "unverified"
 
@@ -79,12 +79,19 @@ def test_an_expression_that_only_the_schema_made_the_model_write_is_not_answered
 
 
 def test_a_summary_has_a_cited_point_for_each_part_and_a_quotation_for_an_invention(agent, model):
-    model.job = {"job": "summary", "topic": "", "points": 2, "bullets": True}
+    model.job = {"job": "summary", "section": "", "points": 2, "bullets": True}
     model.script({"part 1": "The stones are dressed in August", "part 2": "The sluice is opened by Ida Hale at 5."})
     result = tight(agent, rules=RULES).ask("Sum this up in two bullets")
     first, second = result.answer.splitlines()
     assert first == "- The stones are dressed in August." and second == '- "The sluice is opened at dawn."'
     assert result.status == "answered" and all(claim.sources for claim in result.claims)
+
+
+@pytest.mark.parametrize(("section", "given"), [("rules", None), ("moats", None), ("water", "water")])
+def test_a_summary_is_of_the_whole_unless_a_section_of_that_name_exists(agent, model, section, given):
+    model.job = {"job": "summary", "section": section, "points": 1, "bullets": False}
+    model.script({"part 1": "The sluice is opened at dawn."})
+    assert tight(agent, rules=RULES).ask(f"Sum up the {section}").steps[0].action.input.get("section") == given
 
 
 def test_a_question_for_every_file_is_answered_with_a_table_and_the_count_of_files(agent, model):

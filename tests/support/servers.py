@@ -111,7 +111,7 @@ class ModelServer(Server):
         super().__init__()
         self.url, self.replies = f"{self.address}/v1", []
         self.pages = {}  # what it says of itself, by path
-        self.job = {"job": "fact"}  # what it says when a tight run asks what kind of request it has
+        self.job = {"job": "other"}  # what it says when a tight run asks what kind of request it has
 
     def get(self, handler, query):
         page = self.pages.get(urlsplit(handler.path).path)

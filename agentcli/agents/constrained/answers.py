@@ -83,7 +83,7 @@ def _doubt_about(operands: list[Figure], context: StepContext, thought: str) -> 
 
 def unless_forced(final: Final, reply: Reply, field: str) -> Final:
     """A schema makes every reply well-formed, also one that the model gave hardly any chance."""
-    chances = [chance for token, chance in reply.chances_from(f'"{field}":') if token.strip(' "}[]\n')]
+    chances = [token.chance for token in reply.tokens_after(f'"{field}":') if token.text.strip(' "}[]\n')]
     return replace(final, doubt=final.doubt or FORCED) if min(chances, default=1) < _HARDLY_MEANT else final
 
 

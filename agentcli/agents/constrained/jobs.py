@@ -9,43 +9,48 @@ from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.worker import StepContext
 from agentcli.analysis.reading import in_section
 from agentcli.analysis.versions import versions_in
+from agentcli.documents.index import DocumentIndex
+from agentcli.documents.library import subject_terms
 from agentcli.models.chat import Request
 from agentcli.models.fixed import fixed
 from agentcli.models.replies import json_in
 from agentcli.models.schemas import TEXT, Schema, choice, matching, record
 from agentcli.question.query import Query
+from agentcli.text.words import split_identifier, terms
 from agentcli.tools.documents.document import DocumentTool
 from agentcli.trace.events import Action, Job
 
 SORT = fixed(
     SystemMessage(
         """Say what job a request about some documents is. Do not answer it.
-"fact": it asks for facts, figures, a list, a reason or a calculation.
-"pick": it asks which years or items have the highest or lowest number, or one above or below an amount.
-"summary": it asks for a summary or an overview.
-"each": it asks about every file, or which of the files.
-"changes": it asks how versions of a text differ."""
+"compare": which years or items have the highest or lowest number, or one above or below an amount.
+"summary": a summary or an overview.
+"each": a question about every file, or which of the files.
+"changes": how versions of a text differ.
+"other": any other question, or a calculation."""
     ),
+    HumanMessage("Which cost has the largest amount in 2030?"),
+    AIMessage('{"job": "compare"}'),
     HumanMessage("What was the change in rent from 2030 to 2031?"),
-    AIMessage('{"job": "fact"}'),
-    HumanMessage("In which years was rent over 900?"),
-    AIMessage('{"job": "pick"}'),
-    HumanMessage("Sum up this report in three bullets."),
-    AIMessage('{"job": "summary", "topic": "", "points": 3, "bullets": true}'),
+    AIMessage('{"job": "other"}'),
+    HumanMessage("In which year was the rent paid on the barn under 900?"),
+    AIMessage('{"job": "compare"}'),
+    HumanMessage("Sum up this lease in three bullets."),
+    AIMessage('{"job": "summary", "section": "", "points": 3, "bullets": true}'),
     HumanMessage("Which of the leases allow pets?"),
     AIMessage('{"job": "each", "question": "Are pets allowed?"}'),
     HumanMessage("Which years does the report cover? List all of them."),
-    AIMessage('{"job": "fact"}'),
+    AIMessage('{"job": "other"}'),
     HumanMessage("What is different in the new draft?"),
     AIMessage('{"job": "changes"}'),
-    HumanMessage("Which cost is the largest?"),
-    AIMessage('{"job": "pick"}'),
+    HumanMessage("Which year had a bigger deposit?"),
+    AIMessage('{"job": "compare"}'),
     HumanMessage("Make a table of the landlord and end date for every lease."),
     AIMessage('{"job": "each", "question": "Who is the landlord? What is the end date?"}'),
     HumanMessage("Give me the gist of the repairs section in 40 words."),
-    AIMessage('{"job": "summary", "topic": "repairs", "points": 2, "bullets": false}'),
+    AIMessage('{"job": "summary", "section": "repairs", "points": 2, "bullets": false}'),
     HumanMessage("What is the highest deposit that can be asked for?"),
-    AIMessage('{"job": "fact"}'),
+    AIMessage('{"job": "other"}'),
 )
 MOST_POINTS = 10
 _USUAL_POINTS = 4
@@ -66,19 +71,26 @@ def for_its_job(context: StepContext, search: Action) -> Action:
     if kind == "changes" and changes:
         return Action(changes.name, context.question, job=Job("changes"))
     if kind != "summary":
-        return replace(search, job=Job("pick" if kind == "pick" else "fact"))
+        return replace(search, job=Job("compare" if kind == "compare" else "other"))
     points = reply.get("points")
     points = min(points, MOST_POINTS) if isinstance(points, int) and points > 0 else _USUAL_POINTS
-    job, topic = Job("summary", points, bool(reply.get("bullets"))), str(reply.get("topic") or "")
-    if len(library.indexes) == 1 or (selection.is_named and len(selection.indexes) == 1):
-        index = (selection.indexes or library.indexes)[0]
-        tool = toolbox.tool_for(index)
-        own = {} if isinstance(tool, DocumentTool) else {"doc": index.name}
-        if not topic or in_section(index, topic):
-            return Action(tool.name, {**own, "summary": True, **({"section": topic} if topic else {})}, job=job)
-    elif whole and not topic and not selection.is_named:
+    job = Job("summary", points, bool(reply.get("bullets")))
+    indexes = selection.indexes or library.indexes[:1]
+    section = str(reply.get("section") or "")
+    section = section if any(_is_a_section(index, section) for index in indexes) else ""
+    if len(library.indexes) == 1 or (selection.is_named and len(indexes) == 1):
+        tool = toolbox.tool_for(indexes[0])
+        given = {"doc": "" if isinstance(tool, DocumentTool) else indexes[0].name, "summary": True, "section": section}
+        return Action(tool.name, {name: value for name, value in given.items() if value}, job=job)
+    if whole and not section and not selection.is_named:
         return Action(whole.name, {"summary": True}, job=job)
     return replace(search, job=job)
+
+
+def _is_a_section(index: DocumentIndex, name: str) -> bool:
+    """A small model also gives the word for the whole, as in "this policy"."""
+    whole = subject_terms(index) | set(terms(split_identifier(index.name)))
+    return not whole.issuperset(terms(name)) and in_section(index, name) is not None
 
 
 def job_of(context: StepContext) -> Job:
@@ -94,8 +106,8 @@ def _sorted(context: StepContext, each: bool, changes: bool) -> dict[str, Any]:
 
 def _schema(each: bool, changes: bool, grammars: bool) -> Schema:
     """Only the jobs that these documents allow."""
-    summary = {"topic": TEXT, "points": {"type": "integer"}, "bullets": {"type": "boolean"}}
-    forms: dict[str, dict[str, Schema]] = {"fact": {}, "pick": {}, "summary": summary}
+    summary = {"section": TEXT, "points": {"type": "integer"}, "bullets": {"type": "boolean"}}
+    forms: dict[str, dict[str, Schema]] = {"other": {}, "compare": {}, "summary": summary}
     if each:
         forms["each"] = {"question": matching(r'[^"\\]{3,200}') if grammars else TEXT}
     if changes:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.constrained.arguments import NOT_JSON
 from agentcli.agents.final import NOT_FOUND, Final
@@ -15,21 +15,34 @@ from agentcli.evidence.check import check
 from agentcli.evidence.findings import FILE, by_file, shown
 from agentcli.evidence.model import Evidence, Finding, ToolResult
 from agentcli.models.chat import Request
+from agentcli.models.fixed import fixed
 from agentcli.models.replies import json_in
 from agentcli.models.schemas import TEXT, matching, record
 from agentcli.text.sentences import sentences, shorten, squeeze
 from agentcli.text.words import terms
 from agentcli.trace.events import Job
 
-SUMMARISE = SystemMessage(
-    "Write a summary from the numbered parts of a text: for each part, one short sentence with its main point. "
-    "Keep close to its words, keep its figures and deadlines, and add nothing. Reply with JSON."
+SUMMARISE = fixed(
+    SystemMessage(
+        "Summarise each part of a text in one sentence of at most 25 words. "
+        "Give its main points in its own terms, with its figures and deadlines, and add nothing."
+    ),
+    HumanMessage(
+        "Part 1:\nStones: As every miller knows, stones wear down. Ours are therefore dressed in August. The mill is "
+        "shut while that is done, which takes nine days.\n\nPart 2:\nOrders: Please read this with care. An order may "
+        "be placed by post. If you wish to cancel one, you must tell us within two days.\n\nRequest: Sum this up."
+    ),
+    AIMessage(
+        '{"part 1": "The mill shuts for nine days in August to dress its stones.", '
+        '"part 2": "Orders are placed by post and can be cancelled within two days."}'
+    ),
 )
 PART = "Part {number}:\n{text}"
 REQUEST = "{briefing}\nRequest: {question}"
 SOME_CELLS_MISSING = "Some files could not be answered for: their cells say so."
 _TOKENS_FOR_A_POINT = 70
-_SENTENCE = matching(r'[^"\\\x5b]{10,320}')
+_LONGEST_POINT = 320
+_SENTENCE = matching(rf'[^"\\\x5b]{{10,{_LONGEST_POINT}}}')
 
 
 def summary(context: StepContext, job: Job, evidence: Sequence[Evidence]) -> Final | Malformed:
@@ -42,7 +55,7 @@ def summary(context: StepContext, job: Job, evidence: Sequence[Evidence]) -> Fin
     asked = HumanMessage(REQUEST.format(briefing=context.briefing, question=context.question).strip())
     names = [f"part {number}" for number in range(1, len(parts) + 1)]
     request = Request(
-        fit_to_context([SUMMARISE, observed(text), asked], context.model.prompt_budget),
+        fit_to_context([*SUMMARISE, observed(text), asked], context.model.prompt_budget),
         schema=record(**dict.fromkeys(names, _SENTENCE if context.model.profile.grammars else TEXT)),
         brief=_TOKENS_FOR_A_POINT * len(parts) + 20,
     )
@@ -77,7 +90,8 @@ def for_each_file(result: ToolResult) -> Final:
 def _part_text(part: Sequence[Evidence]) -> str:
     several = len({item.doc for item in part}) > 1
     places = groupby(part, key=lambda item: item.doc if several else item.section.rpartition(" › ")[2])
-    return "\n".join(f"{place}: {' '.join(item.text for item in items)}".lstrip(": ") for place, items in places)
+    texts = ((place, " ".join(item.text for item in items)) for place, items in places)
+    return "\n".join(text if text.startswith(place) else f"{place}: {text}" for place, text in texts)
 
 
 def _point(said: str, part: Sequence[Evidence], question: str) -> str:
@@ -88,6 +102,7 @@ def _point(said: str, part: Sequence[Evidence], question: str) -> str:
         ((item, line) for item in part for line in sentences(item.text)),
         key=lambda pair: len(own.intersection(terms(pair[1]))),
     )
-    if claims and all(claim.status in ("sourced", "computed") for claim in claims):
+    is_cut = len(said) >= _LONGEST_POINT - 1 and not said.endswith(".")
+    if claims and all(claim.status in ("sourced", "computed") for claim in claims) and not is_cut:
         return said if said.endswith((".", "!", "?")) else f"{said}."
     return f'"{shorten(squeeze(line), 300)}" [{item.id}]'

@@ -1,5 +1,6 @@
 """Asks a model one question about one file, and checks the value against its quote."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -17,7 +18,7 @@ from agentcli.models.replies import Reply, UnusableReply, json_in
 from agentcli.models.schemas import TEXT, choice, matching, record
 from agentcli.question.query import Query
 from agentcli.text.sentences import shorten, squeeze
-from agentcli.text.words import mentions, terms
+from agentcli.text.words import fold, mentions, terms, words
 
 FROM_PASSAGES = (
     SystemMessage(
@@ -43,10 +44,14 @@ ASKED = "{text}\n\nQuestion: {question}"
 NOT_JSON = 'The reply is not a JSON object with "quote" and "value"'
 NO_SUCH_QUOTE = "The quote does not stand in the file word for word"
 NOT_IN_QUOTE = "The quote does not bear out the value"
-UNSURE = "The model was unsure"
+UNSURE = "The model was unsure of the value"
 AGAIN = "{problem}. Reply again, or leave both empty."
 _LONGEST_VALUE = 200
 _REPLY_TOKENS = 80
+_SURE = 2 / 3
+_LEAD_IN = 20  # characters: "the State of " is another way to begin "Ohio"
+_PIECE = re.compile(r"\d+|[^\W\d_]+")
+_SPARE_PIECES = 4
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,8 @@ class FileReader:
         if not said:
             return empty
         quote = max(excerpts, key=lambda item: (mentions(item.text, said), len({*terms(said)} & {*terms(item.text)})))
+        if _sureness(reply, said, quote.text) < _SURE:
+            return replace(empty, status="unverified", quote=quote, note=f"{UNSURE} {said!r}")
         return _checked(replace(empty, quote=quote), question, said)
 
     def _messages(self, opening: Sequence[BaseMessage], text: str, question: str) -> list[BaseMessage]:
@@ -120,11 +127,34 @@ def _checked(finding: Finding, question: str, value: str) -> Finding:
     assert finding.quote
     if value.lower().rstrip(".") in ("yes", "no"):
         return replace(finding, status="answered", value=value.rstrip(".").capitalize())
-    if not mentions(finding.quote.text, value):
+    if not _stands_in(finding.quote.text, value):
         claims = check(value, question, [finding.quote]).claims
         if not claims or any(claim.status not in ("sourced", "computed") for claim in claims):
             return replace(finding, status="unverified", note=f"{NOT_IN_QUOTE} {value!r}")
     return replace(finding, status="answered", value=value)
+
+
+def _stands_in(quote: str, value: str) -> bool:
+    """All its words and numbers, close together: "May 3, 2031" stands in "the 3rd day of May, 2031"."""
+    wanted, pieces = _PIECE.findall(fold(value)), _PIECE.findall(fold(quote))
+    if not any(piece.isalpha() for piece in wanted) or re.search(r"\d[.,]\d", value):
+        return mentions(quote, value)
+    width = len(wanted) + _SPARE_PIECES
+    return any(set(wanted) <= set(pieces[start : start + width]) for start in range(len(pieces)))
+
+
+def _sureness(reply: Reply, value: str, quote: str) -> float:
+    """The model's chance of giving any value, and of beginning with one of this value's words or those before it."""
+    tokens = reply.tokens_after('"value":')
+    first = next((token for token in tokens if token.text.strip(' "')), None)
+    if first is None or not first.likeliest:
+        return 1.0
+    at = max(quote.lower().find(value.lower()), 0)
+    own = words(f"{quote[max(at - _LEAD_IN, 0) : at]} {value}")
+    starts = {text: "".join(words(text)) for text in first.likeliest}
+    same = [text for text, start in starts.items() if start and any(word.startswith(start) for word in own)]
+    none = sum(chance for text, chance in tokens[0].likeliest.items() if text.strip() == "null")
+    return (1 - none) * sum(first.likeliest.get(text, 0) for text in {*same, first.text})
 
 
 def _as_text(value: object) -> str:

@@ -41,10 +41,11 @@ class Extraction:
 
     def rows(self, activity: Callable[[str], None]) -> Generator[Row, None, None]:
         """Close it to stop the work."""
-        count, model = len(self._library.indexes), self._reader.model
+        model = self._reader.model
         # A server on this machine works on one request at a time, and the others would time out.
         at_once = 1 if model.endpoint.embedded or model.profile.small else MOST_AT_ONCE
-        jobs = [partial(self._row, place) for place in range(count)]
+        jobs = [partial(self._row, place, index) for place, index in enumerate(self._library.indexes)]
+        count = len(jobs)
         finished = (job() for job in jobs)
         if at_once > 1:
             lanes = [str(place % at_once) for place in range(count)]
@@ -57,8 +58,7 @@ class Extraction:
         finally:
             self._stopped.set()
 
-    def _row(self, place: int) -> Row:
-        index = self._library.indexes[place]
+    def _row(self, place: int, index: DocumentIndex) -> Row:
         try:
             with self._library.passing(index):
                 self._library.refresh([index])

@@ -12,10 +12,10 @@ from agentcli.question.query import Query
 from agentcli.text.sentences import sentences
 from agentcli.text.words import terms
 
-SMALL_MODEL_CHARACTERS = 820
+SMALL_MODEL_CHARACTERS = 760
 _SEARCHED, _SEARCHED_FOR_SMALL = 24, 4
 _OPENING = 2  # passages. A document says there what it is, whose and of when, in words that no search would match.
-_LONGEST_EXCERPT = 440
+_LONGEST_EXCERPT = 400
 _MOST_EXCERPTS = 3
 _HARDLY_RELEVANT = -6.0
 _UNLIKELY_SPAN, _FAR_BEHIND, _OPENING_BONUS = -3.5, 7.0, 2.5  # in the scores of the extractive reader
