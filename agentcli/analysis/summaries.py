@@ -106,8 +106,7 @@ def _picked(index: DocumentIndex, passages: Sequence[Passage], tokens: int) -> t
 
 
 def _boost(line: str, opens: bool) -> float:
-    """A fragment, such as a line of a menu or of metadata, tells little."""
-    if len(terms(line)) < _FEWEST_TERMS or not line.rstrip('"”’)').endswith((".", "!", "。", "…")):
+    if _is_fragment(line):
         return _FRAGMENT
     return (_OPENS_A_SECTION if opens else 1) * (_HAS_A_FIGURE if read_figures(line) else 1)
 

@@ -21,6 +21,32 @@ INSTRUCTIONS = (
     "Write one {product} SELECT query that answers the question. Use only the tables and columns shown. "
     "Select only what is asked for, and join no table that is not needed. Reply with the SQL only."
 )
+# A small model joins every table and adds conditions of its own, unless it has seen queries that do not.
+EXAMPLES = (
+    HumanMessage(
+        "CREATE TABLE boat (id PRIMARY KEY, name /* 'Otter' */, kind /* 'barge', 'tug' */, length /* 21, 9 */);\n"
+        "CREATE TABLE trip (boat_id REFERENCES boat(id), port /* 'Hull' */, crates /* 40, 12 */, fee /* 90.5 */);\n\n"
+        "Question: Which kinds of boat are there that are longer than the average?"
+    ),
+    AIMessage("SELECT DISTINCT kind FROM boat WHERE length > (SELECT AVG(length) FROM boat);"),
+    HumanMessage("Question: Give the name and kind of the longest boat."),
+    AIMessage("SELECT name, kind FROM boat ORDER BY length DESC LIMIT 1;"),
+    HumanMessage("Question: What are the lowest and average fees?"),
+    AIMessage("SELECT MIN(fee), AVG(fee) FROM trip;"),
+    HumanMessage("Question: what is the total number of crates that went to hull?"),
+    AIMessage("SELECT SUM(crates) FROM trip WHERE port = 'Hull';"),
+    HumanMessage("Question: Which boat made the most trips?"),
+    AIMessage(
+        "SELECT boat.name FROM boat JOIN trip ON trip.boat_id = boat.id GROUP BY boat.name "
+        "ORDER BY COUNT(*) DESC LIMIT 1;"
+    ),
+    HumanMessage("Question: How many boats have made no trip?"),
+    AIMessage("SELECT COUNT(*) FROM boat WHERE id NOT IN (SELECT boat_id FROM trip);"),
+    HumanMessage("Question: which other boat is the same kind as otter?"),
+    AIMessage("SELECT name FROM boat WHERE kind = (SELECT kind FROM boat WHERE name = 'Otter') AND name != 'Otter';"),
+    HumanMessage("Question: Show the number of trips for each port."),
+    AIMessage("SELECT port, COUNT(*) FROM trip GROUP BY port;"),
+)
 QUESTION = "{schema}\n\n{values}Question: {question}"
 FAILED = "{problem}\nWrite the corrected query, with only the tables and columns shown above."
 UNMATCHED = "That found nothing: {problems} Write the query again, with the stored spelling if one of these is meant."
@@ -38,7 +64,7 @@ def answer(database: Database, question: str, model: Model, tight: bool) -> Quer
     tokens = min(model.prompt_budget // 2, _TIGHT_SCHEMA_TOKENS if tight else 8000)
     schema = schema_for(database, question, tokens, typed=not tight)
     messages: list[BaseMessage] = [
-        *fixed(SystemMessage(INSTRUCTIONS.format(product=database.connection.product))),
+        *fixed(SystemMessage(INSTRUCTIONS.format(product=database.connection.product)), *(EXAMPLES if tight else ())),
         HumanMessage(QUESTION.format(schema=schema, values=_named_values(database, question), question=question)),
     ]
     tried: list[str] = []
