@@ -51,7 +51,10 @@ class Toolbox:
             named |= {tool.name for tool in tools if entry.values.get("name")}
             added += tools
         self._built += added
-        self.tools = self._built + across_documents(self.resources)
+        across = across_documents(self.resources)
+        for tool in across:  # they read any document, also one that is only to be read on confirmation
+            tool.confirm = any(own.confirm for own in self._built if own.kind in ("document", "collection"))
+        self.tools = self._built + across
         if len(self.tools) > PROMPT_TOOLS:
             self.tools.append(
                 FindTools(

@@ -158,3 +158,9 @@ def test_a_document_and_the_library_are_langchain_retrievers():
         retriever = tools[name].as_retriever(k=1)
         (found,) = retriever.invoke("brake levers")
         assert isinstance(retriever, BaseRetriever) and (found.metadata["doc"], found.metadata["page"]) == (Q3.name, 3)
+
+
+def test_a_document_that_needs_confirmation_is_not_read_through_the_library_without_it(agent, model, licences):
+    model.script(Reply(calls=[("library", {"find": "patent grant"})]), "Not found: it was not confirmed.")
+    result = agent(LICENCES | {"confirm": True}, type="functions").ask("Which has a patent grant?")
+    assert result.steps[0].observation.guard == "declined"
