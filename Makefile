@@ -6,8 +6,11 @@ BIN := .venv/bin
 demo: .venv/.installed
 	$(BIN)/agentcli ask -c reports -m local "Why did revenue rise in the third quarter of 2024?" </dev/null
 
+# Many tests start agentcli afresh, which would compile it each time where Python writes no bytecode.
+# A file's tests stay in one process, as some share a server.
 test: .venv/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/python -m compileall -q agentcli
+	$(BIN)/pytest -n logical --maxprocesses 4 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
@@ -32,6 +33,14 @@ def models_folder():
     encoders.embed_locally(["fetch"])
     encoders.relevance("fetch", ["fetch"])
     return cache_folder() / "models"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remembering_encoders():
+    """Hundreds of tests embed and rank the same few reports, and a text always gives the same numbers."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(encoders.Encoder, "_run_one", cache(encoders.Encoder._run_one))
+        yield
 
 
 @pytest.fixture(autouse=True)
