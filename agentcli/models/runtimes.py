@@ -162,7 +162,7 @@ class Program:
                 server.post("/tokenize", content="")
                 return
             time.sleep(0.05)
-        raise _cannot_load(launch, f"{self.path} did not start")
+        raise _cannot_load(launch, f"{self.path} did not start; AGENTCLI_RUNTIME=wheel passes it over")
 
 
 def find_wheel() -> Wheel | None:
