@@ -9,7 +9,6 @@ from agentcli.databases.schema import Column, TableSchema
 from agentcli.models.chat import estimate_tokens
 from agentcli.text.sentences import shorten
 
-_SQLITE_DATES = "The year is strftime('%Y', {column}), as text, and the month strftime('%m', {column})."
 _MOST_TABLES = 12
 _WHOLE_UP_TO = 30  # tables; more cannot fit, and are not worth sampling to find out
 _MOST_COLUMNS = 200
@@ -61,16 +60,9 @@ def _create(database: Database, table: TableSchema, samples: int, typed: bool) -
     if len(table.columns) > _MOST_COLUMNS:
         parts.append(f"/* and {len(table.columns) - _MOST_COLUMNS} more columns */")
     remarks = ["rowid is the order of the rows."] if table.from_sheet else []
-    if database.dialect == "sqlite" and (dated := _date_column(database, table)):
-        remarks.append(_SQLITE_DATES.format(column=database.quoted(dated)))
     remarks += [shorten(note, 200) for note in table.notes if typed]
     created = f"CREATE TABLE {database.quoted(table.name, dotted=True)} ({', '.join(parts)});"
     return f"{created} -- {' '.join(remarks)}" if remarks else created
-
-
-def _date_column(database: Database, table: TableSchema) -> str | None:
-    stored = database.values(table)
-    return next((name for name, values in stored.items() if values and ISO_DATE.match(str(values[0]))), None)
 
 
 def _column(database: Database, table: TableSchema, column: Column, samples: int, typed: bool) -> str:

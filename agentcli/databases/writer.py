@@ -25,7 +25,7 @@ INSTRUCTIONS = (
 EXAMPLES = (
     HumanMessage(
         "CREATE TABLE boat (id PRIMARY KEY, name /* 'Otter' */, kind /* 'barge', 'tug' */, length /* 21, 9 */);\n"
-        "CREATE TABLE trip (boat_id REFERENCES boat(id), port /* 'Hull' */, crates /* 40, 12 */, fee /* 90.5 */);\n\n"
+        "CREATE TABLE trip (boat_id REFERENCES boat(id), port /* 'Hull' */, crates /* 40 */, fee, day /* '2030-01-09' */);\n\n"
         "Question: Which kinds of boat are there that are longer than the average?"
     ),
     AIMessage("SELECT DISTINCT kind FROM boat WHERE length > (SELECT AVG(length) FROM boat);"),
@@ -46,6 +46,8 @@ EXAMPLES = (
     AIMessage("SELECT name FROM boat WHERE kind = (SELECT kind FROM boat WHERE name = 'Otter') AND name != 'Otter';"),
     HumanMessage("Question: Show the number of trips for each port."),
     AIMessage("SELECT port, COUNT(*) FROM trip GROUP BY port;"),
+    HumanMessage("Question: Chart the fees by month for 2031."),
+    AIMessage("SELECT MONTH(day) AS month, SUM(fee) AS fees FROM trip WHERE YEAR(day) = 2031 GROUP BY 1 ORDER BY 1;"),
 )
 QUESTION = "{schema}\n\n{values}Question: {question}"
 FAILED = "{problem}\nWrite the corrected query, with only the tables and columns shown above."

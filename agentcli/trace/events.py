@@ -59,7 +59,7 @@ class Documents:
 class Job:
     """What a small model took a request about documents to ask for."""
 
-    kind: Literal["other", "compare", "summary", "each", "changes"] = "other"
+    kind: Literal["other", "which", "summary", "each", "changes"] = "other"
     points: int = 0
     """The length of a summary."""
     bullets: bool = False

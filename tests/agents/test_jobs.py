@@ -41,7 +41,7 @@ def tight(agent, **files):
     ],
 )
 def test_code_compares_the_candidates_and_completes_their_row(agent, model, question, candidates, keep, answer):
-    model.job = {"job": "compare"}
+    model.job = {"job": "which"}
     model.script({"candidates": candidates, "keep": keep})
     result = tight(agent, mill=MILL).ask(question)
     assert (result.answer, result.status) == (answer, "answered")
@@ -51,7 +51,7 @@ def test_code_compares_the_candidates_and_completes_their_row(agent, model, ques
     ("candidates", "keep"), [("2030: 425", "> 300"), ("Rye: 425; Flour: 1,200", "highest"), ("Bran: 425", "highest")]
 )
 def test_a_pick_on_another_limit_a_stray_name_or_one_candidate_is_not_answered(agent, model, candidates, keep):
-    model.job = {"job": "compare"}
+    model.job = {"job": "which"}
     model.script({"candidates": candidates, "keep": keep})
     assert tight(agent, mill=MILL).ask("Which led in 2030, above 350?").status == "unverified"
 

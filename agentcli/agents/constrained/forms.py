@@ -26,7 +26,7 @@ def reading_schema(context: StepContext, tools: Sequence[Tool]) -> Schema:
         forms.append({"tool": choice(tool.name for tool in tools), "input": plain_text(context)})
     if context.steps:
         forms = [{"found": _FOUND, **form} for form in (*forms, {"not_found": {"const": True}})]
-    if job_of(context).kind == "compare" and any(item.cells for item in context.task.evidence) and figures:
+    if job_of(context).kind == "which" and any(item.cells for item in context.task.evidence) and figures:
         forms = [{"candidates": _candidates(figures), "keep": _KEEP}]
     if context.model.profile.grammars:
         return {"anyOf": [record(**form) for form in forms]}

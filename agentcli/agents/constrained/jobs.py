@@ -15,6 +15,7 @@ from agentcli.models.chat import Request
 from agentcli.models.fixed import fixed
 from agentcli.models.replies import json_in
 from agentcli.models.schemas import TEXT, Schema, choice, matching, record
+from agentcli.question.parser import parse_question
 from agentcli.question.query import Query
 from agentcli.text.words import split_identifier, terms
 from agentcli.tools.documents.document import DocumentTool
@@ -23,18 +24,18 @@ from agentcli.trace.events import Action, Job
 SORT = fixed(
     SystemMessage(
         """Say what job a request about some documents is. Do not answer it.
-"compare": which years or items have the highest or lowest number, or one above or below an amount.
+"which": which years or items have the highest or lowest number, or one above or below an amount.
 "summary": a summary or an overview.
 "each": a question about every file, or which of the files.
 "changes": how versions of a text differ.
 "other": any other question, or a calculation."""
     ),
     HumanMessage("Which cost has the largest amount in 2030?"),
-    AIMessage('{"job": "compare"}'),
+    AIMessage('{"job": "which"}'),
     HumanMessage("What was the change in rent from 2030 to 2031?"),
     AIMessage('{"job": "other"}'),
     HumanMessage("In which year was the rent paid on the barn under 900?"),
-    AIMessage('{"job": "compare"}'),
+    AIMessage('{"job": "which"}'),
     HumanMessage("Sum up this lease in three bullets."),
     AIMessage('{"job": "summary", "section": "", "points": 3, "bullets": true}'),
     HumanMessage("Which of the leases allow pets?"),
@@ -44,7 +45,11 @@ SORT = fixed(
     HumanMessage("What is different in the new draft?"),
     AIMessage('{"job": "changes"}'),
     HumanMessage("Which year had a bigger deposit?"),
-    AIMessage('{"job": "compare"}'),
+    AIMessage('{"job": "which"}'),
+    HumanMessage("What is the difference between the rent and the deposit?"),
+    AIMessage('{"job": "other"}'),
+    HumanMessage("List the tenant's duties in this lease."),
+    AIMessage('{"job": "other"}'),
     HumanMessage("Make a table of the landlord and end date for every lease."),
     AIMessage('{"job": "each", "question": "Who is the landlord? What is the end date?"}'),
     HumanMessage("Give me the gist of the repairs section in 40 words."),
@@ -53,6 +58,7 @@ SORT = fixed(
     AIMessage('{"job": "other"}'),
 )
 MOST_POINTS = 10
+_AMOUNTS = ("difference", "ratio", "share", "sum", "mean")
 _USUAL_POINTS = 4
 _REPLY_TOKENS = 80
 
@@ -71,7 +77,9 @@ def for_its_job(context: StepContext, search: Action) -> Action:
     if kind == "changes" and changes:
         return Action(changes.name, context.question, job=Job("changes"))
     if kind != "summary":
-        return replace(search, job=Job("compare" if kind == "compare" else "other"))
+        # It takes "how much higher" for a "which" too, but that wants an amount and not a name.
+        wants_amount = Query(context.question).wants_figure or parse_question(context.question).operation in _AMOUNTS
+        return replace(search, job=Job("which" if kind == "which" and not wants_amount else "other"))
     points = reply.get("points")
     points = min(points, MOST_POINTS) if isinstance(points, int) and points > 0 else _USUAL_POINTS
     job = Job("summary", points, bool(reply.get("bullets")))
@@ -107,7 +115,7 @@ def _sorted(context: StepContext, each: bool, changes: bool) -> dict[str, Any]:
 def _schema(each: bool, changes: bool, grammars: bool) -> Schema:
     """Only the jobs that these documents allow."""
     summary = {"section": TEXT, "points": {"type": "integer"}, "bullets": {"type": "boolean"}}
-    forms: dict[str, dict[str, Schema]] = {"other": {}, "compare": {}, "summary": summary}
+    forms: dict[str, dict[str, Schema]] = {"other": {}, "which": {}, "summary": summary}
     if each:
         forms["each"] = {"question": matching(r'[^"\\]{3,200}') if grammars else TEXT}
     if changes:
