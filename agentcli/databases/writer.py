@@ -25,7 +25,8 @@ INSTRUCTIONS = (
 EXAMPLES = (
     HumanMessage(
         "CREATE TABLE boat (id PRIMARY KEY, name /* 'Otter' */, kind /* 'barge', 'tug' */, length /* 21, 9 */);\n"
-        "CREATE TABLE trip (boat_id REFERENCES boat(id), port /* 'Hull' */, crates /* 40 */, fee, day /* '2030-01-09' */);\n\n"
+        "CREATE TABLE trip (boat_id REFERENCES boat(id), port /* 'Hull' */, crates /* 40 */, fee, "
+        "day /* '2030-01-09' */);\n\n"
         "Question: Which kinds of boat are there that are longer than the average?"
     ),
     AIMessage("SELECT DISTINCT kind FROM boat WHERE length > (SELECT AVG(length) FROM boat);"),

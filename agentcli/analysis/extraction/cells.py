@@ -32,11 +32,11 @@ FROM_PASSAGES = (
 FROM_EXCERPTS = fixed(
     SystemMessage("Copy the answer from the text. Reply null unless the text states that very thing."),
     HumanMessage(
-        "May 4, 2031\n\nIda Hale (the Tenant) may not sublet for two years.\n\nQuestion: How long is the lease?"
+        "May 4, 2031\n\nIda and Tom Hale (Tenants) may not sublet for two years.\n\nQuestion: How long is the lease?"
     ),
     AIMessage('{"value": null}'),
     HumanMessage("Question: Who rents it?"),
-    AIMessage('{"value": "Ida Hale"}'),
+    AIMessage('{"value": "Ida and Tom Hale"}'),
     HumanMessage("Question: When is rent first due?"),
     AIMessage('{"value": null}'),
 )

@@ -12,7 +12,7 @@ from agentcli.question.query import Query
 from agentcli.text.sentences import sentences
 from agentcli.text.words import terms
 
-SMALL_MODEL_CHARACTERS = 760
+SMALL_MODEL_CHARACTERS = 740
 _SEARCHED, _SEARCHED_FOR_SMALL = 24, 4
 _OPENING = 2  # passages. A document says there what it is, whose and of when, in words that no search would match.
 _LONGEST_EXCERPT = 400
