@@ -41,8 +41,8 @@ class Budget:
 def answer_from(targets: Sequence[Target], query: Query, budget: Budget, each: bool, start: int = 0) -> ToolResult:
     """With `each`, every document gets a share of the room. `start` goes on from an earlier result."""
     consulted = tuple(dict.fromkeys(target.index.name for target in targets))
-    result = ToolResult(status="empty") if start else _by_code(targets, query, budget)
-    if _settles(result) and budget.excerpts:
+    result = ToolResult(status="empty") if start else by_code(targets, query, budget)
+    if is_settled(result) and budget.excerpts:
         return replace(result, consulted=consulted)
     tokens = budget.tokens // 2 if result.statement or (result.evidence and budget.excerpts) else budget.tokens
     tokens = min(tokens, budget.tokens - sum(estimate_tokens(entry(item)) for item in result.evidence))
@@ -64,16 +64,13 @@ def answer_from(targets: Sequence[Target], query: Query, budget: Budget, each: b
     return replace(result, evidence=evidence, notes=tuple(notes), consulted=consulted, more=more)
 
 
-def is_settled(targets: Sequence[Target], query: Query, budget: Budget) -> bool:
-    """Whether code can answer with no model."""
-    return _settles(_by_code(targets, query, budget))
-
-
-def _settles(result: ToolResult) -> bool:
+def is_settled(result: ToolResult) -> bool:
+    """Whether no model is needed."""
     return bool(result.statement or (result.question and not result.question.leftover))
 
 
-def _by_code(targets: Sequence[Target], query: Query, budget: Budget) -> ToolResult:
+def by_code(targets: Sequence[Target], query: Query, budget: Budget) -> ToolResult:
+    """The certain cells and changes, with a statement if they answer the whole question."""
     question, finder = parse_question(query.text), FigureFinder(targets, query)
     question = replace(question, subjects=tuple(sorted(finder.subjects)))
     late = [target for target in targets if ends_before(target.index, target.period)]

@@ -48,7 +48,7 @@ EXAMPLES = (
     HumanMessage("Question: Show the number of trips for each port."),
     AIMessage("SELECT port, COUNT(*) FROM trip GROUP BY port;"),
     HumanMessage("Question: Chart the fees by month for 2031."),
-    AIMessage("SELECT MONTH(day) AS month, SUM(fee) AS fees FROM trip WHERE YEAR(day) = 2031 GROUP BY 1 ORDER BY 1;"),
+    AIMessage("SELECT MONTH(day) AS month, SUM(fee) AS fees FROM trip WHERE YEAR(day) = 2031 GROUP BY month;"),
 )
 QUESTION = "{schema}\n\n{values}Question: {question}"
 FAILED = "{problem}\nWrite the corrected query, with only the tables and columns shown above."
@@ -115,10 +115,14 @@ def _run(sql: str, database: Database) -> QueryResult:
     try:
         return database.run(sql)
     except ToolError as error:
+        deeper = []
         for repaired in () if isinstance(error.__cause__, TimeoutError) else repairs(sql, database):
-            with suppress(ToolError):
+            try:
                 return database.run(repaired)
-        raise
+            except ToolError as other:
+                deeper.append(other)
+        # What is wrong with it once it is in the right dialect is what the model has to mend.
+        raise (deeper[0] if deeper and not isinstance(error, Refused) else error) from None
 
 
 def _with_second_try(result: QueryResult, database: Database, model: Model, messages: list[BaseMessage]) -> QueryResult:

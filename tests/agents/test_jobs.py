@@ -63,6 +63,14 @@ def test_a_mean_is_divided_by_its_count_and_as_a_whole(agent, model, expression)
     assert (result.answer, result.status) == ("(1,560 + 1,200) / 2 = 1,380", "answered")
 
 
+@pytest.mark.parametrize("job", ["which", "changes"])
+def test_a_question_that_wants_an_amount_is_read_as_one_whatever_the_model_took_it_for(agent, model, job):
+    model.job = {"job": job}
+    model.script({"calculate": "1,560 - 1,200"})
+    result = tight(agent, mill=MILL, rules=RULES).ask("By how much did flour jump?")
+    assert result.steps[0].action.job.kind == "other" and result.answer.endswith("= 360")
+
+
 def test_years_are_not_taken_for_amounts(agent, model):
     model.script({"calculate": "2031 + 2030 - 2029"})
     assert "years for amounts" in tight(agent, mill=MILL).ask("How far did flour jump?").json["note"]

@@ -172,3 +172,8 @@ def test_a_filter_that_matches_no_stored_value_gets_one_more_try(tight_sql, mode
 def test_a_missing_database_is_named_and_not_created(cli):
     outcome = cli("tools", "--db", "sqlite:///absent.db")
     assert outcome.code == 2 and "absent.db does not exist" in outcome.err and not Path("absent.db").exists()
+
+
+def test_the_model_is_shown_the_fault_that_is_left_after_translation(tight_sql, model):
+    model.script("SELECT count(*), YEAR('2024-03-09') FROM pets GROUP BY 1", "SELECT count(*) FROM pets")
+    assert tight_sql("How many?").status == "ok" and "GROUP BY clause" in model.prompt()

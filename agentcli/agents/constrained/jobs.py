@@ -7,10 +7,12 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.worker import StepContext
+from agentcli.analysis.answers import by_code, is_settled
 from agentcli.analysis.reading import in_section
 from agentcli.analysis.versions import versions_in
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import subject_terms
+from agentcli.errors import DocumentError
 from agentcli.models.chat import Request
 from agentcli.models.fixed import fixed
 from agentcli.models.replies import json_in
@@ -19,6 +21,7 @@ from agentcli.question.parser import parse_question
 from agentcli.question.query import Query
 from agentcli.text.words import split_identifier, terms
 from agentcli.tools.documents.document import DocumentTool
+from agentcli.tools.documents.results import budget_of, targets_for
 from agentcli.trace.events import Action, Job
 
 SORT = fixed(
@@ -64,35 +67,45 @@ _REPLY_TOKENS = 80
 
 
 def for_its_job(context: StepContext, search: Action) -> Action:
-    """The search, or what the request needs in its place."""
-    toolbox = context.toolbox
+    """The search, or what the request needs in its place. What code can answer alone is not sorted."""
+    toolbox, query = context.toolbox, Query(context.question)
     library = toolbox.resources.library
-    selection = library.select(Query(context.question))
+    try:
+        found = by_code(targets_for(library, query)[0], query, budget_of(toolbox.resources.context(tight=True)))
+    except DocumentError:
+        return search  # the tool meets the same fault, and reports it
+    if is_settled(found):
+        return search
+    selection = library.select(query)
+    names_one = len(library.indexes) == 1 or (selection.is_named and len(selection.indexes) == 1)
     whole = toolbox.of_kind("library") or toolbox.of_kind("collection")
-    changes = toolbox.of_kind("changes") if versions_in(selection.indexes) or len(library.indexes) == 2 else None
-    reply = _sorted(context, each=whole is not None, changes=changes is not None)
+    # The model takes "how much higher" for a "which", and a change in an amount for a change of wording.
+    wants_amount = query.wants_figure or parse_question(query.text).operation in _AMOUNTS
+    has_versions = len(library.indexes) == 2 or versions_in(selection.indexes)
+    is_about_figures = wants_amount or query.wants_percent or any(item.kind == "cell" for item in found.evidence)
+    changes = toolbox.of_kind("changes") if has_versions and not is_about_figures else None
+    reply = _sorted(context, each=bool(whole) and not names_one, changes=bool(changes))
     kind = reply.get("job")
     if kind == "each" and whole:
-        return Action(whole.name, {"each": str(reply.get("question") or context.question)}, job=Job("each"))
+        return Action(whole.name, {"each": str(reply.get("question") or query.text)}, job=Job("each"))
     if kind == "changes" and changes:
-        return Action(changes.name, context.question, job=Job("changes"))
+        return Action(changes.name, query.text, job=Job("changes"))
     if kind != "summary":
-        # It takes "how much higher" for a "which" too, but that wants an amount and not a name.
-        wants_amount = Query(context.question).wants_figure or parse_question(context.question).operation in _AMOUNTS
         return replace(search, job=Job("which" if kind == "which" and not wants_amount else "other"))
-    points = reply.get("points")
-    points = min(points, MOST_POINTS) if isinstance(points, int) and points > 0 else _USUAL_POINTS
-    job = Job("summary", points, bool(reply.get("bullets")))
-    indexes = selection.indexes or library.indexes[:1]
-    section = str(reply.get("section") or "")
+    job = Job("summary", _points(reply.get("points")), bool(reply.get("bullets")))
+    indexes, section = selection.indexes, str(reply.get("section") or "")
     section = section if any(_is_a_section(index, section) for index in indexes) else ""
-    if len(library.indexes) == 1 or (selection.is_named and len(indexes) == 1):
+    if names_one:
         tool = toolbox.tool_for(indexes[0])
         given = {"doc": "" if isinstance(tool, DocumentTool) else indexes[0].name, "summary": True, "section": section}
         return Action(tool.name, {name: value for name, value in given.items() if value}, job=job)
     if whole and not section and not selection.is_named:
         return Action(whole.name, {"summary": True}, job=job)
     return replace(search, job=job)
+
+
+def _points(asked: object) -> int:
+    return min(asked, MOST_POINTS) if isinstance(asked, int) and asked > 0 else _USUAL_POINTS
 
 
 def _is_a_section(index: DocumentIndex, name: str) -> bool:

@@ -9,8 +9,6 @@ from agentcli.agents.constrained.arguments import NOT_JSON, action_for
 from agentcli.agents.constrained.jobs import for_its_job
 from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.worker import Malformed, StepContext
-from agentcli.analysis.answers import is_settled
-from agentcli.errors import DocumentError
 from agentcli.models.chat import Request
 from agentcli.models.fixed import fixed
 from agentcli.models.replies import json_in
@@ -21,7 +19,6 @@ from agentcli.text.sentences import shorten
 from agentcli.text.words import STOP_WORDS, names, terms
 from agentcli.tools.base import Tool
 from agentcli.tools.documents.document import DocumentTool
-from agentcli.tools.documents.results import budget_of, targets_for
 from agentcli.tools.ranking import Fit, rank_tools
 from agentcli.trace.events import Action, Plan, PlanItem
 
@@ -135,7 +132,7 @@ def _asking(context: StepContext, tool: Tool, question: str) -> list[Action]:
     if isinstance(tool, DocumentTool) or tool.kind in _OVER_DOCUMENTS:
         tool, reason = _for_documents(context, question)
         search = Action(tool.name, question, by="code", reason=reason)
-        return [for_its_job(context, search) if question == context.question and _needs_a_model(context) else search]
+        return [for_its_job(context, search) if question == context.question else search]
     if not _is_encyclopedia(tool):
         return [Action(tool.name, question, by="code", reason="it is the only source")]
     keywords = " ".join(word for word in question.rstrip("?. ").split() if word.lower() not in STOP_WORDS)
@@ -145,15 +142,6 @@ def _asking(context: StepContext, tool: Tool, question: str) -> list[Action]:
         Action(tool.name, {"query": search, "question": question}, by="code", reason=reason)
         for search, reason in searches.items()
     ]
-
-
-def _needs_a_model(context: StepContext) -> bool:
-    resources, query = context.toolbox.resources, Query(context.question)
-    try:
-        targets, _ = targets_for(resources.library, query)
-    except DocumentError:
-        return False  # the tool meets the same fault, and reports it
-    return not is_settled(targets, query, budget_of(resources.context(tight=True)))
 
 
 def _chosen_by_model(context: StepContext, tools: list[Tool]) -> list[Action] | Malformed | None:
