@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,16 @@ _TOKEN_VECTORS_FILE = f"{EMBEDDER}.tokens.npy"
 _loading = threading.Lock()
 
 
+def load_network(path: Path) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+
+
 class Encoder:
     """A BERT-style network and its tokenizer.
 
@@ -29,14 +40,9 @@ class Encoder:
     """
 
     def __init__(self, network: Path, tokenizer: Path, max_tokens: int) -> None:
-        import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(network.read_bytes(), options, ["CPUExecutionProvider"])
+        self._session = load_network(network)
         self._inputs = [item.name for item in self._session.get_inputs()]
         self._tokenizer = Tokenizer.from_file(tokenizer).compile()
         self._truncation = Truncation(max_tokens)

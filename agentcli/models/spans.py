@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from agentcli.models.encoders import load_network
 from agentcli.models.hub import built_once, fetch, model_path
 
 SPAN_FINDER = "deepset/roberta-base-squad2"
@@ -27,7 +28,6 @@ class Span:
 
 class _Reader:
     def __init__(self) -> None:
-        import onnxruntime
         from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
 
         def build(target: Path) -> None:
@@ -35,11 +35,7 @@ class _Reader:
 
             write_span_finder(SPAN_FINDER, target)
 
-        network = built_once(model_path(f"{SPAN_FINDER}.int8.onnx"), build)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        self.session = onnxruntime.InferenceSession(network.read_bytes(), options, ["CPUExecutionProvider"])
+        self.session = load_network(built_once(model_path(f"{SPAN_FINDER}.int8.onnx"), build))
         pieces = models.BPE(fetch(SPAN_FINDER, "vocab.json"), fetch(SPAN_FINDER, "merges.txt"), byte_level=True)
         tokenizer = Tokenizer(pieces)
         tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(_GPT2_PIECES))

@@ -1,5 +1,6 @@
 import csv
 import json
+import math
 import signal
 import threading
 import time
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from agentcli import extract, load_config
-from tests.support.servers import Reply, refusing
+from tests.support.servers import Reply, Stream, chunk, events, refusing
 
 LAW = "law=Which law governs it?"
 LEASES = {
@@ -170,3 +171,36 @@ def test_an_answer_about_every_file_says_how_many_were_read(cli, leases, model):
     assert result["status"] == "answered" and result["answer"].endswith("\n\n3 of 3 files read.")
     assert result["steps"][0]["rows"] == [["barn.md", "Ohio"], ["mill.md", "Utah"], ["shed.md", ""]]
     assert "Nothing was found in 1 of them: shed.md" in result["steps"][0]["observation"]
+
+
+def scored(value, **first_tokens):
+    """A small model's reply, with the chance of each way to begin its value."""
+    chunks = [chunk(content=text) for text in ('{"value":', ' "', value, '"}')]
+    for piece in chunks:
+        text = piece["choices"][0]["delta"]["content"]
+        others = first_tokens if text == value else {text: 1}
+        top = [{"token": token, "logprob": math.log(chance)} for token, chance in others.items()]
+        piece["choices"][0]["logprobs"] = {"content": [{"token": text, "logprob": 0, "top_logprobs": top}]}
+    return Stream(events(*chunks, chunk("stop")))
+
+
+@pytest.mark.downloads
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        (scored("Ohio", Ohio=0.5, State=0.4), "answered"),
+        (scored("Ohio", Ohio=0.5, Utah=0.4), "unverified"),
+        ({"value": "Texas"}, "unverified"),
+        ({"value": None}, "not_found"),
+    ],
+)
+def test_a_small_model_is_shown_the_sentence_that_the_reader_finds_and_must_be_sure(cli, config, model, reply, status):
+    clauses = [f"Clause {number}: the tenant keeps gate {number} in good repair." for number in range(60)]
+    clauses[41] = "This lease is governed by the law of the State of Ohio."
+    Path("barn.md").write_text("\n\n".join(clauses))
+    model.script(reply)
+    barn = config({"type": "document", "path": "barn.md"})
+    cell = cli("extract", "-c", barn, "--constraints", "tight", "-f", LAW, "--json").json["rows"][0]["cells"]["law"]
+    shown = model.requests[0]["messages"][-1]["content"]
+    assert cell["status"] == status and clauses[41] in shown and len(shown) < 800
+    assert status != "answered" or (cell["value"], cell["quote"]) == ("Ohio", clauses[41])

@@ -42,7 +42,7 @@ class Extraction:
     def rows(self, activity: Callable[[str], None]) -> Generator[Row, None, None]:
         """Close it to stop the work."""
         model = self._reader.model
-        # A server on this machine works on one request at a time, and the others would time out.
+        # A small model's server works on one request at a time, and the others would time out.
         at_once = 1 if model.endpoint.embedded or model.profile.small else MOST_AT_ONCE
         jobs = [partial(self._row, place, index) for place, index in enumerate(self._library.indexes)]
         count = len(jobs)
