@@ -28,6 +28,8 @@ class Linked:
     values: list[Value]
     held: frozenset[str]
     """The question's terms that stand in those tables' names, columns and values."""
+    needed: list[TableSchema]
+    """The fewest of the tables that hold those terms, and those that join them."""
 
 
 def name_terms(name: str) -> list[str]:
@@ -47,6 +49,7 @@ def link(database: Database, question: str, most: int) -> Linked:
     values = {number: _named_values(database, tables[number], question) for number in order[:_SAMPLED_TABLES]}
     order.sort(key=lambda number: -scores[number] - 3 * bool(values.get(number)))
     chosen: list[int] = []
+    needed: list[TableSchema] = []
     known: set[str] = set()
     for number in order:
         stored = {term for value in values.get(number, ()) for term in terms(str(value.value))}
@@ -54,13 +57,26 @@ def link(database: Database, question: str, most: int) -> Linked:
         wanted = own or len(tables) <= most
         if len(chosen) < most and (wanted or not scores[order[0]]):
             chosen.append(number)
+            if own - known or _is_named_alone(tables[number], asked):
+                needed.append(tables[number])
             known |= own
-    found = [tables[number] for number in chosen or order[:most]]
-    for table in found[1:4]:  # the tables that join the best ones belong in the prompt too
-        path = join_path(database, {found[0].name.lower()}, table.name.lower())
-        found += [database.tables[name] for name, _, _ in path if database.tables[name] not in found]
+    found = _with_joins(database, [tables[number] for number in chosen or order[:most]])
     named = [value for number in chosen for value in values.get(number, ())]
-    return Linked(found, named[:12], frozenset(known))
+    return Linked(found, named[:12], frozenset(known), _with_joins(database, needed))
+
+
+def _with_joins(database: Database, tables: list[TableSchema]) -> list[TableSchema]:
+    found = list(tables)
+    for table in tables[1:4]:
+        path = join_path(database, {tables[0].name.lower()}, table.name.lower())
+        found += [database.tables[name] for name, _, _ in path if database.tables[name] not in found]
+    return found
+
+
+def _is_named_alone(table: TableSchema, asked: set[str]) -> bool:
+    """`singer` is named by "singers"; `singer_in_concert` only happens to be."""
+    own = name_terms(table.name)
+    return len(own) == 1 and own[0] in asked
 
 
 def _named(table: str, asked: set[str]) -> set[str]:

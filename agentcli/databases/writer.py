@@ -50,7 +50,9 @@ EXAMPLES = (
     HumanMessage("Question: Chart the fees by month for 2031."),
     AIMessage("SELECT MONTH(day) AS month, SUM(fee) AS fees FROM trip WHERE YEAR(day) = 2031 GROUP BY month;"),
 )
-QUESTION = "{schema}\n\n{values}Question: {question}"
+QUESTION = "{schema}\n\n{hints}Question: {question}"
+TABLES = "Tables that the question names: {names}\n"
+VALUES = "Stored values that the question names: {values}\n"
 FAILED = "{problem}\nWrite the corrected query, with only the tables and columns shown above."
 UNMATCHED = "That found nothing: {problems} Write the query again, with the stored spelling if one of these is meant."
 _TIGHT_SCHEMA_TOKENS = 1100
@@ -68,7 +70,7 @@ def answer(database: Database, question: str, model: Model, tight: bool) -> Quer
     schema = schema_for(database, question, tokens, typed=not tight)
     messages: list[BaseMessage] = [
         *fixed(SystemMessage(INSTRUCTIONS.format(product=database.connection.product)), *(EXAMPLES if tight else ())),
-        HumanMessage(QUESTION.format(schema=schema, values=_named_values(database, question), question=question)),
+        HumanMessage(QUESTION.format(schema=schema, hints=_hints(database, question, tight), question=question)),
     ]
     tried: list[str] = []
     problem = ""
@@ -104,7 +106,7 @@ def unmatched_filters(result: QueryResult, database: Database) -> list[str]:
 
 
 def _write(model: Model, messages: list[BaseMessage]) -> str:
-    reply = model.complete(Request(messages, brief=_REPLY_TOKENS, scored=True))
+    reply = model.complete(Request(messages, stop=[";\n"] if model.profile.small else [], brief=_REPLY_TOKENS))
     # A query that was cut may still run, without its last conditions.
     return "" if reply.cut else bare_sql(reply.text)
 
@@ -150,7 +152,12 @@ def _matches(test: exp.Expr, table: str, database: Database) -> bool:
         return True
 
 
-def _named_values(database: Database, question: str) -> str:
-    values = link(database, question, 12).values
-    found = (f"{value.table}.{database.quoted(value.column)} = {literal(value.value)}" for value in values)
-    return f"Stored values that the question names: {', '.join(found)}\n" if values else ""
+def _hints(database: Database, question: str, tight: bool) -> str:
+    linked = link(database, question, 12)
+    hints = []
+    if tight and 0 < len(linked.needed) < len(database.tables):
+        hints.append(TABLES.format(names=", ".join(table.name for table in linked.needed)))
+    if linked.values:
+        found = (f"{v.table}.{database.quoted(v.column)} = {literal(v.value)}" for v in linked.values)
+        hints.append(VALUES.format(values=", ".join(found)))
+    return "".join(hints)

@@ -177,3 +177,11 @@ def test_a_missing_database_is_named_and_not_created(cli):
 def test_the_model_is_shown_the_fault_that_is_left_after_translation(tight_sql, model):
     model.script("SELECT count(*), YEAR('2024-03-09') FROM pets GROUP BY 1", "SELECT count(*) FROM pets")
     assert tight_sql("How many?").status == "ok" and "GROUP BY clause" in model.prompt()
+
+
+@pytest.mark.parametrize(("question", "named"), [("How many pets?", "pets\n"), ("Pets in each city?", None)])
+def test_a_small_model_is_told_when_only_some_tables_are_needed(tight_sql, model, question, named):
+    model.script("SELECT count(*) FROM pets")
+    tight_sql(question)
+    asked = model.requests[0]["messages"][-1]["content"]
+    assert f"Tables that the question names: {named}" in asked if named else "names: pets\n" not in asked

@@ -91,7 +91,9 @@ def nothing_found(context: StepContext) -> Final:
     steps = context.steps
     reasons = [note for step in steps if step.result.status == "empty" for note in step.result.notes]
     reasons += [step.result.text.partition("\n")[0] for step in steps if step.result.status == "error"][-1:]
-    text = f"{NOT_FOUND} the sources do not hold the answer. Looked in {places(steps)}."
+    failed = all(step.result.status == "error" for step in steps)
+    cause = "the sources could not be read" if steps and failed else "nothing that was read gives the answer"
+    text = f"{NOT_FOUND} {cause}. Looked in {places(steps)}."
     return Final(" ".join([text, *reasons[:2]]), by="code", gives_up=True)
 
 
