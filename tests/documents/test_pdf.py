@@ -186,6 +186,7 @@ def test_a_file_that_exhausts_memory_is_named_and_the_rest_are_read(cli, monkeyp
 
 
 def test_a_file_that_takes_too_long_or_crashes_the_reader_is_named(monkeypatch, fresh_worker):
+    monkeypatch.setattr(pdf_worker, "usable_cores", lambda: 1)  # with more, a crashed share is simply read again
     good, bad = pdf("good.pdf", "The ferry leaves at dawn."), heavy()
     assert blocks(good)
     threading.Timer(0.3, os.kill, (workers()[0].process.pid, signal.SIGSEGV)).start()
