@@ -48,10 +48,14 @@ class Library:
     def add(self, indexes: Sequence[DocumentIndex], skipped: Sequence[Skipped] = ()) -> None:
         self._files += indexes
         self._skipped += skipped
-        counts = Counter(index.file.path.name for index in self._files)
-        for index in self._files:
-            if counts[index.file.path.name] > 1:
-                index.name = f"{index.file.path.parent.name}/{index.file.path.name}"
+        clashing, depth = list(self._files), 1
+        while clashing:  # files of one name get as many of their folders as tell them apart
+            names = {index: "/".join(index.file.path.parts[-depth:]) for index in clashing}
+            counts = Counter(names.values())
+            for index, name in names.items():
+                index.name = name
+            clashing = [i for i in clashing if counts[names[i]] > 1 and depth < len(i.file.path.parts)]
+            depth += 1
         self._selections.clear()
 
     def paths(self) -> set[Path]:

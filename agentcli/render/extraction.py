@@ -1,5 +1,7 @@
 """An extracted table in the terminal, and as CSV."""
 
+import time
+
 from rich.console import Console
 
 from agentcli.evidence.findings import FILE, findings_table, shown
@@ -14,6 +16,7 @@ from agentcli.trace.events import Answer, Event, Note, Question
 from agentcli.trace.extraction import Extracted
 
 _MOST_NAMED = 10
+_SECONDS_BETWEEN_LINES = 10  # in a log, where nothing can be redrawn
 
 
 class ExtractionView(RunView):
@@ -24,6 +27,7 @@ class ExtractionView(RunView):
         self.shows_question = False
         self._ending: Answer | None = None
         self._is_quiet = quiet
+        self._logged = time.monotonic()
 
     def event(self, event: Event) -> None:
         if isinstance(event, Question | Note):
@@ -33,8 +37,13 @@ class ExtractionView(RunView):
 
     def activity(self, text: str) -> None:
         """The count of files stays in view while the model works on one."""
-        if text != "Thinking":
-            super().activity(text)
+        if text == "Thinking":
+            return
+        super().activity(text)
+        is_due = time.monotonic() > self._logged + _SECONDS_BETWEEN_LINES
+        if text and is_due and not (self.console.is_interactive or self._is_quiet):
+            self._logged = time.monotonic()
+            self.line("Progress", text)
 
     def finish(self, table: Extracted, out: Console | None) -> None:
         self.activity("")

@@ -74,6 +74,17 @@ def test_a_value_that_its_quote_does_not_bear_out_is_left_empty(cli, leases, mod
     assert {row["cells"]["law"]["status"] for row in done.json["rows"]} == {"unverified"}
 
 
+def test_files_of_one_name_in_like_folders_each_have_a_row(cli, config, model):
+    for year, name in (("2030", "barn.md"), ("2031", "mill.md")):
+        Path("all", year, "hale").mkdir(parents=True)
+        Path("all", year, "hale/lease.md").write_text(LEASES[name])
+        Path("all", year, "hale/torn.pdf").write_bytes(b"%PDF-1.4 torn")
+    model.script(reads)
+    result = cli("extract", "-c", config({"type": "documents", "path": "all"}), "-f", LAW, "--json").json
+    assert values(result) == {"2030/hale/lease.md": "Ohio", "2031/hale/lease.md": "Utah"}
+    assert [item["doc"] for item in result["skipped"]] == ["2030/hale/torn.pdf", "2031/hale/torn.pdf"]
+
+
 def test_a_second_run_asks_only_about_new_questions_and_changed_files(cli, leases, model):
     cli("extract", "-c", leases, "-f", LAW)
     Path("leases/shed.md").write_text("# Shed lease\n\nThe law of Ohio governs the shed.\n")

@@ -85,7 +85,7 @@ def load_documents(settings: DocumentSettings, folder: Path, resources: Resource
         try:
             index = opened()
         except DocumentError as error:
-            skipped.append(Skipped(file.path.name, str(error)))
+            skipped.append(Skipped(_below(found.root, file.path), str(error)))
             continue
         index.description = " ".join(filter(None, (settings.name, settings.description)))
         resources.warnings += index.gaps()
@@ -95,7 +95,7 @@ def load_documents(settings: DocumentSettings, folder: Path, resources: Resource
     if skipped and not indexes:
         raise DocumentError("\n".join(item.reason for item in skipped[:10]))
     resources.warnings += [f"Skipped: {item.reason}" for item in skipped]
-    skipped += [Skipped(path.relative_to(found.root).as_posix(), reason) for path, reason in found.left_out.items()]
+    skipped += [Skipped(_below(found.root, path), reason) for path, reason in found.left_out.items()]
     if found.warning:
         resources.warnings.append(found.warning)
     resources.library.add(indexes, skipped)
@@ -111,6 +111,10 @@ def _find(settings: DocumentSettings, root: Path, folder: Path) -> tuple[list[Pa
     if not settings.loader:
         left_out |= {path: reason for path in listing.files if (reason := _reason_to_skip(path))}
     return [path for path in listing.files if path not in left_out], left_out, listing.ignored
+
+
+def _below(root: Path, path: Path) -> str:
+    return path.relative_to(root).as_posix() if root in path.parents else path.name
 
 
 def _reason_to_skip(path: Path) -> str:
