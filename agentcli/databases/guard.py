@@ -54,10 +54,6 @@ class Checked:
     calls: Calls
 
 
-def parse_query(sql: str, dialect: str, tables: Collection[str] | None = None) -> exp.Query:
-    return check_query(sql, dialect, tables).tree
-
-
 def check_query(sql: str, dialect: str, tables: Collection[str] | None = None) -> Checked:
     """`tables`, in lower case, are the only ones that may be read."""
     if len(sql) > MAX_CHARACTERS:

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentcli.databases.connections import SQLite
-from agentcli.databases.guard import Refused, check_query, parse_query
+from agentcli.databases.guard import Refused, check_query
 from agentcli.errors import ToolError
 from tests.support.files import database, pets
 
@@ -109,7 +109,7 @@ def test_a_server_is_sent_the_words_that_were_checked_and_no_comment():
 
 def test_a_statement_past_the_limit_is_refused():
     with pytest.raises(Refused, match="20,000"):
-        parse_query("SELECT 1" + " " * 20_000, "sqlite")
+        check_query("SELECT 1" + " " * 20_000, "sqlite")
 
 
 WRITES = ["DELETE FROM t", "UPDATE t SET a = 1", "INSERT INTO t VALUES (1)", "DROP TABLE t", "SELECT * INTO u FROM t"]
@@ -135,9 +135,9 @@ DIALECTS = st.sampled_from(["sqlite", "postgres", "mysql", "duckdb"])
 def test_no_disguise_gets_a_write_past_the_guard(write, wrapper, space, lower, dialect):
     statement = wrapper.format(write.replace(" ", space))
     with pytest.raises(ToolError):
-        parse_query(statement.lower() if lower else statement, dialect)
+        check_query(statement.lower() if lower else statement, dialect)
 
 
 @given(st.text(st.characters(exclude_characters="'\\!", codec="utf-8")) | st.sampled_from(WRITES), DIALECTS)
 def test_any_text_in_a_string_is_only_a_string(text, dialect):
-    assert parse_query(f"SELECT a FROM t WHERE b = '{text}'", dialect).args["where"].this.expression.name == text
+    assert check_query(f"SELECT a FROM t WHERE b = '{text}'", dialect).tree.args["where"].this.expression.name == text
