@@ -68,6 +68,8 @@ class Amount:
     points: bool = False
     """A difference of two percentages."""
     neighbours: tuple[str, str] = ("", "")
+    column: str = ""
+    """Its heading, if it stands in a table of the answer."""
 
 
 def short_sentences(text: str) -> Iterator[tuple[int, str]]:

@@ -169,6 +169,7 @@ def _in_row(line: str, header: Sequence[str], decimal: str) -> list[Amount]:
                     figure=replace(amount.figure, start=start + amount.figure.start),
                     subject=amount.subject | words_of(label) | telling(without_periods(column)),
                     clause=clause,
+                    column=column.strip(),
                     periods=amount.periods or periods,
                     role="change" if CHANGE.search(column) else amount.role,
                     polarity=polarity_of(clause),

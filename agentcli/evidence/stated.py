@@ -50,12 +50,20 @@ def stated(amount: Amount, claim: Claim, setting: Setting) -> Receipt:
     for fact in sorted((f for f in named if not faults[f]), key=lambda f: _rank(amount, claim, f, fit[f]))[:8]:
         if wrong and _outweighs(wrong, faults[wrong], fact, fit[wrong] - fit[fact]):
             continue
-        if (rival := rival_of(amount, claim, fact, setting)) is None:
+        rival = rival_of(amount, claim, fact, setting)
+        if rival is None or _is_under_its_own_heading(amount, fact, rival):
             return receipt_for(amount, fact)
         refusal = refusal or belongs_to_another(fact, rival)
     if wrong and (fault := faults[wrong]):
         return Receipt("unsupported", None, fault.note, pointer_to(wrong), contradicted=True)
     return refusal or _missing(amount, claim, setting, next((fact for fact in faults if not faults[fact]), None))
+
+
+def _is_under_its_own_heading(amount: Amount, fact: Fact, rival: Fact) -> bool:
+    """A table that copies a column's heading says which column it means, however slight a word that is."""
+    if not (amount.column and fact.cell and rival.cell):
+        return False
+    return fact.cell.label == rival.cell.label and fact.cell.column == amount.column
 
 
 def _rank(amount: Amount, claim: Claim, fact: Fact, fit: float) -> tuple[object, ...]:

@@ -202,6 +202,13 @@ def test_several_rows_are_given_as_a_rounded_table(agent, model):
     assert result.answer.endswith("| ABC | 72.73 |\n| XYZ | 266.47 |") and result.status == "answered"
 
 
+def test_a_table_of_rows_passes_the_check_whichever_column_comes_first(agent, model):
+    Path("rain.csv").write_text("month,depth\n" + "".join(f"{month},{month * 7.25}\n" for month in range(1, 13)))
+    model.script("SELECT avg(depth) AS avg_depth, month FROM rain GROUP BY month")
+    result = agent({"type": "sql", "path": "rain.csv"}, constraints="tight").ask("The average depth by month?")
+    assert result.status == "answered" and "| 14.5 | 2 |" in result.answer
+
+
 def test_a_query_that_keeps_failing_is_an_error(agent, model):
     model.script("SELECT volume FROM trades")
     assert agent(PRICES, constraints="tight").ask("What is the total price volume?").status == "error"

@@ -30,7 +30,7 @@ SORT = fixed(
 "which": which years or items have the highest or lowest number, or one above or below an amount.
 "summary": a summary or an overview.
 "each": a question about every file, or which of the files.
-"changes": how versions of a text differ.
+"changes": how two versions differ, or what was added or removed in the newer one.
 "other": any other question, or a calculation."""
     ),
     HumanMessage("Which cost has the largest amount in 2030?"),
@@ -53,6 +53,8 @@ SORT = fixed(
     AIMessage('{"job": "other"}'),
     HumanMessage("List the tenant's duties in this lease."),
     AIMessage('{"job": "other"}'),
+    HumanMessage("Which rooms were dropped from the first schedule to the second?"),
+    AIMessage('{"job": "changes"}'),
     HumanMessage("Make a table of the landlord and end date for every lease."),
     AIMessage('{"job": "each", "question": "Who is the landlord? What is the end date?"}'),
     HumanMessage("Give me the gist of the repairs section in 40 words."),
