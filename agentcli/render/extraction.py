@@ -27,7 +27,7 @@ class ExtractionView(RunView):
         self.shows_question = False
         self._ending: Answer | None = None
         self._is_quiet = quiet
-        self._logged = time.monotonic()
+        self._doing, self._logged = "", time.monotonic()
 
     def event(self, event: Event) -> None:
         if isinstance(event, Question | Note):
@@ -37,8 +37,8 @@ class ExtractionView(RunView):
 
     def activity(self, text: str) -> None:
         """The count of files stays in view while the model works on one."""
-        if text == "Thinking":
-            return
+        text = self._doing if text == "Thinking" else text
+        self._doing = text or self._doing
         super().activity(text)
         is_due = time.monotonic() > self._logged + _SECONDS_BETWEEN_LINES
         if text and is_due and not (self.console.is_interactive or self._is_quiet):
