@@ -18,7 +18,7 @@ _READ_CLOSELY = 10
 _FOLLOWED = 3
 _RERANKED_LINES = 48
 _ENTRY_TOKENS = 14
-_WHOLE_SHARE = 0.5  # of the budget, for the best passage
+_WHOLE_SHARE = 0.4  # of the budget, for the table of the best line
 _PASSAGE_WEIGHT, _WORDS_WEIGHT = 2.0, 4.0  # beside the reranker's score for the line
 _CONVINCING = 5.0
 
@@ -60,7 +60,7 @@ def excerpts_within_budget(hits: Sequence[Hit], query: Query, tokens: int, skipp
     if sum(estimate_tokens(hit.passage.text) + _ENTRY_TOKENS for hit in hits) <= tokens:
         return [] if skipped else [hit.index.evidence(hit.passage) for hit in hits]
     parts = [_parts(hit) for hit in hits]
-    lines = ranked_lines(hits, query)
+    lines = _with_the_best_hit(ranked_lines(hits, query))
     kept = _fill(lines, parts, tokens)
     for _ in range(skipped):
         lines = [line for line in lines if line.place not in kept.get(line.hit, ())]
@@ -68,14 +68,20 @@ def excerpts_within_budget(hits: Sequence[Hit], query: Query, tokens: int, skipp
     return [_excerpt(hits[hit], parts[hit], places) for hit, places in kept.items()]
 
 
+def _with_the_best_hit(lines: list[Line]) -> list[Line]:
+    """A passage can fit the question as a whole, as an address does, although none of its lines does alone."""
+    leading = [*lines[:1], *[line for line in lines if line.hit == 0][:1]]
+    return list(dict.fromkeys([*leading, *lines]))
+
+
 def _fill(lines: Sequence[Line], parts: list[list[str]], tokens: int) -> dict[int, set[int]]:
-    """The places to keep of each hit. The very best lines bring their whole passage, if it is short."""
+    """The places to keep of each hit. The best line of all brings its whole table, if that is short."""
     kept: dict[int, set[int]] = {}
     left = tokens
     for rank, line in enumerate(lines):
         own = parts[line.hit]
         places = _with_context(own, line.place)
-        if rank < 2 and estimate_tokens("".join(own)) <= tokens * _WHOLE_SHARE / (rank + 1):
+        if rank == 0 and "\t" in line.text and estimate_tokens("".join(own)) <= tokens * _WHOLE_SHARE:
             places = set(range(len(own)))
         fresh = places.intersection(range(len(own))) - kept.get(line.hit, set())
         cost = estimate_tokens("".join(own[place] for place in fresh)) + (0 if line.hit in kept else _ENTRY_TOKENS)

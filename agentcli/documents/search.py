@@ -1,6 +1,7 @@
 """Ranks passages: words, meaning, headings and tables fused, then reranked."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -123,7 +124,7 @@ def _fused(periods: Periods, query: Query, cosines: Cosines) -> list[Hit]:
 
 def _candidates(index: DocumentIndex, query: Query, period: Period | None, meaning: dict[int, float]) -> list[Hit]:
     content = index.content
-    subject = subject_terms(index)
+    subject = subject_terms(index) | _overall_heading(content.passages, query)
     wanted = [term for term in query.all_terms if term not in subject] or terms(query.text)
     core = set(query.core.topic_terms)
     weights = {
@@ -159,6 +160,13 @@ def _candidates(index: DocumentIndex, query: Query, period: Period | None, meani
             }
             hits.append(Hit(index, passage, signals, content.words.shared(wanted, number), number))
     return hits
+
+
+def _overall_heading(passages: Sequence[Passage], query: Query) -> frozenset[str]:
+    """The terms of a heading over most of the document, if the question repeats it. They favour no passage."""
+    outermost = Counter(passage.section.partition(" › ")[0] for passage in passages)
+    own = {term for heading, count in outermost.items() if count > len(passages) / 2 for term in terms(heading)}
+    return frozenset(own if len(own) > 1 and own < set(query.topic_terms) else ())
 
 
 @lru_cache(maxsize=50_000)

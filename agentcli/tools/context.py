@@ -13,7 +13,7 @@ from agentcli.models.chat import Model
 from agentcli.models.embeddings import Embedder
 
 LOOSE_TOKENS = 3800
-TIGHT_TOKENS = 900
+TIGHT_TOKENS = 1200
 LOOSE_OVERVIEW_TOKENS = 16_000
 TIGHT_OVERVIEW_TOKENS = 1800
 

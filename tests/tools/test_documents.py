@@ -164,3 +164,15 @@ def test_a_document_that_needs_confirmation_is_not_read_through_the_library_with
     model.script(Reply(calls=[("library", {"find": "patent grant"})]), "Not found: it was not confirmed.")
     result = agent(LICENCES | {"confirm": True}, type="functions").ask("Which has a patent grant?")
     assert result.steps[0].observation.guard == "declined"
+
+
+def test_a_small_model_is_shown_the_best_passage_although_other_lines_sound_more_like_the_question(tool):
+    remarks = [
+        f"## Visit {n}\n\n" + f"Guest {n} asked for a telephone, but no telephone number was on the wall. " * 9
+        for n in range(9)
+    ]
+    Path("home.md").write_text(
+        "# Alder Lodge\n\nAlder Lodge\n4 Quay Road\nTel: 01632 960123\n\n" + "\n\n".join(remarks)
+    )
+    result = tool({"type": "document", "path": "home.md"}, tight=True)("What is the tel no for Alder Lodge?")
+    assert "01632 960123" in result.text
