@@ -11,6 +11,7 @@ from agentcli.analysis.excerpts import (
     without_repeats,
 )
 from agentcli.analysis.figures import COLUMNS, GAP, FigureFinder, Figures, ends_before, table_rows
+from agentcli.analysis.unmentioned import unmentioned_names
 from agentcli.analysis.versions import versions_in
 from agentcli.documents.library import Target
 from agentcli.documents.search import Hit, search
@@ -25,6 +26,7 @@ from agentcli.text.words import terms
 
 _SEARCHED = 24
 _FEWEST_TOKENS = 120
+_SHORT_TEXT = 8000  # characters
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,13 @@ def answer_from(targets: Sequence[Target], query: Query, budget: Budget, each: b
         if following and not each:
             more = {"start": following}
     evidence = (*result.evidence, *_once(found, notes))
-    result = replace(result, status="ok" if evidence else "empty")
+    indexes = [target.index for target in latest]
+    # Of a short text a model sees everything, and can judge for itself whom it is about.
+    is_long = sum(len(passage.text) for index in indexes for passage in index.content.passages) > _SHORT_TEXT
+    unmentioned = unmentioned_names(query, indexes, evidence) if is_long and not result.statement else ()
+    if unmentioned:
+        notes.append(f"There is no mention of {listed(unmentioned)} in {listed(consulted)}.")
+    result = replace(result, status="ok" if evidence else "empty", unmentioned=unmentioned)
     return replace(result, evidence=evidence, notes=tuple(notes), consulted=consulted, more=more)
 
 

@@ -150,3 +150,7 @@ class ToolResult:
     """The arguments that give the rest of a long result."""
     changes: tuple[Revision, ...] = ()
     """For people: all the changes between versions, of which the evidence may hold only the weightiest."""
+    unmentioned: tuple[str, ...] = ()
+    """Names in the input that stand nowhere in the documents that were searched."""
+    doubt: str = ""
+    """Why this may not be what was asked for. A small model's answer from it is `unverified`."""

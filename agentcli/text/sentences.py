@@ -1,6 +1,7 @@
 """Cutting text at sentence ends, and to a length."""
 
 import re
+from collections.abc import Sequence
 
 _END = re.compile(r"[.!?]+[\"”’')\]]*\s+(?=[\"“‘(\[•]?[^\W_])|[。！？]|\n+")
 _ABBREVIATION = re.compile(
@@ -34,5 +35,5 @@ def squeeze(text: str) -> str:
     return " ".join(text.split())
 
 
-def listed(items: list[str], last: str = "and") -> str:
+def listed(items: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.servers import Stream, chunk, events
+from tests.support.servers import scored
 
 MILL = """# Arden Mill
 
@@ -76,14 +76,17 @@ def test_years_are_not_taken_for_amounts(agent, model):
     assert "years for amounts" in tight(agent, mill=MILL).ask("How far did flour jump?").json["note"]
 
 
-@pytest.mark.parametrize(("logprob", "status"), [(-0.1, "answered"), (-4, "unverified")])
-def test_an_expression_that_only_the_schema_made_the_model_write_is_not_answered(agent, model, logprob, status):
-    tokens = [('{"calculate": "', 0), ("1,560", 0), (" -", logprob), (" 1,200", 0), ('"}', -4)]
-    chunks = [chunk(content=token) for token, _ in tokens]
-    for piece, (token, chance) in zip(chunks, tokens, strict=True):
-        piece["choices"][0]["logprobs"] = {"content": [{"token": token, "logprob": chance}]}
-    model.script(Stream(events(*chunks, chunk("stop"))))
+@pytest.mark.parametrize(("chance", "status"), [(0.9, "answered"), (0.02, "unverified")])
+def test_an_expression_that_only_the_schema_made_the_model_write_is_not_answered(agent, model, chance, status):
+    model.script(scored('{"calculate": "', "1,560", (" -", chance, {}), " 1,200", ('"}', 0.02, {})))
     assert tight(agent, mill=MILL).ask("How far did flour jump?").status == status
+
+
+@pytest.mark.parametrize(("wanted", "status", "ending"), [('"}', "answered", "1,560"), (" *", "unverified", "1,559")])
+def test_a_number_that_the_model_wanted_to_give_alone_is_its_answer(agent, model, wanted, status, ending):
+    model.script(scored('{"calculate": "', "1,560", (" -", 0.01, {wanted: 0.9}), " 1", '"}'))
+    result = tight(agent, mill=MILL).ask("How many tonnes of flour left the mill in 2031?")
+    assert result.status == status and ending in result.answer
 
 
 def test_a_summary_has_a_cited_point_for_each_part_and_a_quotation_for_an_invention(agent, model):

@@ -1,6 +1,7 @@
 """A scripted OpenAI-compatible server and a small MediaWiki, both over real HTTP on loopback."""
 
 import json
+import math
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -199,3 +200,14 @@ class WikiServer(Server):
         page = {"title": title, **({"extract": self.pages[title]} if title in self.pages else {"missing": ""})}
         page |= {"pageprops": {"disambiguation": ""}} if title in self.ambiguous else {}
         return handler.send(200, {"query": {"pages": {"1": page}}})
+
+
+def scored(*tokens):
+    """A reply with its tokens' chances. Each is a certain text, or (text, chance, {another text: its chance})."""
+    chunks = []
+    for token in tokens:
+        text, chance, others = (token, 1, {}) if isinstance(token, str) else token
+        top = [{"token": word, "logprob": math.log(own)} for word, own in ({text: chance} | others).items()]
+        chunks.append(chunk(content=text))
+        chunks[-1]["choices"][0]["logprobs"] = {"content": [{**top[0], "top_logprobs": top}]}
+    return Stream(events(*chunks, chunk("stop")))

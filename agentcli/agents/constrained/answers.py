@@ -14,7 +14,7 @@ from agentcli.evidence.model import Cell
 from agentcli.evidence.observation import place_of
 from agentcli.models.replies import Reply
 from agentcli.text.sentences import listed, sentences, shorten
-from agentcli.text.words import terms, words
+from agentcli.text.words import mentions, terms, words
 from agentcli.trace.events import Answer
 from agentcli.trace.task import places
 
@@ -85,6 +85,36 @@ def unless_forced(final: Final, reply: Reply, field: str) -> Final:
     """A schema makes every reply well-formed, also one that the model gave hardly any chance."""
     chances = [token.chance for token in reply.tokens_after(f'"{field}":') if token.text.strip(' "}[]\n')]
     return replace(final, doubt=final.doubt or FORCED) if min(chances, default=1) < _HARDLY_MEANT else final
+
+
+def lone_number(reply: Reply, field: str) -> str:
+    """The number that the model would have given alone, had the schema not made it go on to an expression."""
+    written = ""
+    for token in reply.tokens_after(f'"{field}":'):
+        if token.chance < _HARDLY_MEANT and written.strip(' "'):
+            would_end = max(token.likeliest, key=token.likeliest.__getitem__, default="").startswith('"')
+            number = written.strip(' "')
+            return number if would_end and re.fullmatch(r"[\d,.]+", number) else ""
+        written += token.text
+    return ""
+
+
+def unmentioned(context: StepContext) -> list[str]:
+    """The question's names that a search found nowhere in its documents, and that no other step found either."""
+    held = " ".join(f"{item.text} {item.inputs}" for item in context.task.evidence)
+    missed = dict.fromkeys(name for step in context.steps for name in step.result.unmentioned)
+    return [name for name in missed if mentions(context.question, name) and not mentions(held, name)]
+
+
+def about_something_else(context: StepContext, final: Final) -> Final:
+    """A small model answers about whoever the evidence is about. That is at most a part of the answer."""
+    names = unmentioned(context)
+    if not names:
+        return final
+    text = f"{NOT_FOUND} there is no mention of {listed(names)} in {places(context.steps)}."
+    if final.gives_up or final.doubt or any(mentions(final.text, name) for name in names):
+        return Final(text, by="code", gives_up=True)
+    return Final(f"{text} The nearest thing there: {final.text}", by="code")
 
 
 def nothing_found(context: StepContext) -> Final:

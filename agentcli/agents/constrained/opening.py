@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
+from agentcli.agents.constrained.answers import unmentioned
 from agentcli.agents.constrained.arguments import NOT_JSON, action_for
 from agentcli.agents.constrained.jobs import for_its_job
 from agentcli.agents.transcript import fit_to_context
@@ -111,7 +112,7 @@ def wider_search(context: StepContext) -> list[Action]:
     if any(step.action.reason == _WIDER or step.result.coverage for step in context.steps):
         return []
     going_on = [step for step in context.steps if step.result.more and "query" in step.result.more]
-    if going_on:
+    if going_on and not unmentioned(context):
         return [Action(step.action.tool, step.result.more or {}, by="code", reason=_WIDER) for step in going_on[:1]]
     asked = {step.action.tool for step in context.steps}
     unasked = [fit.tool for fit in ranked_tools(context) if fit.tool.name not in asked and fit.held]

@@ -5,7 +5,15 @@ from dataclasses import dataclass, replace
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.constrained import prompts
-from agentcli.agents.constrained.answers import calculated, confirmed, nothing_found, passes, unless_forced
+from agentcli.agents.constrained.answers import (
+    about_something_else,
+    calculated,
+    confirmed,
+    lone_number,
+    nothing_found,
+    passes,
+    unless_forced,
+)
 from agentcli.agents.constrained.arguments import NOT_JSON
 from agentcli.agents.constrained.comparisons import compared
 from agentcli.agents.constrained.evidence import evidence_text
@@ -57,21 +65,34 @@ def stated_answer(context: StepContext) -> Final | None:
         return None
     if not _is_the_whole_answer(context, last):
         return None
+    stated = Final(last.result.statement, by="code")
     if last.result.sql and last.result.table and len(last.result.table.rows) == 1:
-        return _in_a_sentence(context, last.result.statement) or Final(last.result.statement, by="code")
-    return Final(last.result.statement, by="code")
+        return _with_its_doubts(context, _in_a_sentence(context, stated.text) or stated)
+    return _with_its_doubts(context, stated)
 
 
 def read(context: StepContext, brief: bool, may_call: bool) -> Final | Call | Malformed:
     job = job_of(context)
     if job.kind == "summary" and (passages := [item for item in context.task.evidence if item.kind == "passage"]):
         return summary(context, job, passages)
-    tools = _tools_left(context) if may_call else []
+    reply = _reading(context, brief, _tools_left(context) if may_call else [])
+    return _with_its_doubts(context, about_something_else(context, reply)) if isinstance(reply, Final) else reply
+
+
+def _with_its_doubts(context: StepContext, final: Final) -> Final:
+    """An answer is no surer than the results that it rests on."""
+    doubts = [final.doubt, *(step.result.doubt for step in context.steps if step.result.status == "ok")]
+    return replace(final, doubt=" ".join(filter(None, dict.fromkeys(doubts)))) if final.found else final
+
+
+def _reading(context: StepContext, brief: bool, tools: list[Tool]) -> Final | Call | Malformed:
     reply = _ask(context, _messages(context, tools), reading_schema(context, tools))
     if reply.cut:
         return Malformed(shorten(reply.text, 200), "That was too long. Answer in a few words.")
     fields = {name: value for name, value in (json_in(reply.text) or {}).items() if value}
     thought = str(fields.get("found", ""))
+    if "calculate" in fields and context.steps and (number := lone_number(reply, "calculate")):
+        return confirmed(context, Final(number, thought), brief)
     if "calculate" in fields:
         worked = calculated(context, str(fields["calculate"]), reply.text, thought)
         return unless_forced(worked, reply, "calculate") if isinstance(worked, Final) else worked
