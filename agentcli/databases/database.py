@@ -37,6 +37,8 @@ class QueryResult:
     """Of a cut result, the rows that follow. No model sees them."""
     unfetched: int | None = 0
     """How many more there are after those; None if that is not known."""
+    chance: float = 1
+    """Of a query that a small model wrote: what it gave its least likely token."""
 
 
 class Database:

@@ -1,6 +1,8 @@
 """Turns a plain question into SQL and runs it. What the model wrote is changed only if it fails."""
 
+import re
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
@@ -8,6 +10,7 @@ from sqlglot import exp
 
 from agentcli.databases.database import Database, QueryResult
 from agentcli.databases.describing import literal, schema_for
+from agentcli.databases.examples import EXAMPLES, SHEET_EXAMPLES
 from agentcli.databases.guard import Refused
 from agentcli.databases.linking import link
 from agentcli.databases.repair import repairs
@@ -15,40 +18,12 @@ from agentcli.databases.statements import bare_sql
 from agentcli.errors import ToolError
 from agentcli.models.chat import Model, Request
 from agentcli.models.fixed import fixed
+from agentcli.models.replies import Token
 
 ATTEMPTS = 3
 INSTRUCTIONS = (
     "Write one {product} SELECT query that answers the question. Use only the tables and columns shown. "
     "Select only what is asked for, and join no table that is not needed. Reply with the SQL only."
-)
-# A small model joins every table and adds conditions of its own, unless it has seen queries that do not.
-EXAMPLES = (
-    HumanMessage(
-        "CREATE TABLE boat (id PRIMARY KEY, name /* 'Otter' */, kind /* 'barge', 'tug' */, length /* 21, 9 */);\n"
-        "CREATE TABLE trip (boat_id REFERENCES boat(id), port /* 'Hull' */, crates /* 40 */, fee, "
-        "day /* '2030-01-09' */);\n\n"
-        "Question: Which kinds of boat are there that are longer than the average?"
-    ),
-    AIMessage("SELECT DISTINCT kind FROM boat WHERE length > (SELECT AVG(length) FROM boat);"),
-    HumanMessage("Question: Give the name and kind of the longest boat."),
-    AIMessage("SELECT name, kind FROM boat ORDER BY length DESC LIMIT 1;"),
-    HumanMessage("Question: What are the lowest and average fees?"),
-    AIMessage("SELECT MIN(fee), AVG(fee) FROM trip;"),
-    HumanMessage("Question: what is the total number of crates that went to hull?"),
-    AIMessage("SELECT SUM(crates) FROM trip WHERE port = 'Hull';"),
-    HumanMessage("Question: Which boat made the most trips?"),
-    AIMessage(
-        "SELECT boat.name FROM boat JOIN trip ON trip.boat_id = boat.id GROUP BY boat.name "
-        "ORDER BY COUNT(*) DESC LIMIT 1;"
-    ),
-    HumanMessage("Question: How many boats have made no trip?"),
-    AIMessage("SELECT COUNT(*) FROM boat WHERE id NOT IN (SELECT boat_id FROM trip);"),
-    HumanMessage("Question: which other boat is the same kind as otter?"),
-    AIMessage("SELECT name FROM boat WHERE kind = (SELECT kind FROM boat WHERE name = 'Otter') AND name != 'Otter';"),
-    HumanMessage("Question: Show the number of trips for each port."),
-    AIMessage("SELECT port, COUNT(*) FROM trip GROUP BY port;"),
-    HumanMessage("Question: Chart the fees by month for 2031."),
-    AIMessage("SELECT MONTH(day) AS month, SUM(fee) AS fees FROM trip WHERE YEAR(day) = 2031 GROUP BY month;"),
 )
 QUESTION = "{schema}\n\n{hints}Question: {question}"
 TABLES = "Tables that the question names: {names}\n"
@@ -57,6 +32,14 @@ FAILED = "{problem}\nWrite the corrected query, with only the tables and columns
 UNMATCHED = "That found nothing: {problems} Write the query again, with the stored spelling if one of these is meant."
 _TIGHT_SCHEMA_TOKENS = 1100
 _REPLY_TOKENS = 160
+_ONLY_FORM = re.compile(r"(?:\bAS(?:\s+\w*)?|\ASELECT DISTINCT)\Z", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Written:
+    sql: str
+    chance: float
+    """What the model gave its least likely token; 1 where the server does not say."""
 
 
 class QueryFailed(ToolError):
@@ -68,17 +51,20 @@ class QueryFailed(ToolError):
 def answer(database: Database, question: str, model: Model, tight: bool) -> QueryResult:
     tokens = min(model.prompt_budget // 2, _TIGHT_SCHEMA_TOKENS if tight else 8000)
     schema = schema_for(database, question, tokens, typed=not tight)
+    has_sheets = any(table.from_sheet for table in database.tables.values())
+    examples = (*EXAMPLES, *(SHEET_EXAMPLES if has_sheets else ())) if tight else ()
     messages: list[BaseMessage] = [
-        *fixed(SystemMessage(INSTRUCTIONS.format(product=database.connection.product)), *(EXAMPLES if tight else ())),
+        *fixed(SystemMessage(INSTRUCTIONS.format(product=database.connection.product)), *examples),
         HumanMessage(QUESTION.format(schema=schema, hints=_hints(database, question, tight), question=question)),
     ]
     tried: list[str] = []
     problem = ""
-    while len(tried) < ATTEMPTS and (sql := _write(model, messages)) not in tried:
-        tried.append(sql)
-        messages.append(AIMessage(sql or "(nothing)"))
+    while len(tried) < ATTEMPTS and (written := _write(model, messages)).sql not in tried:
+        tried.append(written.sql)
+        messages.append(AIMessage(written.sql or "(nothing)"))
         try:
-            return _with_second_try(_run(sql, database), database, model, messages)
+            found = replace(_run(written.sql, database), chance=written.chance)
+            return _with_second_try(found, database, model, messages)
         except ToolError as error:
             problem = str(error)
             if isinstance(error, Refused) and "read-only and" in problem:
@@ -105,10 +91,27 @@ def unmatched_filters(result: QueryResult, database: Database) -> list[str]:
     return problems
 
 
-def _write(model: Model, messages: list[BaseMessage]) -> str:
-    reply = model.complete(Request(messages, stop=[";\n"] if model.profile.small else [], brief=_REPLY_TOKENS))
+def _write(model: Model, messages: list[BaseMessage]) -> Written:
+    """A small model goes on to discuss its query, so it is stopped at the first semicolon outside a text."""
+    small = model.profile.small
+    request = Request(messages, stop=[";"] if small else [], brief=_REPLY_TOKENS, scored=small)
+    reply = model.complete(request)
+    if request.stop and reply.text.count("'") % 2:
+        reply = model.complete(replace(request, stop=[";\n"]))
     # A query that was cut may still run, without its last conditions.
-    return "" if reply.cut else bare_sql(reply.text)
+    return Written("" if reply.cut else bare_sql(reply.text), _least_chance(reply.tokens))
+
+
+def _least_chance(tokens: list[Token]) -> float:
+    """Hesitation over case, spacing, what to call a result or whether to repeat rows does not count."""
+    chances, written = [1.0], ""
+    for token in tokens:
+        written += token.text
+        if not _ONLY_FORM.search(written):
+            spellings = (token.text.strip().lower(), "")
+            alike = [chance for text, chance in token.likeliest.items() if text.strip().lower() in spellings]
+            chances.append(max(token.chance, sum(alike)))
+    return min(chances)
 
 
 def _run(sql: str, database: Database) -> QueryResult:
@@ -130,9 +133,9 @@ def _run(sql: str, database: Database) -> QueryResult:
 def _with_second_try(result: QueryResult, database: Database, model: Model, messages: list[BaseMessage]) -> QueryResult:
     """The first result stands unless the second finds something with no fewer conditions."""
     if problems := unmatched_filters(result, database):
-        sql = _write(model, [*messages, HumanMessage(UNMATCHED.format(problems=" ".join(problems)))])
+        written = _write(model, [*messages, HumanMessage(UNMATCHED.format(problems=" ".join(problems)))])
         with suppress(ToolError):
-            second = _run(sql, database)
+            second = replace(_run(written.sql, database), chance=written.chance)
             if _conditions(second) >= _conditions(result) and any(value for row in second.rows for value in row):
                 return second
     return result

@@ -82,7 +82,10 @@ def _count_stated(found: QueryResult) -> int:
 def _as_table(found: QueryResult, total: str) -> str:
     rows = [[_heading(name) for name in found.columns], ["---"] * len(found.columns)]
     rows += [[rounded(value).replace("|", "\\|") for value in row] for row in found.rows[: _count_stated(found)]]
-    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    lines = [f"| {' | '.join(row)} |" for row in rows]
+    if not found.cut and len(found.rows) > 1 and all(row == found.rows[0] for row in found.rows):
+        return "\n".join([*lines[:3], "", f"All {total} rows are the same."])
+    table = "\n".join(lines)
     if not found.cut and len(found.rows) <= _STATED_ROWS:
         return table
     way_on = " `agentcli replay --csv FILE` writes them all." if found.unfetched == 0 else ""

@@ -11,6 +11,7 @@ from agentcli.databases import writer
 from agentcli.databases.database import Database, QueryResult
 from agentcli.databases.describing import schema_for
 from agentcli.databases.linking import link
+from agentcli.databases.pitfalls import columns_passed_over, text_taken_for_numbers
 from agentcli.databases.statements import bare_sql, is_statement
 from agentcli.errors import ToolError
 from agentcli.evidence.model import ToolResult
@@ -25,6 +26,8 @@ _DESCRIBE = re.compile(
 )
 _UNKNOWN_NAME = re.compile(r"no such|not exist|unknown column|not found|n't exist", re.IGNORECASE)
 _EVERYTHING = "*"
+UNSURE = "The model was unsure of its query. Check that it asks what you meant."
+_LEAST_CHANCE = 0.45
 
 
 class SqlArguments(Arguments):
@@ -70,17 +73,20 @@ class SqlTool(Tool):
                 f"\nThe tables are:\n{self._schema(statement, context)}" if _UNKNOWN_NAME.search(str(error)) else ""
             )
             return ToolResult(f"{error}{schema}", "error", sql=statement)
-        return self._rows(found, context, asked=False)
+        return self._rows(found, context)
 
     def _answer(self, question: str, context: ToolContext) -> ToolResult:
         try:
             found = writer.answer(self.database, question, context.get_model(), context.tight)
         except writer.QueryFailed as error:
             return ToolResult(str(error), "error", sql=error.sql)
-        return self._rows(found, context, asked=True)
+        result = self._rows(found, context, asked=True)
+        unsure = [UNSURE] if found.chance < _LEAST_CHANCE else []
+        doubts = [*result.notes, *columns_passed_over(found, self.database, question), *unsure]
+        return replace(result, doubt=" ".join(doubts))
 
-    def _rows(self, found: QueryResult, context: ToolContext, asked: bool) -> ToolResult:
-        notes = writer.unmatched_filters(found, self.database)
+    def _rows(self, found: QueryResult, context: ToolContext, asked: bool = False) -> ToolResult:
+        notes = [*writer.unmatched_filters(found, self.database), *text_taken_for_numbers(found, self.database)]
         return result_of(self.database.with_rest(found), self.name, context, notes, asked)
 
     def _schema(self, about: str, context: ToolContext) -> str:

@@ -1,0 +1,72 @@
+"""Finds what may be wrong with a query that ran without complaint."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from sqlglot import exp
+
+from agentcli.databases.database import Database, QueryResult
+from agentcli.databases.describing import literal
+from agentcli.databases.linking import name_terms
+from agentcli.text.sentences import listed
+from agentcli.text.words import terms
+
+_ORDERING = (exp.Ordered, exp.Max, exp.Min, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
+_ARITHMETIC = (exp.Sum, exp.Avg, exp.Add, exp.Sub, exp.Mul, exp.Div)
+_AGGREGATE_TERMS = set(terms("total number count sum average"))
+_LEADING_NUMBER = re.compile(r"\W{0,2}(\d[\d,]*(?:\.\d+)?)")
+_PLAIN_NUMBER = re.compile(r"\s*[-+]?\d+(?:\.\d+)?\s*")
+
+
+def text_taken_for_numbers(result: QueryResult, database: Database) -> list[str]:
+    """By letters, '9 km' is more than '10 km'. SQLite and MySQL also add '1,200 kg' as 1."""
+    problems = []
+    for column in result.tree.find_all(exp.Column):
+        is_added = isinstance(column.parent, _ARITHMETIC)
+        if not is_added and not isinstance(column.parent, _ORDERING):
+            continue
+        texts = [value for value in _stored(column, result, database) if isinstance(value, str)]
+        if is_added and (odd := [text for text in texts if not _PLAIN_NUMBER.fullmatch(text)]):
+            problems.append(f"{column.name} holds text such as {literal(odd[0])}, and was computed with as a number.")
+        elif not is_added and (misplaced := _sorted_out_of_place(texts)):
+            problems.append(f"{column.name} holds text such as {literal(misplaced)}, so it was compared by letters.")
+    return list(dict.fromkeys(problems))
+
+
+def columns_passed_over(result: QueryResult, database: Database, question: str) -> list[str]:
+    """The columns of numbers that the question names, where the query gives one that the question does not."""
+    asked = set(terms(question)) - _AGGREGATE_TERMS
+    used = {column.name.lower() for column in result.tree.find_all(exp.Column)}
+    given = {column.name.lower() for item in result.tree.selects for column in item.find_all(exp.Column)}
+    problems = []
+    for table in filter(None, (database.tables.get(named.name.lower()) for named in result.tree.find_all(exp.Table))):
+        keys = {*table.key, *(link.column for link in table.links)}
+        amounts = {c.name: set(name_terms(c.name)) for c in table.columns if c.is_number and c.name not in keys}
+        named = [name for name, own in amounts.items() if own and own <= asked and name.lower() not in used]
+        unasked = [name for name, own in amounts.items() if name.lower() in given and not own & asked]
+        if named and unasked:
+            problems.append(f"The question names {listed(named)}, but the query gives {listed(unasked)}.")
+    return list(dict.fromkeys(problems))
+
+
+def _stored(column: exp.Column, result: QueryResult, database: Database) -> list[Any]:
+    """Sample values of a column that the database keeps as text. Dates and decimals also come back as text."""
+    aliases = {alias.alias.lower() for alias in result.tree.find_all(exp.Alias)}
+    if not column.table and column.name.lower() in aliases:
+        return []
+    for named in result.tree.find_all(exp.Table):
+        table = database.tables.get(named.name.lower())
+        if table and column.table.lower() in ("", named.alias_or_name.lower()) and (real := table.column(column.name)):
+            is_text = not real.type or any(mark in real.type.lower() for mark in ("char", "text", "clob"))
+            return database.values(table).get(real.name, []) if is_text else []
+    return []
+
+
+def _sorted_out_of_place(texts: Sequence[str]) -> str:
+    """Of texts that mostly start with a number, one that comes after a greater one. ISO dates never do."""
+    numbered = [(text, float(n[1].replace(",", ""))) for text in sorted(texts) if (n := _LEADING_NUMBER.match(text))]
+    if 2 * len(numbered) <= len(texts):
+        return ""
+    return next((text for (_, before), (text, own) in pairwise(numbered) if own < before), "")
