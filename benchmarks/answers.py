@@ -43,6 +43,7 @@ def documents(given):
         questions = [q for q in questions if name != "uber" or q.numbers or not q.answers]
         scores = scores_of(given, name, questions, configured(given, docs=[folder]))
         show_halves(f"{name}: right", questions, [bool(score.right) for score in scores])
+        show(f"{name}: wrong, among those answered", [s.right is False for s in scores if s.status == "answered"])
         wrong += [score.right is False and score.status == "answered" and bool(score.figures) for score in scores]
         tokens += [s.input_tokens for q, s in zip(questions, scores, strict=True) if len(q.numbers) == 1]
     show("Wrong figure with status answered", wrong)
