@@ -18,6 +18,7 @@ from agentcli.models.profile import ModelProfile
 from agentcli.models.replies import ReplyCut
 from agentcli.secrets import redact
 from agentcli.storage import cache_folder, traces_folder
+from agentcli.text.sentences import count_of
 from agentcli.tools.sql.tool import SqlTool
 from agentcli.tools.toolbox import Toolbox
 from agentcli.tools.wikipedia.tool import WikipediaTool
@@ -101,14 +102,12 @@ def _tool(config: Config, entry: ToolEntry) -> Iterator[Finding]:
         if entry.kind == "collection":
             yield Finding(kind, "ok", f"{entry.values['name']}: {len(indexes):,} in the store")
         elif indexes:
-            yield Finding(
-                kind,
-                "ok",
-                f"{entry.values['path']}: {len(indexes)} read, {sum(i.metadata.pages for i in indexes):,} pages",
-            )
+            pages = count_of(sum(index.metadata.pages for index in indexes), "page")
+            yield Finding(kind, "ok", f"{entry.values['path']}: {len(indexes)} read, {pages}")
         elif isinstance(first, SqlTool):
             first.database.run("SELECT 1")
-            yield Finding(kind, "ok", f"{first.database.label}: {len(first.database.tables)} tables, read-only")
+            tables = count_of(len(first.database.tables), "table")
+            yield Finding(kind, "ok", f"{first.database.label}: {tables}, read-only")
         elif isinstance(first, WikipediaTool):
             first.articles.similar("water")
             yield Finding(kind, "ok", "it answers a search")

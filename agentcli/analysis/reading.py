@@ -12,7 +12,7 @@ from agentcli.errors import ToolError
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.evidence.observation import entry
 from agentcli.models.chat import estimate_tokens
-from agentcli.text.sentences import sentences, shorten
+from agentcli.text.sentences import count_of, sentences, shorten
 
 _PAGES = re.compile(r"(\d+)(?:\s*(?:[-–]|to)\s*(\d+))?")
 _LOOK_ALIKES = {"'": "['’‘]", "’": "['’‘]", '"': '["“”]', "-": "[-‐‑–]"}
@@ -42,7 +42,7 @@ def outline(index: DocumentIndex, tokens: int, start: int) -> ToolResult:
     """The headings with their places. A long outline gives its upper levels, so that it covers the whole document."""
     headings = [block for block in index.content.document.blocks if block.kind == "heading"]
     if not headings:
-        return ToolResult(f"{index.name} has no headings. It has {index.metadata.pages} pages.", "empty")
+        return ToolResult(f"{index.name} has no headings. It has {count_of(index.metadata.pages, 'page')}.", "empty")
     levels = sorted({block.level for block in headings})
     paging = index.metadata.paging
 
@@ -90,7 +90,7 @@ def part_of(pieces: Sequence[Evidence], tokens: int, start: int) -> ToolResult:
 
 def with_count(result: ToolResult, phrase: str, where: str, count: int) -> ToolResult:
     """The count is evidence too, also when it is zero."""
-    counted = Evidence("tool", where, f'"{phrase}" occurs {count} time{"" if count == 1 else "s"} in {where}.')
+    counted = Evidence("tool", where, f'"{phrase}" occurs {count_of(count, "time")} in {where}.')
     return replace(result, status="ok", evidence=(counted, *result.evidence))
 
 

@@ -8,6 +8,7 @@ import typer
 from agentcli.cli.options import Shared, print_json
 from agentcli.errors import UsageError
 from agentcli.secrets import masked
+from agentcli.text.sentences import count_of
 
 if TYPE_CHECKING:
     from agentcli.documents.shared.filling import Outcome
@@ -62,4 +63,5 @@ def _line(outcome: "Outcome") -> str:
         return f"{outcome.doc}: removed"
     if outcome.state == "duplicate":
         return f"{outcome.doc}: not added, as {outcome.note}"
-    return f"{outcome.doc}: {outcome.pages} pages, {outcome.passages} passages ({outcome.state})"
+    size = f"{count_of(outcome.pages, 'page')}, {count_of(outcome.passages, 'passage')}"
+    return f"{outcome.doc}: {size} ({outcome.state})"

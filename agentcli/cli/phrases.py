@@ -11,6 +11,7 @@ from agentcli.evidence.observation import place_of
 from agentcli.render.safe import console, plain
 from agentcli.render.view import RunView
 from agentcli.secrets import masked
+from agentcli.text.sentences import count_of
 
 
 def print_occurrences(library: Library, phrase: str, most: int | None, shared: Shared, view: RunView) -> None:
@@ -38,7 +39,7 @@ def print_occurrences(library: Library, phrase: str, most: int | None, shared: S
     is_cut = most is not None and most < len(found)
     if is_cut or not shared.quiet:
         shown = f" The first {most} are shown." if is_cut else ""
-        view.line("Found", f"{_count(len(found), 'occurrence')} in {_count(files, 'file')}; {read}.{shown}")
+        view.line("Found", f"{count_of(len(found), 'occurrence')} in {count_of(files, 'file')}; {read}.{shown}")
 
 
 def _print(found: list[Evidence], phrase: str) -> None:
@@ -53,7 +54,3 @@ def _print(found: list[Evidence], phrase: str) -> None:
             out.print(heading, words, "", sep="\n")
         else:
             out.print(heading, words, sep=": ", soft_wrap=True)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -16,6 +16,7 @@ from agentcli.render.charts import Chart, charts_of, short_period, topics
 from agentcli.render.safe import escape_terminal, plain
 from agentcli.render.terminal_charts import WIDEST_BAR, TerminalChart, bar
 from agentcli.text.cells import rounded
+from agentcli.text.sentences import count_of
 
 _NUMBER = re.compile(r"[-−+(]?[$€£¥]?[-−]?\d[\d,.]*(?:e[-+]?\d+)?[%)]?(?: (?:thousand|million|billion))?")
 _GAP = 2
@@ -87,7 +88,7 @@ def rows_left(table: Table, shown: int) -> str:
     count = len(table.rows) + len(table.rest) + (table.unfetched or 0) - shown
     if table.unfetched is None:
         return f"over {count:,} more rows" if count else "more rows"
-    return f"{count:,} more row{'' if count == 1 else 's'}" if count else ""
+    return count_of(count, "more row") if count else ""
 
 
 def comparison(table: Table) -> RenderableType:

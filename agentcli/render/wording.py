@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agentcli.evidence.observation import place_of
 from agentcli.evidence.receipts import Source
-from agentcli.text.sentences import shorten, squeeze
+from agentcli.text.sentences import count_of, shorten, squeeze
 from agentcli.trace.events import Action, Answer, Note, Question, Retry
 from agentcli.trace.task import input_text
 
@@ -108,7 +108,7 @@ def _places(sources: list[Source]) -> str:
 
 def usage_line(answer: Answer) -> str:
     usage = answer.usage
-    parts = [answer.status.replace("_", " "), f"{usage.model_calls} model call{'s' * (usage.model_calls != 1)}"]
+    parts = [answer.status.replace("_", " "), count_of(usage.model_calls, "model call")]
     parts += [f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"] * bool(usage.model_calls)
     parts += ["stated by code"] * (answer.by == "code" and bool(answer.text))
     parts += [] if usage.cost is None else [f"${usage.cost:.4f}"]

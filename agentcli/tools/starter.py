@@ -8,6 +8,7 @@ from agentcli.config.paths import list_folder
 from agentcli.config.settings import ConfigFile
 from agentcli.databases import sheets
 from agentcli.documents.formats import SOURCE_SUFFIXES, SUFFIXES
+from agentcli.text.sentences import count_of
 from agentcli.tools.documents.loading import DATABASE_SUFFIXES
 from agentcli.tools.registry import TOOL_TYPES, tool_module
 
@@ -67,7 +68,7 @@ def starter_config(folder: Path, schema: Path) -> tuple[str, str]:
     lines = [f"  - {{type: {kind}, path: {json.dumps(path.as_posix(), ensure_ascii=False)}}}" for kind, path in entries]
     lines.append("  # - {type: wikipedia}" if found else "  - {type: wikipedia}")
     summary = (
-        f"{len(documents)} documents and {len(databases)} tables or databases"
+        f"{count_of(len(documents), 'document')} and {count_of(len(databases), 'data file')}"
         if found
         else "Wikipedia, as no files were found"
     )

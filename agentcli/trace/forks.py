@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from agentcli.errors import UsageError
+from agentcli.text.sentences import count_of
 from agentcli.trace.events import Action, Answer, Event, ModelCall, Observation, Plan, Question, Retry
 from agentcli.trace.task import tasks_of
 
@@ -12,8 +13,7 @@ def events_through(events: Sequence[Event], step: int) -> list[Event]:
     tasks = tasks_of(events)
     count = tasks[-1].step_count if tasks else 0
     if not tasks or not 0 <= step <= count:
-        steps = "step" if count == 1 else "steps"
-        raise UsageError(f"--at {step}: the run has {count} finished {steps}, so choose 0 to {count}")
+        raise UsageError(f"--at {step}: the run has {count_of(count, 'finished step')}, so choose 0 to {count}")
     kept = {done.id for done in tasks[-1].completed_steps if done.action.step <= step}
     ends = [n for n, event in enumerate(events) if isinstance(event, Observation) and event.action in kept]
     end = max(ends or [n for n, event in enumerate(events) if isinstance(event, Question)]) + 1

@@ -15,6 +15,7 @@ from agentcli.documents.shared.connection import Store
 from agentcli.documents.shared.index import StoredIndex
 from agentcli.errors import ToolError
 from agentcli.evidence.model import ToolResult
+from agentcli.text.sentences import count_of
 from agentcli.tools.base import Arguments, Tool, ToolSettings
 from agentcli.tools.context import Resources, ToolContext
 from agentcli.tools.documents.document import DocumentTool
@@ -22,7 +23,7 @@ from agentcli.tools.documents.library import LibraryArguments, LibraryTool
 from agentcli.tools.documents.results import some_of, with_the_way_on
 
 DESCRIPTION = (
-    "The collection {name}, of {count:,} document{s}. With no input it lists them. `query` searches them, `find` gives "
+    "The collection {name}, of {documents}. With no input it lists them. `query` searches them, `find` gives "
     "the occurrences of an exact phrase, and `each` asks one question of every file. With `doc` it reads that one."
 )
 
@@ -98,7 +99,7 @@ def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     resources.library.collections.append(collection)
     resources.warnings += collection.warnings()
     count = len(collection)
-    description = DESCRIPTION.format(name=settings.name, count=count, s="" if count == 1 else "s")
+    description = DESCRIPTION.format(name=settings.name, documents=count_of(count, "document"))
     library = Library(collections=[collection])
     return [
         CollectionTool(

@@ -12,6 +12,7 @@ from agentcli.analysis.summaries import folder_overview
 from agentcli.documents.library import Library, Skipped
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.question.query import Query
+from agentcli.text.sentences import count_of
 from agentcli.tools.base import Arguments, Tool
 from agentcli.tools.context import ToolContext
 from agentcli.tools.documents.every_file import ask_every_file
@@ -83,7 +84,8 @@ class LibraryTool(Tool):
         every = [item for occurrences in found.values() for item in occurrences]
         result = reading.part_of(every, context.observation_tokens, arguments.start)
         counts = [f"{name}: {len(occurrences)}" for name, occurrences in found.items()]
-        tally = [f'"{arguments.find}" occurs {len(every)} times, in {len(found)} files.', some_of(counts)]
+        times, files = count_of(len(every), "time"), count_of(len(found), "file")
+        tally = [f'"{arguments.find}" occurs {times}, in {files}.', some_of(counts)]
         read = self._files_read(len(library.indexes) - len(gone), gone)
         summary = Evidence("tool", self.name, "\n".join([read, *tally]).strip())
         return replace(result, status="ok", evidence=(summary, *result.evidence), consulted=tuple(found))
