@@ -18,13 +18,22 @@ _SHARE = 3  # memory may take a third of the prompt
 
 
 class Memory:
+    """One serves a whole question, as the turns before it no longer change."""
+
     def __init__(self, tasks: Sequence[Task], current: Task, model: Model) -> None:
         earlier = list(tasks[: tasks.index(current)])
         cleared = max((n + 1 for n, task in enumerate(earlier) if task.notes("cleared")), default=0)
         self.turns = [task for task in earlier[cleared:] if task.is_done]
-        notes = [note for task in (*earlier[cleared:], current) for note in task.all(Note) if note.kind == "summary"]
-        self._summary = notes[-1] if notes else Note("summary", "")
-        self._model, self._budget = model, model.prompt_budget // _SHARE
+        self._earlier_summary = _last_summary(earlier[cleared:]) or Note("summary", "")
+        self.current, self.model = current, model
+
+    @property
+    def _summary(self) -> Note:
+        return _last_summary([self.current]) or self._earlier_summary
+
+    @property
+    def _budget(self) -> int:
+        return self.model.prompt_budget // _SHARE
 
     def messages(self) -> list[BaseMessage]:
         said = [message for task in self.turns[self._summary.turns :] for message in self._said(task)]
@@ -44,14 +53,14 @@ class Memory:
             [squeeze(message.text) for message in self._said(task)] for task in self.turns[self._summary.turns : keep]
         ]
         limit = self._budget  # in characters, so a third of the budget in tokens
-        if not self._model.profile.small:
+        if not self.model.profile.small:
             text = "\n".join([self._summary.text, *(f"User: {asked}\nAssistant: {said}" for asked, said in old)])
             prompt = [
                 SystemMessage(SUMMARISE.format(words=min(limit // 8, 400))),
                 HumanMessage(text[-self._budget * 6 :]),
             ]
             with suppress(UnusableReply):
-                if written := self._model.complete(Request(prompt)).text:
+                if written := self.model.complete(Request(prompt)).text:
                     return Note("summary", shorten(written, limit), "model", keep)
         # A small model's summary would invent things, so code keeps the gist of each turn.
         lines = [
@@ -65,6 +74,11 @@ class Memory:
     def _said(self, task: Task) -> tuple[BaseMessage, BaseMessage]:
         answer = task.answer
         return _exchange(task.question.text, answer.text if answer else "", self._budget * 3 // 4)
+
+
+def _last_summary(tasks: Sequence[Task]) -> Note | None:
+    notes = (note for task in reversed(tasks) for note in reversed(task.all(Note)) if note.kind == "summary")
+    return next(notes, None)
 
 
 @lru_cache(maxsize=1024)

@@ -54,6 +54,7 @@ class Runner:
         self._worker, self._confirm = worker, confirm
         self._notebook = Notebook(config.context)
         self.model = toolbox.resources.model
+        self._last_memory: Memory | None = None
 
     def create_task(self, question: str) -> Task:
         """Record the question. Nothing runs."""
@@ -220,7 +221,10 @@ class Runner:
         self.session.emit(replace(answer, usage=self.session.usage(task, self.config.model.price)))
 
     def _memory(self, task: Task) -> Memory:
-        return Memory(self.session.tasks, task, self.model)
+        kept = self._last_memory
+        if kept is None or kept.current is not task or kept.model is not self.model:
+            kept = self._last_memory = Memory(self.session.tasks, task, self.model)
+        return kept
 
     def _step_context(self, task: Task) -> StepContext:
         history = self._memory(task).messages()

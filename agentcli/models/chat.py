@@ -193,5 +193,6 @@ class Model:
 
 def _defused(message: BaseMessage) -> BaseMessage:
     """Break up chat-template tokens, which a server would otherwise obey wherever they stand."""
-    text = _TEMPLATE_TOKEN.sub(r"\g<0> ", message.text).encode(errors="replace").decode()
-    return message if text == message.text else message.model_copy(update={"content": text})
+    given = message.text
+    text = _TEMPLATE_TOKEN.sub(r"\g<0> ", given).encode(errors="replace").decode()
+    return message if text == given else message.model_copy(update={"content": text})

@@ -52,6 +52,10 @@ class CompatibleChat(ChatOpenAI):
         if "messages" in payload:
             for message, sent in zip(self._convert_input(input_).to_messages(), payload["messages"], strict=True):
                 _send_back(message.additional_kwargs, sent)
+            # The client checks each message against every type that it knows, which is most of a long chat's work.
+            # What stands in extra_body takes the same place in the request, unchecked.
+            payload["extra_body"] = {"messages": payload["messages"], **(payload.get("extra_body") or {})}
+            payload["messages"] = []
         return payload
 
 
