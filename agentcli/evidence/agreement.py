@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from agentcli.evidence.amounts import Amount, dated
+from agentcli.evidence.amounts import RELATIVE, Amount, dated
 from agentcli.evidence.assumptions import significant_digits
 from agentcli.evidence.facts import Fact
 from agentcli.evidence.ledger import Ledger
@@ -254,7 +254,9 @@ def _period_fault(amount: Amount, fact: Fact, setting: Setting, bare: bool) -> F
     stated = fact.amount.periods
     if fact.computed and all(leaf.amount.periods for leaf in fact.leaves):
         stated = tuple(period for leaf in fact.leaves for period in leaf.amount.periods)
-    if not claimed or not stated or periods_agree(claimed, stated, year_end):
+    if not stated:
+        return _undated_fault(amount, fact)
+    if not claimed or periods_agree(claimed, stated, year_end):
         return None
     if fact.computed and (fact.assumed or not amount.periods):
         return None  # a projection is for a period that its operands are not
@@ -266,3 +268,17 @@ def _period_fault(amount: Amount, fact: Fact, setting: Setting, bare: bool) -> F
         if fact.evidence.kind in ("rows", "tool", "user") or named_there or not (amount.periods or fact.cell or bare):
             return None
     return Fault("period", f"the source gives it for {stated[0]}, not {claimed[0]}")
+
+
+def _undated_fault(amount: Amount, fact: Fact) -> Fault | None:
+    """A report's sentence that gives no period is about the report's own, or one that was named on the way to it."""
+    item, reported = fact.evidence, fact.evidence.covers
+    if not (amount.periods and amount.role in ("level", "to") and reported and reported.months):
+        return None
+    if fact.cell or "\t" in fact.line or RELATIVE.search(fact.line) or fact.amount.role in ("from", "base"):
+        return None
+    so_far = f"{item.section}. {item.caption}. {item.text.partition(fact.line)[0]} {fact.line}"
+    possible = [replace(reported, months=None), *(mention.period for mention in dated(so_far))]
+    if periods_agree(amount.periods, possible, item.year_end):
+        return None
+    return Fault("period", f"the source reports on the {reported}, and does not give it for {amount.periods[0]}")

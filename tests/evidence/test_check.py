@@ -95,6 +95,36 @@ def test_a_wrong_figure_is_marked_with_the_reason(answer, problem):
     assert problem in " ".join(verdict(answer).problems)
 
 
+REPORT = Evidence(
+    "passage",
+    "q3.pdf",
+    "Subscriptions brought in $60.3 million. Repairs brought in $4.1 million a year earlier. "
+    "In the first quarter we opened a school. Tuition brought in $2.7 million.",
+    covers=read_period(Q3),
+    id=4,
+)
+
+
+@pytest.mark.parametrize("when", ["Q4", "the first quarter", "Q3 2021", "2023", "the quarter ended June 30, 2022"])
+def test_a_reports_undated_sentence_does_not_support_another_period(when):
+    (figure,) = verdict(f"Subscriptions brought in $60.3 million in {when}.", "How did it go?", REPORT).figures
+    assert figure.status == "unsupported"
+    assert "reports on the three months ended September 30, 2022" in figure.note
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Subscriptions brought in $60.3 million in Q3.",
+        "Subscriptions brought in $60.3 million in the third quarter of 2022.",
+        "Repairs brought in $4.1 million in Q3 2021.",
+        "Tuition brought in $2.7 million in Q1.",
+    ],
+)
+def test_a_reports_undated_sentence_supports_its_own_period_and_those_it_points_to(answer):
+    assert [figure.status for figure in verdict(answer, "How did it go?", REPORT).figures] == ["sourced"]
+
+
 def test_a_bare_figure_is_held_to_the_questions_period_and_row():
     assert verdict("$7,865 million [1]", "What was revenue in Q2 2022?").problems
     assert verdict("1,153 [1]", "What was revenue in Q3 2022?").problems
