@@ -59,6 +59,8 @@ SORT = fixed(
     AIMessage('{"job": "each", "question": "Who is the landlord? What is the end date?"}'),
     HumanMessage("Give me the gist of the repairs section in 40 words."),
     AIMessage('{"job": "summary", "section": "repairs", "points": 2, "bullets": false}'),
+    HumanMessage("How has the rent developed over these five statements?"),
+    AIMessage('{"job": "other"}'),
     HumanMessage("What is the highest deposit that can be asked for?"),
     AIMessage('{"job": "other"}'),
 )
