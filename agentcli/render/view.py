@@ -206,7 +206,7 @@ class RunView(Listener):
         width = max(self.console.width - _LABEL, 20)
         kept, room = [], _FOLDED_LINES * width
         for line in body.plain.split("\n"):
-            if room <= 0 and not self._full:
+            if room < width and not self._full:
                 break
             kept.append(line if self._full or len(line) <= room else line[:room].rpartition(" ")[0] or line[:room])
             room -= max(len(line), width)
