@@ -1,5 +1,5 @@
 # Three quarterly reports of Fernwick Cycles, an invented company.
-#   agentcli ask -c reports "How did revenue change over the three quarters?"
+#   agentcli ask -c reports "How did revenue change over time?"
 context:
   - "RF means risk factors"
 tools:

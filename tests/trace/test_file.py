@@ -88,7 +88,7 @@ def test_a_full_disk_is_named(cli, config):
     assert outcome.code == 1 and "No space left" in outcome.err
 
 
-def test_the_bundled_trace_of_format_1_opens_whole(cli):
+def test_the_bundled_trace_opens_whole(cli):
     path = ROOT / "data/sample-trace.jsonl"
     assert len(read_trace(path).events) == len(path.read_text().splitlines()) - 1
     assert cli("replay", "sample", "--json").json["status"] == "answered"
