@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from sqlglot import exp
 
+from agentcli.databases.advice import advice_on
 from agentcli.databases.database import Database, QueryResult
 from agentcli.databases.describing import literal, schema_for
 from agentcli.databases.examples import EXAMPLES, SHEET_EXAMPLES
@@ -69,7 +70,8 @@ def answer(database: Database, question: str, model: Model, tight: bool) -> Quer
             problem = str(error)
             if isinstance(error, Refused) and "read-only and" in problem:
                 break
-            messages.append(HumanMessage(FAILED.format(problem=problem)))
+            explained = f"{problem}\n{advice_on(written.sql, database)}".strip()
+            messages.append(HumanMessage(FAILED.format(problem=explained)))
     raise QueryFailed(f"{problem}\nSQL: {tried[-1]}", tried[-1])
 
 
