@@ -120,6 +120,14 @@ def test_a_bare_figure_from_another_row_is_not_answered(reports, model):
     assert reports.ask("What did cost of goods sold come to in Q3 2024, all told?").status == "unverified"
 
 
+@pytest.mark.parametrize("answer", ["Yes", "yes. [1]"])
+def test_a_bare_yes_is_given_with_the_sentence_that_it_rests_on(reports, model, answer):
+    model.script({"found": "Lindenport ordered a fleet of cargo bicycles", "answer": answer})
+    result = reports.ask("Did a city buy from us in Q3 2024?")
+    assert result.answer.startswith("Yes. ") and "the city of Lindenport ordered" in result.answer
+    assert result.status == "answered" and "Lindenport" in result.sources[0].quote
+
+
 def test_prose_that_fails_the_check_gives_way_to_the_quotation(reports, model):
     model.script({"answer": "The city of Eastwick ordered 9,100 cargo bicycles [1]"})
     result = reports.ask("Why did revenue rise in Q3 2024?")

@@ -41,13 +41,17 @@ def confirmed(context: StepContext, final: Final, brief: bool) -> Final:
         return final
     bare = _MARKS.sub("", final.text).strip()
     candidates = [final, replace(final, text=bare)]
+    is_yes_or_no = words(bare) in (["yes"], ["no"])
+    if is_yes_or_no and final.thought and not brief and (grounds := _quotation(context, final.thought)):
+        candidates.insert(0, replace(final, text=f"{bare.rstrip('.').capitalize()}. {grounds}"))
     # A cell is true whatever was asked, so the figure must first pass as the answer to this question.
     cells = [] if brief else _cells_given(context, bare)
     if cells and passes(context, bare.translate(_WITHOUT_CURRENCY)):
         candidates.insert(0, replace(final, text=f"{listed([str(cell) for cell in cells])}.", by="code"))
     passing = next((item for item in candidates if passes(context, item.text)), None)
     if passing is None:
-        return _quotation(context, bare) or final
+        quotation = _quotation(context, bare)
+        return Final(quotation, by="code", doubt=UNCONFIRMED) if quotation else final
     unanswered = [step.input for step in context.steps if step.action.step == 1 and step.result.status == "error"]
     if unanswered:
         return replace(passing, text=f"{passing.text}\n{NOT_FOUND} {listed(unanswered)}", gives_up=True)
@@ -146,7 +150,8 @@ def _cells_given(context: StepContext, answer: str) -> list[Cell]:
     return given
 
 
-def _quotation(context: StepContext, draft: str) -> Final | None:
+def _quotation(context: StepContext, draft: str) -> str:
+    """The sentence of the evidence that is most like the draft, with its place; or nothing."""
     said, asked = set(terms(draft)), set(terms(context.question))
     lines = [
         (item, line)
@@ -155,6 +160,6 @@ def _quotation(context: StepContext, draft: str) -> Final | None:
         for line in sentences(item.text)
     ]
     if not lines:
-        return None
+        return ""
     item, line = max(lines, key=lambda pair: 2 * len(said & (own := set(terms(pair[1])))) + len(asked & own))
-    return Final(f'{place_of(item)} says: "{shorten(line, 500)}" [{item.id}]', by="code", doubt=UNCONFIRMED)
+    return f'{place_of(item)} says: "{shorten(line, 500)}" [{item.id}]'
