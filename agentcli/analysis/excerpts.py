@@ -15,6 +15,7 @@ from agentcli.text.words import terms
 
 _OMITTED = "…"
 _READ_CLOSELY = 10
+_FEWEST_PAGES = 8
 _FOLLOWED = 3
 _RERANKED_LINES = 48
 _ENTRY_TOKENS = 14
@@ -56,7 +57,7 @@ def excerpts_within_budget(hits: Sequence[Hit], query: Query, tokens: int, skipp
 
     With `skipped`, the lines of that many such observations are passed over, and more passages are looked at.
     """
-    hits = _with_what_follows(hits[: _READ_CLOSELY * (skipped + 1)])
+    hits = _with_what_follows(_read_closely(hits, _READ_CLOSELY * (skipped + 1)))
     if sum(estimate_tokens(hit.passage.text) + _ENTRY_TOKENS for hit in hits) <= tokens:
         return [] if skipped else [hit.index.evidence(hit.passage) for hit in hits]
     parts = [_parts(hit) for hit in hits]
@@ -66,6 +67,17 @@ def excerpts_within_budget(hits: Sequence[Hit], query: Query, tokens: int, skipp
         lines = [line for line in lines if line.place not in kept.get(line.hit, ())]
         kept = _fill(lines, parts, tokens)
     return [_excerpt(hits[hit], parts[hit], places) for hit, places in kept.items()]
+
+
+def _read_closely(hits: Sequence[Hit], count: int) -> list[Hit]:
+    """The best hits. Where a few pages of like passages fill them, the best of some other pages too."""
+    chosen = list(hits[:count])
+    pages = {(hit.index, hit.passage.page) for hit in chosen}
+    for hit in hits[count:]:
+        if len(pages) < _FEWEST_PAGES and (hit.index, hit.passage.page) not in pages:
+            chosen.append(hit)
+            pages.add((hit.index, hit.passage.page))
+    return chosen
 
 
 def _with_the_best_hit(lines: list[Line]) -> list[Line]:
