@@ -168,7 +168,19 @@ def test_a_percentage_of_nothing_is_sent_back(reports, model):
 def test_an_expression_that_passes_over_the_cells_named_is_not_answered(reports, model):
     model.script({"calculate": "47,905 - 35,160"})
     result = reports.ask("Give the level of revenue for Q3 2024")
-    assert result.status == "unverified" and "none of the cells" in result.json["note"]
+    assert result.status == "unverified" and "passes over a cell" in result.json["note"]
+
+
+@pytest.mark.parametrize(("earlier", "status"), [("55,640", "answered"), ("44,600", "unverified")])
+def test_an_expression_may_not_put_another_number_in_the_place_of_a_named_cell(reports, model, earlier, status):
+    model.script({"calculate": f"60,320 - {earlier}"})
+    assert reports.ask("How much did quarterly revenue rise from Q2 to Q3 2024?").status == status
+
+
+def test_a_question_across_the_reports_periods_is_not_put_to_each_file_alike(reports, model):
+    model.job = {"job": "each", "question": "What was revenue in Q1, Q2 and Q3?"}
+    model.script({"not_found": True})
+    assert reports.ask("Did revenue hold up from Q1 to Q2 to Q3 2024?").steps[0].action.tool == "compare"
 
 
 def test_a_greeting_searches_nothing(reports, model):

@@ -19,7 +19,7 @@ from agentcli.trace.events import Answer
 from agentcli.trace.task import places
 
 UNCONFIRMED = "The model's own answer did not match its source, so the source is quoted instead."
-OTHER_CELLS = "The calculation uses none of the cells that the question names."
+OTHER_CELLS = "The calculation passes over a cell that the question names."
 STRAY_OPERANDS = "The calculation uses numbers other than those that the model found for the question."
 YEARS_AS_AMOUNTS = "The calculation seems to take years for amounts."
 FORCED = "The reply had to keep to a form, and is not what the model would have written."
@@ -76,8 +76,10 @@ def _doubt_about(operands: list[Figure], context: StepContext, thought: str) -> 
     years = [figure for figure in operands if _YEAR.fullmatch(figure.text)]
     if years and not len(years) == len(operands) == 2:  # a number of years between two is all that they can give
         return YEARS_AS_AMOUNTS
-    certain = [cell_figure(item.cells[0]) for item in context.task.evidence if item.kind == "cell"]
-    if certain and not used & {figure.number for figure in certain if figure}:
+    cells = (cell_figure(item.cells[0]) for item in context.task.evidence if item.kind == "cell")
+    certain = {figure.number for figure in cells if figure}
+    others = used - certain - {figure.number for figure in read_figures(context.question)}
+    if certain - used and (others or not used & certain):
         return OTHER_CELLS
     copied = {figure.number for figure in read_figures(f"{thought} {context.question}", everything=True)}
     if thought and not (used and used <= copied):

@@ -88,9 +88,12 @@ def for_its_job(context: StepContext, search: Action) -> Action:
     has_versions = len(library.indexes) == 2 or versions_in(selection.indexes)
     is_about_figures = wants_amount or query.wants_percent or any(item.kind == "cell" for item in found.evidence)
     changes = toolbox.of_kind("changes") if has_versions and not is_about_figures else None
-    reply = _sorted(context, each=bool(whole) and not names_one, changes=bool(changes))
+    # Put to every report alike, a question on several periods no longer says which period each should give.
+    is_series = len(query.periods) > 1 or (bool(query.periods) and query.over_time)
+    across_periods = is_series and all(index.metadata.covers for index in selection.indexes)
+    reply = _sorted(context, each=bool(whole) and not (names_one or across_periods), changes=bool(changes))
     kind = reply.get("job")
-    if kind == "each" and whole:
+    if kind == "each" and whole and not across_periods:
         return Action(whole.name, {"each": str(reply.get("question") or query.text)}, job=Job("each"))
     if kind == "changes" and changes:
         return Action(changes.name, query.text, job=Job("changes"))
