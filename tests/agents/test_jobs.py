@@ -89,6 +89,23 @@ def test_a_number_that_the_model_wanted_to_give_alone_is_its_answer(agent, model
     assert result.status == status and ending in result.answer
 
 
+@pytest.mark.parametrize(
+    ("answering", "word", "citation", "status"),
+    [
+        (0.9, 0.9, 0.1, "answered"),
+        (0.9, 0.3, 1, "unverified"),
+        (0.3, 0.9, 1, "unverified"),
+        (0.6, 0.6, 1, "unverified"),
+    ],
+)
+def test_an_answer_that_the_model_was_unsure_of_is_not_answered(agent, model, answering, word, citation, status):
+    opening = ('{"found": "', ("The stones", 0.1, {}), '", "', ("answer", answering, {}), '":', ' "')
+    model.script(scored(*opening, ("In", 0.2, {}), (" August", word, {}), (" [", citation, {}), "1", ']"}'))
+    result = tight(agent, rules=RULES).ask("When are the stones dressed?")
+    assert result.status == status and result.answer.startswith("In August")
+    assert ("unsure" in result.json.get("note", "")) == (status == "unverified")
+
+
 def test_a_summary_has_a_cited_point_for_each_part_and_a_quotation_for_an_invention(agent, model):
     model.job = {"job": "summary", "section": "", "points": 2, "bullets": True}
     model.script({"part 1": "The stones are dressed in August", "part 2": "The sluice is opened by Ida Hale at 5."})

@@ -12,7 +12,6 @@ from agentcli.errors import ToolError
 from agentcli.evidence.figures import Figure, cell_figure, read_figures
 from agentcli.evidence.model import Cell
 from agentcli.evidence.observation import place_of
-from agentcli.models.replies import Reply
 from agentcli.text.sentences import listed, sentences, shorten
 from agentcli.text.words import mentions, terms, words
 from agentcli.trace.events import Answer
@@ -22,9 +21,7 @@ UNCONFIRMED = "The model's own answer did not match its source, so the source is
 OTHER_CELLS = "The calculation passes over a cell that the question names."
 STRAY_OPERANDS = "The calculation uses numbers other than those that the model found for the question."
 YEARS_AS_AMOUNTS = "The calculation seems to take years for amounts."
-FORCED = "The reply had to keep to a form, and is not what the model would have written."
 _YEAR = re.compile(r"(?:19[5-9]|20[0-4])\d")
-_HARDLY_MEANT = 0.1
 _MARKS = re.compile(r" ?\[\d+\]")
 _WITHOUT_CURRENCY = str.maketrans("", "", "$€£¥₹")
 _PERCENT = {"percent", "percentage"}
@@ -84,24 +81,6 @@ def _doubt_about(operands: list[Figure], context: StepContext, thought: str) -> 
     copied = {figure.number for figure in read_figures(f"{thought} {context.question}", everything=True)}
     if thought and not (used and used <= copied):
         return STRAY_OPERANDS
-    return ""
-
-
-def unless_forced(final: Final, reply: Reply, field: str) -> Final:
-    """A schema makes every reply well-formed, also one that the model gave hardly any chance."""
-    chances = [token.chance for token in reply.tokens_after(f'"{field}":') if token.text.strip(' "}[]\n')]
-    return replace(final, doubt=final.doubt or FORCED) if min(chances, default=1) < _HARDLY_MEANT else final
-
-
-def lone_number(reply: Reply, field: str) -> str:
-    """The number that the model would have given alone, had the schema not made it go on to an expression."""
-    written = ""
-    for token in reply.tokens_after(f'"{field}":'):
-        if token.chance < _HARDLY_MEANT and written.strip(' "'):
-            would_end = max(token.likeliest, key=token.likeliest.__getitem__, default="").startswith('"')
-            number = written.strip(' "')
-            return number if would_end and re.fullmatch(r"[\d,.]+", number) else ""
-        written += token.text
     return ""
 
 

@@ -9,12 +9,11 @@ from agentcli.agents.constrained.answers import (
     about_something_else,
     calculated,
     confirmed,
-    lone_number,
     nothing_found,
     passes,
-    unless_forced,
 )
 from agentcli.agents.constrained.arguments import NOT_JSON
+from agentcli.agents.constrained.chances import lone_number, unless_forced, unless_unsure
 from agentcli.agents.constrained.comparisons import compared
 from agentcli.agents.constrained.evidence import evidence_text
 from agentcli.agents.constrained.forms import plain_text, reading_schema
@@ -107,7 +106,9 @@ def _reading(context: StepContext, brief: bool, tools: list[Tool]) -> Final | Ca
     else:  # a server that ignores schemas
         step = read_step(reply.text, NOT_JSON)
         final = step if isinstance(step, Final) else Malformed(reply.text, NOT_JSON)
-    return confirmed(context, final, brief) if isinstance(final, Final) and context.steps else final
+    if isinstance(final, Final) and context.steps:
+        return unless_unsure(confirmed(context, final, brief), reply)
+    return final
 
 
 def _is_the_whole_answer(context: StepContext, last: Step) -> bool:
