@@ -23,12 +23,12 @@ def advice_on(sql: str, database: Database) -> str:
     only = next(iter(sources.values())) if len(sources) == 1 else None
     advice, needed, joins_badly = [], [], False
     for column in tree.find_all(exp.Column, bfs=False):
-        table = (
-            (sources.get(column.table.lower()) or database.tables.get(column.table.lower())) if column.table else only
-        )
-        if table is None or column.is_star or (not column.table and column.name.lower() in aliases):
+        said = column.table.lower()
+        table = (sources.get(said) or database.tables.get(said)) if said else only
+        if table is None or column.is_star or (not said and column.name.lower() in aliases):
             continue
-        in_join, exists = bool(column.find_ancestor(exp.Join)), bool(table.column(column.name))
+        in_join = bool(column.find_ancestor(exp.Join))
+        exists = bool(table.column(column.name)) or column.name.lower() == "rowid"
         joins_badly |= (in_join and not exists) or table not in sources.values()
         if not in_join and table not in needed:
             needed.append(table)

@@ -37,7 +37,12 @@ def test_a_failed_query_is_answered_with_the_real_columns_or_keys(told, sql, adv
 
 
 @pytest.mark.parametrize(
-    "sql", ["SELECT a.name, s.label FROM author a JOIN shelf s ON s.author_id = a.id", "SELECT FROM WHERE (("]
+    "sql",
+    [
+        "SELECT a.name, s.label FROM author a JOIN shelf s ON s.author_id = a.id",
+        "SELECT FROM WHERE ((",
+        "SELECT abs(days, 2) FROM loan ORDER BY rowid",
+    ],
 )
 def test_with_nothing_to_advise_the_model_gets_the_error_alone(told, sql):
     said = told(sql)
