@@ -10,6 +10,7 @@ from sqlglot import exp
 from agentcli.databases.database import Database, QueryResult
 from agentcli.databases.describing import literal
 from agentcli.databases.linking import name_terms
+from agentcli.databases.schema import TableSchema
 from agentcli.text.sentences import listed
 from agentcli.text.words import terms
 
@@ -49,6 +50,36 @@ def columns_passed_over(result: QueryResult, database: Database, question: str) 
         if named and unasked:
             problems.append(f"The question names {listed(named)}, but the query gives {listed(unasked)}.")
     return list(dict.fromkeys(problems))
+
+
+def rows_repeated(result: QueryResult, database: Database) -> list[str]:
+    """Joins that give a total nothing but more rows, so that it counts each value once for each of them."""
+    problems = []
+    for select in dict.fromkeys(total.parent_select for total in result.tree.find_all(exp.Sum, exp.Avg)):
+        if select is None or not select.args.get("joins"):
+            continue
+        own = (named for named in select.find_all(exp.Table) if named.parent_select is select)
+        tables = {n.alias_or_name.lower(): real for n in own if (real := database.tables.get(n.name.lower()))}
+        used = {
+            alias
+            for column in select.find_all(exp.Column)
+            for alias, table in tables.items()
+            if not column.find_ancestor(exp.Join) and column.table.lower() in ("", alias) and table.column(column.name)
+        }
+        pairs = [{column.table.lower() for column in test.find_all(exp.Column)} for test in select.find_all(exp.EQ)]
+        pairs = [pair for pair in pairs if len(pair) == 2 and pair <= set(tables)]
+        # An unused table at the end of a chain of joins is taken off, until only those that link used ones are left.
+        while ends := [alias for alias in tables if alias not in used and sum(alias in pair for pair in pairs) == 1]:
+            (pair,) = (pair for pair in pairs if ends[0] in pair)
+            pairs.remove(pair)
+            end, other = tables[ends[0]], tables[min(pair - {ends[0]})]
+            if _may_have_many(end, other):
+                problems.append(f"The join to {end.name} counts a row of {other.name} once for each of its matches.")
+    return list(dict.fromkeys(problems))
+
+
+def _may_have_many(table: TableSchema, other: TableSchema) -> bool:
+    return any(link.table.lower() == other.name.lower() and [link.column] != table.key for link in table.links)
 
 
 def _stored(column: exp.Column, result: QueryResult, database: Database) -> list[Any]:

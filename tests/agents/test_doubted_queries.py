@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.files import database
 from tests.support.servers import scored
 
 RACES = """Boat,Length,Wins,Losses,Total,Launched,Port
@@ -11,6 +12,16 @@ Otter,9 (30),4,1,5,2029-03-01,Hull
 Heron,21 (69),2,6,8,2030-11-20,Hull
 Tern; the younger,100 (328),7,2,9,2031-01-05,Hull
 """
+FLEET = """
+CREATE TABLE yard (id INTEGER PRIMARY KEY, town);
+CREATE TABLE boat (id INTEGER PRIMARY KEY, yard_id REFERENCES yard(id), price);
+CREATE TABLE port (id INTEGER PRIMARY KEY, name);
+CREATE TABLE trip (boat_id REFERENCES boat(id), port_id REFERENCES port(id), fee);
+INSERT INTO yard VALUES (1, 'Hull'); INSERT INTO boat VALUES (1, 1, 900);
+INSERT INTO port VALUES (1, 'Leith'), (2, 'Wick'); INSERT INTO trip VALUES (1, 1, 30), (1, 2, 40);
+"""
+TRIPS = "JOIN trip t ON t.boat_id = b.id"
+PORTS = f"{TRIPS} JOIN port p ON p.id = t.port_id"
 NO_SENTENCE = {"answer": "None."}
 
 
@@ -83,3 +94,22 @@ def test_a_strong_model_is_told_that_its_query_sorted_text(tool):
     Path("races.csv").write_text(RACES)
     result = tool({"type": "sql", "path": "races.csv"})("SELECT Boat FROM races ORDER BY Length")
     assert "compared by letters" in result.text
+
+
+@pytest.mark.parametrize(
+    ("sql", "status"),
+    [
+        (f"SELECT sum(price) FROM boat b {TRIPS}", "unverified"),
+        (f"SELECT avg(b.price) FROM boat b {PORTS}", "unverified"),
+        (f"SELECT sum(fee) FROM boat b {PORTS}", "answered"),
+        (f"SELECT p.name, sum(price) FROM boat b {PORTS} GROUP BY p.name", "answered"),
+        (f"SELECT count(*) FROM boat b {TRIPS}", "answered"),
+        ("SELECT sum(price) FROM boat b JOIN yard y ON y.id = b.yard_id", "answered"),
+    ],
+)
+def test_a_total_over_a_join_that_only_repeats_rows_is_unverified(agent, model, sql, status):
+    model.script(sql, NO_SENTENCE)
+    fleet = {"type": "sql", "path": str(database("fleet.db", FLEET))}
+    result = agent(fleet, llm={"profile": {"small": True}}).ask("What do the boats come to?")
+    assert result.status == status
+    assert ("The join to trip counts a row of boat" in result.json.get("note", "")) == (status == "unverified")

@@ -11,7 +11,7 @@ from agentcli.databases import writer
 from agentcli.databases.database import Database, QueryResult
 from agentcli.databases.describing import schema_for
 from agentcli.databases.linking import link
-from agentcli.databases.pitfalls import columns_passed_over, text_taken_for_numbers
+from agentcli.databases.pitfalls import columns_passed_over, rows_repeated, text_taken_for_numbers
 from agentcli.databases.statements import bare_sql, is_statement
 from agentcli.errors import ToolError
 from agentcli.evidence.model import ToolResult
@@ -87,6 +87,7 @@ class SqlTool(Tool):
 
     def _rows(self, found: QueryResult, context: ToolContext, asked: bool = False) -> ToolResult:
         notes = [*writer.unmatched_filters(found, self.database), *text_taken_for_numbers(found, self.database)]
+        notes += rows_repeated(found, self.database)
         return result_of(self.database.with_rest(found), self.name, context, notes, asked)
 
     def _schema(self, about: str, context: ToolContext) -> str:
