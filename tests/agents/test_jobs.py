@@ -130,3 +130,44 @@ def test_a_question_for_every_file_is_answered_with_a_table_and_the_count_of_fil
     assert "| barn.md | Yes |" in result.answer and "shed.md" not in result.answer and len(model.requests) == 1
     assert result.answer.endswith("2 of 2 files read.") and result.status == "answered"
     assert [source.quote for source in result.sources] == ["Pets are allowed in the yard."]
+
+
+@pytest.mark.parametrize(
+    "senseless",
+    [{"calculate": "2031 + 2030 - 2029"}, scored('{"calculate": "', "1,560", (" -", 0.02, {}), " 1,200", '"}')],
+)
+def test_after_a_senseless_calculation_the_model_reads_again_without_one(agent, model, senseless):
+    model.script(senseless, {"not_found": True})
+    result = tight(agent, mill=MILL).ask("How much of the flour did the mice eat?")
+    assert result.status == "not_found" and "=" not in result.answer
+    offered = ["calculate" in str(request["response_format"]) for request in model.requests]
+    assert offered[-2:] == [True, False]
+
+
+FARMS = """# Farms
+
+| Farm | Delivers | Road |
+|---|---|---|
+| Hale Farm Ltd | Rye and oats | North lane |
+| Tarn | Barley | North lane |
+| Wick | Rye | South lane |
+"""
+
+
+@pytest.mark.parametrize(("second", "status"), [("Hale and Wick", "answered"), ("Wick", "unverified")])
+def test_a_list_that_stops_short_of_a_tables_matching_rows_is_asked_for_again(agent, model, second, status):
+    model.script({"answer": "Wick [1]"}, {"answer": second})
+    result = tight(agent, farms=FARMS).ask("List the farms that deliver rye.")
+    assert "match the question too:\nHale Farm Ltd | Rye and oats | North lane\n" in model.prompt()
+    assert (result.answer, result.status) == (second, status)
+    assert status == "answered" or "Hale Farm Ltd" in result.json["note"]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [("Which farm on the south lane delivers rye?", "Wick"), ("What does Tarn deliver?", "Tarn delivers barley")],
+)
+def test_an_answer_with_the_only_matching_row_stands(agent, model, question, answer):
+    model.script({"answer": answer})
+    result = tight(agent, farms=FARMS).ask(question)
+    assert (result.answer, result.status) == (answer, "answered") and "question too" not in model.prompt()

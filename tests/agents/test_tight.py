@@ -206,6 +206,25 @@ def test_a_question_in_two_parts_goes_to_a_document_and_a_database(agent, model)
     assert result.status == "answered" and "810" in model.prompt() and "guilders" in model.prompt()
 
 
+def test_the_documents_are_searched_too_where_every_part_went_to_the_database(agent, model):
+    Path("notes.md").write_text("# Notes\n\nThe currency is guilders.")
+    calls = [{"tool": "stocks", "input": "The highest price?"}, {"tool": "stocks", "input": "The lowest price?"}]
+    model.script({"calls": calls}, "SELECT max(price) FROM stocks", "SELECT min(price) FROM stocks", {"answer": "810"})
+    asking = agent(PRICES, {"type": "document", "path": "notes.md"}, constraints="tight")
+    result = asking.ask("What are the highest and lowest prices, and in what currency?")
+    assert [step.action.tool for step in result.steps] == ["stocks", "stocks", "notes"] and "guilders" in model.prompt()
+
+
+def test_sql_that_was_written_without_the_schema_is_not_run(agent, model):
+    Path("notes.md").write_text("# Notes\n\nPrices are in guilders.")
+    guessed = "SELECT max(price) FROM stocks WHERE price < 300"
+    calls = [{"tool": "stocks", "input": guessed}, {"tool": "notes", "input": "What are prices in?"}]
+    model.script({"calls": calls}, "SELECT max(price) FROM stocks", {"answer": "810 guilders"})
+    asking = agent(PRICES, {"type": "document", "path": "notes.md"}, constraints="tight")
+    result = asking.ask("What is the highest price, and what currency is it in?")
+    assert result.steps[0].result.sql == "SELECT max(price) FROM stocks"
+
+
 @pytest.mark.parametrize(
     ("sentence", "answer"),
     [("There are 10 prices.", "There are 10 prices."), ("There are 12 prices.", "| count |\n| --- |\n| 10 |")],

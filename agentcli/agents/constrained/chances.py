@@ -31,10 +31,10 @@ def unless_unsure(final: Final, reply: Reply) -> Final:
     return replace(final, doubt=final.doubt or UNSURE) if answer_chance(reply) < _LEAST_CHANCE else final
 
 
-def unless_forced(final: Final, reply: Reply, field: str) -> Final:
+def was_forced(reply: Reply, field: str) -> bool:
     """A schema makes every reply well-formed, also one that the model gave hardly any chance."""
     chances = [token.chance for token in reply.tokens_after(f'"{field}":') if token.text.strip(' "}[]\n')]
-    return replace(final, doubt=final.doubt or FORCED) if min(chances, default=1) < _HARDLY_MEANT else final
+    return min(chances, default=1) < _HARDLY_MEANT
 
 
 def lone_number(reply: Reply, field: str) -> str:

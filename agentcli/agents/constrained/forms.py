@@ -18,10 +18,12 @@ _CONSTANTS = (*range(1, 13), 100)
 _MOST_OPERANDS = 200
 
 
-def reading_schema(context: StepContext, tools: Sequence[Tool]) -> Schema:
+def reading_schema(context: StepContext, tools: Sequence[Tool], may_calculate: bool = True) -> Schema:
     """A small model decides better once it has copied out what matters, so that comes first."""
     figures = known_figures(context)
-    forms = [{"answer": _CITED if context.steps else plain_text(context)}, {"calculate": _expression(figures)}]
+    forms = [{"answer": _CITED if context.steps else plain_text(context)}]
+    if may_calculate:
+        forms.append({"calculate": _expression(figures)})
     if tools:
         forms.append({"tool": choice(tool.name for tool in tools), "input": plain_text(context)})
     if context.steps:

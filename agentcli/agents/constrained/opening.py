@@ -3,15 +3,15 @@
 import json
 from dataclasses import replace
 
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+from langchain_core.messages import HumanMessage
 
+from agentcli.agents.constrained import prompts
 from agentcli.agents.constrained.answers import unmentioned
 from agentcli.agents.constrained.arguments import NOT_JSON, action_for
 from agentcli.agents.constrained.jobs import for_its_job
 from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.worker import Malformed, StepContext
 from agentcli.models.chat import Request
-from agentcli.models.fixed import fixed
 from agentcli.models.replies import json_in
 from agentcli.models.schemas import TEXT, choice, record
 from agentcli.question.parser import expression_in
@@ -23,25 +23,6 @@ from agentcli.tools.documents.document import DocumentTool
 from agentcli.tools.ranking import Fit, rank_tools
 from agentcli.trace.events import Action, Plan, PlanItem
 
-CHOOSE = fixed(
-    SystemMessage(
-        "Choose the tools that a request needs first, and say what to ask each. "
-        "Choose none for a greeting, for thanks, or for a question about the conversation."
-    ),
-    HumanMessage(
-        "Tools:\nstock: A database: parts(name, count)\nguide: Searches guide.pdf\n"
-        "Request: How many valves do we have, and how are they cleaned?"
-    ),
-    AIMessage(
-        '{"calls": [{"tool": "stock", "input": "How many valves do we have?"}, '
-        '{"tool": "guide", "input": "How are valves cleaned?"}]}'
-    ),
-    HumanMessage("Tools:\nguide: Searches guide.pdf\nRequest: Thanks, that helps!"),
-    AIMessage('{"calls": []}'),
-    HumanMessage("Tools:\nstock: A database: parts(name, count)\nguide: Searches guide.pdf\nRequest: Who makes it?"),
-    AIMessage('{"calls": [{"tool": "guide", "input": "Who makes it?"}]}'),
-)
-REQUEST = "Tools:\n{tools}\nRequest: {question}"
 _FOUND = "the search found this title"
 _WIDER = "what was found does not answer the question"
 _OVER_DOCUMENTS = ("compare", "changes", "library", "collection")
@@ -62,7 +43,7 @@ def opening_actions(context: StepContext) -> list[Action] | Malformed | None:
     may_be_a_greeting = not fits[0].held and len(terms(question)) <= _LONGEST_GREETING
     if len(fits) == 1 and fits[0].tool.takes_prose(question) and not may_be_a_greeting:
         return _asking(context, fits[0].tool, question)
-    return _chosen_by_model(context, [fit.tool for fit in fits[:_MOST_CHOICES]])
+    return _chosen_by_model(context, fits[:_MOST_CHOICES])
 
 
 def opening_plan(context: StepContext) -> Plan | Malformed:
@@ -80,7 +61,7 @@ def ranked_tools(context: StepContext) -> list[Fit]:
     tools = [
         tool
         for tool in context.toolbox.tools
-        if not isinstance(tool, DocumentTool) and tool.kind not in (*_OVER_DOCUMENTS, "calculator", "find_tools")
+        if not _reads_documents(tool) and tool.kind not in ("calculator", "find_tools")
     ]
     if context.toolbox.resources.library.indexes:
         tools.append(_for_documents(context, context.question)[0])
@@ -130,7 +111,7 @@ def _for_documents(context: StepContext, question: str) -> tuple[Tool, str]:
 
 
 def _asking(context: StepContext, tool: Tool, question: str) -> list[Action]:
-    if isinstance(tool, DocumentTool) or tool.kind in _OVER_DOCUMENTS:
+    if _reads_documents(tool):
         tool, reason = _for_documents(context, question)
         search = Action(tool.name, question, by="code", reason=reason)
         return [for_its_job(context, search) if question == context.question else search]
@@ -145,12 +126,13 @@ def _asking(context: StepContext, tool: Tool, question: str) -> list[Action]:
     ]
 
 
-def _chosen_by_model(context: StepContext, tools: list[Tool]) -> list[Action] | Malformed | None:
+def _chosen_by_model(context: StepContext, fits: list[Fit]) -> list[Action] | Malformed | None:
+    tools = [fit.tool for fit in fits]
     listing = "\n".join(f"{tool.name}: {shorten(tool.description, 240)}" for tool in tools)
-    asked = HumanMessage(REQUEST.format(tools=listing, question=context.question) + context.briefing)
-    call = record(tool=choice(tool.name for tool in tools), input=TEXT)
+    asked = HumanMessage(prompts.REQUEST.format(tools=listing, question=context.question) + context.briefing)
+    call = record(input=TEXT, tool=choice(tool.name for tool in tools))
     schema = record(calls={"type": "array", "items": call, "maxItems": _MOST_CALLS})
-    request = Request(fit_to_context([*CHOOSE, asked], context.model.prompt_budget), schema=schema, brief=150)
+    request = Request(fit_to_context([*prompts.CHOOSE, asked], context.model.prompt_budget), schema=schema, brief=150)
     reply = context.model.complete(request).text
     calls = (json_in(reply) or {}).get("calls")
     if not isinstance(calls, list) or not all(isinstance(item, dict) for item in calls):
@@ -160,14 +142,32 @@ def _chosen_by_model(context: StepContext, tools: list[Tool]) -> list[Action] | 
         tool = next((tool for tool in tools if tool.name == item.get("tool")), None)
         if tool is None:
             return Malformed(reply, f"Choose from these tools: {json.dumps([tool.name for tool in tools])}")
-        # With one call, the user's own words lose nothing.
-        given = context.question if len(calls) == 1 else str(item.get("input") or context.question)
+        given = str(item.get("input") or "")
+        # With one call, the user's own words lose nothing. SQL that is written here has not seen the schema.
+        if len(calls) == 1 or not given or not tool.takes_prose(given):
+            given = context.question
         if tool.takes_prose(given):
             actions += [replace(action, by="model", reason="") for action in _asking(context, tool, given)]
         elif not actions:  # a function may need the result of what comes before it, so it waits for its turn
             action = action_for(context, tool, given)
             return action if isinstance(action, Malformed) else [action]
+    if len(actions) > 1:
+        actions += _search_passed_over(context, fits, {item["tool"] for item in calls})
     return actions or None
+
+
+def _search_passed_over(context: StepContext, fits: list[Fit], chosen: set[str]) -> list[Action]:
+    """A small model splits a request well, but may send every part to the database. A search costs little."""
+    covered = {term for fit in fits if fit.tool.name in chosen for term in fit.held}
+    return [
+        Action(fit.tool.name, context.question, by="code", reason="it has words of the question that the others lack")
+        for fit in fits
+        if _reads_documents(fit.tool) and fit.tool.name not in chosen and fit.held - covered
+    ]
+
+
+def _reads_documents(tool: Tool) -> bool:
+    return isinstance(tool, DocumentTool) or tool.kind in _OVER_DOCUMENTS
 
 
 def _is_encyclopedia(tool: Tool | None) -> bool:

@@ -1,9 +1,41 @@
-"""The prompts of the reading step. They never vary, so a server reads them once."""
+"""The prompts that choose tools and read their results. They never vary, so a server reads them once."""
+
+import json
 
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
 from agentcli.models.fixed import fixed
 
+REQUEST = "Tools:\n{tools}\nRequest: {question}"
+_SAMPLE_TOOLS = "stock: A read-only SQLite database: parts(name, count, price)\nguide: Searches guide.pdf"
+
+
+def _choice(request: str, **asked: str) -> tuple[HumanMessage, AIMessage]:
+    calls = [{"input": question, "tool": tool} for tool, question in asked.items()]
+    return HumanMessage(REQUEST.format(tools=_SAMPLE_TOOLS, question=request)), AIMessage(json.dumps({"calls": calls}))
+
+
+# Once it has named a database, a small model goes on in SQL. So the question comes before its tool.
+CHOOSE = fixed(
+    SystemMessage(
+        "List the facts that a request needs, each as a question, with the tool that has it. "
+        "Counts, totals and values of records are in a database. Rules, rates and explanations are in documents. "
+        "List none for a greeting, for thanks, or for a question about the conversation."
+    ),
+    *_choice(
+        "How many valves do we have, and how are they cleaned?",
+        stock="How many valves do we have?",
+        guide="How are valves cleaned?",
+    ),
+    *_choice("Thanks, that helps!"),
+    *_choice("Who makes it?", guide="Who makes it?"),
+    *_choice(
+        "What would it cost to insure all our parts at the guide's rate?",
+        stock="What is the total price of all parts?",
+        guide="What is the rate for insurance?",
+    ),
+    *_choice("Which part is dearest?", stock="Which part is dearest?"),
+)
 READ = fixed(
     SystemMessage(
         """Answer the question from the numbered evidence and nothing else. Reply with one JSON object.
@@ -46,6 +78,7 @@ Question: What was the percentage change in flour from 2030 to 2031?"""
 )
 OTHER_TOOLS = '\nIf more is needed, give "tool" and "input" instead, for one of:\n{tools}\n'
 QUESTION = "{tools}{briefing}\nQuestion: {question}"
+MORE_ROWS = "These rows match the question too:\n{rows}\nAnswer again, and name every row that belongs in the answer."
 SENTENCE = fixed(
     SystemMessage("Give the result of a database query as one short sentence that answers the question."),
     HumanMessage("Question: How many barges are over 20 m long?\nResult: count: 14"),

@@ -6,6 +6,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from agentcli.agents.constrained import prompts
 from agentcli.agents.constrained.answers import (
+    YEARS_AS_AMOUNTS,
     about_something_else,
     calculated,
     confirmed,
@@ -13,11 +14,12 @@ from agentcli.agents.constrained.answers import (
     passes,
 )
 from agentcli.agents.constrained.arguments import NOT_JSON
-from agentcli.agents.constrained.chances import lone_number, unless_forced, unless_unsure
+from agentcli.agents.constrained.chances import FORCED, lone_number, unless_unsure, was_forced
 from agentcli.agents.constrained.comparisons import compared
 from agentcli.agents.constrained.evidence import evidence_text
 from agentcli.agents.constrained.forms import plain_text, reading_schema
 from agentcli.agents.constrained.jobs import job_of
+from agentcli.agents.constrained.lists import rows_left_out
 from agentcli.agents.constrained.opening import ranked_tools
 from agentcli.agents.constrained.surveys import for_each_file, summary
 from agentcli.agents.final import Final
@@ -28,11 +30,12 @@ from agentcli.models.chat import Request
 from agentcli.models.replies import Reply, json_in, partial_string
 from agentcli.models.schemas import Schema, record
 from agentcli.question.parser import expression_in
-from agentcli.text.sentences import shorten
+from agentcli.text.sentences import listed, shorten
 from agentcli.text.words import mentions
 from agentcli.tools.base import Tool
 from agentcli.trace.task import Step
 
+ROWS_LEFT_OUT = "Other rows match the question as well: {names}."
 _MOST_TOOLS = 3
 _MOST_CALLS_OF_A_TOOL = 4
 _REPLY_TOKENS = 260
@@ -84,8 +87,11 @@ def _with_its_doubts(context: StepContext, final: Final) -> Final:
     return replace(final, doubt=" ".join(filter(None, dict.fromkeys(doubts)))) if final.found else final
 
 
-def _reading(context: StepContext, brief: bool, tools: list[Tool]) -> Final | Call | Malformed:
-    reply = _ask(context, _messages(context, tools), reading_schema(context, tools))
+def _reading(
+    context: StepContext, brief: bool, tools: list[Tool], may_calculate: bool = True
+) -> Final | Call | Malformed:
+    messages = _messages(context, tools)
+    reply = _with_every_row(context, messages, _ask(context, messages, reading_schema(context, tools, may_calculate)))
     if reply.cut:
         return Malformed(shorten(reply.text, 200), "That was too long. Answer in a few words.")
     fields = {name: value for name, value in (json_in(reply.text) or {}).items() if value}
@@ -94,7 +100,11 @@ def _reading(context: StepContext, brief: bool, tools: list[Tool]) -> Final | Ca
         return confirmed(context, Final(number, thought), brief)
     if "calculate" in fields:
         worked = calculated(context, str(fields["calculate"]), reply.text, thought)
-        return unless_forced(worked, reply, "calculate") if isinstance(worked, Final) else worked
+        if isinstance(worked, Malformed) or not (was_forced(reply, "calculate") or worked.doubt == YEARS_AS_AMOUNTS):
+            return worked
+        if may_calculate and context.steps:  # such a sum tells the user nothing
+            return _reading(context, brief, tools, may_calculate=False)
+        return replace(worked, doubt=worked.doubt or FORCED)
     if "candidates" in fields:
         return compared(context, str(fields["candidates"]), str(fields.get("keep")), reply.text)
     if tool := next((tool for tool in tools if tool.name == fields.get("tool")), None):
@@ -107,8 +117,20 @@ def _reading(context: StepContext, brief: bool, tools: list[Tool]) -> Final | Ca
         step = read_step(reply.text, NOT_JSON)
         final = step if isinstance(step, Final) else Malformed(reply.text, NOT_JSON)
     if isinstance(final, Final) and context.steps:
+        if left_out := rows_left_out(context.task.evidence, context.question, final.text):
+            final = replace(final, doubt=ROWS_LEFT_OUT.format(names=listed([row.label for row in left_out])))
         return unless_unsure(confirmed(context, final, brief), reply)
     return final
+
+
+def _with_every_row(context: StepContext, messages: list[BaseMessage], reply: Reply) -> Reply:
+    """A small model stops at one or two rows of a list, so it is shown the others once."""
+    answer = str((json_in(reply.text) or {}).get("answer") or "")
+    left_out = rows_left_out(context.task.evidence, context.question, answer)
+    if not left_out:
+        return reply
+    asked = HumanMessage(prompts.MORE_ROWS.format(rows="\n".join(map(str, left_out))))
+    return _ask(context, [*messages, AIMessage(reply.text), asked], record(answer=plain_text(context)))
 
 
 def _is_the_whole_answer(context: StepContext, last: Step) -> bool:

@@ -1,0 +1,41 @@
+"""Finds the rows of a document's table that an answer should perhaps have listed too."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agentcli.evidence.model import Evidence
+from agentcli.text.words import terms
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    rest: str
+
+    def __str__(self) -> str:
+        return f"{self.label} | {self.rest}".replace("\t", " | ")
+
+
+def rows_left_out(evidence: Sequence[Evidence], question: str, answer: str) -> list[Row]:
+    """Where the answer names rows: the others whose cells have the same words of the question."""
+    asked = set(terms(question))
+    said = set(terms(answer)) - asked
+    left_out = []
+    for rows in _tables(evidence):
+        # A long name is often given by its first word alone.
+        given = [row for row in rows if said.intersection(terms(row.label)[:1])]
+        shared = asked.intersection(*(terms(row.rest) for row in given))
+        matching = [row for row in rows if shared.issubset(terms(row.rest))]
+        if given and len(matching) < len(rows):  # words that every row has select none
+            left_out += [row for row in matching if row not in given]
+    return left_out
+
+
+def _tables(evidence: Sequence[Evidence]) -> list[list[Row]]:
+    """The parts of a long table are known by the headings that each repeats."""
+    tables: dict[tuple[str, str], list[Row]] = {}
+    for item in evidence:
+        lines = [line for line in item.text.split("\n") if "\t" in line]
+        if item.kind == "passage" and lines:
+            tables.setdefault((item.doc, lines[0]), []).extend(Row(*line.split("\t", 1)) for line in lines[1:])
+    return list(tables.values())
