@@ -215,6 +215,20 @@ def test_the_documents_are_searched_too_where_every_part_went_to_the_database(ag
     assert [step.action.tool for step in result.steps] == ["stocks", "stocks", "notes"] and "guilders" in model.prompt()
 
 
+@pytest.mark.parametrize(
+    ("part", "tools"),
+    [("What is the highest price?", ["notes", "notes", "stocks"]), ("Who wrote this?", ["notes", "notes"])],
+)
+def test_a_database_is_asked_the_part_that_has_its_words_where_all_went_to_the_documents(agent, model, part, tools):
+    Path("notes.md").write_text("# Notes\n\nThe currency is guilders. Ada wrote this.")
+    calls = [{"tool": "notes", "input": part}, {"tool": "notes", "input": "Which currency is used?"}]
+    query = ["SELECT max(price) FROM stocks"] if "stocks" in tools else []
+    model.script({"calls": calls}, *query, {"answer": "guilders"})
+    asking = agent(PRICES, {"type": "document", "path": "notes.md"}, constraints="tight")
+    result = asking.ask(f"{part} And which currency is used?")
+    assert [step.action.tool for step in result.steps] == tools and ("810" in model.prompt()) == bool(query)
+
+
 def test_sql_that_was_written_without_the_schema_is_not_run(agent, model):
     Path("notes.md").write_text("# Notes\n\nPrices are in guilders.")
     guessed = "SELECT max(price) FROM stocks WHERE price < 300"

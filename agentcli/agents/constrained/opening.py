@@ -152,7 +152,9 @@ def _chosen_by_model(context: StepContext, fits: list[Fit]) -> list[Action] | Ma
             action = action_for(context, tool, given)
             return action if isinstance(action, Malformed) else [action]
     if len(actions) > 1:
-        actions += _search_passed_over(context, fits, {item["tool"] for item in calls})
+        chosen = {item["tool"] for item in calls}
+        parts = [str(item.get("input") or "") for item in calls]
+        actions += _search_passed_over(context, fits, chosen) + _query_passed_over(fits, chosen, parts)
     return actions or None
 
 
@@ -164,6 +166,17 @@ def _search_passed_over(context: StepContext, fits: list[Fit], chosen: set[str])
         for fit in fits
         if _reads_documents(fit.tool) and fit.tool.name not in chosen and fit.held - covered
     ]
+
+
+def _query_passed_over(fits: list[Fit], chosen: set[str], parts: list[str]) -> list[Action]:
+    """It may also send every part to the documents. The best database gets the part that has most of its words."""
+    databases = [fit for fit in fits if fit.tool.kind == "sql"]
+    if not databases or any(fit.tool.name in chosen for fit in databases):
+        return []
+    database = databases[0]
+    held = {part: len(database.held.intersection(terms(part))) for part in parts if database.tool.takes_prose(part)}
+    best = max(held, key=held.__getitem__, default="")
+    return [Action(database.tool.name, best, by="code", reason="it has words of this part")] if held.get(best) else []
 
 
 def _reads_documents(tool: Tool) -> bool:
