@@ -151,6 +151,7 @@ FARMS = """# Farms
 | Hale Farm Ltd | Rye and oats | North lane |
 | Tarn | Barley | North lane |
 | Wick | Rye | South lane |
+| Wick (barn) | Straw | West lane |
 """
 
 

@@ -12,6 +12,11 @@ class Row:
     label: str
     rest: str
 
+    @property
+    def name(self) -> str:
+        """A long label is often given by its first word alone."""
+        return next(iter(terms(self.label)), "")
+
     def __str__(self) -> str:
         return f"{self.label} | {self.rest}".replace("\t", " | ")
 
@@ -22,9 +27,12 @@ def rows_left_out(evidence: Sequence[Evidence], question: str, answer: str) -> l
     said = set(terms(answer)) - asked
     left_out = []
     for rows in _tables(evidence):
-        # A long name is often given by its first word alone.
-        given = [row for row in rows if said.intersection(terms(row.label)[:1])]
-        shared = asked.intersection(*(terms(row.rest) for row in given))
+        given = [row for row in rows if row.name in said]
+        # Where several rows have one name, any of them may be the one that was meant.
+        words_by_name: dict[str, set[str]] = {}
+        for row in given:
+            words_by_name.setdefault(row.name, set()).update(terms(row.rest))
+        shared = asked.intersection(*words_by_name.values())
         matching = [row for row in rows if shared.issubset(terms(row.rest))]
         if given and len(matching) < len(rows):  # words that every row has select none
             left_out += [row for row in matching if row not in given]
