@@ -204,6 +204,7 @@ def test_a_question_in_two_parts_goes_to_a_document_and_a_database(agent, model)
     asking = agent(PRICES, {"type": "document", "path": "notes.md"}, constraints="tight")
     result = asking.ask("What is the highest price, and what currency is it in?")
     assert result.status == "answered" and "810" in model.prompt() and "guilders" in model.prompt()
+    assert "each of these:\nThe highest price?\nWhat are prices in?" in model.prompt()
 
 
 def test_the_documents_are_searched_too_where_every_part_went_to_the_database(agent, model):

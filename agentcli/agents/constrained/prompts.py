@@ -78,6 +78,7 @@ Question: What was the percentage change in flour from 2030 to 2031?"""
 )
 OTHER_TOOLS = '\nIf more is needed, give "tool" and "input" instead, for one of:\n{tools}\n'
 QUESTION = "{tools}{briefing}\nQuestion: {question}"
+PARTS = '\nUnder "found", give each of these:\n{parts}'
 MORE_ROWS = "These rows match the question too:\n{rows}\nAnswer again, and name every row that belongs in the answer."
 SENTENCE = fixed(
     SystemMessage("Give the result of a database query as one short sentence that answers the question."),

@@ -168,6 +168,8 @@ def _messages(context: StepContext, tools: list[Tool]) -> list[BaseMessage]:
         listing = "\n".join(f"{tool.name}: {shorten(tool.description, 120)}" for tool in tools)
         offer = prompts.OTHER_TOOLS.format(tools=listing) if tools else ""
         asked = prompts.QUESTION.format(tools=offer, briefing=context.briefing, question=context.question)
+        if len(parts := _parts(context)) > 1:
+            asked += prompts.PARTS.format(parts="\n".join(parts))
         messages = [*prompts.READ, observed(evidence_text(context)), HumanMessage(asked.strip())]
     else:
         system = SystemMessage(prompts.FROM_MEMORY + context.briefing)
@@ -175,6 +177,12 @@ def _messages(context: StepContext, tools: list[Tool]) -> list[BaseMessage]:
     if (correction := context.correction) and correction.reply:
         messages += [AIMessage(correction.reply), HumanMessage(correction.problem)]
     return messages
+
+
+def _parts(context: StepContext) -> list[str]:
+    """The questions that the model split the request into. Without a reminder it answers only one."""
+    first = [step.action for step in context.steps if step.action.step == 1 and step.action.by == "model"]
+    return list(dict.fromkeys(action.input for action in first if isinstance(action.input, str)))
 
 
 def _tools_left(context: StepContext) -> list[Tool]:
