@@ -152,5 +152,7 @@ class ToolResult:
     """For people: all the changes between versions, of which the evidence may hold only the weightiest."""
     unmentioned: tuple[str, ...] = ()
     """Names in the input that stand nowhere in the documents that were searched."""
+    unseen: tuple[str, ...] = ()
+    """Files that match the search about as well as those shown, and of which the result had room for nothing."""
     doubt: str = ""
     """Why this may not be what was asked for. A small model's answer from it is `unverified`."""
