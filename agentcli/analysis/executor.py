@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from agentcli.errors import ToolError
-from agentcli.evidence.figures import Figure, written
+from agentcli.evidence.figures import Figure, scale_word
 from agentcli.evidence.model import Evidence
 from agentcli.text.arithmetic import calculate, normalised
 
@@ -46,9 +46,9 @@ def work_out(formula: str, operands: Sequence[Figure]) -> Calculation:
     if _TIMES_100.fullmatch(formula) and operands and not _BY_A_FIGURE.search(formula) and "/" in formula:
         raise ToolError("A percentage must be divided by the figure that it is a percentage of")
     exact = _PLACE.sub(lambda place: f"({_exact(operands[int(place[1])]):f})", formula)
-    value = float(calculate(exact))
+    value = Decimal(calculate(exact))
     working = _PLACE.sub(lambda place: _shown(operands[int(place[1])]), formula).replace(" - ", " − ")
-    return Calculation(_result(value, formula, operands), value, working.replace("*", "×"), tuple(operands))
+    return Calculation(_result(value, formula, operands), float(value), working.replace("*", "×"), tuple(operands))
 
 
 def difference(first: Figure, second: Figure) -> Calculation:
@@ -107,7 +107,7 @@ def _shown(figure: Figure) -> str:
     return f"({figure.text})" if figure.negative and not figure.text.startswith("(") else figure.text
 
 
-def _result(value: float, formula: str, operands: Sequence[Figure]) -> str:
+def _result(value: Decimal, formula: str, operands: Sequence[Figure]) -> str:
     if _TIMES_100.fullmatch(formula) and "/" in formula:
         return f"{value:,.2f}%"
     keeps_unit = _SUMS_ONLY.fullmatch(_PLACE.sub("", formula)) and len({f.percent for f in operands}) == 1
@@ -117,9 +117,11 @@ def _result(value: float, formula: str, operands: Sequence[Figure]) -> str:
         operands, key=lambda figure: (int(figure.number.as_tuple().exponent) + figure.scale, not figure.currency)
     )
     own_places = max(-int(finest.number.as_tuple().exponent), 0)
-    needed = len(_trimmed(value / 10**finest.scale, own_places + 2).partition(".")[2])
-    return written(value, finest, max(own_places, needed)) + ("%" if finest.percent else "")
+    size = abs(value).scaleb(-finest.scale)
+    needed = len(_trimmed(size, own_places + 2).partition(".")[2])
+    amount = f"{finest.currency}{size:,.{max(own_places, needed)}f}{scale_word(finest.scale)}"
+    return ("-" if value < 0 else "") + amount + ("%" if finest.percent else "")
 
 
-def _trimmed(value: float, places: int) -> str:
+def _trimmed(value: Decimal, places: int) -> str:
     return f"{value:,.{places}f}".rstrip("0").rstrip(".")

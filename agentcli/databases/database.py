@@ -1,8 +1,5 @@
 """A database as the tool uses it: its visible tables, their values, and guarded queries."""
 
-import datetime
-import decimal
-import math
 import re
 import threading
 from collections.abc import Collection, Sequence
@@ -14,13 +11,13 @@ from sqlglot import exp
 
 from agentcli.config.settings import nearest
 from agentcli.databases.connections.base import Connection, reason
-from agentcli.databases.guard import Refused, check_query, refuse_calls
+from agentcli.databases.guard import Refused, check_query, refuse_calls, tables_read
+from agentcli.databases.lineage import Origin, origins
 from agentcli.databases.schema import TableSchema
+from agentcli.databases.values import plain
 from agentcli.errors import DocumentError, ToolError
-from agentcli.text.sentences import shorten
 
 _SAMPLED_ROWS = 5000
-_MAX_CELL = 1000
 # What is kept of a long result goes into the trace, so it is bounded every way.
 _KEPT_ROWS, _KEPT_CELLS, _KEPT_CHARACTERS = 10_000, 50_000, 2_000_000
 _SECOND_LOOK = 2.0
@@ -33,6 +30,7 @@ class QueryResult:
     columns: list[str]
     rows: list[tuple[Any, ...]]
     cut: bool
+    origins: list[Origin]
     rest: tuple[tuple[Any, ...], ...] = ()
     """Of a cut result, the rows that follow. No model sees them."""
     unfetched: int | None = 0
@@ -127,14 +125,16 @@ class Database:
         try:
             refuse_calls(self.connection.unsafe_calls(calls, hides_tables=permitted is not None))
             names, rows = self.connection.fetch(checked.text, most_rows + 1, seconds, permitted)
+            sources = origins(checked.tree, names, self.tables, self.dialect)
+            rows = self.connection.with_all_digits(rows, sources, tables_read(checked.tree))
         except Refused:
             raise
         except TimeoutError as error:
             raise ToolError(f"The query timed out after {seconds:g} s and was cancelled") from error
         except Exception as error:
             raise ToolError(f"The query failed: {reason(error)}") from error
-        kept = [tuple(map(_plain, row)) for row in rows[:most_rows]]
-        return QueryResult(sql, checked.tree, names, kept, len(rows) > most_rows)
+        kept = [tuple(map(plain, row, sources)) for row in rows[:most_rows]]
+        return QueryResult(sql, checked.tree, names, kept, len(rows) > most_rows, sources)
 
     def values(self, table: TableSchema) -> dict[str, list[Any]]:
         """The distinct values of each column among the table's first rows."""
@@ -147,15 +147,15 @@ class Database:
                 columns, rows = [], []
             short = ([v for v in values if v is not None and len(str(v)) <= 80] for values in zip(*rows, strict=True))
             self._values[table.name] = {
-                name: list(dict.fromkeys(map(_plain, v))) for name, v in zip(columns, short, strict=False)
+                name: list(dict.fromkeys(map(plain, v))) for name, v in zip(columns, short, strict=False)
             }
         return self._values[table.name]
 
     def quoted(self, name: str, dotted: bool = False) -> str:
         """The name, in quotes only if it needs them."""
         parts = name.split(".", 1) if dotted and self.dialect != "sqlite" else [name]
-        plain = r"[a-z_][a-z0-9_]*" if self.dialect == "postgres" else r"[A-Za-z_]\w*"
-        needs = (not re.fullmatch(plain, part) or part.lower() in _RESERVED for part in parts)
+        bare = r"[a-z_][a-z0-9_]*" if self.dialect == "postgres" else r"[A-Za-z_]\w*"
+        needs = (not re.fullmatch(bare, part) or part.lower() in _RESERVED for part in parts)
         return ".".join(exp.to_identifier(p, quoted=q).sql(self.dialect) for p, q in zip(parts, needs, strict=True))
 
 
@@ -185,17 +185,3 @@ def _counted(found: QueryResult, total: int) -> QueryResult:
     """The data may have changed between the two looks."""
     unfetched = total - len(found.rows) - len(found.rest)
     return replace(found, unfetched=unfetched) if unfetched >= 0 and total > len(found.rows) else found
-
-
-def _plain(value: Any) -> Any:
-    """A value that JSON can hold."""
-    if isinstance(value, decimal.Decimal) and value.is_finite():
-        exact = decimal.Decimal(repr(float(value))) == value or len(value.as_tuple().digits) > 15 > value.adjusted()
-        return int(value) if value == value.to_integral_value() else float(value) if exact else str(value)
-    if isinstance(value, bytes | memoryview):
-        return f"<{len(value)} bytes>"
-    if isinstance(value, datetime.date | datetime.time):
-        return value.isoformat().replace("T", " ")
-    if value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
-        return value
-    return shorten(str(value), _MAX_CELL)

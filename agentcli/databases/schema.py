@@ -34,6 +34,8 @@ class TableSchema:
     """Whether `rowid` is the order of the rows in a file."""
     notes: list[str] = field(default_factory=list)
     """What was set aside or guessed when the table was read from its file."""
+    definition: str = ""
+    """A view's SQL."""
 
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if column.name.lower() == name.lower()), None)

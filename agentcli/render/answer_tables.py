@@ -3,7 +3,7 @@
 import re
 
 from agentcli.evidence.model import Table
-from agentcli.text.cells import rounded
+from agentcli.text.cells import cell_text
 
 _TABLE = re.compile(r"^ *\|.*\| *\n *\|(?: *:?-+:? *\|)+ *(?:\n *\|.*\| *)*$", re.MULTILINE)
 _BORDER = re.compile(r"(?<!\\)\|")
@@ -28,7 +28,7 @@ def repeats(written: Table, result: Table) -> bool:
         return False
     if len(written.rows) > len(result.rows):
         return False
-    return all(_bare(own[0]) == _bare(rounded(row[0])) for own, row in zip(written.rows, result.rows, strict=False))
+    return all(_bare(own[0]) == _bare(cell_text(row[0])) for own, row in zip(written.rows, result.rows, strict=False))
 
 
 def is_repeated_in(answer: str, result: Table) -> bool:

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from agentcli.evidence.model import Table
-from agentcli.text.cells import rounded
+from agentcli.text.cells import cell_text, is_number
 from agentcli.text.words import split_identifier
 
 _FEWEST_IN_A_LINE = 8
@@ -196,13 +196,13 @@ def _line_chart(
 
 
 def _labels(columns: Sequence[Sequence[Any]], between: str = " · ") -> list[str]:
-    return [between.join(rounded(value) or "(none)" for value in row) for row in zip(*columns, strict=True)]
+    return [between.join(cell_text(value) or "(none)" for value in row) for row in zip(*columns, strict=True)]
 
 
 def _point(label: str, value: Any, at: float = 0) -> Point:
-    return Point(label, value, rounded(value), at)
+    return Point(label, None if value is None else float(value), cell_text(value), at)
 
 
 def _is_numeric(column: Sequence[Any]) -> bool:
     values = [value for value in column if value is not None]
-    return bool(values) and all(type(value) in (int, float) and abs(value) < 1e100 for value in values)
+    return bool(values) and all(is_number(value) and abs(float(value)) < 1e100 for value in values)

@@ -15,7 +15,7 @@ from agentcli.evidence.model import Table
 from agentcli.render.charts import Chart, charts_of, short_period, topics
 from agentcli.render.safe import escape_terminal, plain
 from agentcli.render.terminal_charts import WIDEST_BAR, TerminalChart, bar
-from agentcli.text.cells import rounded
+from agentcli.text.cells import cell_text
 from agentcli.text.sentences import count_of
 
 _NUMBER = re.compile(r"[-−+(]?[$€£¥]?[-−]?\d[\d,.]*(?:e[-+]?\d+)?[%)]?(?: (?:thousand|million|billion))?")
@@ -65,7 +65,7 @@ class TableView:
     def _parts(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
         headings = [escape_terminal(name) for name in self.table.columns]
         kept = (*self.table.rows, *self.table.rest)[: self.most_rows or max(len(self.table.rows), _MOST_ROWS)]
-        rows = [[escape_terminal(rounded(cell)) for cell in row] for row in kept]
+        rows = [[escape_terminal(cell_text(cell)) for cell in row] for row in kept]
         columns = [[row[number] for row in rows] for number in range(len(headings))]
         room = options.max_width - self.indent
         widths = _widths(headings, columns, room if console.is_terminal else None)

@@ -259,3 +259,20 @@ def test_search_and_lookup_work_on_a_real_mediawiki(tool):
         assert wikipedia("Lookup[urchin]").text.endswith("It eats urchins.")
         assert wikipedia("Search[urchins]").leads == ("Sea otter",)
         assert wikipedia("Search[a[b]]").status == "empty"
+
+
+def test_stored_numbers_keep_every_digit_and_sums_show_no_noise(server, load):
+    _, url, execute, _ = server
+    execute("CREATE TABLE sizes (wide DECIMAL(38, 18), whole BIGINT, fine DOUBLE PRECISION, coarse FLOAT4)")
+    execute("INSERT INTO sizes VALUES (1.123456789012345678, 9007199254740993, 0.1, 0.1), (2, 0, 0.2, 0)")
+    execute("CREATE VIEW summed AS SELECT sum(fine) AS together FROM sizes")
+    try:
+        loaded = load(url)
+        assert loaded.query("SELECT * FROM sizes WHERE wide < 2") == [("1.123456789012345678", 2**53 + 1, 0.1, 0.1)]
+        assert loaded.query("SELECT sum(wide), sum(fine), avg(wide) FROM sizes") == [
+            ("3.123456789012345678", 0.3, 1.56172839451)
+        ]
+        assert loaded.query("SELECT * FROM summed") == [(0.3,)]
+    finally:
+        execute("DROP VIEW summed")
+        execute("DROP TABLE sizes")

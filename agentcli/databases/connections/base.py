@@ -1,9 +1,10 @@
 """What every kind of connection does."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from agentcli.databases.guard import Calls
+from agentcli.databases.lineage import Origin
 from agentcli.databases.schema import TableSchema
 from agentcli.text.sentences import shorten, squeeze
 
@@ -28,6 +29,12 @@ class Connection:
     def tables(self, only: Collection[str] | None = None) -> list[TableSchema]:
         """Those that can be read. Only a table in `only`, if it is given, is worth a warning."""
         raise NotImplementedError
+
+    def with_all_digits(
+        self, rows: list[tuple[Any, ...]], origins: Sequence[Origin], tables: Collection[str]
+    ) -> list[tuple[Any, ...]]:
+        """The rows of a query on these tables, with any digits that the engine had no room for."""
+        return rows
 
     def unsafe_calls(self, calls: Calls, hides_tables: bool) -> set[str]:
         """The functions that the engine does not vouch for."""

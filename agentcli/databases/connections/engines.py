@@ -73,12 +73,16 @@ def _fetch_sqlite(path: str, sql: str, limit: int, tables: Collection[str] | Non
 def _fetch_duckdb(path: str, sql: str, limit: int, tables: Collection[str] | None) -> tuple[list[str], list[Any]]:
     with closing(open_duckdb(path)) as connection:
         result = connection.sql(sql)
-        # Python has no infinite date, and the client needs pytz for a time zone.
-        columns = [
-            f"#{number}::VARCHAR" if str(kind).startswith(("DATE", "TIMESTAMP")) else f"#{number}"
-            for number, kind in enumerate(result.types, 1)
-        ]
+        columns = [f"#{number}{_cast_for(str(kind))}" for number, kind in enumerate(result.types, 1)]
         return result.columns, result.project(", ".join(columns)).limit(limit).fetchall()
+
+
+def _cast_for(kind: str) -> str:
+    if kind.startswith(("DATE", "TIMESTAMP")):  # Python has no infinite date, and the client needs pytz for a time zone
+        return "::VARCHAR"
+    if kind == "FLOAT":  # widened in binary, 0.1 becomes 0.10000000149011612
+        return "::VARCHAR::DOUBLE"
+    return ""
 
 
 def _sendable(value: Any) -> Any:

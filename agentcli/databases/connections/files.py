@@ -2,18 +2,22 @@
 
 import re
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import closing, suppress
+from decimal import Decimal
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from agentcli.databases.connections import worker
 from agentcli.databases.connections.base import Connection, Rows
 from agentcli.databases.connections.engines import open_duckdb, open_sqlite, quote
 from agentcli.databases.guard import Calls
+from agentcli.databases.lineage import Origin
 from agentcli.databases.schema import Column, Link, TableSchema
 from agentcli.databases.sheets.cache import Source, load_sheets
+from agentcli.databases.sheets.store import Stored
 from agentcli.errors import DocumentError, UsageError, describe, missing_extra
 
 _COUNTED_BYTES = 50_000_000
@@ -57,14 +61,15 @@ class SQLite(_File):
         is_small = self._path.stat().st_size <= _COUNTED_BYTES
         with closing(open_sqlite(str(self._path))) as connection:
             listed = connection.execute(
-                "SELECT name, type = 'table' AND rootpage = 0, rootpage > 0 FROM sqlite_master "
+                "SELECT name, type = 'table' AND rootpage = 0, rootpage > 0, sql FROM sqlite_master "
                 "WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite~_%' ESCAPE '~' ORDER BY type, name"
             ).fetchall()
-            shadows = "|".join(re.escape(name) + _SHADOW for name, is_virtual, _ in listed if is_virtual)
-            for name, _, is_stored in listed:
+            shadows = "|".join(re.escape(name) + _SHADOW for name, is_virtual, *_ in listed if is_virtual)
+            for name, _, is_stored, definition in listed:
                 try:
                     if not re.fullmatch(shadows, name):
                         found.append(_describe(connection, name, counted=is_small and is_stored))
+                        found[-1].definition = "" if is_stored else definition
                 except sqlite3.Error as error:
                     self._leave_out(name, error, only)
         return found
@@ -116,6 +121,30 @@ class SheetFiles(SQLite):
                 found.append(TableSchema(stored.name, columns, rows=stored.rows, from_sheet=True, notes=stored.notes))
         return found
 
+    def with_all_digits(
+        self, rows: list[tuple[Any, ...]], origins: Sequence[Origin], tables: Collection[str]
+    ) -> list[tuple[Any, ...]]:
+        """A long number is sorted and added as a float, and is given back as the file has it."""
+        read = {name.rpartition(".")[2] for name in tables}
+        for stored in self._contents.tables:
+            for column in stored.long_numbers if stored.name.lower() in read else ():
+                for place, origin in enumerate(origins):
+                    if column.lower() in origin.columns and not origin.is_computed:
+                        full = self._in_full(stored, column, {row[place] for row in rows})
+                        rows = [(*row[:place], full.get(row[place], row[place]), *row[place + 1 :]) for row in rows]
+        return rows
+
+    def _in_full(self, stored: Stored, column: str, values: set[Any]) -> dict[float, Decimal]:
+        """A float that stands for several of the file's numbers is left out."""
+        held, full = quote(column), quote(stored.long_numbers[column])
+        with closing(open_sqlite(str(self._path))) as connection:
+            connection.create_function("is_wanted", 1, values.__contains__)
+            found = connection.execute(
+                f"SELECT {held}, min({full}) FROM {quote(stored.name)} WHERE is_wanted({held}) "
+                f"GROUP BY 1 HAVING count({full}) = count(*) AND min({full}) = max({full})"
+            )
+            return {value: Decimal(text) for value, text in found}
+
 
 class DuckDB(_File):
     dialect, product = "duckdb", "DuckDB"
@@ -134,19 +163,20 @@ class DuckDB(_File):
         with closing(open_duckdb(str(self._path))) as connection:
             catalog = connection.execute("SELECT lower(current_database())").fetchone()[0]
             self.prefixes = ["main.", f"{catalog}.", f"{catalog}.main."]
-            for table, schema, own, is_stored in connection.execute(
-                f"SELECT {name}, schema_name, table_name, is_stored FROM ("
-                "SELECT schema_name, table_name, true AS is_stored FROM duckdb_tables() WHERE NOT internal UNION ALL "
-                "SELECT schema_name, view_name, false FROM duckdb_views() WHERE NOT internal) ORDER BY NOT is_stored, 1"
+            for table, schema, own, view in connection.execute(
+                f"SELECT {name}, schema_name, table_name, view FROM ("
+                "SELECT schema_name, table_name, '' AS view FROM duckdb_tables() WHERE NOT internal UNION ALL "
+                "SELECT schema_name, view_name, sql FROM duckdb_views() WHERE NOT internal) ORDER BY view != '', 1"
             ).fetchall():
                 source = f"{quote(catalog)}.{quote(schema)}.{quote(own)}"
                 try:
                     described = connection.execute(f"DESCRIBE SELECT * FROM {source}").fetchall()
-                    rows = connection.execute(f"SELECT count(*) FROM {source}").fetchone()[0] if is_stored else None
+                    rows = None if view else connection.execute(f"SELECT count(*) FROM {source}").fetchone()[0]
                 except Exception as error:
                     self._leave_out(table, error, only)
                     continue
-                found[table] = TableSchema(table, [Column(row[0], row[1].lower()) for row in described], rows=rows)
+                columns = [Column(row[0], row[1].lower()) for row in described]
+                found[table] = TableSchema(table, columns, rows=rows, definition=view)
             for table, *link in connection.execute(
                 f"SELECT {name}, constraint_column_names[1], referenced_table, referenced_column_names[1] "
                 "FROM duckdb_constraints() WHERE constraint_type = 'FOREIGN KEY'"

@@ -59,7 +59,8 @@ class _Server(Connection):
 class PostgreSQL(_Server):
     dialect, product, extra = "postgres", "PostgreSQL", "postgres"
     _READABLE = """
-        SELECT n.nspname, c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+        SELECT n.nspname, c.relname, pg_get_viewdef(c.oid) FROM pg_class c
+        JOIN pg_namespace n ON n.oid = c.relnamespace
         WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND c.relispopulated AND n.nspname !~ '^(pg_|information_schema$)'
         AND has_schema_privilege(n.oid, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')
         AND NOT (c.relispartition AND has_any_column_privilege(pg_partition_root(c.oid), 'SELECT'))"""
@@ -85,13 +86,14 @@ class PostgreSQL(_Server):
         return [
             "SET TRANSACTION READ ONLY",
             "SET LOCAL standard_conforming_strings = on",  # so that the server ends a string where the parser did
+            "SET LOCAL extra_float_digits = 3",  # a database may be set to round its floats
             f"SET LOCAL statement_timeout = {max(int(seconds * 1000), 1)}",
         ]
 
     def tables(self, only: Collection[str] | None = None) -> list[TableSchema]:
-        readable: dict[str, list[str]] = {}
-        for schema, name in self._catalogue(self._READABLE):
-            readable.setdefault(schema, []).append(name)
+        readable: dict[str, dict[str, str]] = {}
+        for schema, name, view in self._catalogue(self._READABLE):
+            readable.setdefault(schema, {})[name] = view or ""
         # An extension's column type is unknown to SQLAlchemy, which warns of it.
         with self.engine.connect() as connection, warnings.catch_warnings(action="ignore"):
             inspector = sqlalchemy.inspect(connection)
@@ -141,10 +143,13 @@ def _allow_any_date(connection: Any) -> None:
         connection.adapters.register_loader(name, Loader)
 
 
-def _reflect(inspector: sqlalchemy.Inspector, schema: str, names: list[str]) -> list[TableSchema]:
+def _reflect(inspector: sqlalchemy.Inspector, schema: str, definitions: dict[str, str]) -> list[TableSchema]:
+    """`definitions` has the tables to describe, with the SQL of those that are views."""
+
     def qualified(owner: str | None, name: str) -> str:
         return f"{owner}.{name}" if owner and owner != inspector.default_schema_name else name
 
+    names = list(definitions)
     columns = inspector.get_multi_columns(schema, names, kind=sqlalchemy.engine.ObjectKind.ANY)
     foreign, primary = inspector.get_multi_foreign_keys(schema, names), inspector.get_multi_pk_constraint(schema, names)
     return [
@@ -157,6 +162,7 @@ def _reflect(inspector: sqlalchemy.Inspector, schema: str, names: list[str]) -> 
                 for own, target in zip(link["constrained_columns"], link["referred_columns"], strict=False)
             ],
             list(primary[key]["constrained_columns"]) if key in primary else [],
+            definition=definitions[key[1]],
         )
         for key, found in columns.items()
     ]
@@ -192,9 +198,13 @@ class MySQL(_Server):
         ):
             if table in found:
                 found[table].links.append(Link(*link))
-        views = self._catalogue(f"SELECT table_name FROM information_schema.views WHERE {here}")
-        for view in sorted({view for (view,) in views} - set(found)):
-            self._leave_out(view, ValueError("it selects from something that is gone or closed to this account"), only)
+        views = self._catalogue(f"SELECT table_name, view_definition FROM information_schema.views WHERE {here}")
+        for view, definition in sorted(views):
+            if view in found:
+                found[view].definition = definition
+            else:
+                cause = ValueError("it selects from something that is gone or closed to this account")
+                self._leave_out(view, cause, only)
         return list(found.values())
 
     @cached_property

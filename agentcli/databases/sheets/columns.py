@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from agentcli.databases.sheets.grid import EXACT
 from agentcli.databases.sheets.numbers import MARKS, Number, is_identifier, is_marker, read_number
 from agentcli.databases.sheets.table import SEPARATOR, Table
 from agentcli.errors import DocumentError
+from agentcli.text.cells import FLOAT_DIGITS
 from agentcli.text.sentences import shorten
 
 # With every digit but 0 as 1, a million numbers have a few hundred shapes, and each shape is read once.
@@ -22,6 +24,7 @@ _CLAUSES = re.compile(r"(?<![^\0])(\d+)\.9\0\1\.10(?![^\0])")
 _DATE_HEADING = re.compile(r"(?:(?!to\b|per\b|by\b)[^\W\d]+ )?date|day|date of \w+", re.IGNORECASE)
 _SERIAL_DAYS = range(20_000, 60_000)  # 1954 to 2064, as a spreadsheet counts days
 _MANY_WORDS = 500
+_WHOLE_IN_A_FLOAT = 2**53
 # Without TEXT in the type, SQLite takes the '2014' of `day < '2014'` for a number, which is less than every date.
 _DATE = '"DATE(TEXT)"'
 
@@ -50,6 +53,7 @@ class Survey:
     has_footnote: bool = False
     may_be_codes: bool = False
     is_grouped: bool = False
+    has_many_digits: bool = False
 
     @property
     def marks(self) -> list[str]:
@@ -69,10 +73,11 @@ class Survey:
         values = set(number.values.values())
         self.unclear_number |= len(values) > 1
         self.has_identifier |= is_identifier(text)
-        self.has_fraction |= any(value % 1 or abs(value) >= 2**63 for value in values)
+        self.has_fraction |= any(value % 1 or abs(value) >= _WHOLE_IN_A_FLOAT for value in values)
         self.has_footnote |= number.has_footnote
         self.may_be_codes |= number.may_be_code
         self.is_grouped |= "," in text
+        self.has_many_digits |= len(text) > FLOAT_DIGITS and sum(map(str.isdigit, text)) > FLOAT_DIGITS
         if number.unit:
             self.units.add(number.unit)
 
@@ -98,6 +103,8 @@ class Typed:
     notes: Sequence[str] = ()
     as_written: Callable[[str], list[Any]] | None = None
     """Gives a second column, for cells that say more than their value does."""
+    in_full: Callable[[str], list[Any]] | None = None
+    """Gives another, for numbers with more digits than a float holds."""
 
 
 def survey(table: Table, column: int) -> Survey:
@@ -174,6 +181,9 @@ def _number_column(table: Table, column: int, found: Survey, mark: str) -> Typed
         number = read_number(cell)
         return is_stray(cell) or bool(number and (number.has_footnote or (number.unit and is_mixed)))
 
+    def in_full(chunk: str) -> list[Any]:
+        return [_in_full(cell, mark) for cell in _unguard(chunk).split(SEPARATOR)]
+
     is_mixed = len(found.units) > 1
     notes = _marker_notes(found)
     if has_strays := bool(found.words or found.dates or not found.marks):
@@ -183,11 +193,13 @@ def _number_column(table: Table, column: int, found: Survey, mark: str) -> Typed
     if found.has_footnote:
         notes.append("has numbers with a footnote mark, which were read without it")
     values = (value for chunk in table.chunks(column) for value in convert(chunk) if value is not None)
-    is_whole = not found.has_fraction or all(value.is_integer() and abs(value) < 2**63 for value in values)
+    is_whole = not found.has_fraction or all(value.is_integer() and abs(value) < _WHOLE_IN_A_FLOAT for value in values)
     if is_whole and not notes and not found.units and not found.is_grouped and _are_serial_days(table, column):
         note = "holds whole numbers that were read as a spreadsheet's count of days"
         return Typed(_DATE, lambda chunk: [value and from_serial(value) for value in convert(chunk)], [note])
     written = _picking(says_more) if has_strays or is_mixed or found.has_footnote else None
+    if found.has_many_digits and any(any(in_full(chunk)) for chunk in table.chunks(column)):
+        return Typed("REAL", convert, notes, written, in_full)
     return Typed("INTEGER" if is_whole else "REAL", convert, notes, written)
 
 
@@ -256,6 +268,14 @@ def _is_bare(shape: str, mark: str) -> bool:
 def _value(cell: str, mark: str) -> float | None:
     number = read_number(cell)
     return number.values.get(mark) if number else None
+
+
+def _in_full(cell: str, mark: str) -> str | None:
+    with suppress(ValueError):
+        if repr(float(bare := cell.removeprefix(EXACT))) == bare:  # as programs write floats, and quick to see
+            return None
+    number = read_number(cell)
+    return number.in_full.get(mark) if number and number.in_full else None
 
 
 def _texts(chunk: str) -> list[Any]:

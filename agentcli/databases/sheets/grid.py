@@ -39,7 +39,7 @@ def as_cell(value: object) -> str:
     if isinstance(value, float | decimal.Decimal):
         if not math.isfinite(value):
             return "" if math.isnan(value) else str(value)
-        return str(int(value)) if value == int(value) and abs(int(value)) < 10**15 else f"{EXACT}{float(value)!r}"
+        return str(int(value)) if value == int(value) and abs(int(value)) < 10**15 else f"{EXACT}{value}"
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(value, bytes):

@@ -1,10 +1,12 @@
 """Reads a number however it is spelled: grouped, signed by brackets, with a currency or a footnote mark."""
 
 import re
+from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
 from agentcli.databases.sheets.grid import EXACT
+from agentcli.text.cells import FLOAT_DIGITS, exact, fits_float
 
 _SYMBOLS = "$¢£¤¥֏؋৳฿៛\u20a0-\u20c0﷼＄￡￥￦円元원"
 _CODES = (
@@ -41,6 +43,8 @@ class Number(NamedTuple):
     has_footnote: bool = False
     may_be_code: bool = False
     """`12E3`: a number only among fractions."""
+    in_full: dict[str, str] | None = None
+    """Under each mark, the number in all its digits, where a float has too few."""
 
 
 def narrow(text: str) -> str:
@@ -62,7 +66,7 @@ def is_identifier(text: str) -> bool:
 def read_number(text: str) -> Number | None:
     if text.startswith(EXACT):
         try:
-            return Number(dict.fromkeys(MARKS, float(text[1:])))
+            return _number(dict.fromkeys(MARKS, text[1:]))
         except ValueError:
             return None
     found = _NUMBER.fullmatch(narrow(text)) if len(text) < 60 else None
@@ -75,12 +79,19 @@ def read_number(text: str) -> Number | None:
         return None
     if digits == "10" and (found["footnote"] or "").isdigit():  # a power, not a footnote
         return None
-    sign = -1 if signs.strip("+ ") else 1
-    values = {
-        mark: sign * float(re.sub(rf"[^\d{mark}]", "", digits).replace(",", ".") + exponent)
+    sign = "-" if signs.strip("+ ") else ""
+    numerals = {
+        mark: sign + re.sub(rf"[^\d{mark}]", "", digits).replace(",", ".") + exponent
         for mark, form in _FORMS.items()
         if form.fullmatch(digits)
     }
     may_be_code = digits.isdigit() and exponent[1:].isdigit()
     unit = found["before"] or found["after"] or ""
-    return Number(values, unit, bool(found["footnote"]), may_be_code) if values else None
+    return _number(numerals, unit, bool(found["footnote"]), may_be_code) if numerals else None
+
+
+def _number(numerals: dict[str, str], unit: str = "", has_footnote: bool = False, may_be_code: bool = False) -> Number:
+    values = {mark: float(numeral) for mark, numeral in numerals.items()}
+    long = {mark: Decimal(numeral) for mark, numeral in numerals.items() if len(numeral) > FLOAT_DIGITS}
+    in_full = {mark: exact(number) for mark, number in long.items() if not fits_float(number)}
+    return Number(values, unit, has_footnote, may_be_code, in_full)

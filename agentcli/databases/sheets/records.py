@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,19 @@ from agentcli.databases.sheets.delimited import text_blocks
 from agentcli.databases.sheets.grid import MAX_COLUMNS, Grid, Row, as_cell
 from agentcli.errors import DocumentError, missing_extra
 from agentcli.storage import MAX_EXPANDED_BYTES
+from agentcli.text.cells import FLOAT_DIGITS, fits_float
 from agentcli.text.sentences import shorten
 
 Records = Callable[[], Iterable[tuple[int, Any]]]
 """Numbered records. They are gone through twice: for the field names, then for the values."""
+
+
+def _fraction(numeral: str) -> float | Decimal:
+    is_short = len(numeral) <= FLOAT_DIGITS
+    return float(numeral) if is_short or fits_float(Decimal(numeral)) else Decimal(numeral)
+
+
+_parse = json.JSONDecoder(parse_float=_fraction).decode
 
 
 def read_records(path: Path) -> list[Grid]:
@@ -22,7 +32,7 @@ def read_records(path: Path) -> list[Grid]:
         return [Grid(path.stem, path.name, _parquet(path), is_records=True)]
     if suffix == ".json":
         try:
-            return _document(json.loads("".join(text_blocks(path))), path)
+            return _document(_parse("".join(text_blocks(path))), path)
         except json.JSONDecodeError as error:
             if error.msg != "Extra data":  # which is JSON Lines under the other name
                 raise DocumentError(f"{path.name}, line {error.lineno}: not valid JSON: {error.msg}") from error
@@ -34,7 +44,7 @@ def _json_lines(path: Path) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
-                yield number, json.loads(line)
+                yield number, _parse(line)
         except json.JSONDecodeError as error:
             raise DocumentError(f"{path.name}, line {number}: not valid JSON: {error.msg}") from error
 
@@ -117,6 +127,11 @@ def _parquet(path: Path) -> Iterator[Row]:
                 limit = MAX_EXPANDED_BYTES // 1_000_000
                 raise DocumentError(f"{path.name} expands past the limit of {limit} MB: load it into a database")
             columns = pyarrow.Table.from_batches([batch]).flatten().columns
-            for values in zip(*(column.to_pylist() for column in columns), strict=True):
+            for values in zip(*map(_parquet_values, columns), strict=True):
                 number += 1
                 yield number, list(map(_cell, values))
+
+
+def _parquet_values(column: Any) -> Any:
+    """A single-precision 0.1 that is widened in binary becomes 0.10000000149011612."""
+    return (column.cast("string").cast("double") if str(column.type) == "float" else column).to_pylist()

@@ -25,6 +25,8 @@ class Stored:
     name: str
     rows: int
     notes: list[str] = field(default_factory=list)
+    long_numbers: dict[str, str] = field(default_factory=dict)
+    """The columns with more digits than a float holds, each with the column that has those in full."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class _Column:
     type: str
     source: int
     convert: Callable[[str], list[Any]]
+    completes: str = ""
+    """The column whose long numbers this one has in full."""
 
 
 def store_grid(database: sqlite3.Connection, grid: Grid, given: Conventions, taken: set[str]) -> list[Stored]:
@@ -77,14 +81,19 @@ def _store(
     if rows or table.sections:
         surveys = _survey_all(table)
     notes = [f"{grid.where}: {note}" for note in table.notes]
-    _write(database, name, table, _columns(table, surveys, conventions, grid.where, notes))
-    yield Stored(name, len(table), notes)
+    columns = _columns(table, surveys, conventions, grid.where, notes)
+    _write(database, name, table, columns)
+    yield Stored(name, len(table), notes, _long_numbers(columns))
     if totals_name:
         aside.sections = table.sections
         add_section_column(aside)
         columns = _columns(aside, _survey_all(aside), learn(surveys, conventions, "."), grid.where, [])
         _write(database, totals_name, aside, columns)
-        yield Stored(totals_name, len(aside))
+        yield Stored(totals_name, len(aside), [], _long_numbers(columns))
+
+
+def _long_numbers(columns: list[_Column]) -> dict[str, str]:
+    return {column.completes: column.name for column in columns if column.completes}
 
 
 def _survey_all(table: Table) -> list[Survey]:
@@ -108,6 +117,10 @@ def _columns(
         if typed.as_written:
             columns.append(_Column(distinct(f"{column.name}_text", taken), "TEXT", column.source, typed.as_written))
             said.append(f"such cells are in {columns[-1].name}")
+        if typed.in_full:
+            name = distinct(f"{column.name}_exact", taken)
+            columns.append(_Column(name, "TEXT", column.source, typed.in_full, completes=column.name))
+            said.append(f"is added and compared to 15 digits; longer numbers are in full in {name}")
         if said:
             notes.append(f"{where}: column {column.name} {'; '.join(said)}")
     return columns

@@ -105,7 +105,7 @@ def _read_xlsx(sheet: Any, calculated: Callable[[], Any], notes: list[str]) -> l
                     value = "".join(map(_run_text, value))
                 elif type(value) is int and cell["style_id"]:
                     value = str(value).zfill(digits_shown(cell["style_id"]))
-                _put(cells, number, cell["column"], as_cell(value))
+                _put(cells, number, cell["column"], _as_shown(value))
     # Some writers store 0 as the result of every formula, and ask for a calculation on opening.
     if book.calculation and book.calculation.fullCalcOnLoad and all(_get(cells, *at) in ("", "0") for at in formulas):
         unstored = formulas
@@ -114,6 +114,13 @@ def _read_xlsx(sheet: Any, calculated: Callable[[], Any], notes: list[str]) -> l
         notes.append(f"{len(unstored):,} formulas have no stored result, so they were calculated")
     ranges = parser.merged_cells.mergeCell if parser.merged_cells else ()
     return _rows(cells, [merged.bounds for merged in ranges])
+
+
+def _as_shown(value: object) -> str:
+    """A formula's result is stored with its noise: the sheet shows 0.30000000000000004 as 0.3, and so is it read."""
+    if isinstance(value, float) and (short := float(f"{value:.15g}")) == float(f"{value:.12g}"):
+        return as_cell(short)
+    return as_cell(value)
 
 
 def _run_text(run: Any) -> str:
@@ -147,14 +154,14 @@ def _fill_results(
             raise ValueError(f"the formula in {cell} has no stored result and cannot be calculated. {_RESAVE}")
         if isinstance(value, float) and styles.get((row, column)) in sheet.parent._date_formats:
             value = from_excel(value, sheet.parent.epoch)
-        _put(cells, row, column, as_cell(value))
+        _put(cells, row, column, _as_shown(value))
 
 
 def _read_other(book: Any, name: str, path: Path, notes: list[str]) -> list[Row]:
     sheet = book.get_sheet_by_name(name)
     if sheet.width > MAX_COLUMNS:
         raise ValueError(f"it has more than the limit of {MAX_COLUMNS:,} columns")
-    cells = {number: list(map(as_cell, row)) for number, row in enumerate(sheet.to_python(skip_empty_area=False), 1)}
+    cells = {number: list(map(_as_shown, row)) for number, row in enumerate(sheet.to_python(skip_empty_area=False), 1)}
     if path.suffix.lower() == ".ods":
         return _rows(cells, _ods_merges(path, name))
     ranges = sheet.merged_cell_ranges or ()

@@ -64,6 +64,6 @@ def _chart(chart: Any, builder: Builder) -> None:
 def _number(text: str, is_percent: bool) -> str:
     """Stored values carry the noise of binary fractions: 4.4 is 4.4000000000000004."""
     try:
-        return f"{float(text) * 100:.12g}%" if is_percent else f"{float(text):.15g}"
+        return f"{float(text) * 100:.15g}%" if is_percent else f"{float(text):.15g}"
     except ValueError:
         return text

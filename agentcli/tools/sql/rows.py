@@ -8,7 +8,7 @@ from agentcli.databases.database import QueryResult
 from agentcli.databases.guard import literals_shown
 from agentcli.evidence.model import Cell, Evidence, Table, ToolResult
 from agentcli.periods import read_period
-from agentcli.text.cells import exact, rounded
+from agentcli.text.cells import cell_text, exact, is_number, rounded
 from agentcli.text.sentences import shorten, squeeze
 from agentcli.tools.context import ToolContext
 
@@ -64,12 +64,13 @@ def _lines_within(rows: Sequence[tuple[Any, ...]], room: int) -> list[str]:
 
 
 def _evidence(name: str, columns: list[str], row: tuple[Any, ...], inputs: str) -> Evidence:
-    dates = [period for value in row if isinstance(value, str) and (period := read_period(value)) and period.day]
-    label = " ".join(value for value in row if isinstance(value, str) and not read_period(value))[:80]
+    texts = [value for value in row if isinstance(value, str) and not is_number(value)]
+    dates = [period for text in texts if (period := read_period(text)) and period.day]
+    label = " ".join(text for text in texts if not read_period(text))[:80]
     cells = tuple(
         Cell(label, column, exact(value), period=dates[0] if len(dates) == 1 else None)
         for column, value in zip(columns, row, strict=True)
-        if isinstance(value, int | float)
+        if is_number(value)
     )
     text = ", ".join(f"{column}: {shorten(exact(value), 200)}" for column, value in zip(columns, row, strict=True))
     return Evidence("rows", name, text, cells=cells, inputs=inputs)
@@ -81,7 +82,9 @@ def _count_stated(found: QueryResult) -> int:
 
 def _as_table(found: QueryResult, total: str) -> str:
     rows = [[_heading(name) for name in found.columns], ["---"] * len(found.columns)]
-    rows += [[rounded(value).replace("|", "\\|") for value in row] for row in found.rows[: _count_stated(found)]]
+    writers = [rounded if origin.is_approximate else cell_text for origin in found.origins]
+    for row in found.rows[: _count_stated(found)]:
+        rows.append([write(value).replace("|", "\\|") for write, value in zip(writers, row, strict=True)])
     lines = [f"| {' | '.join(row)} |" for row in rows]
     if not found.cut and len(found.rows) > 1 and all(row == found.rows[0] for row in found.rows):
         return "\n".join([*lines[:3], "", f"All {total} rows are the same."])
