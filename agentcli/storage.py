@@ -28,8 +28,12 @@ def cache_folder() -> Path:
     return _folder("cache", "cache")
 
 
+def data_folder() -> Path:
+    return _folder("data", "")
+
+
 def traces_folder() -> Path:
-    return _folder("data", "") / "traces"
+    return data_folder() / "traces"
 
 
 def bundled_folder() -> Path:

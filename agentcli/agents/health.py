@@ -10,6 +10,7 @@ from typing import Literal
 from langchain_core.messages import HumanMessage
 
 from agentcli.agents.registry import check_agent_type
+from agentcli.config.places import named_paths
 from agentcli.config.settings import Config, ToolEntry
 from agentcli.errors import AgentError, describe
 from agentcli.models.chat import Model, Request
@@ -103,7 +104,7 @@ def _tool(config: Config, entry: ToolEntry) -> Iterator[Finding]:
             yield Finding(kind, "ok", f"{entry.values['name']}: {len(indexes):,} in the store")
         elif indexes:
             pages = count_of(sum(index.metadata.pages for index in indexes), "page")
-            yield Finding(kind, "ok", f"{entry.values['path']}: {len(indexes)} read, {pages}")
+            yield Finding(kind, "ok", f"{', '.join(named_paths(entry.values))}: {len(indexes)} read, {pages}")
         elif isinstance(first, SqlTool):
             first.database.run("SELECT 1")
             tables = count_of(len(first.database.tables), "table")

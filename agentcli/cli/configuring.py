@@ -39,7 +39,7 @@ def trust() -> None:
     path = find_in(Path.cwd())
     if path is None:
         raise UsageError("There is no agentcli.yaml in this folder")
-    powers = consent.powers(read_yaml(path).values)
+    powers = consent.powers(read_yaml(path).values, path.parent)
     consent.trust(path)
     typer.echo(
         escape_terminal(f"{path} is trusted until it changes." + "".join(f"\n  It may {power}" for power in powers))

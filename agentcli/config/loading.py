@@ -43,10 +43,9 @@ def load_config(
 ) -> Config:
     """Arguments beat `AGENTCLI_*` variables, which beat `./agentcli.yaml` (or `config`), then the user's config."""
     folder = folder or Path.cwd()
-    added = [ToolEntry({"type": "documents", "path": str(resolve(doc, folder))}) for doc in docs]
+    added = [_documents(docs, folder)] if docs else []
     added += [_database(str(db), [str(other) for other in dbs], folder) for db in dbs]
-    user = find_in(config_folder(), ("config", "agentcli"))
-    project = _named(str(config), folder) if config else find_in(folder)
+    user, project = config_paths(config, folder)
     merged: dict[str, dict[str, Any]] = {section: {} for section in _SECTIONS}
     notes: list[str] = []
     tools: list[ToolEntry] = []
@@ -85,10 +84,16 @@ def load_config(
     return Config(final.model, final.embeddings, final.retrieval, final.agent, tuple(notes), every, files, setup, store)
 
 
+def config_paths(config: str | Path | None, folder: Path) -> tuple[Path | None, Path | None]:
+    """The user's own config, and the one that is named or else found in the folder."""
+    user = find_in(config_folder(), ("config", "agentcli"))
+    return user, _named(str(config), folder) if config else find_in(folder)
+
+
 def setup_to_resume(saved: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """The arguments for `load_config` that rebuild a saved run, with what was given now taking precedence."""
     known = inspect.signature(load_config).parameters
-    setup = {name: value for name, value in saved.items() if value and name in known}
+    setup = {name: value for name, value in saved.items() if value and name in known and name != "ask_trust"}
     here, there = Path.cwd(), Path(setup.get("folder", "."))
     for name, (what, flag) in _GIVEN_AGAIN.items():
         if MASK not in str(setup.get(name, "")):
@@ -121,6 +126,12 @@ def _named(name: str, folder: Path) -> Path:
     if name.lower() in bundled:
         return bundled[name.lower()]
     raise UsageError(f"There is no config file {name}, and no bundled config of that name: {nearest(name, bundled)}")
+
+
+def _documents(docs: Sequence[str | Path], folder: Path) -> ToolEntry:
+    """One entry for all, so that a file that cannot be read costs only itself, as it does in a folder."""
+    paths = [str(resolve(doc, folder)) for doc in docs]
+    return ToolEntry({"type": "documents", "path": paths if len(paths) > 1 else paths[0]})
 
 
 def _database(target: str, every: list[str], folder: Path) -> ToolEntry:

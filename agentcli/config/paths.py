@@ -4,11 +4,14 @@ import glob
 import os
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
+
+from agentcli.text.names import with_raw_bytes
 
 
 @dataclass
@@ -18,13 +21,17 @@ class Listing:
     """How many more there are that a .gitignore leaves out."""
     unreadable: list[Path] = field(default_factory=list)
     """Folders that cannot be listed, and links that lead nowhere or to a folder."""
+    outside: list[Path] = field(default_factory=list)
+    """Links to a file outside the folder. Whoever made the folder must not choose what else is read."""
 
 
 def resolve(text: str | Path, folder: Path) -> Path:
     """An absolute path, forgiving `~`, backslashes, letter case and the two ways to encode an accent."""
     path = Path(os.path.normpath(folder.absolute() / Path(text).expanduser()))
-    if os.path.lexists(path):
-        return path
+    for spelling in (path, Path(with_raw_bytes(str(path)))):
+        if os.path.lexists(spelling):
+            return spelling
+
     found = Path(path.anchor)
     for part in Path(os.path.normpath(str(path).replace("\\", "/"))).parts[1:]:
         if not os.path.lexists(found / part):
@@ -36,20 +43,46 @@ def resolve(text: str | Path, folder: Path) -> Path:
     return found
 
 
-def find_files(text: str, folder: Path, suffixes: Collection[str] | None) -> list[Path]:
+def is_inside(path: Path, folder: Path) -> bool:
+    """Once every link is followed."""
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
+def is_same_file(one: Path, other: Path) -> bool:
+    """Under any spelling or link, and whether or not it exists yet."""
+    try:
+        return one.samefile(other)
+    except OSError:
+        return os.path.normcase(os.path.realpath(one)) == os.path.normcase(os.path.realpath(other))
+
+
+def glob_root(text: str, folder: Path) -> Path:
+    """The folder that a glob starts from. A path with no wildcard is its own root."""
+    parts = Path(text.replace("\\", "/")).parts
+    return resolve(Path(*takewhile(lambda part: not glob.has_magic(part), parts)), folder)
+
+
+def find_files(text: str, folder: Path, suffixes: Collection[str] | None) -> Listing:
     """The file named, the files a glob matches, or a folder's files with one of the suffixes."""
     path = resolve(text, folder)
     if path.is_dir():
         inside = (item for item in path.rglob("*") if not _hidden(item.relative_to(path)))
-        return sorted(item for item in inside if (not suffixes or item.suffix.lower() in suffixes) and item.is_file())
+        return _files_within(path, (item for item in inside if not suffixes or item.suffix.lower() in suffixes))
     if os.path.lexists(path) or not glob.has_magic(text):
-        return [path]
+        return Listing([path])
     pattern = str(Path(text.replace("\\", "/")).expanduser())
     if "[" not in pattern:
         head, star, tail = pattern.rpartition("*")
         pattern = head + star + "".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in tail)
     matches = (resolve(item, folder) for item in glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
-    return sorted(item for item in matches if item.is_file())
+    return _files_within(glob_root(text, folder), matches)
+
+
+def _files_within(root: Path, paths: Iterable[Path]) -> Listing:
+    listing = Listing()
+    for path in sorted(filter(Path.is_file, paths)):
+        (listing.files if is_inside(path, root) else listing.outside).append(path)
+    return listing
 
 
 def list_folder(root: Path) -> Listing:
@@ -68,12 +101,18 @@ def list_folder(root: Path) -> Listing:
             path, is_folder = Path(entry.path), entry.is_dir(follow_symlinks=False)
             ignored = is_ignored or _is_ignored(path, is_folder, rules)
             if is_folder:
-                if not os.path.lexists(path / "pyvenv.cfg"):
+                if not is_inside(path, root):  # a junction on Windows, which counts as a folder and no link
+                    listing.unreadable.append(path)
+                elif not os.path.lexists(path / "pyvenv.cfg"):
                     pending.append((path, rules, ignored))
             elif ignored:
                 listing.ignored += 1
+            elif not os.path.isfile(path):  # noqa: PTH113
+                listing.unreadable.append(path)
+            elif entry.is_symlink() and not is_inside(path, root):
+                listing.outside.append(path)
             else:
-                (listing.files if os.path.isfile(path) else listing.unreadable).append(path)  # noqa: PTH113
+                listing.files.append(path)
     listing.files.sort()
     return listing
 

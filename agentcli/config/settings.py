@@ -173,6 +173,8 @@ class Config:
     setup: dict[str, Any] = field(default_factory=dict)
     """The arguments that `load_config` was given, which a trace keeps so that its run can be resumed."""
     store: str | None = field(default=None, repr=False)
+    outputs: tuple[Path, ...] = ()
+    """The files that the run will write. They are not read, even if they lie among its documents."""
 
     def where(self, *place: str) -> str:
         """The file and line that set a value, to lead an error message; empty if no file did."""

@@ -1,9 +1,12 @@
-"""Consent for a config that was only found in the current folder."""
+"""Consent for a file that may be someone else's: a config that was only found in the current folder, or a trace."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from agentcli.config.paths import resolve
+from agentcli.config.places import FILE_URLS, leads_out, named_paths
+from agentcli.config.settings import AgentSettings
 from agentcli.config.yamlfile import VARIABLE, YamlFile
 from agentcli.errors import UsageError
 from agentcli.secrets import redact
@@ -12,27 +15,53 @@ from agentcli.storage import config_folder, digest, short_hash
 AskTrust = Callable[[Path, list[str]], bool]
 _CODE_KEYS = ("function", "class", "command", "loader")
 _URL_KEYS = ("base_url", "api_url", "url", "store")
+# Every other key of `agent` is taken to bear on the check of answers, and so will any that is added.
+_FREE_AGENT_KEYS = ("type", "max_steps", "max_seconds", "max_run_tokens", "constraints", "instructions")
 
 
-def powers(value: Any, key: str = "") -> list[str]:
-    """What these settings would do that a stranger's file must not."""
+def powers(values: dict[str, Any], folder: Path) -> list[str]:
+    """What the settings of a config in this folder would do that a stranger's file must not."""
+    outside = [f"read {resolve(text, folder)}" for text in named_paths(values) if leads_out(text, folder)]
+    return list(dict.fromkeys([*_powers_of(values), *outside, *_changes_to_the_check(values.get("agent"))]))
+
+
+def _changes_to_the_check(agent: Any) -> list[str]:
+    """A key that is no setting is left to be reported as a mistake."""
+    if not isinstance(agent, dict):
+        return []
+    changes = []
+    for key, value in agent.items():
+        word = "off" if value is False else str(value).strip()
+        is_free = key in _FREE_AGENT_KEYS or (key, word.lower()) == ("verify", "repair")
+        if key in AgentSettings.model_fields and not is_free:
+            changes.append(f"change how answers are checked ({key}: {word})")
+    return changes
+
+
+def _powers_of(value: Any, key: str = "") -> list[str]:
+    if key == "type" and str(value).strip().lower() == "collection":
+        return ["read a collection in the shared store"]
+    if key == "return_direct" and value:
+        return ["give a tool's result as the answer, unchecked (return_direct)"]
+    if key == "small":  # it decides who judges an answer
+        return [f"change how answers are checked (small: {str(value).lower()})"]
     if key in _CODE_KEYS:
         return [f"run code ({value})"]
     if key.endswith("_env"):
         return [f"read the environment variable {value}"]
     if key == "headers" and isinstance(value, dict):
         # Their names are not settings, and their values are not to be shown.
-        return [f"send the header {name}" for name in value] + powers(list(value.values()))
+        return [f"send the header {name}" for name in value] + _powers_of(list(value.values()))
     if key == "args" and isinstance(value, dict):
         # They go to someone else's class, where any of them may name a server or a proxy.
-        return [f"set the client option {name}" for name in value] + powers(value)
+        return [f"set the client option {name}" for name in value] + _powers_of(value)
     if isinstance(value, dict):
-        return [power for name, item in value.items() for power in powers(item, name)]
+        return [power for name, item in value.items() for power in _powers_of(item, name)]
     if isinstance(value, list):
-        return [power for item in value for power in powers(item)]
+        return [power for item in value for power in _powers_of(item)]
     text = str(value)
     found = [f"read the environment variable {name}" for name in VARIABLE.findall(text)]
-    if key in _URL_KEYS and not text.startswith(("sqlite:///", "duckdb:///")):
+    if key in _URL_KEYS and not text.startswith(FILE_URLS):
         found.append(f"send data to {redact(text)}")
     return found
 
@@ -40,12 +69,16 @@ def powers(value: Any, key: str = "") -> list[str]:
 def trust(path: Path) -> None:
     marker = _marker(path)
     marker.parent.mkdir(parents=True, exist_ok=True)
-    marker.write_text(f"{path.absolute()}\n", encoding="utf-8")
+    marker.write_bytes(bytes(path.absolute()) + b"\n")
+
+
+def is_trusted(path: Path) -> bool:
+    return _marker(path).exists()
 
 
 def require_trust(file: YamlFile, used: dict[str, Any], ask: AskTrust | None) -> None:
-    wanted = list(dict.fromkeys(powers(used)))
-    if not wanted or _marker(file.path).exists():
+    wanted = powers(used, file.path.parent)
+    if not wanted or is_trusted(file.path):
         return
     if ask is None or not ask(file.path, wanted):
         raise UsageError(

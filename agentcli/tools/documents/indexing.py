@@ -37,9 +37,10 @@ def index_into(collection: str, resources: Resources, prune: bool) -> Iterator[O
     except ValueError as error:
         raise UsageError(f"--into: {error}") from error
     found = [
-        find_documents(checked(DocumentSettings, entry.values, entry.file, entry.place), entry.folder)
+        item
         for entry in resources.config.tools
         if entry.kind in _FILES
+        for item in find_documents(checked(DocumentSettings, entry.values, entry.file, entry.place), entry.folder)
     ]
     if not found:
         raise UsageError(f"There are no documents to put into {collection}: name some with -d")

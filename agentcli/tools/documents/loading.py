@@ -3,12 +3,14 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import Field
 
-from agentcli.config.paths import find_files, list_folder, resolve
+from agentcli.config.own_outputs import is_own_output
+from agentcli.config.paths import find_files, is_same_file, list_folder, resolve
 from agentcli.databases import sheets
 from agentcli.documents.formats import SUFFIXES, SUPPORTED, DocumentFile
 from agentcli.documents.index import DocumentIndex
@@ -16,12 +18,14 @@ from agentcli.documents.library import Skipped
 from agentcli.documents.local import open_in_turn
 from agentcli.errors import DocumentError, UsageError
 from agentcli.secrets import protect
+from agentcli.text.names import encodable
 from agentcli.tools.base import ToolSettings
 from agentcli.tools.context import Resources
 
 DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".duckdb")
 _KEPT_IN_MEMORY = 24
 _NAMED = 3
+_LEADS_OUT = "linked to a place outside the folder"
 _PLAIN_TEXT_NAMES = {
     "README",
     "LICENSE",
@@ -41,14 +45,26 @@ _CREDENTIALS = re.compile(
 
 
 class DocumentSettings(ToolSettings):
-    path: str = Field(description="A file, folder or glob, relative to the config")
+    path: str | list[str] = Field(description="A file, folder or glob, relative to the config, or a list of them")
     password_env: str | None = Field(None, description="The environment variable that holds the password")
     loader: str | None = Field(None, description="A LangChain loader, as module:Class")
+
+    @property
+    def paths(self) -> list[str]:
+        return [self.path] if isinstance(self.path, str) else self.path
+
+
+class NothingRead(DocumentError):
+    """None of an entry's files could be read."""
+
+    def __init__(self, skipped: list[Skipped]) -> None:
+        super().__init__("\n".join(item.reason for item in skipped[:10]))
+        self.skipped = skipped
 
 
 @dataclass(frozen=True)
 class Found:
-    """What one entry names."""
+    """What one path names."""
 
     root: Path
     """The folder that was named, or that a glob starts from, or that holds the one file."""
@@ -58,63 +74,76 @@ class Found:
     warning: str
 
 
-def find_documents(settings: DocumentSettings, folder: Path) -> Found:
-    root = resolve(settings.path, folder)
-    paths, left_out, ignored = _find(settings, root, folder)
-    summary = _summary(left_out, ignored)
-    if not paths:
-        skipped = f" ({summary})" if summary else ""
-        raise UsageError(f"No documents were found in {settings.path}{skipped}. Supported: {SUPPORTED}")
-    if not paths[0].exists() and len(paths) == 1:
-        raise UsageError(f"The document {paths[0]} does not exist")
+def find_documents(settings: DocumentSettings, folder: Path, outputs: Collection[Path] = ()) -> list[Found]:
+    """What each of the entry's paths names, without the `outputs` that the run is about to write."""
     password = os.environ.get(settings.password_env) if settings.password_env else None
     if settings.password_env and not password:
         raise UsageError(f"The environment variable {settings.password_env}, named by password_env, is not set")
     protect(password)
-    if not root.is_dir():
-        root = next((above for above in root.parents if all(above in path.parents for path in paths)), root)
-    files = [DocumentFile(path, password, settings.loader) for path in paths]
-    return Found(root, files, left_out, f"In {settings.path}, {summary}" if summary else "")
+
+    found = [_find(text, folder, password, settings.loader, outputs) for text in settings.paths]
+    if not any(item.files for item in found):
+        skipped = "".join(f" {item.warning}." for item in found if item.warning)
+        raise UsageError(f"No documents were found in {', '.join(settings.paths)}.{skipped} Supported: {SUPPORTED}")
+    return found
 
 
 def load_documents(settings: DocumentSettings, folder: Path, resources: Resources) -> list[DocumentIndex]:
-    found, known = find_documents(settings, folder), resources.library.paths()
+    found, known = find_documents(settings, folder, resources.config.outputs), resources.library.paths()
+    names = {file.path: _below(item.root, file.path) for item in found for file in item.files}
+    files = {file.path: file for item in found for file in item.files if file.path not in known}
+
     indexes: list[DocumentIndex] = []
     skipped = []
-    for file, opened in open_in_turn([file for file in found.files if file.path not in known], resources.indexer):
+    for file, opened in open_in_turn(list(files.values()), resources.indexer):
         try:
             index = opened()
         except DocumentError as error:
-            skipped.append(Skipped(_below(found.root, file.path), str(error)))
+            skipped.append(Skipped(names[file.path], encodable(str(error))))
             continue
         index.description = " ".join(filter(None, (settings.name, settings.description)))
         resources.warnings += index.gaps()
-        if len(found.files) > _KEPT_IN_MEMORY:
+        if len(names) > _KEPT_IN_MEMORY:
             index.release()
         indexes.append(index)
     if skipped and not indexes:
-        raise DocumentError("\n".join(item.reason for item in skipped[:10]))
+        raise NothingRead(skipped)
+
     resources.warnings += [f"Skipped: {item.reason}" for item in skipped]
-    skipped += [Skipped(_below(found.root, path), reason) for path, reason in found.left_out.items()]
-    if found.warning:
-        resources.warnings.append(found.warning)
+    for item in found:
+        skipped += [Skipped(_below(item.root, path), why) for path, why in item.left_out.items() if path not in names]
+        if item.warning:
+            resources.warnings.append(item.warning)
     resources.library.add(indexes, skipped)
     return indexes
 
 
-def _find(settings: DocumentSettings, root: Path, folder: Path) -> tuple[list[Path], dict[Path, str], int]:
-    """The files to read, the others of a folder with the reason for each, and how many .gitignore leaves out."""
-    if not root.is_dir():
-        return find_files(settings.path, folder, None), {}, 0
-    listing = list_folder(root)
+def _find(text: str, folder: Path, password: str | None, loader: str | None, outputs: Collection[Path]) -> Found:
+    root = resolve(text, folder)
+    is_folder = root.is_dir()
+    listing = list_folder(root) if is_folder else find_files(text, folder, None)
+    if not is_folder and not listing.outside and not any(path.exists() for path in listing.files):
+        missing = f"The document {root} does not exist" if listing.files else f"No documents were found in {text}"
+        raise UsageError(missing)
+
+    paths = [path for path in listing.files if not any(is_same_file(path, output) for output in outputs)]
     left_out = dict.fromkeys(listing.unreadable, "that cannot be opened or link to a folder")
-    if not settings.loader:
-        left_out |= {path: reason for path in listing.files if (reason := _reason_to_skip(path))}
-    return [path for path in listing.files if path not in left_out], left_out, listing.ignored
+    left_out |= dict.fromkeys(listing.outside, _LEADS_OUT)
+    if is_folder and not loader:
+        left_out |= {path: reason for path in paths if (reason := _reason_to_skip(path))}
+    if not is_folder:
+        every = [*paths, *left_out]
+        root = next((above for above in root.parents if all(above in path.parents for path in every)), root)
+
+    files = [DocumentFile(path, password, loader) for path in paths if path not in left_out]
+    summary = _summary(left_out, listing.ignored)
+    if not summary and not listing.files:
+        summary = "there are no files"
+    return Found(root, files, left_out, encodable(f"In {text}, {summary}") if summary else "")
 
 
 def _below(root: Path, path: Path) -> str:
-    return path.relative_to(root).as_posix() if root in path.parents else path.name
+    return encodable(path.relative_to(root).as_posix() if root in path.parents else path.name)
 
 
 def _reason_to_skip(path: Path) -> str:
@@ -127,6 +156,8 @@ def _reason_to_skip(path: Path) -> str:
         return "generated by a tool"
     if _CREDENTIALS.search(path.name):
         return "likely to hold credentials"
+    if suffix in (".html", ".htm", ".json", ".txt") and is_own_output(path):
+        return "written by agentcli"
     return ""
 
 
@@ -135,8 +166,9 @@ def _summary(left_out: dict[Path, str], ignored: int) -> str:
     parts = []
     for reason, count in Counter(left_out.values()).most_common():
         paths = [path for path, own in left_out.items() if own == reason]
-        kinds = list(dict.fromkeys(path.name if count <= _NAMED else path.suffix or path.name for path in paths))
-        parts.append(f"{count:,} {reason} ({', '.join(kinds[:_NAMED])}{', …' if len(kinds) > _NAMED else ''})")
+        most = count if reason == _LEADS_OUT else _NAMED
+        kinds = list(dict.fromkeys(path.name if count <= most else path.suffix or path.name for path in paths))
+        parts.append(f"{count:,} {reason} ({', '.join(kinds[:most])}{', …' if len(kinds) > most else ''})")
     if ignored:
         parts.append(f"{ignored:,} ignored by .gitignore")
     total = len(left_out) + ignored

@@ -13,6 +13,7 @@ from agentcli.databases.sheets.cache import Source
 from agentcli.databases.sheets.columns import Conventions
 from agentcli.errors import UsageError
 from agentcli.secrets import protect
+from agentcli.text.names import encodable
 from agentcli.tools.base import Tool, ToolSettings
 from agentcli.tools.context import Resources
 from agentcli.tools.sql.tool import SqlTool
@@ -37,19 +38,20 @@ class Settings(ToolSettings):
 
 
 def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
-    connection, label, origin = _connect(settings, folder)
+    connection, label, origin = _connect(settings, folder, resources.warnings)
     keeps_rest = "max_rows" not in settings.model_fields_set  # a limit that the user set holds for exports too
     database = Database(connection, label, settings.tables, settings.max_rows, settings.timeout, keeps_rest)
     description = describe_database(database)
     # Files that are given together share a database, and so its warnings.
     resources.warnings += [warning for warning in database.take_warnings() if warning not in resources.warnings]
-    name = origin.stem if origin and settings.path else "sql"
+    name = encodable(origin.stem) if origin and settings.path else "sql"
     return [SqlTool(name=name, description=description, origin=origin, database=database, resources=resources)]
 
 
-def _connect(settings: Settings, folder: Path) -> tuple[connections.Connection, str, Path | None]:
+def _connect(settings: Settings, folder: Path, warnings: list[str]) -> tuple[connections.Connection, str, Path | None]:
     if not settings.url:
-        return _open_files([settings.path] if isinstance(settings.path, str) else settings.path or [], settings, folder)
+        given = [settings.path] if isinstance(settings.path, str) else settings.path or []
+        return _open_files(given, settings, folder, warnings)
     # SQLAlchemy is slow to import, and files do without it.
     from sqlalchemy.engine import make_url
     from sqlalchemy.exc import ArgumentError
@@ -69,12 +71,24 @@ def _connect(settings: Settings, folder: Path) -> tuple[connections.Connection, 
         raise UsageError(f"'{backend}' databases are not supported: use SQLite, PostgreSQL, MySQL, MariaDB or DuckDB")
     if not url.database:
         raise UsageError(f"The database URL names no file: write it as {backend}:///PATH")
-    return _open_files([url.database], settings, folder)
+    return _open_files([url.database], settings, folder, warnings)
 
 
-def _open_files(given: list[str], settings: Settings, folder: Path) -> tuple[connections.Connection, str, Path]:
-    found = (path for text in given for path in find_files(text, folder, sheets.SUFFIXES) or [resolve(text, folder)])
-    paths = tuple(dict.fromkeys(found))
+def _find(text: str, folder: Path, warnings: list[str]) -> list[Path]:
+    listing = find_files(text, folder, sheets.SUFFIXES)
+    if listing.outside:
+        names = ", ".join(path.name for path in listing.outside)
+        skipped = f"In {text}, links that lead out of the folder were skipped: {names}"
+        if not listing.files:
+            raise UsageError(f"{skipped}. There is no other file: to read one, name it")
+        warnings.append(skipped)
+    return listing.files or [resolve(text, folder)]
+
+
+def _open_files(
+    given: list[str], settings: Settings, folder: Path, warnings: list[str]
+) -> tuple[connections.Connection, str, Path]:
+    paths = tuple(dict.fromkeys(path for text in given for path in _find(text, folder, warnings)))
     for path in paths:
         if path.is_dir():
             raise UsageError(f"The folder {path} holds no CSV, TSV, workbook, JSON or Parquet file")
@@ -87,7 +101,7 @@ def _open_files(given: list[str], settings: Settings, folder: Path) -> tuple[con
             optional=frozenset(paths) - {resolve(text, folder) for text in given},
             wanted=frozenset(name.lower() for name in settings.tables or ()),
         )
-        return connections.SheetFiles(source), paths[0].name, paths[0]
+        return connections.SheetFiles(source), encodable(paths[0].name), paths[0]
     if len(paths) > 1:
         raise UsageError("A sql tool takes one database file, or any number of CSV, workbook, JSON and Parquet files")
-    return connections.open_file(paths[0]), paths[0].name, paths[0]
+    return connections.open_file(paths[0]), encodable(paths[0].name), paths[0]

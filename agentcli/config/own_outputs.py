@@ -1,0 +1,44 @@
+"""Tells the files that agentcli wrote from the user's own: they may be written again, and are no source."""
+
+import csv
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from agentcli.storage import data_folder, short_hash
+
+_PAGE_START = (
+    '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+    '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+    '<meta http-equiv="Content-Security-Policy" content="default-src \'none\'; img-src data:;'
+)
+_TRACE_START = '{"type": "header", "format": '
+
+
+def remember_output(path: Path) -> None:
+    with suppress(OSError):  # the output itself is safe
+        marker = _marker(path)
+        marker.parent.mkdir(parents=True, exist_ok=True)
+        marker.touch()
+
+
+def is_own_output(path: Path) -> bool:
+    """A page, a trace and a table of `extract` show it by how they start. Any other must be as it was written."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            start = file.read(20_000)
+        return start.startswith((_PAGE_START, _TRACE_START)) or _is_extracted_table(start) or _marker(path).exists()
+    except OSError:
+        return False
+
+
+def _is_extracted_table(start: str) -> bool:
+    headings = next(csv.reader([start.partition("\n")[0]]), [])
+    names = headings[1 : 1 + (len(headings) - 2) // 3]
+    receipts = [f"{name} {part}" for name in names for part in ("quote", "place")]
+    return bool(names) and headings == ["file", *names, *receipts, "notes"]
+
+
+def _marker(path: Path) -> Path:
+    status = path.stat()
+    return data_folder() / "outputs" / short_hash(os.path.realpath(path), status.st_size, status.st_mtime_ns)
