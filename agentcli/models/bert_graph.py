@@ -10,10 +10,10 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from agentcli.models.hub import fetch
 from agentcli.models.weights import Floats, Weights
 
-_RUNTIME = "com.microsoft"
+RUNTIME = "com.microsoft"
 
 
-class _Graph:
+class Graph:
     def __init__(self, repo: str) -> None:
         self.config = json.loads(fetch(repo, "config.json").read_bytes())
         self.weights = Weights(fetch(repo, "model.safetensors"))
@@ -37,7 +37,7 @@ class _Graph:
         scale = (np.abs(matrix).max(axis=0) / 63).astype(np.float32)
         whole = self.constant(np.round(matrix / scale).astype(np.int8))
         bias = self.weight(f"{name}.bias")
-        return self.node("DynamicQuantizeMatMul", value, whole, self.constant(scale), "", bias, domain=_RUNTIME)
+        return self.node("DynamicQuantizeMatMul", value, whole, self.constant(scale), "", bias, domain=RUNTIME)
 
     def add_and_norm(self, first: str, second: str, name: str) -> str:
         scale, bias = self.weight(f"{name}.LayerNorm.weight"), self.weight(f"{name}.LayerNorm.bias")
@@ -51,16 +51,24 @@ class _Graph:
         table = self.constant(self.weights[f"{name}.embeddings.position_embeddings.weight"][first_position:])
         positions = self.node("Slice", table, self.constant([0]), self.node("Shape", "input_ids", start=1))
         state = self.add_and_norm(self.node("Add", tokens, kinds), positions, f"{name}.embeddings")
-        heads = self.config["num_attention_heads"]
+        return self.layers(state, name)
+
+    def attention(self, state: str, name: str) -> str:
+        parts = [self.dense(state, f"{name}.{part}") for part in ("query", "key", "value")]
+        return self.node("MultiHeadAttention", *parts, num_heads=self.config["num_attention_heads"], domain=RUNTIME)
+
+    def layers(self, state: str, name: str) -> str:
         for number in range(self.config["num_hidden_layers"]):
             layer = f"{name}.encoder.layer.{number}"
-            parts = [self.dense(state, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
-            mixed = self.node("MultiHeadAttention", *parts, num_heads=heads, domain=_RUNTIME)
-            mixed = self.dense(mixed, f"{layer}.attention.output.dense")
+            mixed = self.dense(self.attention(state, f"{layer}.attention.self"), f"{layer}.attention.output.dense")
             state = self.add_and_norm(state, mixed, f"{layer}.attention.output")
-            wide = self.node("Gelu", self.dense(state, f"{layer}.intermediate.dense"), domain=_RUNTIME)
+            wide = self.node("Gelu", self.dense(state, f"{layer}.intermediate.dense"), domain=RUNTIME)
             state = self.add_and_norm(state, self.dense(wide, f"{layer}.output.dense"), f"{layer}.output")
         return state
+
+    def first_token(self, states: str) -> str:
+        zero, one = self.constant([0]), self.constant([1])
+        return self.node("Slice", states, zero, one, one)
 
     def write(self, target: Path, result: str, shape: list[int | str]) -> None:
         names = ("input_ids", "token_type_ids")
@@ -68,22 +76,21 @@ class _Graph:
         output = helper.make_tensor_value_info(result, TensorProto.FLOAT, shape)
         model = helper.make_model(
             helper.make_graph(self.nodes, "encoder", inputs, [output], self.constants),
-            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)],
+            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME, 1)],
             ir_version=8,
         )
         target.write_bytes(model.SerializeToString())
 
 
 def write_reranker(repo: str, target: Path) -> None:
-    graph = _Graph(repo)
-    zero, one = graph.constant([0]), graph.constant([1])
-    first = graph.node("Slice", graph.encoder("bert"), zero, one, one)
+    graph = Graph(repo)
+    first = graph.first_token(graph.encoder("bert"))
     pooled = graph.node("Tanh", graph.dense(first, "bert.pooler.dense"))
     graph.write(target, graph.dense(pooled, "classifier"), [1, 1, 1])
 
 
 def write_span_finder(repo: str, target: Path) -> None:
     """Gives each token a score as the start of an answer, and one as its end."""
-    graph = _Graph(repo)
+    graph = Graph(repo)
     state = graph.encoder("roberta", first_position=graph.config["pad_token_id"] + 1)
     graph.write(target, graph.dense(state, "qa_outputs"), [1, "n", 2])
