@@ -4,26 +4,33 @@ import json
 import re
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from langchain_core.messages import AIMessage, BaseMessage
 
 from agentcli.config.settings import ModelSettings
 from agentcli.errors import AgentError, ModelError
 from agentcli.models.connection import Connection, with_user_text
+from agentcli.models.cut_prompts import is_a_context_size, seems_cut
 from agentcli.models.embedded import is_at_hand
 from agentcli.models.endpoint import find_endpoint
 from agentcli.models.failures import REASONING_STATE, Failure, PromptTooLong, diagnose
-from agentcli.models.probes import loaded_context
-from agentcli.models.profile import ModelProfile, overridden
+from agentcli.models.profile import ModelProfile
 from agentcli.models.reasoning import thinking_text
 from agentcli.models.replies import Reply, ReplyCut, UnusableReply, before_stop
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
+T = TypeVar("T")
 MOST_EMPTY_REPLIES = 3
+MOST_SHORTENINGS = 3
+PROMPT_WAS_CUT = (
+    "The server cut the prompt, and read only {read:,} tokens of it, so its reply was not used. Raise its context "
+    "length (OLLAMA_CONTEXT_LENGTH for Ollama, --ctx-size for llama.cpp), and set model.context_window to match."
+)
 AFTER_EMPTY_REPLY = "(Your last reply was empty. Go on.)"
 _WAIT_WORTH_A_WARNING = 4.0
 _CHARACTERS_PER_TOKEN = 3  # on the safe side for text that is dense with figures
@@ -45,6 +52,8 @@ class Request:
     on_text: Callable[[str], None] | None = None
     scored: bool = False
     """Ask how likely each token was, where the server can say."""
+    grows: bool = False
+    """The next request will begin with this one, so it is worth a provider's keeping."""
 
 
 class Observer:
@@ -72,6 +81,10 @@ def message_tokens(message: BaseMessage) -> int:
     return estimate_tokens(message.text + calls + thinking_text(message))
 
 
+def _request_tokens(request: Request) -> int:
+    return sum(map(message_tokens, request.messages)) + estimate_tokens(json.dumps(list(request.tools)))
+
+
 class Model:
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
@@ -80,6 +93,7 @@ class Model:
         self._connection = Connection(self.endpoint, settings)
         self._guessed_budget: int | None = None
         self._has_replied = False
+        self._counts_cached_tokens: bool | None = None
 
     @property
     def profile(self) -> ModelProfile:
@@ -104,12 +118,19 @@ class Model:
         """A limit that the server stated holds for good. One that was guessed holds for one question."""
         self._guessed_budget = None
 
+    def fitting(self, attempt: Callable[[], T]) -> T:
+        """Tries again if the prompt proves too long. `attempt` must size it by `prompt_budget`, which shrinks."""
+        for _ in range(MOST_SHORTENINGS):
+            with suppress(PromptTooLong):
+                return attempt()
+        return attempt()
+
     def complete(self, request: Request) -> Reply:
         """Raises ReplyCut for a reply that reached a length limit. One that only reached `brief` comes back `cut`."""
         request = replace(request, messages=[_defused(message) for message in request.messages])
         nudged = replace(request, messages=with_user_text(list(request.messages), AFTER_EMPTY_REPLY))
         for number in range(MOST_EMPTY_REPLIES):
-            reply = self._with_retries(nudged if number else request)
+            reply = self._read_in_full(nudged if number else request)
             if reply.refusal:
                 raise ModelError(f"{self.endpoint.name} refused to answer: {reply.refusal}")
             if reply.cut and not self._connection.parameters.brief_cap(request.brief):
@@ -117,6 +138,29 @@ class Model:
             if reply.text or reply.calls or self.endpoint.embedded:  # which would only repeat itself, slowly
                 return reply
         raise UnusableReply(f"{self.endpoint.name} gave {MOST_EMPTY_REPLIES} empty replies in a row")
+
+    def _read_in_full(self, request: Request) -> Reply:
+        """Raises PromptTooLong for a reply to only a part of the prompt."""
+        reply = self._with_retries(request)
+        if self.endpoint.embedded or self._counts_cached_tokens is False:  # llama.cpp refuses what does not fit
+            return reply
+        prompt = "\n".join(message.text for message in request.messages)
+        if not seems_cut(prompt, reply.input_tokens):
+            return reply
+
+        if self._counts_cached_tokens is None and not is_a_context_size(reply.input_tokens):
+            # Some servers count only what they had not cached. Sent the same again, they count next to nothing.
+            first, reply = reply, self._with_retries(request)
+            self._counts_cached_tokens = reply.input_tokens > first.input_tokens // 2
+            if not self._counts_cached_tokens or not seems_cut(prompt, reply.input_tokens):
+                return reply
+
+        # A server that drops whole messages may have read far less than it had room for.
+        sent = _request_tokens(request)
+        self._guessed_budget = min(max(reply.input_tokens, sent // 4), sent * 2 // 3)
+        problem = PROMPT_WAS_CUT.format(read=reply.input_tokens)
+        self.observer.warn(problem)
+        raise PromptTooLong(problem, None)
 
     def _with_retries(self, request: Request) -> Reply:
         tries, waited = 0, 0.0
@@ -149,14 +193,14 @@ class Model:
 
     def _leave_out(self, failure: Failure, request: Request) -> None:
         self._connection.leave_out(failure.rejected, request)
-        setting = {"reasoning": "reasoning_effort"}.get(failure.rejected, failure.rejected)
+        setting = {"reasoning": "reasoning_effort", "think": "reasoning_effort"}.get(failure.rejected, failure.rejected)
         if setting in self.settings.model_fields_set or setting == REASONING_STATE:
             self.observer.warn(f"Going on without what was rejected. {failure.error}")
 
     def _shrink(self, request: Request, limit: int | None) -> None:
         if limit and limit < self.profile.context:
             self._connection.profile = replace(self.profile, context=limit)
-        sent = sum(map(message_tokens, request.messages)) + estimate_tokens(json.dumps(list(request.tools)))
+        sent = _request_tokens(request)
         if sent <= self.prompt_budget:  # the limit is unknown, or this text takes more tokens than most
             self._guessed_budget = sent * 2 // 3
 
@@ -169,16 +213,8 @@ class Model:
         time.sleep(min(seconds, left))
 
     def _finished(self, reply: Reply, request: Request, seconds: float) -> Reply:
-        if not self._has_replied and self.endpoint.provider == "ollama" and (context := loaded_context(self.endpoint)):
-            self._connection.profile = overridden(replace(self.profile, context=context), self.settings)
         self._has_replied = True
         sent = sum(estimate_tokens(message.text) for message in request.messages)
-        if sent > 2000 and 1000 < reply.input_tokens < sent * 0.45:
-            self.observer.warn(
-                f"The server seems to have cut the prompt: it read {reply.input_tokens:,} tokens of about "
-                f"{sent * 3 // 4:,}. Raise its context length (OLLAMA_CONTEXT_LENGTH for Ollama, --ctx-size for "
-                "llama.cpp), and set model.context_window to match."
-            )
         reply.input_tokens = reply.input_tokens or sent
         reply.output_tokens = reply.output_tokens or estimate_tokens(reply.raw)
         self.observer.called(reply, seconds)

@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from agentcli.config.settings import ModelSettings
+from agentcli.errors import ModelError
 from agentcli.models import probes
 from agentcli.models.endpoint import Endpoint
 from agentcli.models.failures import CHAT_API, REASONING_STATE, RESPONSES_API, STREAM, BrokenReply
-from agentcli.models.parameters import Parameters
+from agentcli.models.known_models import hosted_profile
+from agentcli.models.parameters import OLLAMA_FIELDS, Parameters
 from agentcli.models.profile import LARGE_CONTEXT, ModelProfile, overridden
 from agentcli.models.reasoning import carried_state, restored, state_of
 from agentcli.models.replies import Reply, before_stop
@@ -26,8 +28,9 @@ if TYPE_CHECKING:
     from agentcli.models.chat import Request
 
 SCHEMA_IN_PROMPT = "Reply with JSON only, in this schema: {schema}"
+TOO_SLOW = "{model} timed out: its reply took over {seconds:g} s. Raise model.timeout, or lower model.reasoning_effort"
 _MOST_BROKEN_STREAMS = 2
-_SET_ON_THE_CLIENT = ("temperature", "reasoning_effort")
+_SET_ON_THE_CLIENT = ("temperature", "reasoning_effort", "max_tokens")
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Connection:
         self._broken_streams = 0
         self._client: BaseChatModel | None = None
         self._connecting = threading.Lock()
-        self.profile = overridden(self._find_profile(), settings)
+        self.profile = self._find_profile()
 
     @property
     def parameters(self) -> Parameters:
@@ -75,12 +78,18 @@ class Connection:
         client = self.client()
         if self.endpoint.speaks_openai:
             client, options, rejectable = self._for_openai(client, request)
+        elif self.endpoint.provider == "ollama":
+            options, rejectable = self._for_ollama(request)
         else:
-            options = self._accepted(self.parameters.other_provider(request.stop, request.schema))
-            rejectable = [*options, *_SET_ON_THE_CLIENT]
+            options = self._accepted(self.parameters.other_provider(request.stop, request.schema, request.grows))
+            rejectable = [*options, "temperature"]
+            if self.settings.reasoning_effort:
+                rejectable.append("reasoning_effort")
+            if not self.settings.max_reply_tokens:  # then it may be a guess of ours
+                rejectable.append("max_tokens")
         states = [self._usable_state(message) for message in request.messages]
         messages = list(map(restored, request.messages, states))
-        if request.schema and not (self.profile.schemas and "response_format" in rejectable):
+        if request.schema and not (self.profile.schemas and {"response_format", "format"} & set(rejectable)):
             messages = with_user_text(messages, SCHEMA_IN_PROMPT.format(schema=json.dumps(request.schema)))
         if any(states):
             rejectable.append(REASONING_STATE)
@@ -92,7 +101,8 @@ class Connection:
 
         def receive() -> Iterator[AIMessage]:
             if not streamed:
-                yield runnable.invoke(call.messages, **call.options)
+                whole: dict[str, Any] = {"stream": False} if self.endpoint.provider == "ollama" else {}
+                yield runnable.invoke(call.messages, **call.options | whole)
                 return
             try:
                 yield from runnable.stream(call.messages, **call.options)
@@ -115,21 +125,45 @@ class Connection:
     def _read(self, receive: Callable[[], Iterator[AIMessage]], request: "Request", deadline: float | None) -> Reply:
         reply = Reply()
         started = heard = time.monotonic()
+        last_moment = started + self.settings.longest_reply
+        may_think_unseen = self.parameters.may_think_unseen
 
         def seconds_left() -> float:
             ends = [deadline or float("inf")]
             if not self.endpoint.embedded:
-                ends += [heard + self.settings.timeout, started + self.settings.longest_reply]
+                ends.append(last_moment)
+                if reply.raw or reply.calls or not may_think_unseen:
+                    ends.append(heard + self.settings.timeout)
             return min(ends) - time.monotonic()
 
-        with closing(watched(receive, seconds_left)) as parts:
-            # The embedded model is read in this thread if it can be, so that Ctrl-C hangs up on it at once.
-            for part in receive() if self.endpoint.embedded and deadline is None else parts:
-                if reply.add(part, running_totals=self.endpoint.speaks_openai):
-                    heard = time.monotonic()
-                if request.on_text and part.text:
-                    request.on_text(before_stop(reply.text, request.stop))
+        try:
+            with closing(watched(receive, seconds_left)) as parts:
+                # The embedded model is read in this thread if it can be, so that Ctrl-C hangs up on it at once.
+                for part in receive() if self.endpoint.embedded and deadline is None else parts:
+                    if reply.add(part, running_totals=self.endpoint.speaks_openai):
+                        heard = time.monotonic()
+                    if request.on_text and part.text:
+                        request.on_text(before_stop(reply.text, request.stop))
+        except TimeoutError as error:
+            if self.endpoint.embedded or time.monotonic() < last_moment:
+                raise
+            # Another try would take as long, and cost as much.
+            model, seconds = f"{self.endpoint.name} {self.endpoint.where}", self.settings.longest_reply
+            raise ModelError(TOO_SLOW.format(model=model, seconds=seconds)) from error
         return reply
+
+    def _for_ollama(self, request: "Request") -> tuple[dict[str, Any], list[str]]:
+        from agentcli.models.clients import ollama_arguments
+
+        wanted = self.parameters.ollama(request.stop, request.schema, request.brief)
+        given = ollama_arguments(self.settings)
+        given.pop("num_ctx", None)  # the profile has it, within what the model can take
+        sent = {name: value for name, value in (wanted | given).items() if value is not None}
+        sent = {name: value for name, value in sent.items() if name not in self._rejected}
+
+        fields = {name: value for name, value in sent.items() if name in OLLAMA_FIELDS}
+        options = {name: value for name, value in sent.items() if name not in OLLAMA_FIELDS}
+        return fields | {"options": options}, [name for name in ("think", "format") if name in sent]
 
     def _for_openai(
         self, client: "BaseChatModel", request: "Request"
@@ -169,19 +203,19 @@ class Connection:
         return {name: value for name, value in parameters.items() if value is not None and name not in left_out}
 
     def _find_profile(self) -> ModelProfile:
+        if self.endpoint.provider == "ollama":
+            return probes.ollama_profile(self.endpoint, self.settings)
+        found = probes.embedded_profile(self.endpoint) if self.endpoint.embedded else self._served_profile()
+        return overridden(found, self.settings)
+
+    def _served_profile(self) -> ModelProfile:
         endpoint = self.endpoint
-        if endpoint.embedded:
-            return probes.embedded_profile(endpoint)
-        if endpoint.provider == "ollama":
-            return probes.ollama_profile(endpoint)
         served = probes.compatible_profile(endpoint) if endpoint.speaks_openai and endpoint.base_url else None
-        if served and (served.grammars or served.tool_calling):
+        if served and served != ModelProfile(served.context):  # it said more than the size of its context
             return served
         if self.settings.base_url and not self.settings.name:  # the default name says nothing of this server's model
             return served or ModelProfile(LARGE_CONTEXT)
-        from agentcli.models.clients import client_profile
-
-        known = client_profile(self.client(), endpoint)
+        known = hosted_profile(endpoint.model, self.client().profile or {}, endpoint.speaks_openai)
         return replace(known, context=served.context) if served else known
 
 

@@ -51,14 +51,13 @@ class Embedder:
 
         endpoint = self._endpoint
         options: dict[str, Any] = {"base_url": endpoint.base_url} if endpoint.base_url else {}
-        if endpoint.speaks_openai:
+        compatible = endpoint.provider in ("openai", "ollama")
+        if compatible:
             # With the length check on, LangChain sends token ids, which only OpenAI itself accepts.
             options |= {"check_embedding_ctx_length": False, "chunk_size": 128, "timeout": self._settings.timeout}
             options["api_key"] = endpoint.key or NO_KEY
         options |= self._settings.args
         try:
-            return init_embeddings(
-                endpoint.model, provider="openai" if endpoint.speaks_openai else endpoint.provider, **options
-            )
+            return init_embeddings(endpoint.model, provider="openai" if compatible else endpoint.provider, **options)
         except (ImportError, ValueError, TypeError) as error:
             raise UsageError(f"Cannot use the embeddings {endpoint.name}: {' '.join(str(error).split())}") from error

@@ -32,7 +32,7 @@ class Endpoint:
 
     @property
     def speaks_openai(self) -> bool:
-        return self.provider in ("embedded", "openai", "ollama")
+        return self.provider in ("embedded", "openai")
 
     @property
     def where(self) -> str:

@@ -32,7 +32,7 @@ def read_error(error: BaseException) -> ServerError:
         chain.append(chain[-1].__cause__)
     response = _first(chain, "response")
     codes = (_first(chain, "status_code"), getattr(response, "status_code", None), _first(chain, "code"))
-    body = _first(chain, "body") or _first(chain, "details")
+    body = _first(chain, "body") or _first(chain, "details") or _first(chain, "error")
     if body is None and error.args and isinstance(error.args[0], dict):
         body = error.args[0]
     fields = _innermost(body)

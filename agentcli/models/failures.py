@@ -28,11 +28,17 @@ _LIMIT = re.compile(
 _BAD_STATE = re.compile(
     r"signature|encrypted.content|thinking\W+(?:\w+\W+){0,3}block|messages.*reasoning", re.IGNORECASE
 )
-_OTHER_NAMES = {"stop": "stop|stop_?sequences", "response_format": r"response_format|json_schema|\w+\.format"}
+_ABOVE_RATE_LIMIT = re.compile(r"tokens.*\bLimit (\d+), Requested (\d+)")
+_OTHER_NAMES = {
+    "stop": "stop|stop_?sequences",
+    "response_format": r"response_format|json_schema|\w+\.format",
+    "reasoning_effort": r"(?:reasoning_)?effort|thinking(?:_?(?:level|budget|config))?",
+    "think": "think(?:ing)?",
+}
 
 
 class PromptTooLong(ContextFullError):
-    """The server refused a prompt. A shorter one may do."""
+    """The server refused a prompt, or read only a part of it. A shorter one may do."""
 
     def __init__(self, message: str, limit: int | None) -> None:
         super().__init__(message)
@@ -67,8 +73,13 @@ def diagnose(error: Exception, endpoint: Endpoint, sent: Collection[str]) -> Fai
     codes = f"{server.fields.get('code')} {server.fields.get('type')}"
     if "insufficient_quota" in codes or status == 402:
         return Failure(ModelError(f"{model}: the account is out of quota. Check its plan and billing. ({said})"))
+    if (rate := _ABOVE_RATE_LIMIT.search(said)) and int(rate[2]) > int(rate[1]):  # no wait would let it through
+        message = f"The prompt is more than this account may send to {model} in a minute. ({said})"
+        return Failure(PromptTooLong(message, int(rate[1])))
     if status != 429 and (status == 413 or _FULL.search(f"{codes} {said}") or "ContextOverflow" in server.kinds):
         advice = "Set model.context_window to the server's real limit, or raise that limit"
+        if endpoint.provider == "ollama":
+            advice = "Raise model.context_window, if the model can take more"
         message = f"The prompt does not fit the context of {model}. {advice}. ({said})"
         return Failure(PromptTooLong(message, _stated_limit(server)))
     if "tool_use_failed" in codes:
@@ -77,9 +88,12 @@ def diagnose(error: Exception, endpoint: Endpoint, sent: Collection[str]) -> Fai
         )
     if rejected := _rejected(server, sent):
         return Failure(ModelError(f"{model} would not take its {rejected}: {said}"), rejected=rejected)
-    if status in (401, 403) or "API_KEY_INVALID" in str(server.fields):
-        variable = endpoint.key_variable or "the variable named by model.api_key_env"
+    variable = endpoint.key_variable or "the variable named by model.api_key_env"
+    if status == 401 or "API_KEY_INVALID" in str(server.fields):
         return Failure(ModelError(f"{model} refused the API key (HTTP {status}): check {variable}. ({said})"))
+    if status == 403:
+        advice = f"check that the account of {variable} may use this model, from here, or name another"
+        return Failure(ModelError(f"{model} denied access (HTTP 403): {advice}. ({said})"))
     if status is None and "Could not resolve authentication" in said:
         return Failure(ModelError(f"{endpoint.name} needs a key: set the environment variable {endpoint.key_variable}"))
     if status == 404:
@@ -87,7 +101,7 @@ def diagnose(error: Exception, endpoint: Endpoint, sent: Collection[str]) -> Fai
         return Failure(ModelError(f"{model} was not found (HTTP 404): {advice}. ({said})"))
     if status is None and "Timeout" in server.kinds:
         return Failure(ModelError(f"{model} timed out. If it is only slow, raise model.timeout"), QUICK_WAITS)
-    if status is None and "ConnectError" in server.kinds:
+    if status is None and ("ConnectError" in server.kinds or type(error) is ConnectionError):
         where = redact(endpoint.base_url or endpoint.where.removeprefix("at "))
         message = f"Cannot connect to {where} for {endpoint.name}: is the server running and reachable?"
         return Failure(ModelError(f"{message} ({_first_cause(error)})"), QUICK_WAITS)
@@ -115,7 +129,8 @@ def _rejected(server: ServerError, sent: Collection[str]) -> str:
         return RESPONSES_API  # it is the path that the server does not know
     if CHAT_API in sent and status in (400, 404) and re.search(r"v1/responses|Responses API", said):
         return CHAT_API
-    if status not in (400, 422, 500, 501) and "TypeError" not in server.kinds:
+    by_the_client = "TypeError" in server.kinds or ("ValueError" in server.kinds and "not supported" in said)
+    if status not in (400, 422, 500, 501) and not by_the_client:
         return ""
     if REASONING_STATE in sent and status != 500 and _BAD_STATE.search(said):
         return REASONING_STATE

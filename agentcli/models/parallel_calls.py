@@ -1,5 +1,6 @@
 """Runs calls to tools or to a model at the same time."""
 
+import math
 import queue
 import threading
 import time
@@ -8,6 +9,7 @@ from contextvars import copy_context
 from typing import TypeVar
 
 from agentcli.models.chat import OutOfTime
+from agentcli.waiting import next_item
 
 T = TypeVar("T")
 MOST_AT_ONCE = 8
@@ -42,7 +44,7 @@ def run_in_parallel(
         threading.Thread(target=copy_context().run, args=(work, numbers), daemon=True).start()
     for _ in jobs:
         try:
-            outcome = finished.get(timeout=None if deadline is None else max(deadline - time.monotonic(), 0))
+            outcome = next_item(finished, math.inf if deadline is None else deadline - time.monotonic())
         except queue.Empty:
             raise OutOfTime from None
         if isinstance(outcome, BaseException):

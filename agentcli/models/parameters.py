@@ -11,6 +11,7 @@ from agentcli.models.profile import ModelProfile
 EMBEDDED_REPLY_TOKENS = 512
 _MOST_STOPS = 4
 _LIKELIEST_TOKENS = 10
+OLLAMA_FIELDS = ("think", "format", "keep_alive", "truncate", "shift", "logprobs", "top_logprobs")
 
 
 @dataclass(frozen=True)
@@ -22,16 +23,42 @@ class Parameters:
     profile: ModelProfile
 
     @property
+    def _is_local_server(self) -> bool:
+        return self.profile.grammars or self.endpoint.provider == "ollama"
+
+    @property
     def thinking_is_off(self) -> bool:
         """A small model on a local server thinks for minutes, so it does only if the config asks it to."""
-        can_switch = self.profile.grammars or self.endpoint.provider == "ollama"
         effort = self.settings.reasoning_effort
-        return can_switch and (effort == "none" or (effort is None and self.profile.small))
+        return self._is_local_server and (effort == "none" or (effort is None and self.profile.small))
+
+    @property
+    def thinks(self) -> bool:
+        effort = self.settings.reasoning_effort
+        is_wanted = effort != "none" if effort else self.profile.thinks_unasked
+        return self.profile.thinking and is_wanted and not self.thinking_is_off
+
+    @property
+    def may_think_unseen(self) -> bool:
+        """A local server streams its model's thinking. A hosted one may send nothing until it is over."""
+        is_asked_to = self.settings.reasoning_effort not in (None, "none")
+        return (self.thinks or is_asked_to) and not self._is_local_server
+
+    @property
+    def _temperature(self) -> float | None:
+        """Thinking at temperature 0 can go round in circles, so a model that thinks keeps its maker's value."""
+        is_chosen = "temperature" in self.settings.model_fields_set
+        return self.settings.temperature if is_chosen or self.endpoint.embedded or not self.thinks else None
+
+    def _stop(self, stop: Sequence[str]) -> list[str] | None:
+        """A server looks for `stop` in the thinking too, and would end the reply there."""
+        return list(stop[:_MOST_STOPS]) if stop and (self.thinking_is_off or not self.profile.thinking) else None
 
     def brief_cap(self, brief: int | None) -> int | None:
         """`brief`, where it is what limits the reply. Thinking would use it up."""
         thinks = self.profile.thinking and not self.thinking_is_off
-        if brief and self.profile.small and self.endpoint.speaks_openai and not thinks:
+        can_cap = self.endpoint.speaks_openai or self.endpoint.provider == "ollama"
+        if brief and self.profile.small and can_cap and not thinks:
             return brief if brief <= (self.settings.max_reply_tokens or brief) else None
         return None
 
@@ -42,9 +69,8 @@ class Parameters:
         if self.endpoint.embedded:
             limit = limit or EMBEDDED_REPLY_TOKENS
         parameters: dict[str, Any] = {
-            # A server looks for `stop` in the thinking too, and would end the reply there.
-            "stop": list(stop[:_MOST_STOPS]) if stop and (self.thinking_is_off or not self.profile.thinking) else None,
-            "temperature": self.settings.temperature,
+            "stop": self._stop(stop),
+            "temperature": self._temperature,
             # Compatible servers read one name or the other, and ignore the one they do not know.
             "max_tokens": limit if self.endpoint.base_url or self.endpoint.embedded else None,
             "max_completion_tokens": limit,
@@ -56,9 +82,20 @@ class Parameters:
         }
         if self.thinking_is_off and self.profile.grammars:
             parameters["chat_template_kwargs"] = {"enable_thinking": False}
-        elif self.thinking_is_off and self.profile.thinking:
-            parameters["reasoning_effort"] = "none"
         return parameters
+
+    def ollama(self, stop: Sequence[str], schema: dict[str, Any] | None, brief: int | None) -> dict[str, Any]:
+        return {
+            "num_ctx": self.profile.context,
+            "num_predict": self.brief_cap(brief) or self.settings.max_reply_tokens,
+            "temperature": self._temperature,
+            "stop": self._stop(stop),
+            "think": False if self.thinking_is_off else self.settings.reasoning_effort,
+            "format": schema,
+            # Otherwise it drops what does not fit, before the reply or during it, and says nothing.
+            "truncate": False,
+            "shift": False,
+        }
 
     def responses(self, schema: dict[str, Any] | None) -> dict[str, Any]:
         settings = self.settings
@@ -72,10 +109,12 @@ class Parameters:
             "include": ["reasoning.encrypted_content"],
         }
 
-    def other_provider(self, stop: Sequence[str], schema: dict[str, Any] | None) -> dict[str, Any]:
+    def other_provider(self, stop: Sequence[str], schema: dict[str, Any] | None, grows: bool) -> dict[str, Any]:
         return {
             "stop": list(stop) or None,
             "response_format": _response_format(schema if self.profile.schemas else None),
+            # Claude caches only on request, and charges more for a prompt that it stores.
+            "cache_control": {"type": "ephemeral"} if grows and self.endpoint.provider == "anthropic" else None,
         }
 
 

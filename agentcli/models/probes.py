@@ -6,17 +6,20 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from agentcli.config.settings import ModelSettings
 from agentcli.models.embedded import gguf_for, is_at_hand
 from agentcli.models.endpoint import Endpoint
-from agentcli.models.profile import LARGE_CONTEXT, SMALL_CONTEXT, ModelProfile
+from agentcli.models.profile import LARGE_CONTEXT, SMALL_CONTEXT, ModelProfile, overridden
 from agentcli.models.watchdog import watched
 
 T = TypeVar("T")
 SMALL_BELOW = 7e9  # parameters
 PROBE_SECONDS = 2.0
+OLLAMA_CONTEXT = 16_384  # a few steps of a large model, in about 2 GB of memory
 _LEAST_CONTEXT = 256
 _GGUF_HEADER_BYTES = 32 << 20
 _SIZE = re.compile(r"(?<![a-z\d.])(?:(\d+)x)?(\d+(?:\.\d+)?)([mbt])\b", re.IGNORECASE)
@@ -34,32 +37,42 @@ def embedded_profile(endpoint: Endpoint) -> ModelProfile:
     )
 
 
-def ollama_profile(endpoint: Endpoint) -> ModelProfile:
+def ollama_profile(endpoint: Endpoint, settings: ModelSettings) -> ModelProfile:
+    """With the config's word on it. Its context is the one that each request asks for."""
     shown = _fetch(endpoint, f"{_root(endpoint)}/api/show", {"model": endpoint.model})
     abilities, facts = _at(shown, list, "capabilities"), _at(shown, dict, "model_info")
     trained = next((_context(value) for key, value in facts.items() if key.endswith(".context_length")), 0)
     in_cloud = bool(_at(shown, str, "remote_host")) or endpoint.model.endswith(("-cloud", ":cloud"))
     size = _at(facts, int, "general.parameter_count") or _size(_at(shown, str, "details", "parameter_size"))
-    if in_cloud:
-        context = trained or LARGE_CONTEXT
-    else:
-        in_modelfile = re.search(r"(?m)^num_ctx\s+(\d{1,9})", _at(shown, str, "parameters"))
-        in_environment = re.fullmatch(r"\s*(\d{1,9})\s*", os.environ.get("OLLAMA_CONTEXT_LENGTH", ""))
-        setting = in_modelfile or in_environment
-        context = (_context(int(setting[1])) if setting else 0) or SMALL_CONTEXT
-        context = loaded_context(endpoint) or min(context, trained or context)
-    return ModelProfile(
-        context,
+    found = ModelProfile(
+        0,
         small=not in_cloud and (size or _size(endpoint.model)) < SMALL_BELOW,
         tool_calling="tools" in abilities,
         schemas=not in_cloud,
         thinking="thinking" in abilities,
         images="vision" in abilities,
     )
+    profile = overridden(found, settings)
+
+    context = profile.context or _chosen_context(settings, shown)
+    if not context and in_cloud:
+        context = trained or LARGE_CONTEXT
+    elif not context:
+        context = max(_loaded_context(endpoint), SMALL_CONTEXT if profile.small else OLLAMA_CONTEXT)
+    return replace(profile, context=min(context, trained or context))
 
 
-def loaded_context(endpoint: Endpoint) -> int:
-    """The context that Ollama gave the model, which it decides on loading it; 0 before that."""
+def _chosen_context(settings: ModelSettings, shown: Any) -> int:
+    from agentcli.models.clients import ollama_arguments
+
+    in_modelfile = re.search(r"(?m)^num_ctx\s+(\d{1,9})", _at(shown, str, "parameters"))
+    in_environment = re.fullmatch(r"\s*(\d{1,9})\s*", os.environ.get("OLLAMA_CONTEXT_LENGTH", ""))
+    setting = in_modelfile or in_environment
+    return _context(ollama_arguments(settings).get("num_ctx")) or _context(int(setting[1]) if setting else 0)
+
+
+def _loaded_context(endpoint: Endpoint) -> int:
+    """The context that Ollama has the model in memory with, or 0. Asking for another makes it load the model again."""
     for model in _at(_fetch(endpoint, f"{_root(endpoint)}/api/ps"), list, "models"):
         if _at(model, str, "name") in (endpoint.model, f"{endpoint.model}:latest"):
             return _context(_at(model, int, "context_length"))
@@ -70,7 +83,7 @@ def compatible_profile(endpoint: Endpoint) -> ModelProfile | None:
     """What llama.cpp, vLLM or a router says of the model. Only GET is used: a POST might be billed as a request."""
     props = _fetch(endpoint, f"{_root(endpoint)}/props")
     listed = _at(_fetch(endpoint, f"{str(endpoint.base_url).rstrip('/')}/models"), list, "data")
-    entry = next((model for model in listed if _at(model, str, "id") == endpoint.model), None)
+    entry = _entry_for(endpoint.model, listed)
     if context := _context(_at(props, int, "default_generation_settings", "n_ctx")):
         if entry is None and listed:  # llama.cpp serves its one model under any name
             entry = listed[0]
@@ -86,8 +99,22 @@ def compatible_profile(endpoint: Endpoint) -> ModelProfile | None:
     sizes = (_context(_at(entry, int, key)) for key in ("max_model_len", "context_length", "context_window"))
     if context := max(sizes):
         takes = _at(entry, list, "supported_parameters")
-        return ModelProfile(context, tool_calling="tools" in takes, thinking="reasoning" in takes)
+        return ModelProfile(
+            context,
+            tool_calling="tools" in takes,
+            schemas="structured_outputs" in takes or not takes,
+            thinking="reasoning" in takes,
+            images="image" in _at(entry, list, "architecture", "input_modalities"),
+        )
     return None
+
+
+def _entry_for(name: str, listed: list[Any]) -> Any:
+    """A router takes suffixes that it does not list, such as `:nitro`."""
+    entries = {_at(entry, str, "id"): entry for entry in listed}
+    while name not in entries and ":" in name:
+        name = name.rpartition(":")[0]
+    return entries.get(name)
 
 
 def _fetch(endpoint: Endpoint, url: str, body: dict[str, str] | None = None) -> Any:

@@ -1,8 +1,6 @@
 """What a model can do. The rest of the product asks this, and never a provider's name."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 from agentcli.config.settings import ModelSettings
 
@@ -22,16 +20,8 @@ class ModelProfile:
     """Its server also holds a string to the schema's `pattern`, as llama.cpp does."""
     thinking: bool = False
     images: bool = False
-
-
-def from_langchain(known: Mapping[str, Any]) -> ModelProfile:
-    return ModelProfile(
-        known.get("max_input_tokens") or LARGE_CONTEXT,
-        tool_calling=bool(known.get("tool_calling")),
-        schemas=bool(known.get("structured_output")),
-        thinking=bool(known.get("reasoning_output")),
-        images=bool(known.get("image_inputs")),
-    )
+    thinks_unasked: bool = True
+    """If it can think, it does so without a `reasoning_effort`."""
 
 
 def overridden(profile: ModelProfile, settings: ModelSettings) -> ModelProfile:

@@ -12,6 +12,8 @@ from langchain_core.messages import AIMessage, AIMessageChunk, ToolCallChunk
 from agentcli.errors import ModelError
 
 _THINKING = re.compile(r"<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
+_ENDING_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
+_STORED_KEYS = ("cache_creation", "ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")
 # LangChain's common names for an ending, and those of servers that it does not translate.
 _CUT = {"length", "context_exceeded", "max_tokens", "model_length", "incomplete"}
 _REFUSED = {"refusal", "content_filter", "content_filtered", "guardrail_intervened", "safety"}
@@ -48,6 +50,8 @@ class Reply:
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
+    stored_tokens: int = 0
+    """Those of the input that were written to the provider's cache, as `cached_tokens` were read from it."""
     tokens: list[Token] = field(default_factory=list, repr=False)
     """Only if the request was `scored`."""
     parts: list[AIMessage] = field(default_factory=list, repr=False)
@@ -78,7 +82,8 @@ class Reply:
         self.raw += message.text
         self._add_ending(message)
         self._add_usage(message, running_totals)
-        for scored in (message.response_metadata.get("logprobs") or {}).get("content") or []:
+        chances = message.response_metadata.get("logprobs")
+        for scored in (chances.get("content") or []) if isinstance(chances, dict) else []:
             likeliest = {other["token"]: math.exp(other["logprob"]) for other in scored.get("top_logprobs") or []}
             self.tokens.append(Token(scored["token"], math.exp(scored["logprob"]), likeliest))
         if not isinstance(message, AIMessageChunk):
@@ -108,7 +113,7 @@ class Reply:
         self.refusal += "".join(block.get("refusal") or "" for block in _blocks(message))
         if blocked := (metadata.get("prompt_feedback") or {}).get("block_reason"):
             metadata = {"finish_reason": getattr(blocked, "name", blocked), "normalized_finish_reason": "refusal"}
-        finish = metadata.get("finish_reason") or metadata.get("stop_reason") or metadata.get("stopReason")
+        finish = next(filter(None, map(metadata.get, _ENDING_KEYS)), None)
         if not finish:
             return
         self.finish = str(finish)
@@ -129,7 +134,9 @@ class Reply:
         else:
             self.input_tokens += usage["input_tokens"]
             self.output_tokens += usage["output_tokens"]
-        self.cached_tokens = usage.get("input_token_details", {}).get("cache_read") or self.cached_tokens
+        details: dict[str, Any] = dict(usage.get("input_token_details", {}))
+        self.cached_tokens = details.get("cache_read") or self.cached_tokens
+        self.stored_tokens = sum(details.get(key) or 0 for key in _STORED_KEYS) or self.stored_tokens
 
 
 class UnusableReply(ModelError):

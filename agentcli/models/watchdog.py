@@ -6,6 +6,8 @@ import threading
 from collections.abc import Callable, Generator, Iterator
 from typing import TypeVar
 
+from agentcli.waiting import next_item
+
 T = TypeVar("T")
 
 
@@ -32,7 +34,7 @@ def watched(source: Callable[[], Iterator[T]], seconds_left: Callable[[], float]
     try:
         while (seconds := seconds_left()) > 0:
             try:
-                outcome = items.get(timeout=min(seconds, threading.TIMEOUT_MAX))
+                outcome = next_item(items, seconds)
             except queue.Empty:
                 break
             if outcome is None:

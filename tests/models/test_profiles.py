@@ -8,18 +8,12 @@ from agentcli import load_config
 from agentcli.models.chat import Model, Request
 from agentcli.models.endpoint import find_endpoint
 from agentcli.models.profile import ModelProfile
-from agentcli.models.schemas import TEXT, record
-from tests.support.servers import Reply, final
+from tests.support.servers import Failure, Reply, final
 
 
 @pytest.fixture
 def build(config):
     return lambda **llm: Model(load_config(config(llm=llm)).model)
-
-
-def shown(size, *abilities, **fields):
-    facts = {"general.parameter_count": size, "llama.context_length": 131072}
-    return {"capabilities": ["completion", *abilities], "model_info": facts, **fields}
 
 
 def llama_cpp(parameters):
@@ -31,51 +25,19 @@ def llama_cpp(parameters):
     return {"/props": props, "/v1/models": {"data": [{"id": "file.gguf", "meta": {"n_params": parameters}}]}}
 
 
-def test_a_70b_model_in_ollama_is_not_small_and_calls_natively(agent, model):
-    model.pages = {"/api/show": shown(70_600_000_000, "tools", parameters="stop x\nnum_ctx 16384")}
-    model.script("Yes.")
-    chat = agent(llm={"name": "ollama:llama"})
-    assert chat.ask("Well?").json["agent"] == "functions" and "tools" in model.requests[0]
-    assert chat.model.profile == ModelProfile(16384, tool_calling=True)
-
-
-@pytest.mark.parametrize(("name", "small"), [("llama:70b", False), ("mixtral:8x7b", False), ("qwen2.5:3b", True)])
-def test_an_ollama_that_says_nothing_leaves_the_size_to_the_name(build, name, small):
-    assert build(name=f"ollama:{name}").profile.small == small
-
-
-def test_ollamas_context_is_learnt_once_it_has_loaded_the_model(build, model):
-    llama = build(name="ollama:llama")
-    model.pages = {"/api/ps": {"models": [{"name": "llama:latest", "context_length": 32768}]}}
-    model.script("Yes.")
-    assert llama.profile.context == 4096
-    llama.complete(Request([HumanMessage("Well?")]))
-    assert llama.profile.context == 32768
-
-
-def test_an_ollama_cloud_model_is_told_the_schema_in_its_prompt(build, model):
-    model.pages = {"/api/show": shown(0, remote_host="elsewhere")}
-    model.script({"capital": "Paris"})
-    build(name="ollama:big").complete(Request([HumanMessage("France?")], schema=record(capital=TEXT)))
-    assert '"capital"' in model.prompt() and len(model.requests[0]["messages"]) == 1
-
-
-@pytest.mark.parametrize(
-    ("name", "pages", "switch"),
-    [
-        ("ollama:qwen", {"/api/show": shown(4_000_000_000, "thinking")}, {"reasoning_effort": "none"}),
-        ("openai:qwen", llama_cpp(3_000_000_000), {"chat_template_kwargs": {"enable_thinking": False}}),
-    ],
-)
-def test_a_small_local_model_is_brief_and_thinks_only_if_asked_to(build, model, name, pages, switch):
-    model.pages = pages
+def test_a_small_model_in_llama_cpp_is_brief_and_thinks_only_if_asked_to(build, model):
+    model.pages = llama_cpp(3_000_000_000)
     model.script(Reply("It is", finish="length"), "It is Paris.")
     request = Request([HumanMessage("France?")], brief=20)
-    assert build(name=name).complete(request).cut
-    build(name=name, reasoning_effort="low").complete(request)
+    assert build().complete(request).cut
+    build(reasoning_effort="low").complete(request)
     brief, thinking = model.requests
-    assert (switch | {"max_tokens": 20}).items() <= brief.items()
+    assert (brief["chat_template_kwargs"], brief["max_tokens"]) == ({"enable_thinking": False}, 20)
     assert thinking["reasoning_effort"] == "low" and not {"max_tokens", "chat_template_kwargs"} & thinking.keys()
+
+
+def routed(*takes, name="scripted", **fields):
+    return {"/v1/models": {"data": [{"id": name, "context_length": 9000, "supported_parameters": takes, **fields}]}}
 
 
 @pytest.mark.parametrize(
@@ -83,9 +45,10 @@ def test_a_small_local_model_is_brief_and_thinks_only_if_asked_to(build, model, 
     [
         (llama_cpp(32_000_000_000), ModelProfile(16384, tool_calling=True, grammars=True, thinking=True)),
         ({"/v1/models": {"data": [{"id": "scripted", "max_model_len": 8192}]}}, ModelProfile(8192)),
+        (routed("tools", "structured_outputs"), ModelProfile(9000, tool_calling=True)),
         (
-            {"/v1/models": {"data": [{"id": "scripted", "context_length": 9000, "supported_parameters": ["tools"]}]}},
-            ModelProfile(9000, tool_calling=True),
+            routed("seed", architecture={"input_modalities": ["text", "image"]}),
+            ModelProfile(9000, schemas=False, images=True),
         ),
     ],
 )
@@ -109,12 +72,49 @@ def test_langchain_knows_a_named_model_but_not_an_unnamed_one_behind_a_url(build
     assert not Model(load_config(base_url=model.url).model).profile.tool_calling
 
 
+@pytest.mark.parametrize(("name", "listed"), [("a/b:nitro", "a/b"), ("a/b:free:floor", "a/b:free")])
+def test_a_routing_suffix_leaves_a_model_what_it_is(build, model, name, listed):
+    model.pages = routed("tools", "structured_outputs", name=listed)
+    assert build(name=f"openai:{name}").profile == ModelProfile(9000, tool_calling=True)
+
+
+@pytest.mark.parametrize("name", ["gpt-5.4-mini-2026-03-17", "ft:gpt-5.4-mini-2026-03-17:acme::7a1"])
+def test_a_snapshot_is_like_its_model(build, name):
+    assert build(name=f"openai:{name}").profile == build(name="openai:gpt-5.4-mini").profile
+
+
+@pytest.mark.parametrize(
+    ("name", "calls_tools"),
+    [("gpt-5", True), ("gpt-5-mini", True), ("o3", True), ("gpt-4.1-nano", True), ("gpt-oss", False), ("olmo", False)],
+)
+def test_a_model_that_langchain_does_not_list_is_known_by_its_family(build, name, calls_tools):
+    assert build(name=f"openai:{name}").profile.tool_calling == calls_tools
+
+
+@pytest.mark.parametrize(
+    ("llm", "temperature"),
+    [
+        ({}, None),
+        ({"temperature": 0}, 0),
+        ({"reasoning_effort": "none"}, 0),
+        ({"name": "openai:gemini-3.5-flash"}, None),
+        ({"name": "openai:gpt-5.4-mini"}, 0),
+        ({"name": "openai:gpt-5.4-mini", "reasoning_effort": "high"}, None),
+    ],
+)
+def test_a_model_that_thinks_keeps_its_own_temperature(build, model, llm, temperature):
+    model.pages = routed("reasoning")
+    model.script("Yes.")
+    build(**llm).complete(Request([HumanMessage("Well?")]))
+    assert model.requests[0].get("temperature") == temperature
+
+
 def test_the_config_has_the_last_word_until_a_flag_names_another_model(config, model):
-    model.pages = {"/api/show": shown(1_000_000_000)}
-    llm = {"name": "ollama:a", "profile": {"small": False, "tool_calling": True}, "context_window": 9000}
+    model.script(Failure(404))  # to the probe
+    llm = {"name": "ollama:a:1b", "profile": {"small": False, "tool_calling": True}, "context_window": 9000}
     name = config(llm=llm | {"args": {"top_k": 1}, "reasoning_effort": "low"})
     assert Model(load_config(name).model).profile == ModelProfile(9000, tool_calling=True)
-    other = load_config(name, model="ollama:b").model
+    other = load_config(name, model="ollama:b:1b").model
     assert Model(other).profile == ModelProfile(4096, small=True) and not other.args and not other.reasoning_effort
 
 

@@ -13,7 +13,7 @@ from langchain_core.runnables import RunnableLambda
 from agentcli import AgentError, load_config
 from agentcli.models.chat import Model, Request
 from agentcli.models.schemas import TEXT, record
-from tests.support.providers import Anthropic, Gemini, OpenAIChat, OpenAIResponses
+from tests.support.providers import Anthropic, Gemini, Ollama, OpenAIChat, OpenAIResponses
 from tests.support.servers import Failure, Reply, Stream, act, events, final
 
 PRODUCTS = [("calculator", {"expression": "6*7"}), ("calculator", {"expression": "6*8"})]
@@ -26,7 +26,7 @@ def only(*kinds):
     return pytest.mark.parametrize("provider", kinds, indirect=True)
 
 
-@pytest.fixture(params=[OpenAIChat, OpenAIResponses, Anthropic, Gemini])
+@pytest.fixture(params=[OpenAIChat, OpenAIResponses, Anthropic, Gemini, Ollama])
 def provider(request, monkeypatch):
     for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY"):
         monkeypatch.setenv(name, "test-key-of-no-value")
@@ -105,6 +105,7 @@ def test_a_cut_reply_is_a_limit(agent, provider, llm, text):
     assert (result.status, len(provider.requests)) == ("limit", 1) and "max_reply_tokens" in result.json["note"]
 
 
+@only(OpenAIChat, OpenAIResponses, Anthropic, Gemini)
 @pytest.mark.parametrize(
     ("reply", "message"),
     [(Reply("Not found: I", finish="content_filter"), "refused to answer"), (Reply(), "empty replies")],
@@ -140,7 +141,21 @@ def test_a_rate_limit_is_waited_out_for_over_a_minute(agent, provider, llm, monk
 def test_keep_alives_do_not_hold_off_the_time_out(agent, provider, llm):
     provider.script(Stream(repeat(provider.keep_alive), pause=0.02))
     with pytest.raises(AgentError, match="timed out"):
-        agent(llm=llm | {"timeout": 0.3}).ask("Well?")
+        agent(llm=llm | {"timeout": 0.3, "profile": {"thinking": False}}).ask("Well?")
+
+
+@only(OpenAIResponses, Anthropic, Gemini)
+def test_thinking_that_is_not_streamed_may_outlast_the_time_out(agent, provider, llm):
+    provider.script(Reply("Yes.", delay=1))
+    assert agent(llm=llm | {"timeout": 0.5}).ask("Well?").answer == "Yes." and len(provider.requests) == 1
+
+
+@only(Anthropic)
+def test_thinking_that_never_ends_is_not_paid_for_twice(agent, provider, llm):
+    provider.script(Stream(repeat(provider.keep_alive), pause=0.02))
+    with pytest.raises(AgentError, match="timed out"):
+        agent(llm=llm | {"timeout": 0.2}).ask("Well?")
+    assert len(provider.requests) == 1
 
 
 def test_a_drip_does_not_hold_off_max_seconds(agent, provider, llm):
@@ -175,6 +190,50 @@ def test_reasoning_effort_and_args_reach_the_provider(agent, provider, llm, sent
     provider.script("Yes.")
     agent(llm=llm | {"reasoning_effort": "low", "args": {"max_tokens": 777}}).ask("Well?")
     assert sent in str(provider.requests[0]).lower() and "777" in str(provider.requests[0]) and not provider.refused
+
+
+@pytest.mark.parametrize(
+    ("provider", "name", "sent"),
+    [
+        (Anthropic, "anthropic:claude-sonnet-5", "'thinking': {'type': 'disabled'}"),
+        (Gemini, "gemini:gemini-3.5-flash", "level': 'minimal'"),
+        (Gemini, "gemini:gemini-2.5-flash-preview", "budget': 0"),
+    ],
+    indirect=["provider"],
+)
+def test_an_effort_of_none_is_put_in_the_providers_words(agent, provider, llm, name, sent):
+    provider.script("Yes.")
+    agent(llm=llm | {"name": name, "reasoning_effort": "off"}).ask("Well?")
+    assert sent in str(provider.requests[0]).lower() and not provider.refused
+
+
+@pytest.mark.parametrize(
+    ("provider", "name", "effort"),
+    [
+        (Anthropic, "anthropic:claude-haiku-4-5", "low"),
+        (Anthropic, "anthropic:claude-fable-5-1", "none"),
+        (Gemini, "gemini:gemini-2.5-flash", "low"),
+    ],
+    indirect=["provider"],
+)
+def test_an_effort_that_the_model_refuses_is_dropped_with_a_warning(agent, provider, llm, name, effort):
+    provider.script("Yes.")
+    chat = agent(llm=llm | {"name": name, "reasoning_effort": effort})
+    assert chat.ask("Well?").answer == "Yes." and "reasoning_effort" in chat.tasks[0].notes("warning")[0]
+
+
+@only(Anthropic, Gemini)
+def test_an_effort_that_the_provider_does_not_have_is_answered_with_those_it_has(agent, provider, llm):
+    with pytest.raises(AgentError, match=r"reasoning_effort: Input should be .*'medium'[^\[]*$"):
+        agent(llm=llm | {"reasoning_effort": "plenty"}).ask("Well?")
+
+
+@only(Anthropic)
+@pytest.mark.parametrize(("name", "limit"), [("claude-sonnet-4-5", 32_000), ("claude-sonnet-5-20260630", 128_000)])
+def test_a_claude_that_is_not_listed_calls_natively_and_has_room_to_think(agent, provider, llm, name, limit):
+    provider.script("Yes.")
+    assert agent(llm=llm | {"name": f"anthropic:{name}"}).ask("Well?").json["agent"] == "functions"
+    assert provider.requests[0]["max_tokens"] == limit
 
 
 @only(OpenAIResponses)

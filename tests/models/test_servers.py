@@ -33,12 +33,6 @@ def test_the_reply_limit_reaches_a_server_under_either_name(agent, model):
     assert model.requests[0]["max_tokens"] == model.requests[1]["max_completion_tokens"] == 64
 
 
-def test_a_prompt_that_the_server_cut_is_warned_of(cli, config, model):
-    model.script(Reply(final("Yes."), prompt_tokens=2050))
-    outcome = cli("ask", "-c", config(), "word " * 7000)
-    assert "cut the prompt" in outcome.err and "OLLAMA_CONTEXT_LENGTH" in outcome.err
-
-
 def test_a_temporary_429_waits_as_long_as_it_is_asked_to(agent, model):
     model.script(Failure(429, "slow down", {"Retry-After": 1}), final("Yes."))
     started = time.monotonic()
@@ -56,6 +50,7 @@ def test_a_passing_fault_is_retried(agent, model, first):
     [
         (refusing(429, "Over quota", code="insufficient_quota"), "billing", 1),
         (refusing(401, "Incorrect API key provided: sk-very-secret"), "check OPENAI_API_KEY", 1),
+        (refusing(403, "Project `p` does not have access to model `m`"), "may use this model", 1),
         (refusing(404, "no such model"), "was not found", 1),
         (Failure(429, "no", {"Retry-After": 3600}), "asks to wait 3600 s", 1),
         (Failure(500, "<html>oops</html>"), "HTTP 500", 3),
@@ -107,6 +102,7 @@ def test_the_servers_reason_is_found_in_any_body(agent, model, status, body):
         (Failure(429, "slow down", {"retry-after-ms": 2500}), 2.5),
         (Failure(429, "slow down", {"Retry-After": 59}), 59),
         (refusing(503, "Loading model"), 1),
+        (refusing(429, "Rate limit reached on tokens per min (TPM): Limit 5000, Used 4800, Requested 900."), 1),
         (refusing(400, "Failed to call a function", code="tool_use_failed"), 0.25),
         (Stream(events(chunk("error", content="Final Answer: Ha"))), 0.25),
     ],
@@ -191,6 +187,7 @@ def read_until_full(agent, model, full, most_characters):
         refusing(400, "This model's maximum context length is 5000 tokens.", code="context_length_exceeded"),
         refusing(400, "the request exceeds the available context size", type="exceed_context_size_error", n_ctx=5000),
         refusing(400, "prompt is too long: 9000 tokens > 5000 maximum"),
+        refusing(429, "Request too large for m on tokens per min (TPM): Limit 5000, Requested 6100."),
     ],
 )
 def test_a_full_context_shrinks_the_prompt_to_what_the_server_allows(agent, model, full):
@@ -216,14 +213,6 @@ def test_embeddings_are_sent_as_strings(cli, config, model):
     name = config({"type": "document", "path": str(Q3)}, embeddings={"name": "openai:e", "base_url": model.url})
     assert cli("search", "-c", name, "--json", "brake levers").json[0]["page"] == 3
     assert model.requests and all(isinstance(text, str) for request in model.requests for text in request["input"])
-
-
-def test_ollama_is_tight_and_never_gets_the_openai_key(cli, config, model, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-very-secret")
-    model.script({"answer": "Paris"})
-    outcome = cli("ask", "-c", config(), "-m", "ollama:tiny:1b", "--base-url", model.address, "Capital of France?")
-    assert outcome.out == "Paris\n" and outcome.err.startswith("ollama:tiny:1b at 127.0.0.1")
-    assert model.requests[0]["model"] == "tiny:1b" and "secret" not in model.headers[0]["Authorization"]
 
 
 def test_with_no_model_named_a_key_decides(monkeypatch):

@@ -7,10 +7,20 @@ import re
 from tests.support.servers import ModelServer, Stream, chunk, events
 
 TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+GEMINI_TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.:-]{0,127}")
 
 
 def signed(thinking):
     return base64.b64encode(f"signed:{thinking}".encode()).decode()
+
+
+def schemas_in(value):
+    """Every mapping in a tool's declaration, however deep."""
+    if isinstance(value, dict):
+        yield value
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from schemas_in(inner)
 
 
 class Provider(ModelServer):
@@ -49,6 +59,10 @@ class OpenAIChat(Provider):
             yield "Invalid URL"
         if not all(TOOL_NAME.fullmatch(tool["function"]["name"]) for tool in request.get("tools", ())):
             yield "Invalid tool name"
+        if any(spec.get("type") == "array" and "items" not in spec for spec in schemas_in(request.get("tools"))):
+            yield "Invalid schema for function: array schema missing items"
+        if any({"oneOf", "anyOf", "allOf"} & set(tool["function"]["parameters"]) for tool in request.get("tools", ())):
+            yield "Invalid schema for function: it must not have oneOf, anyOf or allOf at the top level"
         waiting, previous = [], None
         for message in request["messages"]:
             if message["role"] == "tool":
@@ -147,6 +161,8 @@ class Anthropic(Provider):
     def __init__(self):
         super().__init__()
         self.url = self.address
+        self.prefixes = {}  # the request that each call, and the thinking before it, came in reply to
+        self.usage = {"input_tokens": 100, "output_tokens": 10}
 
     def error(self, status, message):
         return {"type": "error", "error": {"type": "invalid_request_error", "message": message}}
@@ -158,10 +174,14 @@ class Anthropic(Provider):
             yield "max_tokens and a key are required"
         if not all(TOOL_NAME.fullmatch(tool["name"]) and "input_schema" in tool for tool in request.get("tools", ())):
             yield "Invalid tool"
+        if any({"oneOf", "anyOf", "allOf"} & set(tool["input_schema"]) for tool in request.get("tools", ())):
+            yield "input_schema does not support oneOf, allOf, or anyOf at the top level"
+        if "haiku-4" in request["model"] and "effort" in request.get("output_config", {}):
+            yield "This model does not support the effort parameter."
         if request["messages"][-1]["role"] != "user":
             yield "The conversation must end with a user message"
         waiting = set()
-        for message in request["messages"]:
+        for position, message in enumerate(request["messages"]):
             blocks = message["content"]
             blocks = [{"type": "text", "text": blocks}] if isinstance(blocks, str) else blocks
             if not blocks or any(block["type"] == "text" and not block["text"].strip() for block in blocks):
@@ -171,6 +191,9 @@ class Anthropic(Provider):
             if waiting != {block["tool_use_id"] for block in blocks if block["type"] == "tool_result"}:
                 yield "Each tool_use must have a tool_result in the next message"
             waiting = {block["id"] for block in blocks if block["type"] == "tool_use"}
+            prefix = (request.get("system"), request.get("tools"), request["messages"][:position])
+            if blocks[0]["type"] == "thinking" and any(self.prefixes.get(id, prefix) != prefix for id in waiting):
+                yield "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
             for thinking in (self.thoughts[id] for id in waiting if id in self.thoughts):
                 if blocks[0] != {"type": "thinking", "thinking": thinking, "signature": signed(thinking)}:
                     yield "Invalid `signature` in `thinking` block"
@@ -184,11 +207,12 @@ class Anthropic(Provider):
         if reply.text:
             blocks.append(({"type": "text", "text": ""}, [{"type": "text_delta", "text": reply.text}]))
         for id, name, arguments in self.numbered(reply):
+            self.prefixes[id] = (request.get("system"), request.get("tools"), request["messages"])
             delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
             blocks.append(({"type": "tool_use", "id": id, "name": name, "input": {}}, [delta]))
         endings = {"length": "max_tokens", "content_filter": "refusal"}
         ending = endings.get(reply.finish, "tool_use" if reply.calls else "end_turn")
-        usage = {"input_tokens": 100, "output_tokens": 10}
+        usage = self.usage
         message = {"id": "m", "type": "message", "role": "assistant", "model": request["model"], "usage": usage}
         if not request.get("stream"):
             return handler.send(
@@ -219,6 +243,16 @@ class Gemini(Provider):
     def problems(self, handler, request):
         if not handler.headers["x-goog-api-key"]:
             yield "API key not valid"
+        declared = [function for tool in request.get("tools", ()) for function in tool["functionDeclarations"]]
+        if not all(GEMINI_TOOL_NAME.fullmatch(function["name"]) for function in declared):
+            yield "Invalid function name. Must start with a letter or an underscore."
+        for spec in schemas_in(declared):
+            if spec.get("type") == "ARRAY" and not spec.get("items"):
+                yield "parameters.properties.items: missing field."
+            if "enum" in spec and spec.get("type") != "STRING":
+                yield "enum: only allowed for STRING type"
+        if "gemini-2.5" in handler.path and "level" in str(request["generationConfig"].get("thinkingConfig")).lower():
+            yield "Thinking level is not supported for this model."
         waiting = []
         for content in request["contents"]:
             parts = content["parts"]
@@ -249,3 +283,56 @@ class Gemini(Provider):
         if not reply.cut:
             pieces.append(response([{"text": ""}], 10, finishReason=ending))
         return handler.stream(Stream(events(*pieces)))
+
+
+class Ollama(Provider):
+    """Its own API. Unless told not to, it reads no more of a prompt than its context holds, and says nothing."""
+
+    name = "ollama:llama"
+    keep_alive = json.dumps({"model": "llama", "message": {"role": "assistant", "content": ""}, "done": False}) + "\n"
+
+    def __init__(self):
+        super().__init__()
+        self.url = self.address
+        self.show(70_600_000_000, "tools", "thinking")
+
+    def show(self, size, *abilities, trained=131072, **fields):
+        facts = {"general.parameter_count": size, "llama.context_length": trained}
+        self.pages["/api/show"] = {"capabilities": ["completion", *abilities], "model_info": facts, **fields}
+
+    def error(self, status, message):
+        return {"error": message}
+
+    def post(self, handler, request):
+        return self.get(handler, {}) if handler.path == "/api/show" else super().post(handler, request)
+
+    def problems(self, handler, request):
+        abilities = self.pages["/api/show"]["capabilities"]
+        if handler.path != "/api/chat":
+            yield "Not its own API"
+        if request.get("think") and "thinking" not in abilities:
+            yield '"llama" does not support thinking'
+        if request.get("tools") and "tools" not in abilities:
+            yield "llama does not support tools"
+        if request.get("truncate") is False and self.tokens(request) > self.context(request):
+            yield "the input length exceeds the context length"
+
+    def tokens(self, request):
+        return len(json.dumps(request["messages"])) // 4
+
+    def context(self, request):
+        trained = self.pages["/api/show"]["model_info"]["llama.context_length"]
+        return min(request["options"].get("num_ctx", 4096), trained)
+
+    def answer(self, handler, request, reply):
+        def line(**message):
+            return {"model": request["model"], "message": {"role": "assistant", "content": "", **message}}
+
+        calls = [{"function": {"name": name, "arguments": arguments}} for name, arguments in reply.calls]
+        read = min(self.tokens(request), self.context(request))
+        ending = {"done": True, "done_reason": reply.finish, "prompt_eval_count": read, "eval_count": 10}
+        if not request.get("stream", True):
+            return handler.send(200, line(content=reply.text, thinking=reply.thinking, tool_calls=calls) | ending)
+        lines = [line(thinking=reply.thinking), line(content=reply.text), line(tool_calls=calls)]
+        lines += [] if reply.cut else [line() | ending]
+        return handler.stream(Stream(json.dumps({"done": False} | value) + "\n" for value in lines))

@@ -125,9 +125,7 @@ class ModelServer(Server):
         return "\n".join(str(message.get("content") or "") for message in self.requests[number]["messages"])
 
     def post(self, handler, request):
-        if handler.path.endswith("/api/show"):
-            return self.get(handler, {})
-        if '"job"' in json.dumps(request.get("response_format")):
+        if '"job"' in json.dumps(request.get("response_format") or request.get("format")):
             return self.answer(handler, request, Reply(json.dumps(self.job)))
         self.requests.append(request)
         self.headers.append(handler.headers)
