@@ -143,9 +143,9 @@ def _with_what_follows(hits: Sequence[Hit]) -> list[Hit]:
     found = list(hits)
     for hit in hits[:_FOLLOWED]:
         passages = hit.index.content.passages
-        after = next(number for number, passage in enumerate(passages) if passage is hit.passage) + 1
-        if after < len(passages) and not any(other.passage is passages[after] for other in found):
-            found.append(replace(hit, passage=passages[after]))
+        after = hit.number + 1
+        if after < len(passages) and not any(other.index is hit.index and other.number == after for other in found):
+            found.append(replace(hit, passage=passages[after], number=after))
     return found
 
 

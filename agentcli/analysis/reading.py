@@ -1,8 +1,11 @@
 """Reads a document as it stands: pages, a section, the outline, or every occurrence of a phrase."""
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import groupby
 
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.model import Block, Document, Passage
@@ -15,6 +18,8 @@ from agentcli.models.chat import estimate_tokens
 from agentcli.text.sentences import count_of, sentences, shorten
 
 _PAGES = re.compile(r"(\d+)(?:\s*(?:[-–]|to)\s*(\d+))?")
+_LONGEST_CONTEXT = 1200  # characters
+_STRIDE = 200
 _LOOK_ALIKES = {"'": "['’‘]", "’": "['’‘]", '"': '["“”]', "-": "[-‐‑–]"}
 
 
@@ -28,7 +33,7 @@ def on_pages(index: DocumentIndex, pages: str) -> list[Passage]:
         if not 1 <= int(found[1]) <= count:
             raise ToolError(f"{index.name} has no page {found[1]}: it has pages 1 to {count}")
         wanted.update(range(int(found[1]), min(int(found[2] or found[1]), count) + 1))
-    return [passage for passage in index.content.passages if passage.page in wanted]
+    return [passage for passage in index.content.printed if passage.page in wanted]
 
 
 def in_section(index: DocumentIndex, name: str) -> list[Passage] | None:
@@ -64,12 +69,16 @@ def outline(index: DocumentIndex, tokens: int, start: int) -> ToolResult:
 
 
 def occurrences(index: DocumentIndex, phrase: str, within: Sequence[Passage] | None = None) -> list[Evidence]:
-    """The sentence or row of each occurrence."""
+    """The sentence or row of each occurrence. Those in one sentence are one object, so that many cost little."""
     pattern = phrase_pattern(phrase)
     found = []
     for passage in _paragraphs(index.content.document) if within is None else within:
-        for match in pattern.finditer(passage.text):
-            found.append(index.evidence(passage, text=_around(passage.text, match.start(), match.end())))
+        if not pattern.search(passage.text):
+            continue
+        edges = _edges(passage.text)
+        for span, matches in groupby(pattern.finditer(passage.text), key=partial(_span_around, edges)):
+            item = index.evidence(passage, text=_between(passage.text, edges, *span))
+            found += [item for _ in matches]
     return found
 
 
@@ -83,7 +92,7 @@ def part_of(pieces: Sequence[Evidence], tokens: int, start: int) -> ToolResult:
     """As many pieces as fit, from number `start` on, and where to go on from."""
     if pieces and start >= len(pieces):
         raise ToolError(f"There are only {len(pieces)} pieces, so start must be below that")
-    count = count_within([entry(item) for item in pieces[start:]], tokens)
+    count = count_within(map(entry, pieces[start:]), tokens)
     shown = tuple(pieces[start : start + count])
     return ToolResult(status="ok" if shown else "empty", evidence=shown, more=_rest(start, count, len(pieces)))
 
@@ -98,13 +107,15 @@ def with_note(result: ToolResult, *notes: str) -> ToolResult:
     return replace(result, notes=(*result.notes, *notes))
 
 
-def count_within(texts: Sequence[str], tokens: int) -> int:
+def count_within(texts: Iterable[str], tokens: int) -> int:
     """How many of the texts fit. The first always does."""
-    for count, text in enumerate(texts):
+    count = 0
+    for text in texts:
         tokens -= estimate_tokens(text)
         if tokens < 0:
             return max(count, 1)
-    return len(texts)
+        count += 1
+    return count
 
 
 def _rest(start: int, count: int, every: int) -> dict[str, int] | None:
@@ -114,17 +125,38 @@ def _rest(start: int, count: int, every: int) -> dict[str, int] | None:
 def _paragraphs(document: Document) -> Iterator[Passage]:
     """Search passages would count a long table's headings once for each of its parts, and may end inside a phrase."""
     path: list[Block] = []
-    for block in document.blocks:
+    for block in document.printed_blocks():
         if block.kind == "heading":
             path = [*(heading for heading in path if heading.level < block.level), block]
         section = " › ".join(shorten(heading.text, 100) for heading in path)
         yield Passage(block.page, block.full_text, section, caption=block.caption, line=block.line)
 
 
-def _around(text: str, start: int, end: int) -> str:
-    before = text[text.rfind("\n", 0, start) + 1 : end]
-    after = text[start:].partition("\n")[0] if "\n" not in text[start:end] else text[start:end]
-    if "\t" in before + after:
-        return before + after[end - start :]
-    opening = len(before.rstrip()) - len(sentences(before)[-1])
-    return (before[min(opening, len(before) - (end - start)) :] + sentences(after)[0][end - start :]).strip()
+def _edges(text: str) -> list[int]:
+    """Where each row and sentence starts, and where the text ends."""
+    edges, at = [0], 0
+    for line in text.split("\n"):
+        for part in [line] if "\t" in line else sentences(line):
+            at = text.index(part, at)
+            edges.append(at)
+            at += len(part)
+    return [*edges, len(text)]
+
+
+def _span_around(edges: Sequence[int], match: re.Match[str]) -> tuple[int, int]:
+    """Its sentences or rows. Of one that runs on, only a stretch, which neighbouring matches share."""
+    first, last = edges[bisect_right(edges, match.start()) - 1], edges[bisect_right(edges, match.end() - 1)]
+    if last - first <= _LONGEST_CONTEXT:
+        return first, last
+    return max(first, (match.start() // _STRIDE - 1) * _STRIDE), min(last, (match.end() // _STRIDE + 2) * _STRIDE)
+
+
+def _between(text: str, edges: Sequence[int], start: int, end: int) -> str:
+    """An end that falls inside a sentence is cut between words, so that no number is left half-written."""
+    part = text[start:end]
+    if edges[bisect_right(edges, start) - 1] != start:
+        part = "…" + part[part.find(" ", 0, _STRIDE) + 1 :]
+    if edges[bisect_right(edges, end) - 1] != end:
+        space = part.rfind(" ", -_STRIDE)
+        part = (part[:space] if space > 0 else part) + "…"
+    return part.strip(" \n")

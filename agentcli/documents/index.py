@@ -15,7 +15,7 @@ from agentcli.config.settings import RetrievalSettings
 from agentcli.documents.formats import DocumentFile
 from agentcli.documents.metadata import DocumentMetadata, with_file_name
 from agentcli.documents.model import Document, Passage
-from agentcli.documents.passages import passages_of
+from agentcli.documents.passages import passages_of, with_running_lines
 from agentcli.documents.store import Record
 from agentcli.evidence.model import Cell, Evidence
 from agentcli.models.embeddings import Embedder
@@ -69,6 +69,16 @@ class Content:
         if found and self.document.blocks[0].page == 1:
             found[0] += terms("title")  # a title page does not say that it is one
         return found
+
+    @cached_property
+    def printed(self) -> list[Passage]:
+        """The passages for someone who reads whole pages: with their running lines."""
+        return with_running_lines(self.passages, self.document)
+
+    @cached_property
+    def running_terms(self) -> list[frozenset[str]]:
+        """Those of each running line."""
+        return [frozenset(terms(line.text)) for line in self.document.running_lines]
 
     def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
         """One question is looked at from several sides, and each look-up or search is done once."""

@@ -42,6 +42,15 @@ class Block:
 
 
 @dataclass(frozen=True)
+class RunningLine:
+    """A header, a footer or a page's number."""
+
+    page: int
+    text: str
+    is_head: bool = False
+
+
+@dataclass(frozen=True)
 class Document:
     blocks: tuple[Block, ...]
     pages: int = 1
@@ -52,6 +61,14 @@ class Document:
     """Its decimal mark, where its numbers settle that."""
     unread: tuple[str, ...] = ()
     """Parts that could not be read, such as an attachment."""
+    running_lines: tuple[RunningLine, ...] = ()
+    """They are printed on the pages, but are no part of the text that runs through them."""
+
+    def printed_blocks(self) -> list[Block]:
+        """All that stands on the pages, in order."""
+        heads = [Block("text", line.page, line.text) for line in self.running_lines if line.is_head]
+        feet = [Block("text", line.page, line.text) for line in self.running_lines if not line.is_head]
+        return sorted([*heads, *self.blocks, *feet], key=lambda block: block.page)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Cuts a document into passages: each from one page and one section, with tables, lists and code kept together."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agentcli.documents.model import Block, Document, Passage, TableRow
 from agentcli.text.sentences import sentences, shorten
@@ -60,6 +60,23 @@ def passages_of(document: Document, size: int) -> list[Passage]:
             has_body = has_body or block.kind == "text"
     close()
     return passages
+
+
+def with_running_lines(passages: Sequence[Passage], document: Document) -> list[Passage]:
+    """Each page's first passage under its headers, and its last above its footers."""
+    pages: dict[int, list[Passage]] = {}
+    for passage in passages:
+        pages.setdefault(passage.page, []).append(passage)
+
+    heads = [line for line in document.running_lines if line.is_head]
+    feet = [line for line in document.running_lines if not line.is_head]
+    for line in (*reversed(heads), *feet):
+        own = pages.setdefault(line.page, [Passage(line.page, "")])
+        if line.is_head:
+            own[0] = replace(own[0], text=f"{line.text}\n{own[0].text}".rstrip("\n"))
+        else:
+            own[-1] = replace(own[-1], text=f"{own[-1].text}\n{line.text}".lstrip("\n"))
+    return [passage for page in sorted(pages) for passage in pages[page]]
 
 
 def _text(pieces: Iterable[_Piece]) -> str:
@@ -144,11 +161,12 @@ def _cut(text: str, size: int) -> Iterator[str]:
         if piece and len(piece) + len(sentence) >= size:
             yield piece
             piece = ""
-        while len(sentence) > size:
-            cut = sentence.rfind(" ", size // 2, size) + 1 or size
-            yield sentence[:cut].strip()
-            sentence = sentence[cut:]
-        piece = f"{piece} {sentence}".strip()
+        start = 0
+        while len(sentence) - start > size:
+            cut = sentence.rfind(" ", start + size // 2, start + size) + 1 or start + size
+            yield sentence[start:cut].strip()
+            start = cut
+        piece = f"{piece} {sentence[start:]}".strip()
     if piece:
         yield piece
 

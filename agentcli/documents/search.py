@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from heapq import nlargest
 
 from agentcli.documents.cells import likely_cells
-from agentcli.documents.index import DocumentIndex
+from agentcli.documents.index import Content, DocumentIndex
 from agentcli.documents.layout.blocks import LABELLED
 from agentcli.documents.library import Target, subject_terms
 from agentcli.documents.model import Passage
@@ -28,6 +28,7 @@ WEIGHTS = {
     "rows": 0.6,  # the question names several of its rows
     "central": 1.0,  # the rest of the document keeps quoting its table
     "period": 0.4,  # it speaks of the period asked for
+    "margin": 0.4,  # the question names a running line of its page
     "reranker": 1.5,
 }
 _ON_TWO_MEASURES = ("difference", "share", "ratio")
@@ -37,6 +38,7 @@ _EMBEDDED = 48  # of a document that is too long for that
 _EMBEDDED_ON_A_GUESS = 12  # of those, whatever their words
 _CONVINCING = 0.7
 _RERANKED = 20
+_NEARLY_ALL = 0.8  # of the pages
 _ASIDE = 0.4  # the weight of dates, of words that only ask, and of words outside the main sentence
 Periods = dict[DocumentIndex, Period | None]
 Cosines = dict[DocumentIndex, dict[int, float]]
@@ -118,7 +120,7 @@ def _fused(periods: Periods, query: Query, cosines: Cosines) -> list[Hit]:
     for name in ("words", "page"):
         top = max((hit.signals[name] for hit in hits), default=0) or 1
         for hit in hits:
-            hit.signals[name] /= top
+            hit.signals[name] = max(hit.signals[name] / top, hit.signals["margin"])  # its words are not indexed
     return sorted(hits, key=lambda hit: -hit.score)
 
 
@@ -143,11 +145,13 @@ def _candidates(index: DocumentIndex, query: Query, period: Period | None, meani
     asked = frozenset(wanted)
     numeric = not query.wants_words and (bool(query.periods) or query.wants_figure or query.over_time)
     chosen = {n for scores in (by_words, meaning) for n in nlargest(_CANDIDATES, scores, key=scores.__getitem__)}
+    margins = _running_lines_named(content, frozenset(query.all_terms))
     hits = []
     for number, passage in enumerate(content.passages):
         heading = _named(passage.nearest_headings, asked, subject)
         central = content.centrality[number] * numeric
-        if number in chosen or id(passage) in cells or heading > 0.5 or central > 0.5:
+        margin, running_line = margins.get(passage.page, (0.0, ""))
+        if number in chosen or id(passage) in cells or heading > 0.5 or central > 0.5 or margin:
             signals = {
                 "words": by_words.get(number, 0.0),
                 "page": pages.get(passage.page, 0.0),
@@ -157,9 +161,27 @@ def _candidates(index: DocumentIndex, query: Query, period: Period | None, meani
                 "rows": float(len(passage.cells) > 3 and not query.wants_words) * _rows_named(passage, asked),
                 "central": central,
                 "period": float(period is not None and speaks_of(passage, period, index.metadata.year_end)),
+                "margin": margin,
             }
-            hits.append(Hit(index, passage, signals, content.words.shared(wanted, number), number))
+            shown = replace(passage, text=f"{running_line}\n{passage.text}") if margin else passage
+            hits.append(Hit(index, shown, signals, content.words.shared(wanted, number), number))
     return hits
+
+
+def _running_lines_named(content: Content, asked: frozenset[str]) -> dict[int, tuple[float, str]]:
+    """By page: how fully the question names a running line that tells this page from others, and that line."""
+    lines = list(zip(content.document.running_lines, content.running_terms, strict=True))
+    named = {}
+    for shared in sorted({own & asked for _, own in lines}, key=lambda shared: (len(shared), sorted(shared))):
+        holders = [(line, own) for line, own in lines if shared <= own]
+        # The first of each running line is not among them, as it stays in the text.
+        is_everywhere = len(holders) + 1 > _NEARLY_ALL * content.document.pages
+        if is_everywhere or all(term.isdigit() for term in shared):
+            continue
+        for line, own in holders:
+            if 2 * len(shared) >= len(own):
+                named[line.page] = (len(shared) / len(own), line.text)
+    return named
 
 
 def _overall_heading(passages: Sequence[Passage], query: Query) -> frozenset[str]:

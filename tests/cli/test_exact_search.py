@@ -31,3 +31,12 @@ def test_json_has_an_item_for_each_occurrence(cli, phrase, count):
 def test_a_limit_says_how_many_there_are_even_when_quiet(cli):
     found = cli("search", "-d", "docs", "--exact", "long list", "-k", 2, "-q")
     assert len(found.out.splitlines()) == 2 and "200 occurrences" in found.err
+
+
+def test_a_line_that_runs_on_gives_each_occurrence_with_only_the_words_near_it(cli):
+    Path("log.txt").write_text(" ".join(f"valve {number:06} open" for number in range(3000)))
+    found = cli("search", "-d", "log.txt", "--exact", "--json", "valve").json
+    assert len(found) == 3000
+    for number, item in enumerate(found):
+        assert f"valve {number:06}" in item["text"] and len(item["text"]) < 1000
+        assert all(len(word) == 6 for word in item["text"].strip("…").split() if word.isdigit())

@@ -83,9 +83,9 @@ def test_a_table_of_words_keeps_its_rows_and_wrapped_cells():
     assert text.text == after
 
 
-def test_running_headers_and_footers_are_dropped_and_headings_found():
+def test_running_headers_and_footers_stay_in_the_text_once_and_headings_are_found():
     blocks = read_document(DocumentFile(Q3)).blocks
-    assert not [block for block in blocks if "| Quarterly Report |" in block.text]
+    assert [block.page for block in blocks if "| Quarterly Report |" in block.text] == [1]
     assert {"Risk Factors", "Balance Sheet"} <= {block.text for block in blocks if block.kind == "heading"}
 
 

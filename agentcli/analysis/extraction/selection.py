@@ -21,12 +21,15 @@ _HARDLY_RELEVANT = -6.0
 _UNLIKELY_SPAN, _FAR_BEHIND, _OPENING_BONUS = -3.5, 7.0, 2.5  # in the scores of the extractive reader
 
 
+def fits_whole(index: DocumentIndex, tokens: int) -> bool:
+    return sum(estimate_tokens(passage.text) for passage in index.content.printed) <= tokens
+
+
 def passages_for(index: DocumentIndex, question: str, tokens: int) -> list[Evidence]:
     """The whole file if it fits. Otherwise its opening and its best passages."""
-    passages = index.content.passages
-    if sum(estimate_tokens(passage.text) for passage in passages) <= tokens:
-        return [index.evidence(passage) for passage in passages]
-    opening = passages[:_OPENING]
+    if fits_whole(index, tokens):
+        return [index.evidence(passage) for passage in index.content.printed]
+    opening = index.content.passages[:_OPENING]
     hits = without_repeats(search([Target(index)], Query(question), _SEARCHED, spread=False))
     left = tokens - sum(estimate_tokens(passage.text) for passage in opening)
     best = passages_within_budget([hit for hit in hits if hit.passage not in opening], left)

@@ -18,7 +18,7 @@ from agentcli.documents.formats import ocr
 from agentcli.documents.formats.pdf_glyphs import GlyphMaps
 from agentcli.documents.formats.pdf_runs import DOUBTFUL_SPACE, PageText
 from agentcli.documents.layout.blocks import SOFT_HYPHEN, body_size, page_blocks
-from agentcli.documents.layout.margins import drop_running_lines
+from agentcli.documents.layout.margins import take_running_lines
 from agentcli.documents.layout.rows import Row, rows_of
 from agentcli.documents.layout.title_page import with_title_page
 from agentcli.documents.model import Block, Document
@@ -96,7 +96,7 @@ def _laid_out(
     pages, heights = [page.rows for page in read], [page.height for page in read]
     empty = [number for number, page in enumerate(read, 1) if page.is_empty]
     _mend_words([row for rows in pages for row in rows])
-    drop_running_lines(pages, heights)
+    running = take_running_lines(pages, heights)
     _mend_hyphens([row for rows in pages for row in rows])
     size = body_size(pages)
     blocks: list[Block] = []
@@ -109,7 +109,8 @@ def _laid_out(
         rows.clear()
     if not blocks or (len(empty) == len(pages) and not fields):
         raise DocumentError(ocr.no_text_message(name, empty or list(range(1, len(pages) + 1)), use_ocr))
-    return Document(tuple(with_title_page(_demote_crowds(blocks))), len(pages), tuple(empty))
+    blocks = with_title_page(_demote_crowds(blocks))
+    return Document(tuple(blocks), len(pages), tuple(empty), running_lines=tuple(running))
 
 
 def _check_length(path: Path, pages: int, limit: int) -> None:

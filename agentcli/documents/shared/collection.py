@@ -18,6 +18,7 @@ from agentcli.documents.shared.index import CARD, SHORT_CARD, StoredIndex
 from agentcli.documents.shared.words import WordSearch
 from agentcli.errors import DocumentError, UsageError
 from agentcli.question.query import Query
+from agentcli.text.sentences import count_of
 
 _FEW = 48
 """A collection of no more documents is its own shortlist."""
@@ -25,6 +26,8 @@ _PAGE = 100
 _NEAREST_PASSAGES = 60
 _KEPT_IN_MEMORY = 2 * MOST_DOCUMENTS
 _NAMED = 3
+_WITHOUT_RUNNING_LINES = "reader < 9 AND pages > 1 AND lower(name) LIKE '%%.pdf'"
+"""Readers before that one dropped them, and the store has no copy of the file to read again."""
 
 
 class StoredCollection:
@@ -128,7 +131,17 @@ class StoredCollection:
                 count = rows[0][1]
                 names = ", ".join(name for name, _ in rows) + (", …" if count > _NAMED else "")
                 said.append(f"In {self.name}, {count:,} {'file was' if count == 1 else 'files were'} {what} ({names})")
+        if count := len(self._outdated()):
+            said.append(
+                f"In {self.name}, an earlier agentcli indexed {count_of(count, 'PDF')} without the lines that repeat "
+                f"at the top or foot of a page: run `agentcli index --into {self.name}` on the files again"
+            )
         return said
+
+    def incomplete(self) -> list[str]:
+        """The documents of which the store lacks some text."""
+        rows = self.store.rows("SELECT name FROM problems WHERE collection = %s AND NOT skipped", (self.name,))
+        return [self.prefix + name for name in sorted({*(name for (name,) in rows), *self._outdated()})]
 
     def row(self, name: str, columns: str) -> Any:
         rows = self.store.rows(f"SELECT {columns} FROM documents WHERE document = %s", (document_key(self.name, name),))
@@ -161,6 +174,10 @@ class StoredCollection:
         for key, distance in sorted(rows, key=lambda row: (row[1], row[0])):
             cosines.setdefault(key, -distance)
         return cosines
+
+    def _outdated(self) -> list[str]:
+        statement = f"SELECT name FROM documents WHERE collection = %s AND {_WITHOUT_RUNNING_LINES}"
+        return [name for (name,) in self.store.rows(statement, (self.name,))]
 
     def _tally(self, column: str) -> int:
         rows = self.store.rows(f"SELECT {column} FROM collections WHERE name = %s", (self.name,))

@@ -177,7 +177,7 @@ class Filling:
             "metadata": json.dumps(to_json(record.metadata)),
             "vocabulary": record.vocabulary.data,
             "content": packed,
-            "plain": columns.plain("\n".join(passage.text for passage in content.passages)),
+            "plain": columns.plain("\n".join(block.full_text for block in content.document.printed_blocks())),
         }
         store.rows(f"INSERT INTO documents ({', '.join(row)}) VALUES ({', '.join(['%s'] * len(row))})", [*row.values()])
         year, month, day = index.metadata.covers.order if index.metadata.covers else (0, 0, 0)
