@@ -18,7 +18,7 @@ from agentcli.models.chat import Model
 from agentcli.secrets import MASK, masked
 from agentcli.tools.context import Resources
 from agentcli.tools.toolbox import Toolbox
-from agentcli.trace.events import Action, Documents, Header, Listener, Note, Observation, ToolInput
+from agentcli.trace.events import Action, Documents, Event, Header, Listener, Note, Observation, ToolInput
 from agentcli.trace.file import Trace
 from agentcli.trace.forks import events_through
 from agentcli.trace.task import Task, input_text, summary
@@ -61,9 +61,12 @@ class Conversation(Runner):
         cls, trace: Trace, config: Config, *, at: int | None = None, fork_to: str | Path | None = None,
         listener: Listener | None = None, confirm: Confirm | None = None,
     ) -> Self:  # fmt: skip
-        """Go on with a saved run. With `at` or `fork_to`, in a new trace; `at` keeps only that many steps."""
+        """Go on with a saved run. With `at` or `fork_to`, in a new trace; `at` keeps only that many steps.
+
+        A trace that was made elsewhere is never written to, and its added documents are read only if it is trusted.
+        """
         listener = listener or Listener()
-        if at is None and fork_to is None:
+        if at is None and fork_to is None and trace.is_made_here:
             session = Session.continuing(trace, listener)
         else:
             header = replace(
@@ -72,7 +75,9 @@ class Conversation(Runner):
                 forked_from=f"{trace.path}" + (f" after step {at}" if at is not None else ""),
             )
             events = trace.events if at is None else events_through(trace.events, at)
-            session = Session(header, Path(fork_to) if fork_to else None, listener, events)
+            if not trace.is_trusted:
+                events = [_without_added(event) for event in events]
+            session = Session(header, Path(fork_to).expanduser() if fork_to else None, listener, events)
         try:
             agent = cls(config, confirm=confirm, mode=trace.header.mode, session=session)
         except BaseException:
@@ -195,3 +200,9 @@ class Conversation(Runner):
                 self.session.warn(str(error))
         for tool in self.toolbox.tools:
             tool.restore(self.tasks[-1].completed_steps)
+
+
+def _without_added(event: Event) -> Event:
+    if isinstance(event, Note) and event.kind == "added":
+        return Note("warning", f"{event.text} is not read, because the trace that added it was made elsewhere.")
+    return event

@@ -11,12 +11,14 @@ from pathlib import Path
 from agentcli.agents.session import Session
 from agentcli.analysis.extraction.folder import Extraction, Row
 from agentcli.config.settings import Config
+from agentcli.documents.library import Skipped
 from agentcli.errors import UsageError, describe
 from agentcli.evidence.findings import shown
 from agentcli.evidence.model import Finding, ToolResult
 from agentcli.secrets import masked
 from agentcli.tools.context import Resources
 from agentcli.tools.documents.every_file import file_reader
+from agentcli.tools.documents.loading import NothingRead
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import (
     Action,
@@ -61,7 +63,7 @@ class ExtractionRun:
         self._resources = Resources(self._config, self._session.activity)
         self._resources.model.observer = self._session
         try:
-            self._toolbox = Toolbox(self._config, self._resources)
+            self._toolbox = _with_all_that_can_be_read(self._resources)
         finally:
             self._session.activity("")
         self._resources.activity = lambda text: None  # from here on, progress is counted in files
@@ -134,6 +136,26 @@ class ExtractionRun:
     def _end(self, status: Status, text: str = "", note: str = "") -> None:
         usage = self._session.usage(self._session.tasks[-1], self._config.model.price)
         self._session.emit(Answer(text, status, by="code", usage=usage, note=note))
+
+
+def _with_all_that_can_be_read(resources: Resources) -> Toolbox:
+    """A file that cannot be read is skipped, even if the config names it on its own."""
+    toolbox = Toolbox(replace(resources.config, tools=()), resources)
+    skipped: list[Skipped] = []
+    try:
+        for entry in resources.config.tools:
+            try:
+                toolbox.add([entry])
+            except NothingRead as error:
+                skipped += error.skipped
+        if skipped and not resources.library.indexes:
+            raise NothingRead(skipped)
+    except BaseException:
+        toolbox.close()
+        raise
+
+    resources.library.add([], skipped)
+    return toolbox
 
 
 def _columns(questions: Mapping[str, str] | Sequence[str]) -> dict[str, str]:

@@ -29,21 +29,28 @@ def init(force: Annotated[bool, typer.Option("--force", help="Replace an existin
     typer.echo(f'Wrote agentcli.yaml for {found}. Next: agentcli doctor, then agentcli ask "…"')
 
 
-def trust() -> None:
-    """Let this folder's agentcli.yaml run code, read variables and use its own URLs."""
+def trust(
+    trace: Annotated[str | None, typer.Argument(help="A trace that was made elsewhere.", show_default=False)] = None,
+) -> None:
+    """Trust this folder's agentcli.yaml, or a trace, with the files, code and servers that it names."""
+    from agentcli.cli.consent import powers_of_trace
     from agentcli.config import trust as consent
     from agentcli.config.loading import find_in
     from agentcli.config.yamlfile import read_yaml
-    from agentcli.render.safe import escape_terminal
+    from agentcli.render.safe import one_line
+    from agentcli.trace.file import find_trace, read_trace
 
-    path = find_in(Path.cwd())
-    if path is None:
+    if trace:
+        saved = read_trace(find_trace(trace))
+        path, powers = saved.path, powers_of_trace(saved, saved.setup)
+    elif found := find_in(Path.cwd()):
+        path, powers = found, consent.powers(read_yaml(found).values, found.parent)
+    else:
         raise UsageError("There is no agentcli.yaml in this folder")
-    powers = consent.powers(read_yaml(path).values, path.parent)
+
     consent.trust(path)
-    typer.echo(
-        escape_terminal(f"{path} is trusted until it changes." + "".join(f"\n  It may {power}" for power in powers))
-    )
+    for line in (f"{path} is trusted until it changes.", *(f"  It may {power}" for power in powers)):
+        typer.echo(one_line(line))
 
 
 def schema() -> None:

@@ -33,14 +33,15 @@ def extract(
     trace: TraceFile = None,
 ) -> None:
     """Make a table: a row for every file, a column for every question."""
+    from agentcli.cli.outputs import with_outputs
+
     questions = _questions(fields or [])
     targets = [path for path in (csv, html) if path]
     if sum(str(path) == "-" for path in targets) + shared.json > 1:
         raise UsageError("Only one of --json, --csv and --html can go to stdout: give the others a file")
-    for path in targets:  # now, and not after an hour's work
-        if path.expanduser().is_dir():
-            raise UsageError(f"{path} is a folder: give the name of a file")
-    run_extraction(shared, shared.load(), questions, trace, fresh, csv, html)
+
+    config = with_outputs(shared.load(), {"--csv": csv, "--html": html, "--trace": trace}, extracting=True)
+    run_extraction(shared, config, questions, trace, fresh, csv, html)
 
 
 def run_extraction(
@@ -51,7 +52,7 @@ def run_extraction(
     from contextlib import closing, suppress
 
     from agentcli.agents.extraction import ExtractionRun
-    from agentcli.cli.traces import write_export
+    from agentcli.cli.outputs import is_stream, write_output
     from agentcli.render.extraction import ExtractionView, extraction_csv
     from agentcli.render.extraction_page import extraction_page
     from agentcli.render.safe import console
@@ -62,16 +63,16 @@ def run_extraction(
             run.read(fresh)
             is_whole = True
         table = run.result
-    assert table.trace
-    if shared.json:
-        print_json(table.json)
+
     view.finish(table, None if shared.json or "-" in (str(csv), str(html)) else console())
     if not is_whole:
         view.line("Saved", "Run the same command again to do only the missing cells.")
     if csv and is_whole:
-        write_export(csv, extraction_csv(table), table.trace)
+        write_output(csv, extraction_csv(table, is_stream(csv)))
     if html and is_whole:
-        write_export(html, extraction_page(table), table.trace)
+        write_output(html, extraction_page(table))
+    if shared.json:
+        print_json(table.json)
     raise typer.Exit(_EXIT_CODES.get(table.status, 1))
 
 

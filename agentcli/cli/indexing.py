@@ -23,7 +23,7 @@ def index(
     prune: Annotated[bool, typer.Option("--prune", help="Remove the collection's other documents.")] = False,
 ) -> None:
     """Build the documents' indexes now."""
-    from agentcli.render.safe import console, plain
+    from agentcli.render.safe import console, one_line, plain
     from agentcli.render.view import RunView
     from agentcli.tools.context import Resources
     from agentcli.tools.documents.indexing import index_into, index_locally
@@ -44,7 +44,7 @@ def index(
             elif outcome.note and outcome.state != "duplicate":
                 view.line("Warning", outcome.note)
             if not shared.json and not shared.quiet and outcome.state not in ("unchanged", "skipped"):
-                out.print(plain(_line(outcome)), soft_wrap=True)
+                out.print(plain(one_line(_line(outcome))), soft_wrap=True)
     finally:
         view.activity("")
     states = Counter(outcome.state for outcome in done)

@@ -45,12 +45,12 @@ class Shared:
             autocompletion=_bundled_configs,
         ),
     ] = None
-    docs: Annotated[
-        list[str] | None, _option("--doc", "-d", metavar="PATH", help="A document, folder or glob. Repeatable.")
-    ] = None
-    dbs: Annotated[
-        list[str] | None, _option("--db", metavar="URL|FILE", help="A database, CSV, TSV or xlsx file. Repeatable.")
-    ] = None
+    docs: Annotated[list[str] | None, _option("--doc", "-d", metavar="PATH", help="Documents, folders or globs.")] = (
+        None
+    )
+    dbs: Annotated[list[str] | None, _option("--db", metavar="URL|FILE", help="Databases, CSV, TSV or xlsx files.")] = (
+        None
+    )
     agent: Annotated[
         str | None,
         _option("--agent", "-a", metavar="TYPE", help=f"{', '.join(AGENTS)}.", autocompletion=lambda: AGENTS),
@@ -72,17 +72,18 @@ class Shared:
     quiet: Annotated[bool, _option("--quiet", "-q", help="Print only the result and warnings.")] = False
     debug: Annotated[bool, _option("--debug", help="Show a traceback on failure.")] = False
 
+    @property
+    def given(self) -> dict[str, Any]:
+        """The flags that were given, as arguments for `load_config`."""
+        names = (field.name for field in fields(self) if field.name not in ("json", "quiet", "debug"))
+        return {name: getattr(self, name) for name in names if getattr(self, name)}
+
     def load(self, saved: dict[str, Any] | None = None, **changes: Any) -> "Config":
         """The config for these flags, laid over the `saved` setup of an earlier run."""
         from agentcli.cli.prompts import ask_trust
         from agentcli.config.loading import load_config, setup_to_resume
 
-        given = {
-            field.name: getattr(self, field.name)
-            for field in fields(self)
-            if field.name not in ("json", "quiet", "debug")
-        }
-        given = {name: value for name, value in (given | changes).items() if value}
+        given = {name: value for name, value in (self.given | changes).items() if value}
         return load_config(**(setup_to_resume(saved, given) if saved else given), ask_trust=ask_trust)
 
 
@@ -101,4 +102,7 @@ def with_shared(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value), flush=True)
+    from agentcli.text.names import encodable
+    from agentcli.trace.codec import to_json
+
+    print(json.dumps(to_json(value, encodable)), flush=True)

@@ -8,7 +8,7 @@ from agentcli.documents.library import Library
 from agentcli.errors import DocumentError
 from agentcli.evidence.model import Evidence
 from agentcli.evidence.observation import place_of
-from agentcli.render.safe import console, plain
+from agentcli.render.safe import console, one_line, plain
 from agentcli.render.view import RunView
 from agentcli.secrets import masked
 from agentcli.text.sentences import count_of
@@ -49,7 +49,7 @@ def _print(found: list[Evidence], phrase: str) -> None:
         times = len(list(same))
         words = plain(" ".join(text.replace("\t", " | ").split()))
         words.highlight_regex(pattern, "bold reverse")
-        heading = plain(f"{place} ({times} times)" if times > 1 else place, "bold")
+        heading = plain(one_line(f"{place} ({times} times)" if times > 1 else place), "bold")
         if out.is_terminal:
             out.print(heading, words, "", sep="\n")
         else:

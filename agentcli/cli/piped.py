@@ -6,6 +6,9 @@ import re
 import select
 import stat
 import sys
+import time
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 from agentcli.errors import UsageError
@@ -25,19 +28,40 @@ def read_piped(wait: bool) -> bytes:
     """Without `wait`, a pipe that stays silent is given up on: scripts often pass one along without meaning to."""
     if sys.stdin is None or sys.stdin.isatty():
         return b""
-    if not wait and os.name == "posix":
-        is_pipe = stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode)
-        if not select.select([sys.stdin], [], [], _PATIENCE if is_pipe else 0)[0]:
-            if is_pipe:
-                print(
-                    f"Nothing was piped in within {_PATIENCE:g} s, so stdin is ignored. `-d -` waits for it.",
-                    file=sys.stderr,
-                )
-            return b""
+    if not wait and not _has_input():
+        return b""
     data = sys.stdin.buffer.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise UsageError(f"The piped input is larger than the {MAX_BYTES // 1_000_000} MB limit")
     return data
+
+
+def _has_input() -> bool:
+    descriptor = sys.stdin.fileno()
+    is_pipe = stat.S_ISFIFO(os.fstat(descriptor).st_mode)
+    if sys.platform == "win32":
+        is_ready = not is_pipe or _peek_until_ready(descriptor)
+    else:
+        is_ready = bool(select.select([descriptor], [], [], _PATIENCE if is_pipe else 0)[0])
+
+    if is_pipe and not is_ready:
+        print(
+            f"Nothing was piped in within {_PATIENCE:g} s, so stdin is ignored. `-d -` waits for it.", file=sys.stderr
+        )
+    return is_ready
+
+
+def _peek_until_ready(descriptor: int) -> bool:
+    """On Windows `select` takes only sockets, and a thread left reading would block every other use of stdin."""
+    pipe = import_module("msvcrt").get_osfhandle(descriptor)
+    peek = import_module("_winapi").PeekNamedPipe
+    deadline = time.monotonic() + _PATIENCE
+    with suppress(BrokenPipeError):  # the writer has closed it, so a read will not wait
+        while not peek(pipe)[0]:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.02)
+    return True
 
 
 def piped_question() -> str:

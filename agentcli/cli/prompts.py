@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from agentcli.render.safe import escape_terminal
+from agentcli.render.safe import escape_terminal, one_line
 
 
 def at_terminal() -> bool:
@@ -37,9 +37,6 @@ def agrees(question: str) -> bool:
 
 def ask_trust(path: Path, powers: list[str]) -> bool:
     if at_terminal():
-        print(
-            escape_terminal(f"{path} wants to:\n" + "".join(f"  - {power}\n" for power in powers)),
-            end="",
-            file=sys.stderr,
-        )
+        for line in (f"{path} wants to:", *(f"  - {power}" for power in powers)):
+            print(one_line(line), file=sys.stderr)
     return agrees("Trust this file?")

@@ -1,13 +1,11 @@
 """The commands that run an agent: ask, chat and resume."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
 from agentcli.cli.options import Shared, Step, TraceFile, Yes, print_json
-from agentcli.errors import AgentError, UsageError
+from agentcli.errors import UsageError
 
 
 def ask(
@@ -21,18 +19,18 @@ def ask(
     yes: Yes = False,
 ) -> None:
     """Answer one question."""
+    from agentcli.cli.outputs import with_outputs
     from agentcli.cli.piped import piped_document, piped_question
 
-    with _failing_as_json(shared):
-        docs = [doc for doc in shared.docs or () if doc != "-"]
-        if question and not step and (piped := piped_document(wait="-" in (shared.docs or ()))):
-            docs.append(str(piped))
-        text = " ".join(question) if question else piped_question()
-        config = shared.load(docs=docs)
-        from agentcli.cli.driving import Driver, confirmer, conversation_type, make_view
+    docs = [doc for doc in shared.docs or () if doc != "-"]
+    if question and not step and (piped := piped_document(wait="-" in (shared.docs or ()))):
+        docs.append(str(piped))
+    text = " ".join(question) if question else piped_question()
+    config = with_outputs(shared.load(docs=docs), {"--trace": trace})
+    from agentcli.cli.driving import Driver, confirmer, conversation_type, make_view
 
-        view = make_view(shared)
-        agent = conversation_type()(config, trace=trace, listener=view, confirm=confirmer(view, yes))
+    view = make_view(shared)
+    agent = conversation_type()(config, trace=trace, listener=view, confirm=confirmer(view, yes))
     with agent:
         raise typer.Exit(Driver(agent, view, shared, step).drive(agent.create_task(text)))
 
@@ -47,8 +45,10 @@ def chat(
     yes: Yes = False,
 ) -> None:
     """Have a conversation."""
+    from agentcli.cli.consent import with_consent
     from agentcli.cli.conversation import converse
     from agentcli.cli.driving import Driver, confirmer, conversation_type, make_view
+    from agentcli.cli.outputs import with_outputs
     from agentcli.trace.extraction import is_extraction
     from agentcli.trace.file import find_trace, read_trace
     from agentcli.trace.task import tasks_of
@@ -58,13 +58,12 @@ def chat(
         saved = read_trace(find_trace(resume))
         if any(map(is_extraction, tasks_of(saved.events))):
             raise UsageError(f"{saved.path} is a run of extract, and no chat: go on with agentcli resume")
-        agent = conversation_type().resume(
-            saved, shared.load(saved.setup), fork_to=trace, listener=view, confirm=confirmer(view, yes)
-        )
+        saved = with_consent(saved, shared)
+        config = with_outputs(shared.load(saved.setup), {"--trace": trace}, saved)
+        agent = conversation_type().resume(saved, config, fork_to=trace, listener=view, confirm=confirmer(view, yes))
     else:
-        agent = conversation_type()(
-            shared.load(), trace=trace, listener=view, confirm=confirmer(view, yes), mode="chat"
-        )
+        config = with_outputs(shared.load(), {"--trace": trace})
+        agent = conversation_type()(config, trace=trace, listener=view, confirm=confirmer(view, yes), mode="chat")
     with agent:
         if agent.tasks:
             view.line("Memory", f"{len(agent.tasks)} earlier turns. The last was: {agent.tasks[-1].question.text}")
@@ -83,35 +82,38 @@ def resume(
     yes: Yes = False,
 ) -> None:
     """Continue a paused, interrupted or killed run, or fork one."""
+    from agentcli.cli.consent import with_consent
     from agentcli.cli.driving import EXIT_CODES, Driver, confirmer, conversation_type, make_view
     from agentcli.cli.extracting import run_extraction
+    from agentcli.cli.outputs import with_outputs
     from agentcli.trace.extraction import Extracted, is_extraction
     from agentcli.trace.file import find_trace, read_trace
     from agentcli.trace.task import summary, tasks_of
 
     view = make_view(shared)
-    with _failing_as_json(shared):
-        saved = read_trace(find_trace(saved_run))
-        tasks = tasks_of(saved.events)
-        if not tasks:
-            raise UsageError(f"{saved.path} holds no question to resume")
-        if trace and trace.exists() and trace.samefile(saved.path):
-            raise UsageError("--trace must name a new file: a fork leaves the original untouched")
-        last = tasks[-1]
-        if is_extraction(last):
-            if at is not None or say or step:
-                raise UsageError("A run of extract has no steps to steer: leave out --at, --say and --step")
-            run_extraction(shared, shared.load(saved.setup), Extracted.of(last, saved.path).questions, trace)
-        if last.is_done and last.answer and at is None and not say:
-            view.line("Note", "This run had already finished. Use --at or --say to fork it.")
-            view.event(last.answer)
-            if shared.json:
-                print_json(summary(last, saved.path))
-            raise typer.Exit(EXIT_CODES.get(last.answer.status, 3))
-        at = last.step_count if last.is_done and at is None else at
-        agent = conversation_type().resume(
-            saved, shared.load(saved.setup), at=at, fork_to=trace, listener=view, confirm=confirmer(view, yes)
-        )
+    saved = read_trace(find_trace(saved_run))
+    tasks = tasks_of(saved.events)
+    if not tasks:
+        raise UsageError(f"{saved.path} holds no question to resume")
+
+    last = tasks[-1]
+    if is_extraction(last):
+        if at is not None or say or step:
+            raise UsageError("A run of extract has no steps to steer: leave out --at, --say and --step")
+    elif last.is_done and last.answer and at is None and not say:
+        view.line("Note", "This run had already finished. Use --at or --say to fork it.")
+        view.event(last.answer)
+        if shared.json:
+            print_json(summary(last, saved.path))
+        raise typer.Exit(EXIT_CODES.get(last.answer.status, 3))
+
+    saved = with_consent(saved, shared)
+    config = with_outputs(shared.load(saved.setup), {"--trace": trace}, saved, is_extraction(last))
+    if is_extraction(last):
+        run_extraction(shared, config, Extracted.of(last, saved.path).questions, trace)
+
+    at = last.step_count if last.is_done and at is None else at
+    agent = conversation_type().resume(saved, config, at=at, fork_to=trace, listener=view, confirm=confirmer(view, yes))
     with agent:
         task = agent.tasks[-1]
         if not shared.quiet:
@@ -121,21 +123,3 @@ def resume(
         for action in task.pending:
             view.event(action)
         raise typer.Exit(Driver(agent, view, shared, step).drive(task))
-
-
-@contextmanager
-def _failing_as_json(shared: Shared) -> Iterator[None]:
-    """A script that asked for JSON gets it even when the run could not start."""
-    try:
-        yield
-    except AgentError as error:
-        if shared.json and not isinstance(error, UsageError):
-            from agentcli.secrets import redact
-            from agentcli.trace.events import Answer, Question
-            from agentcli.trace.task import Task, summary
-
-            failed = Task(
-                Question("", "", shared.agent or "", shared.model or ""), [Answer("", "error", note=redact(str(error)))]
-            )
-            print_json(summary(failed, None))
-        raise

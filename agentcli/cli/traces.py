@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from agentcli.cli.options import print_json
-from agentcli.errors import AgentError, UsageError
+from agentcli.errors import AgentError
 
 if TYPE_CHECKING:
     from agentcli.render.view import RunView
@@ -42,10 +42,8 @@ def replay(
     tasks = tasks_of(saved.events)
     extracted = Extracted.of(tasks[-1], saved.path) if tasks and is_extraction(tasks[-1]) else None
     out, aside = console(), RunView(console(stderr=True), None)
-    if html:
-        write_export(html, _page(saved, extracted), saved.path)
-    if csv:
-        _write_csv(csv, saved, extracted, aside)
+    if html or csv:
+        _export(saved, extracted, html, csv, aside)
     if json and extracted:
         print_json(extracted.json)
     elif json:
@@ -79,24 +77,37 @@ def _show(saved: "Trace", view: "RunView", step: bool) -> None:
             step = _turn_page()
 
 
+def _export(
+    saved: "Trace", extracted: "Extracted | None", html: Path | None, csv: Path | None, aside: "RunView"
+) -> None:
+    from agentcli.cli.outputs import check_outputs, write_output
+
+    check_outputs({"--html": html, "--csv": csv}, saved.setup, saved, extracting=extracted is not None)
+    if html:
+        write_output(html, _page(saved, extracted))
+    if csv:
+        _write_csv(csv, saved, extracted, aside)
+
+
 def _page(saved: "Trace", extracted: "Extracted | None") -> str:
     from agentcli.render.extraction_page import extraction_page
     from agentcli.render.html import as_html
 
-    return extraction_page(extracted) if extracted else as_html(saved.events)
+    return extraction_page(extracted) if extracted else as_html(saved.events, opens_files=saved.is_trusted)
 
 
 def _write_csv(path: Path, saved: "Trace", extracted: "Extracted | None", aside: "RunView") -> None:
+    from agentcli.cli.outputs import is_stream, write_output
     from agentcli.render.export import as_csv, last_table, left_out_of
     from agentcli.render.extraction import extraction_csv
 
     if extracted:
-        write_export(path, extraction_csv(extracted), saved.path)
+        write_output(path, extraction_csv(extracted, is_stream(path)))
         if extracted.status == "interrupted":
             aside.line("Warning", "The run did not finish, so files are missing from the table.")
         return
     table = last_table(saved.events)
-    write_export(path, as_csv([table.columns, *table.rows, *table.rest]), saved.path)
+    write_output(path, as_csv([table.columns, *table.rows, *table.rest], is_stream(path)))
     if left_out := left_out_of(table):
         aside.line("Warning", left_out)
 
@@ -112,19 +123,6 @@ def _turn_page() -> bool:
     if choice == "q":
         raise typer.Exit
     return choice != "c"
-
-
-def write_export(path: Path, text: str, trace: Path) -> None:
-    from agentcli.storage import atomic
-
-    if str(path) == "-":
-        print(text, end="")
-        return
-    if path.exists() and path.samefile(trace):
-        raise UsageError(f"{path} is the trace itself: choose another name")
-    with atomic(path.expanduser()) as scratch:
-        scratch.write_bytes(text.encode())
-    typer.echo(f"Wrote {path}", err=True)
 
 
 def traces(

@@ -94,7 +94,7 @@ def setup_to_resume(saved: dict[str, Any], given: dict[str, Any]) -> dict[str, A
     """The arguments for `load_config` that rebuild a saved run, with what was given now taking precedence."""
     known = inspect.signature(load_config).parameters
     setup = {name: value for name, value in saved.items() if value and name in known and name != "ask_trust"}
-    here, there = Path.cwd(), Path(setup.get("folder", "."))
+    here = Path.cwd()
     for name, (what, flag) in _GIVEN_AGAIN.items():
         if MASK not in str(setup.get(name, "")):
             continue
@@ -110,7 +110,13 @@ def setup_to_resume(saved: dict[str, Any], given: dict[str, Any]) -> dict[str, A
     given["dbs"] = [db if "://" in db else resolve(db, here) for db in given.get("dbs", ())] or setup.get("dbs", ())
     if given.get("config") and resolve(given["config"], here).is_file():
         given["config"] = resolve(given["config"], here)
-    return setup | given | {"folder": there if there.is_dir() else here}
+    return setup | given | {"folder": folder_of(setup)}
+
+
+def folder_of(setup: dict[str, Any]) -> Path:
+    """The folder that a run began in or, if that is gone, the current one."""
+    folder = Path(setup.get("folder") or ".")
+    return folder if folder.is_dir() else Path.cwd()
 
 
 def find_in(folder: Path, stems: Sequence[str] = ("agentcli",)) -> Path | None:

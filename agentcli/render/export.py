@@ -8,8 +8,11 @@ from collections.abc import Sequence
 from agentcli.errors import AgentError
 from agentcli.evidence.model import Evidence, Table
 from agentcli.evidence.observation import place_of
+from agentcli.render.safe import escape_terminal, one_line
 from agentcli.trace.events import Event, Observation
 
+# A spreadsheet takes the quotes off a cell that is pasted or tab-separated.
+_FORMULA = re.compile(r'[\s"]*[=+\-@＝＋－＠]|[\t\r]')
 _NUMBER = re.compile(r"[-+]?[$€£¥]?\d[\d,]*(?:\.\d+)?(?:%| (?:thousand|million|billion))?")
 
 
@@ -38,10 +41,19 @@ def left_out_of(table: Table) -> str:
     )
 
 
-def as_csv(rows: Sequence[Sequence[object]]) -> str:
+def as_csv(rows: Sequence[Sequence[object]], is_shown: bool = False) -> str:
+    """A file keeps each cell's text exactly. If it `is_shown`, control characters are spelled out."""
+    cells = [[_as_text(cell) for cell in row] for row in rows]
+    if is_shown:
+        cells = [[escape_terminal(cell) if isinstance(cell, str) else cell for cell in row] for row in cells]
+
     text = io.StringIO()
-    csv.writer(text).writerows([list(map(_as_text, row)) for row in rows])
+    csv.writer(text).writerows(cells)
     return text.getvalue()
+
+
+def tab_separated(row: Sequence[str]) -> str:
+    return "\t".join(one_line(str(_as_text(cell))) for cell in row)
 
 
 def _side(side: Evidence | None) -> tuple[str, str]:
@@ -50,9 +62,5 @@ def _side(side: Evidence | None) -> tuple[str, str]:
 
 def _as_text(cell: object) -> object:
     """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
-    runs = (
-        isinstance(cell, str)
-        and re.match(r"\s*[=+\-@]|[\t\r]", cell)
-        and not (_NUMBER.fullmatch(cell) and " " not in cell)
-    )
+    runs = isinstance(cell, str) and _FORMULA.match(cell) and not (_NUMBER.fullmatch(cell) and " " not in cell)
     return f"'{cell}" if runs else cell

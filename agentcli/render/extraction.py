@@ -8,8 +8,8 @@ from agentcli.evidence.findings import FILE, findings_table, shown
 from agentcli.evidence.model import Finding
 from agentcli.evidence.observation import place_of
 from agentcli.render import wording
-from agentcli.render.export import as_csv
-from agentcli.render.safe import escape_terminal, plain
+from agentcli.render.export import as_csv, tab_separated
+from agentcli.render.safe import plain
 from agentcli.render.tables import TableView
 from agentcli.render.view import RunView
 from agentcli.trace.events import Answer, Event, Note, Question
@@ -67,10 +67,10 @@ def print_table(table: Extracted, out: Console) -> None:
         out.print(TableView(values, indent=0), crop=False)
         return
     for row in (values.columns, *values.rows):
-        out.file.write(escape_terminal("\t".join(row)) + "\n")
+        out.file.write(tab_separated(row) + "\n")
 
 
-def extraction_csv(table: Extracted) -> str:
+def extraction_csv(table: Extracted, is_shown: bool = False) -> str:
     """The values first, and then each one's quote and place. A skipped file has a row too."""
     names = list(table.questions)
     receipts = [f"{name} {part}" for name in names for part in ("quote", "place")]
@@ -79,7 +79,7 @@ def extraction_csv(table: Extracted) -> str:
         for doc, cells in table.rows.items()
     ]
     rows += [[doc, *[None] * (3 * len(names)), f"Skipped: {reason}"] for doc, reason in table.skipped.items()]
-    return as_csv([[FILE, *names, *receipts, "notes"], *rows])
+    return as_csv([[FILE, *names, *receipts, "notes"], *rows], is_shown)
 
 
 def place_in_file(cell: Finding) -> str:

@@ -26,14 +26,15 @@ PAGE = """<!doctype html>
 """
 
 
-def as_html(events: Sequence[Event]) -> str:
+def as_html(events: Sequence[Event], opens_files: bool) -> str:
+    """With `opens_files`, the page has pictures of the PDF pages that the events cite."""
     tasks = tasks_of(events)
     read = {path: value for event in events if isinstance(event, Documents) for path, value in event.digests.items()}
     # A picture of a file that has changed since would not be a receipt.
     at_hand = {
         path
         for path, value in read.items()
-        if path.lower().endswith(".pdf") and Path(path).is_file() and digest(Path(path)) == value
+        if opens_files and path.lower().endswith(".pdf") and Path(path).is_file() and digest(Path(path)) == value
     }
     body = "".join(f"<article>{''.join(_task(task, at_hand))}</article>" for task in tasks)
     return page(tasks[0].question.text if tasks else "agentcli", body)

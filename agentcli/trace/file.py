@@ -5,17 +5,23 @@ import os
 import re
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, get_args
 
+from agentcli.config.paths import is_same_file
 from agentcli.errors import AgentError, UsageError
 from agentcli.secrets import masked
-from agentcli.storage import bundled_folder, traces_folder
+from agentcli.storage import bundled_folder, short_hash, traces_folder
+from agentcli.text.names import encodable
 from agentcli.trace.codec import from_json, to_json
 from agentcli.trace.events import FORMAT, Event, Header, Note, Question
+from agentcli.trace.seals import Sealer, has_seal, is_sealed_here
 
+_DAY = 24 * 3600
 _NAMES = {kind: re.sub(r"(?<=.)([A-Z])", r"_\1", kind.__name__).lower() for kind in get_args(Event)}
 _KINDS = {name: kind for kind, name in _NAMES.items()}
 
@@ -28,6 +34,13 @@ class Trace:
     whole_bytes: int
     torn: bool = False
     """The last line was cut off, as by a kill or a full disk."""
+    is_made_here: bool = False
+    is_trusted: bool = False
+    """It was made here, or the user has agreed to it. Otherwise no file, server or code that it names is used."""
+
+    @property
+    def added_documents(self) -> list[str]:
+        return [event.text for event in self.events if isinstance(event, Note) and event.kind == "added"]
 
     @property
     def setup(self) -> dict[str, Any]:
@@ -58,18 +71,21 @@ class TraceWriter:
             descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0), 0o600)
             self._file = os.fdopen(descriptor, "ab+", buffering=0)
             _claim(self._file, path)
+            kept = b""
             if path.is_file():
                 path.chmod(0o600)
                 self._file.truncate(keep_bytes)
-                self._file.seek(max(keep_bytes - 1, 0))
-                if self._file.read(1) not in (b"", b"\n"):
+                self._file.seek(0)
+                kept = self._file.read()
+                if kept and not kept.endswith(b"\n"):
                     self._file.write(b"\n")
+            self._sealer = Sealer(kept.splitlines())
         except OSError as error:
             raise AgentError(f"Cannot write the trace {path}: {error.strerror}") from error
 
     @classmethod
     def create(cls, path: Path | None, header: Header, events: Iterable[Event] = ()) -> "TraceWriter":
-        if path and path.is_file() and path.stat().st_size and not _is_trace(path):
+        if path and path.is_file() and path.stat().st_size and not is_trace(path):
             raise UsageError(f"{path} exists and is not a trace, so it was left alone: choose another name")
         writer = cls(path or traces_folder() / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.jsonl")
         for event in (header, *events):
@@ -80,11 +96,13 @@ class TraceWriter:
 
     def append(self, event: Event) -> Event:
         """Write the event with its secrets masked. Returns it as a reader will see it, but with nothing masked."""
-        event = from_json(type(event), to_json(event, _encodable))
+        event = from_json(type(event), to_json(event, encodable))
         values = to_json(masked(event))
-        line = (json.dumps({"type": _NAMES[type(event)], **values}, ensure_ascii=False) + "\n").encode()
+        text = json.dumps({"type": _NAMES[type(event)], **values}, ensure_ascii=False)
         try:
             with self._lock:
+                # A path's bytes that are not UTF-8 become JSON escapes, which read back as they were.
+                line = self._sealer.sealed(text.encode(errors="backslashreplace")) + b"\n"
                 while line:
                     line = line[self._file.write(line) :]
         except OSError as error:
@@ -100,7 +118,7 @@ def read_trace(path: Path) -> Trace:
         lines = path.read_bytes().splitlines(keepends=True)
     except OSError as error:
         raise AgentError(f"Cannot read the trace {path}: {error.strerror}") from error
-    if not _is_trace(path):
+    if not is_trace(path):
         raise AgentError(f"{path} is not an agentcli trace: it does not start with a trace header")
     events: list[Event] = []
     whole, torn = 0, False
@@ -121,7 +139,10 @@ def read_trace(path: Path) -> Trace:
             torn = True
     header = events[0]
     assert isinstance(header, Header)
-    return Trace(path, header, tuple(events[1:]), whole, torn)
+
+    whole_lines = [line for line in (lines[:-1] if torn else lines) if line.strip()]
+    is_made_here = _is_made_here(path, header, whole_lines)
+    return Trace(path, header, tuple(events[1:]), whole, torn, is_made_here, is_made_here or _has_consent(path))
 
 
 def saved_traces() -> list[Path]:
@@ -137,7 +158,7 @@ def find_trace(name: str | None) -> Path:
     if name and (path := Path(name).expanduser()).is_file():
         return path.absolute()
     if name == "sample":
-        return bundled_folder() / "data" / "sample-trace.jsonl"
+        return _sample()
     saved = saved_traces()
     if name in (None, "last"):
         if not saved:
@@ -149,11 +170,7 @@ def find_trace(name: str | None) -> Path:
     return matches[0]
 
 
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
-
-
-def _is_trace(path: Path) -> bool:
+def is_trace(path: Path) -> bool:
     with path.open("rb") as file:
         try:
             return bool(json.loads(file.readline(1_000_000))["type"] == "header")
@@ -162,13 +179,47 @@ def _is_trace(path: Path) -> bool:
 
 
 def _remember(path: Path) -> None:
-    from contextlib import suppress
-
-    from agentcli.storage import short_hash
-
     with suppress(OSError):  # the trace itself is safe; it only goes unlisted
         traces_folder().mkdir(parents=True, exist_ok=True)
-        (traces_folder() / f"{short_hash(str(path.absolute()))}.path").write_bytes(os.fsencode(path.absolute()))
+        _pointer(path, ".sealed.path").write_bytes(os.fsencode(path.absolute()))
+        _pointer(path, ".path").unlink(missing_ok=True)
+
+
+def _pointer(path: Path, suffix: str) -> Path:
+    return traces_folder() / f"{short_hash(str(path.absolute()))}{suffix}"
+
+
+def _is_made_here(path: Path, header: Header, lines: Sequence[bytes]) -> bool:
+    if is_same_file(path, _sample()):
+        return True
+    if has_seal(lines[-1]):
+        return is_sealed_here(lines)
+
+    # The first releases wrote no seals.
+    if is_same_file(path.resolve().parent, traces_folder()):
+        return True
+    pointers = (pointer for pointer in traces_folder().glob("*.path") if not pointer.name.endswith(".sealed.path"))
+    return any(_vouches_for(pointer, path, header) for pointer in pointers)
+
+
+def _vouches_for(pointer: Path, path: Path, header: Header) -> bool:
+    """The pointer was written as the run began. A file put there since has another date, or is not private."""
+    try:
+        delay = pointer.stat().st_mtime - datetime.fromisoformat(header.created).timestamp()
+        is_private = os.name != "posix" or not path.stat().st_mode & 0o077
+        return is_same_file(Path(os.fsdecode(pointer.read_bytes())), path) and is_private and -2 < delay < _DAY
+    except (OSError, ValueError):
+        return False
+
+
+def _has_consent(path: Path) -> bool:
+    from agentcli.config.trust import is_trusted  # slow to import, and seldom needed
+
+    return is_trusted(path)
+
+
+def _sample() -> Path:
+    return bundled_folder() / "data" / "sample-trace.jsonl"
 
 
 def _claim(file: IO[bytes], path: Path) -> None:

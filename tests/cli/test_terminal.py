@@ -1,5 +1,6 @@
 """Through a real pseudo-terminal."""
 
+import json
 import os
 import sys
 from pathlib import Path
@@ -78,3 +79,15 @@ def test_trust_and_confirm_are_asked_at_a_terminal(terminal, config, model):
     assert not Path("drafted").exists()
     type_at(child, ("[y/N]", "y\r"))
     assert exit_status(child) == 0 and Path("drafted").read_text() == "kim@example.org"
+
+
+@pytest.mark.parametrize("reply", ["y", "n"])
+def test_a_trace_from_elsewhere_is_asked_about_at_a_terminal(terminal, config, model, reply):
+    header = {"type": "header", "format": 1, "setup": {"config": config(functions("echo")), "base_url": model.url}}
+    question = {"type": "question", "id": "q", "text": "Hello", "agent": "functions"}
+    Path("sent.jsonl").write_text(f"{json.dumps(header)}\n{json.dumps(question)}\n")
+    model.script("Hello.")
+
+    child = terminal("resume", "sent.jsonl")
+    type_at(child, (model.url, ""), ("run code", ""), ("Trust this file?", f"{reply}\r"))
+    assert (exit_status(child) == 2) == (not model.requests) == (reply == "n")

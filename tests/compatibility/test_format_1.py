@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from agentcli.storage import traces_folder
+
 SAVED = Path(__file__).with_name("format_1")
 WRITTEN_IN, WRITTEN_WITH = "/tmp/project", "http://127.0.0.1:8765/v1"
 
@@ -42,15 +44,21 @@ def test_the_trace_is_shown_with_its_steps_answer_and_sources(cli):
     assert "Kettles rose by" in Path("run.html").read_text()
 
 
+def saved_as_a_run(name):
+    """Where the first release kept a run of the user's own."""
+    traces_folder().mkdir()
+    return Path(name).rename(traces_folder() / name)
+
+
 def test_the_trace_forks(cli, model):
     model.script("Kettles were 530 in 2024.")
-    forked = cli("resume", "ask.jsonl", "--at", "1", "--json").json
+    forked = cli("resume", saved_as_a_run("ask.jsonl"), "--at", "1", "--json").json
     assert (forked["status"], len(forked["steps"])) == ("answered", 2)
     assert "245" in model.prompt()
 
 
 def test_the_chat_goes_on_from_its_pending_step_and_remembers(cli, model):
     model.script("AI: The orders from Graz total 165.")
-    resumed = cli("resume", "chat.jsonl", "--json").json
+    resumed = cli("resume", saved_as_a_run("chat.jsonl"), "--json").json
     assert (resumed["status"], resumed["steps"][0]["rows"]) == ("answered", [[165]])
     assert "27 days" in model.prompt()

@@ -1,6 +1,7 @@
 import json
 import os
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -50,7 +51,7 @@ def test_events_read_back_as_they_were_written(events):
 
 def test_a_trace_is_versioned_and_readable_only_by_its_owner():
     path = written()
-    assert json.loads(path.read_text()) == {"type": "header", "format": 1, "mode": "ask", "setup": {}}
+    assert json.loads(path.read_text()) == {"type": "header", "format": 1, "mode": "ask", "setup": {}, "seal": ANY}
     assert path.stat().st_mode & 0o777 == 0o600
 
 
