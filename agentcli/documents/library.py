@@ -12,6 +12,7 @@ from agentcli.documents.index import DocumentIndex
 from agentcli.documents.selection import MOST_DOCUMENTS, Selection, Shortlist, Target, select, subject_terms
 from agentcli.question.query import Query
 from agentcli.storage import digest
+from agentcli.text.names import encodable
 
 if TYPE_CHECKING:
     from agentcli.documents.shared.collection import StoredCollection
@@ -53,7 +54,7 @@ class Library:
             names = {index: "/".join(index.file.path.parts[-depth:]) for index in clashing}
             counts = Counter(names.values())
             for index, name in names.items():
-                index.name = name
+                index.name = encodable(name)
             clashing = [i for i in clashing if counts[names[i]] > 1 and depth < len(i.file.path.parts)]
             depth += 1
         self._selections.clear()

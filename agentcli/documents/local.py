@@ -17,6 +17,7 @@ from agentcli.documents.metadata import read_metadata
 from agentcli.documents.model import Document
 from agentcli.errors import DocumentError
 from agentcli.storage import digest, short_hash
+from agentcli.text.names import encodable
 from agentcli.trace.codec import from_json, to_json
 
 _READ_AHEAD = 2  # files
@@ -129,7 +130,7 @@ def open_in_turn(
     has_cores = len(files) > 1 and usable_cores() > 1
     started: deque[tuple[DocumentFile, Callable[[], LocalIndex]]] = deque()
     for file in files:
-        work = partial(LocalIndex, file, file.path.name, indexer, records.get(file.path))
+        work = partial(LocalIndex, file, encodable(file.path.name), indexer, records.get(file.path))
         is_new_pdf = file.path not in records and file.path.suffix.lower() == ".pdf" and not file.loader
         started.append((file, _begun(work) if is_new_pdf and has_cores else work))
         if len(started) > _READ_AHEAD:

@@ -8,6 +8,7 @@ from agentcli.config.paths import list_folder
 from agentcli.config.settings import ConfigFile
 from agentcli.databases import sheets
 from agentcli.documents.formats import SOURCE_SUFFIXES, SUFFIXES
+from agentcli.text.names import encodable
 from agentcli.text.sentences import count_of
 from agentcli.tools.documents.loading import DATABASE_SUFFIXES
 from agentcli.tools.registry import TOOL_TYPES, tool_module
@@ -65,14 +66,18 @@ def starter_config(folder: Path, schema: Path) -> tuple[str, str]:
     entries = [("document" if path in documents else "documents", path) for path in places] + [
         ("sql", path) for path in databases
     ]
-    lines = [f"  - {{type: {kind}, path: {json.dumps(path.as_posix(), ensure_ascii=False)}}}" for kind, path in entries]
+    lines = [f"  - {{type: {kind}, path: {_quoted(path)}}}" for kind, path in entries]
     lines.append("  # - {type: wikipedia}" if found else "  - {type: wikipedia}")
     summary = (
         f"{count_of(len(documents), 'document')} and {count_of(len(databases), 'data file')}"
         if found
         else "Wikipedia, as no files were found"
     )
-    return TEMPLATE.format(schema=schema, tools="\n".join(lines)), summary
+    return TEMPLATE.format(schema=encodable(str(schema)), tools="\n".join(lines)), summary
+
+
+def _quoted(path: Path) -> str:
+    return json.dumps(encodable(path.as_posix()), ensure_ascii=False)
 
 
 def _place(document: Path, with_source: set[str]) -> Path:

@@ -12,15 +12,15 @@ FIELD = ("-f", "code=What is the code?")
 
 
 def quotes_the_code(request):
-    found = re.search(r"The code is (\S+)", request["messages"][1]["content"])
+    found = re.search(r"The code is (\S+)\.", request["messages"][1]["content"])
     return {"quote": found[0], "value": found[1]}
 
 
 @pytest.fixture(autouse=True)
 def files(isolated, model, monkeypatch):
     Path("docs").mkdir()
-    Path("docs/in.txt").write_text("The code is amber")
-    Path("docs/page.html").write_text("<p>The code is teal</p>")
+    Path("docs/in.txt").write_text("The code is amber.")
+    Path("docs/page.html").write_text("<p>The code is teal.</p>")
     Path("docs/sales.csv").write_text("city,sum\nGraz,4\n")
     monkeypatch.setenv("AGENTCLI_MODEL", "openai:scripted")
     monkeypatch.setenv("AGENTCLI_BASE_URL", model.url)
@@ -123,8 +123,8 @@ def test_csv_on_stdout_has_no_escape_codes_and_a_file_keeps_the_value(cli, model
 
 def test_a_piped_table_keeps_its_columns_and_runs_no_formula(cli):
     Path("odd").mkdir()
-    Path("odd/a\tb\nc.txt").write_text("The code is =1+2")
-    Path("odd/=cmd\x1b.txt").write_text("The code is -5")
+    Path("odd/a\tb\nc.txt").write_text("The code is =1+2.")
+    Path("odd/=cmd\x1b.txt").write_text("The code is -5.")
     piped = cli("extract", "-d", "odd", *FIELD).out
     assert piped == "file\tcode\n'=cmd\\x1b.txt\t-5\na\\tb\\nc.txt\t'=1+2\n" == cli("replay").out
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from agentcli.text.names import encodable
 from agentcli.tools.base import Tool
 from agentcli.tools.context import Resources
 from agentcli.tools.documents import changes, compare, library
@@ -15,7 +16,8 @@ def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     indexes = load_documents(settings, folder, resources)
     return [
         DocumentTool(
-            name=index.file.path.stem, description=f"Searches and reads {index.name}: {index.metadata.description}",
+            name=encodable(index.file.path.stem),
+            description=f"Searches and reads {index.name}: {index.metadata.description}",
             kind="document", origin=index.file.path, index=index, resources=resources,
         )
         for index in indexes
