@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -60,6 +60,19 @@ def atomic(target: Path, durable: bool = True) -> Iterator[Path]:
         raise OSError(error.errno, error.strerror or str(error), str(target)) from error
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def utf8_path(path: Path) -> Path:
+    """The file under a path that libraries in C++ and Rust take: a link in the cache, if its own is not UTF-8."""
+    try:
+        str(path).encode()
+    except UnicodeEncodeError:
+        link = cache_folder() / "links" / f"{short_hash(str(path.absolute()))}{path.suffix}"
+        link.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            link.symlink_to(path.absolute())
+        return link
+    return path
 
 
 def digest(path: Path) -> str:

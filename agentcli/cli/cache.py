@@ -7,7 +7,7 @@ import typer
 from agentcli.cli.options import print_json
 from agentcli.errors import UsageError
 
-_CACHE_PARTS = ("indexes", "tables", "piped", "articles", "prompts", "models")
+_CACHE_PARTS = ("indexes", "tables", "piped", "links", "articles", "prompts", "models")
 
 
 def cache(

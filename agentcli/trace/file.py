@@ -16,7 +16,7 @@ from agentcli.config.paths import is_same_file
 from agentcli.errors import AgentError, UsageError
 from agentcli.secrets import masked
 from agentcli.storage import bundled_folder, short_hash, traces_folder
-from agentcli.text.names import encodable
+from agentcli.text.names import encodable, with_raw_bytes
 from agentcli.trace.codec import from_json, to_json
 from agentcli.trace.events import FORMAT, Event, Header, Note, Question
 from agentcli.trace.seals import Sealer, has_seal, is_sealed_here
@@ -155,8 +155,8 @@ def saved_traces() -> list[Path]:
 
 def find_trace(name: str | None) -> Path:
     """A trace by path, by the start of its id, or `last`; `sample` is the bundled one."""
-    if name and (path := Path(name).expanduser()).is_file():
-        return path.absolute()
+    if name and (path := _named(name)).is_file():
+        return path
     if name == "sample":
         return _sample()
     saved = saved_traces()
@@ -164,10 +164,17 @@ def find_trace(name: str | None) -> Path:
         if not saved:
             raise AgentError("There are no saved runs yet. Try `agentcli replay sample`")
         return saved[0]
-    matches = [path for path in saved if path.stem == name] or [p for p in saved if p.name.startswith(str(name))]
+    matches = [path for path in saved if encodable(path.stem) == name]
+    matches = matches or [path for path in saved if encodable(path.name).startswith(str(name))]
     if len(matches) != 1:
         raise AgentError(f"{len(matches) or 'No'} traces match {name}: `agentcli traces` lists them")
     return matches[0]
+
+
+def _named(name: str) -> Path:
+    """As it was typed, or as it is shown."""
+    path = Path(name).expanduser().absolute()
+    return path if path.exists() else Path(with_raw_bytes(str(path)))
 
 
 def is_trace(path: Path) -> bool:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from agentcli.text.names import encodable
 from agentcli.text.sentences import shorten, squeeze
 
 MAX_COLUMNS = 1000
@@ -26,6 +27,9 @@ class Grid:
     delimiter: str = ""
     is_records: bool = False
     """The first row holds the field names and every other is a record, so there is no layout to find."""
+
+    def __post_init__(self) -> None:
+        self.where = encodable(self.where)
 
 
 def as_cell(value: object) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from agentcli.databases.sheets.delimited import text_blocks
 from agentcli.databases.sheets.grid import MAX_COLUMNS, Grid, Row, as_cell
 from agentcli.errors import DocumentError, missing_extra
-from agentcli.storage import MAX_EXPANDED_BYTES
+from agentcli.storage import MAX_EXPANDED_BYTES, utf8_path
 from agentcli.text.cells import FLOAT_DIGITS, fits_float
 from agentcli.text.sentences import shorten
 
@@ -120,7 +120,7 @@ def _parquet(path: Path) -> Iterator[Row]:
     except ImportError as error:
         raise DocumentError(missing_extra(path.name, "parquet")) from error
     number = size = 0
-    with pyarrow.parquet.ParquetFile(path) as file:
+    with pyarrow.parquet.ParquetFile(utf8_path(path)) as file:
         yield 0, file.schema_arrow.empty_table().flatten().column_names
         for batch in file.iter_batches(2000):
             if (size := size + batch.nbytes) > MAX_EXPANDED_BYTES:

@@ -13,7 +13,7 @@ from typing import Any
 from agentcli.databases.sheets.grid import MAX_COLUMNS, Row, as_cell
 from agentcli.databases.sheets.numbers import read_number
 from agentcli.errors import describe
-from agentcli.storage import check_archive
+from agentcli.storage import check_archive, utf8_path
 
 Cells = dict[int, list[str]]
 """By row, counted from 1."""
@@ -133,7 +133,7 @@ def _calculate(path: Path) -> Any:
     try:
         import ironcalc  # absent where it has no wheel
 
-        model = ironcalc.load_from_xlsx(str(path), "en", "UTC", "en")
+        model = ironcalc.load_from_xlsx(str(utf8_path(path)), "en", "UTC", "en")
         model.evaluate()
     except Exception as error:
         raise ValueError(f"its formulas have no stored result ({describe(error)}). {_RESAVE}") from error
