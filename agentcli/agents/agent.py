@@ -18,7 +18,7 @@ from agentcli.agents.question_run import QuestionRun
 from agentcli.agents.result import Result
 from agentcli.agents.runnable import AgentRunnable, Chunk
 from agentcli.agents.runner import StepOutput
-from agentcli.agents.workers.functions import api_names
+from agentcli.agents.workers.functions import function_names
 from agentcli.config.settings import Config
 from agentcli.evidence.model import ToolResult
 from agentcli.secrets import masked
@@ -100,7 +100,7 @@ class Agent(Conversation, AgentRunnable):
 def load_tools(config: Config) -> Sequence[BaseTool]:
     """The config's tools as ordinary LangChain tools, under names that model APIs accept."""
     tools = Toolbox(config).tools
-    names = api_names(tools)
+    names = function_names(tools)
     for tool in tools:
         tool.name = names[tool.name]
     return [exported(tool) for tool in tools]

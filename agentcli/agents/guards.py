@@ -37,7 +37,7 @@ def admit(
     """`evidence` is what numeric inputs must be traced to, or None to let any through."""
     tool = toolbox.find(action.tool)
     if tool is None:
-        names = ", ".join(tool.name for tool in toolbox.shortlist(task.standalone, task.completed_steps))
+        names = ", ".join(tool.name for tool in toolbox.shortlist(task.standalone))
         return Observation(
             action.id, failure(f"There is no tool '{action.tool}'. The tools are: {names}"), "code", "invalid"
         )

@@ -7,6 +7,7 @@ from functools import lru_cache
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from agentcli.models.chat import Model, Request, message_tokens
+from agentcli.models.failures import PromptTooLong
 from agentcli.models.replies import UnusableReply
 from agentcli.text.sentences import shorten, squeeze
 from agentcli.trace.events import Note
@@ -59,7 +60,7 @@ class Memory:
                 SystemMessage(SUMMARISE.format(words=min(limit // 8, 400))),
                 HumanMessage(text[-self._budget * 6 :]),
             ]
-            with suppress(UnusableReply):
+            with suppress(UnusableReply, PromptTooLong):
                 if written := self.model.complete(Request(prompt)).text:
                     return Note("summary", shorten(written, limit), "model", keep)
         # A small model's summary would invent things, so code keeps the gist of each turn.

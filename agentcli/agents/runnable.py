@@ -17,6 +17,7 @@ from agentcli.agents.question_run import RUN_NAME, QuestionRun
 from agentcli.agents.result import Result
 from agentcli.agents.runner import StepOutput
 from agentcli.errors import UsageError
+from agentcli.waiting import next_item, wait_for
 
 Chunk = StepOutput | Result
 _QUESTION_KEYS = ("question", "input", "messages")
@@ -49,11 +50,11 @@ class AgentRunnable(Runnable[Any, Result]):
         abandoned = threading.Event()
         thread = self._start(QuestionRun(question_in(input), config), chunks.put, abandoned)
         try:
-            while isinstance(chunk := chunks.get(), StepOutput):
+            while isinstance(chunk := next_item(chunks), StepOutput):
                 yield chunk
         except GeneratorExit:
             abandoned.set()
-            thread.join()  # so that the trace says how the task was left, before the caller closes it
+            wait_for(thread)  # so that the trace says how the task was left, before the caller closes it
             raise
         finally:
             abandoned.set()

@@ -20,7 +20,7 @@ from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
 from agentcli.config.settings import Config
 from agentcli.errors import UsageError, describe
 from agentcli.evidence.model import ToolResult
-from agentcli.models.chat import OutOfTime
+from agentcli.models.chat import MOST_SHORTENINGS, OutOfTime
 from agentcli.models.encoders import load_encoders_ahead
 from agentcli.models.failures import PromptTooLong
 from agentcli.models.parallel_calls import run_in_parallel
@@ -31,7 +31,6 @@ from agentcli.trace.events import Action, Answer, Documents, Note, Observation, 
 from agentcli.trace.task import Step, Task, input_text
 
 TIGHTEN_AFTER = 2
-MOST_SHORTENINGS = 3
 
 
 @dataclass(frozen=True)

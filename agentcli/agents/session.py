@@ -74,11 +74,12 @@ class Session(Observer):
     def usage(self, task: Task, price: Price | None = None) -> Usage:
         calls = task.all(ModelCall)
         read, written = sum(call.input_tokens for call in calls), sum(call.output_tokens for call in calls)
-        cost = round((read * price.input + written * price.output) / 1e6, 6) if price else None
+        cost = round(sum(_cost(call, price) for call in calls), 6) if price else None
         return Usage(len(calls), read, written, round(self._elapsed(task), 2), cost)
 
     def called(self, reply: Reply, seconds: float) -> None:
-        self.emit(ModelCall(reply.input_tokens, reply.output_tokens, round(seconds, 2), reply.cached_tokens))
+        cache = reply.cached_tokens, reply.stored_tokens
+        self.emit(ModelCall(reply.input_tokens, reply.output_tokens, round(seconds, 2), *cache))
 
     def warn(self, text: str) -> None:
         if not self.tasks or text not in self.tasks[-1].notes("warning"):
@@ -93,3 +94,11 @@ class Session(Observer):
     def _open(self) -> TraceWriter:
         self._writer = self._writer or TraceWriter.create(self._path, self._header, self._inherited)
         return self._writer
+
+
+def _cost(call: ModelCall, price: Price) -> float:
+    cost = call.input_tokens * price.input + call.output_tokens * price.output
+    for tokens, own_price in ((call.cached_tokens, price.cache_read), (call.stored_tokens, price.cache_write)):
+        if own_price is not None:
+            cost += tokens * (own_price - price.input)
+    return cost / 1e6

@@ -71,15 +71,22 @@ def observed(text: str) -> HumanMessage:
     return HumanMessage(text, id="observation")
 
 
-def fit_to_context(messages: Sequence[BaseMessage], budget: int) -> list[BaseMessage]:
-    """Shortens observations, oldest first, until the prompt fits."""
+def fit_to_context(messages: Sequence[BaseMessage], budget: int, grows: bool = False) -> list[BaseMessage]:
+    """Shortens observations, oldest first, until the prompt fits.
+
+    In a prompt that `grows`, earlier steps are cut by a quarter of the budget at a time. The next few requests can then
+    begin as this one does, which providers' caches and a model's signed thinking depend on.
+    """
     kept = list(messages)
     excess = sum(map(message_tokens, kept)) - budget
+    spare = -excess % max(budget // 4, 1) if grows and excess > 0 else 0
+    last_step = max((number for number, message in enumerate(kept) if isinstance(message, AIMessage)), default=0)
     for number, message in enumerate(kept):
         is_observation = message.id == "observation" or isinstance(message, ToolMessage)
-        if excess > 0 and is_observation and len(message.text) > _SHORTEST:
+        to_cut = excess + spare if number < last_step else excess
+        if to_cut > 0 and is_observation and len(message.text) > _SHORTEST:
             size = estimate_tokens(message.text)
-            room = max(len(message.text) * (size - excess - 12) // size, _SHORTEST)
+            room = max(len(message.text) * (size - to_cut - 12) // size, _SHORTEST)
             text = f"{shorten(message.text, room)} [cut to fit]"
             excess -= size - estimate_tokens(text)
             kept[number] = message.model_copy(update={"content": text})

@@ -52,7 +52,7 @@ class StepContext:
 
     @property
     def tools(self) -> list[Tool]:
-        return self.toolbox.shortlist(self.question, self.steps)
+        return self.toolbox.shortlist(self.question)
 
     @property
     def briefing(self) -> str:

@@ -53,6 +53,8 @@ class Price(Section):
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
+    cache_read: float | None = Field(None, ge=0, description="For input that the provider had cached")
+    cache_write: float | None = Field(None, ge=0, description="For input that the provider put in its cache")
 
 
 class ProfileSettings(Section):

@@ -50,6 +50,10 @@ class QueryFailed(ToolError):
 
 
 def answer(database: Database, question: str, model: Model, tight: bool) -> QueryResult:
+    return model.fitting(lambda: _answer(database, question, model, tight))
+
+
+def _answer(database: Database, question: str, model: Model, tight: bool) -> QueryResult:
     tokens = min(model.prompt_budget // 2, _TIGHT_SCHEMA_TOKENS if tight else 8000)
     schema = schema_for(database, question, tokens, typed=not tight)
     has_sheets = any(table.from_sheet for table in database.tables.values())

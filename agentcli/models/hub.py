@@ -3,9 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from agentcli.errors import ModelError
+from agentcli.errors import ModelError, describe
 from agentcli.models.catalogue import REVISIONS
 from agentcli.storage import atomic, cache_folder
+
+
+class NotServed(ModelError):
+    """The hub does not have it, or will not give it. Trying again would not help."""
 
 
 def cached(repo: str, filename: str) -> Path | None:
@@ -56,5 +60,17 @@ def built_once(target: Path, build: Callable[[Path], None]) -> Path:
 
 
 def _failure(what: str, error: Exception) -> ModelError:
-    cause = next((line for line in str(error).splitlines() if line.strip()), type(error).__name__)
-    return ModelError(f"Cannot download {what} on Hugging Face: {cause} Check the name, the network and free space")
+    from huggingface_hub.errors import GatedRepoError
+
+    failed = f"Cannot download {what} on Hugging Face"
+    if isinstance(error, GatedRepoError):
+        return NotServed(f"{failed}: it is gated. Accept its licence on its page, and set HF_TOKEN to a token of yours")
+
+    # The library words a refusal that it does not expect as a network fault, and keeps the refusal as its cause.
+    responses = (getattr(link, "response", None) for link in (error, error.__cause__))
+    status = next((response.status_code for response in responses if response is not None), None)
+    if status in (401, 403, 404):
+        return NotServed(f"{failed}: it is missing or private (HTTP {status}). Check the name, or set HF_TOKEN")
+
+    cause = next((line for line in describe(error).splitlines() if line.strip()), "").rstrip(".")
+    return ModelError(f"{failed}: {cause}. Check the network and free space, and try again")

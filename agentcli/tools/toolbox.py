@@ -1,7 +1,7 @@
 """The tools of a run: building them, finding one by name, and choosing the few that fit a question."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from types import TracebackType
@@ -19,14 +19,13 @@ from agentcli.tools.context import Resources, ToolContext
 from agentcli.tools.documents.build import across_documents
 from agentcli.tools.documents.collection import CollectionTool
 from agentcli.tools.documents.document import DocumentTool
+from agentcli.tools.json_schema import describe_arguments
 from agentcli.tools.ranking import rank_tools
 from agentcli.tools.registry import build_entry
-from agentcli.trace.task import Step
 
 PROMPT_TOOLS = 12
 _RETRIEVED = 4
 _FEW = 7
-_MOST_READ = 24
 
 
 class Toolbox:
@@ -65,23 +64,24 @@ class Toolbox:
         return added
 
     def find(self, name: str) -> Tool | None:
-        """The tool with this name, or the one tool that a phrase such as "Use the Calculator" names."""
+        """The tool with this name or for this file, or the one that a phrase such as "Use the Calculator" names."""
         exact = [tool for tool in self.tools if tool.name == name]
+        exact = exact or [tool for tool in self.tools if isinstance(tool, DocumentTool) and tool.index.name == name]
         alike = exact or [tool for tool in self.tools if words(tool.name) == words(name) and words(name)]
         named = alike or [tool for tool in self.tools if mentions(name, tool.name)]
         longest = [tool for tool in named if not any(o is not tool and mentions(o.name, tool.name) for o in named)]
         return (alike or longest)[0] if len(alike or longest) == 1 else None
 
-    def shortlist(self, question: str, steps: Sequence[Step] = ()) -> list[Tool]:
-        """The tools for a prompt: all of them while they are few, else those that fit or have come up."""
+    def shortlist(self, question: str) -> list[Tool]:
+        """The tools for a prompt: all of them while they are few, else those that fit.
+
+        It stays the same through a question: providers bind their caches, and a model's signed thinking, to it.
+        """
         if len(self.tools) <= PROMPT_TOOLS:
             return self.tools
-        met = {name for step in steps for name in (step.action.tool, *step.result.leads)}
-        read = {item.doc for step in steps for item in step.result.evidence}
-        files = [tool for tool in self.tools if isinstance(tool, DocumentTool) and tool.index.name in read]
         general = [tool for tool in self.tools if not isinstance(tool, DocumentTool)]
         always = general if len(general) <= _FEW else [tool for tool in general if tool.kind in _ALWAYS]
-        chosen = [*self.matching(question), *(t for t in self.tools if t.name in met), *files[:_MOST_READ], *always]
+        chosen = [*self.matching(question), *always]
         return list({tool.name: tool for tool in chosen}.values())
 
     def matching(self, question: str) -> list[Tool]:
@@ -116,17 +116,22 @@ class Toolbox:
 
 
 _ALWAYS = ("calculator", "compare", "changes", "library", "find_tools")
-_FIND = "Finds more tools and documents than are listed here. Input: what you need."
+_FIND = (
+    "Finds more tools and documents than are listed here. Input: what you need. "
+    "A document that a result names needs no finding: its file name is a tool, like the documents listed here."
+)
 
 
 class FindTools(Tool):
     toolbox: Toolbox
 
     def perform(self, arguments: QueryArguments, context: ToolContext) -> ToolResult:
-        text = arguments.query
-        found = self.toolbox.matching(text)
-        lines = "\n".join(f"{tool.name}: {tool.description}" for tool in found)
-        return ToolResult(f"You can now use:\n{lines}", leads=tuple(tool.name for tool in found))
+        lines = ["You can now use:"]
+        for tool in self.toolbox.matching(arguments.query):
+            lines.append(f"{tool.name}: {tool.description}")
+            if not isinstance(tool, DocumentTool) and (takes := describe_arguments(tool.parameters)):
+                lines.append(takes)
+        return ToolResult("\n".join(lines))
 
 
 def _make_distinct(tools: list[Tool], named: set[str]) -> None:

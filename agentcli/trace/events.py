@@ -125,6 +125,8 @@ class ModelCall:
     output_tokens: int
     seconds: float
     cached_tokens: int = 0
+    stored_tokens: int = 0
+    """Those of the input that were written to the provider's cache, as `cached_tokens` were read from it."""
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class Extracted:
     note: str
     usage: Usage
     trace: Path | None
+    warnings: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, task: Task, trace: Path | None) -> "Extracted":
@@ -33,9 +34,10 @@ class Extracted:
         rows = by_file(finding for result in results for finding in result.findings)
         skipped = {doc: reason for result in results for doc, reason in (result.skipped or {}).items()}
         rows = {doc: rows[doc] for doc in sorted(rows, key=str.casefold)}
+        warnings = tuple(task.notes("warning"))
         if answer := task.answer:
-            return cls(questions, rows, skipped, answer.status, answer.note, answer.usage, trace)
-        return cls(questions, rows, skipped, "interrupted", "", Usage(), trace)
+            return cls(questions, rows, skipped, answer.status, answer.note, answer.usage, trace, warnings)
+        return cls(questions, rows, skipped, "interrupted", "", Usage(), trace, warnings)
 
     @property
     def coverage(self) -> str:
@@ -47,6 +49,7 @@ class Extracted:
         return {
             "rows": [{"doc": doc, "cells": {c.column: _cell(c) for c in cells}} for doc, cells in self.rows.items()],
             "skipped": [{"doc": doc, "reason": reason} for doc, reason in self.skipped.items()],
+            "warnings": list(self.warnings),
             "trace": self.trace and str(self.trace),
             "status": self.status,
             **({"error" if self.status == "error" else "note": self.note} if self.note else {}),

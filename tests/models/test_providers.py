@@ -236,6 +236,25 @@ def test_a_claude_that_is_not_listed_calls_natively_and_has_room_to_think(agent,
     assert provider.requests[0]["max_tokens"] == limit
 
 
+@only(Anthropic)
+def test_claude_is_asked_to_cache_the_steps_of_a_run_and_no_single_call(agent, provider, llm):
+    provider.script("Yes.")
+    chat = agent(llm=llm)
+    chat.ask("Well?")
+    chat.model.complete(Request([HumanMessage("Once?")]))
+    assert provider.requests[0]["cache_control"] == {"type": "ephemeral"}
+    assert "cache_control" not in provider.requests[-1]
+
+
+@only(Anthropic)
+def test_cached_input_has_its_own_prices(agent, provider, llm):
+    provider.usage |= {"cache_read_input_tokens": 10_000, "cache_creation_input_tokens": 1000}
+    provider.script("Yes.")
+    price = {"input": 4, "output": 20, "cache_read": 0.4, "cache_write": 5}
+    usage = agent(llm=llm | {"price": price}, verify="off").ask("Well?").usage
+    assert usage.cost == (100 * 4 + 10 * 20 + 4000 + 5000) / 1e6
+
+
 @only(OpenAIResponses)
 def test_a_server_can_send_an_unknown_model_to_the_responses_api(agent, provider, llm):
     provider.script(FIRST, "They are 42 and 48.")

@@ -139,13 +139,6 @@ def test_every_document_that_a_question_names_is_offered_beside_the_library(agen
     assert {"Open-2", "Open-3", "library"} <= offered and len(offered) < 12
 
 
-def test_a_tool_that_was_announced_stays_on_offer(agent, model, licences):
-    sums = [("calculator", {"expression": f"{n} + 1"}) for n in range(4)]
-    model.script(Reply(calls=[("find_tools", {"query": "Misc7"}), *sums]), "Not found: it.")
-    agent(LICENCES, "calculator", type="functions").ask("What does Open-2 say?")
-    assert "Misc7" in {tool["function"]["name"] for tool in model.requests[1]["tools"]}
-
-
 def test_compare_names_the_files_that_it_left_out(tool, licences):
     result = tool(LICENCES, "compare")("How many days of notice?")
     unread = [path.name for path in Path("licences").iterdir() if path.name not in result.consulted]

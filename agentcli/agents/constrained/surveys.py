@@ -14,7 +14,7 @@ from agentcli.analysis.summaries import split_evenly
 from agentcli.evidence.check import check
 from agentcli.evidence.findings import FILE, by_file, shown
 from agentcli.evidence.model import Evidence, Finding, ToolResult
-from agentcli.models.chat import Request
+from agentcli.models.chat import Request, estimate_tokens, message_tokens
 from agentcli.models.fixed import fixed
 from agentcli.models.replies import json_in
 from agentcli.models.schemas import TEXT, matching, record
@@ -42,6 +42,7 @@ REQUEST = "{briefing}\nRequest: {question}"
 SOME_CELLS_MISSING = "Some files could not be answered for: their cells say so."
 _TOKENS_FOR_A_POINT = 70
 _LONGEST_POINT = 320
+_SHORTEST_PART = 40
 _SENTENCE = matching(rf'[^"\\\x5b]{{10,{_LONGEST_POINT}}}')
 
 
@@ -51,8 +52,8 @@ def summary(context: StepContext, job: Job, evidence: Sequence[Evidence]) -> Fin
     if len(parts) < job.points:
         lines = [replace(item, text=line) for item in evidence for line in sentences(item.text)]
         parts = split_evenly(lines, [1] * len(lines), job.points)
-    text = "\n\n".join(PART.format(number=number, text=_part_text(part)) for number, part in enumerate(parts, 1))
     asked = HumanMessage(REQUEST.format(briefing=context.briefing, question=context.question).strip())
+    text = _parts_within(parts, context.model.prompt_budget - sum(map(message_tokens, (*SUMMARISE, asked))))
     names = [f"part {number}" for number in range(1, len(parts) + 1)]
     request = Request(
         fit_to_context([*SUMMARISE, observed(text), asked], context.model.prompt_budget),
@@ -85,6 +86,20 @@ def for_each_file(result: ToolResult) -> Final:
     if len(rows) < len(by_file(result.findings)):
         lines.append("\nNothing was found in the other files.")
     return Final("\n".join(lines), by="code", doubt=doubt)
+
+
+def _parts_within(parts: Sequence[Sequence[Evidence]], tokens: int) -> str:
+    """Where they do not fit, each loses its share, so that no point is written for a part that was not seen."""
+
+    def joined(texts: Sequence[str]) -> str:
+        return "\n\n".join(PART.format(number=number, text=text) for number, text in enumerate(texts, 1))
+
+    texts = [_part_text(part) for part in parts]
+    needed = estimate_tokens(joined(texts))
+    if needed <= tokens:
+        return joined(texts)
+    room = tokens - estimate_tokens(joined(["…"] * len(texts)))
+    return joined([shorten(text, max(len(text) * room // needed, _SHORTEST_PART)) for text in texts])
 
 
 def _part_text(part: Sequence[Evidence]) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from agentcli.evidence.observation import observation_text
 from agentcli.models.chat import Request, estimate_tokens
 from agentcli.models.reasoning import calling
 from agentcli.models.replies import Reply, ToolCall, json_in
+from agentcli.models.tool_schemas import portable
 from agentcli.storage import short_hash
 from agentcli.text.sentences import shorten
 from agentcli.tools.base import Tool, api_name
@@ -29,6 +31,17 @@ PARSER_OFF = (
     "That tool call came as plain text and could not be run: the server's tool parser may be off. "
     "Call one of the offered tools, or answer."
 )
+# A provider lets a model call only what was declared, and the list must not change within a question.
+USE_TOOL = "use_unlisted_tool"
+_USE_TOOL_DESCRIPTION = "Runs a tool that is not listed here: one that find_tools gave, or a document by its file name."
+_USE_TOOL_PARAMETERS = {
+    "type": "object",
+    "properties": {
+        "tool": {"type": "string", "description": "Its name"},
+        "input": {"type": "string", "description": "Its arguments, as a JSON object"},
+    },
+    "required": ["tool", "input"],
+}
 NO_OUTPUT = "(no output)"
 _CALL_ID_LENGTH = 9  # the only length that Mistral takes
 _TAGGED = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
@@ -38,24 +51,29 @@ class Functions(Worker):
     def decide(self, context: StepContext) -> Decision:
         if _by_schema(context):
             return TightWorker().decide(context)
-        names = api_names(context.toolbox.tools)
-        offered = [_declared(tool, names[tool.name]) for tool in context.tools]
+        names, tools = function_names(context.toolbox.tools), context.tools
+        offered = [_declared(names[tool.name], tool.description, tool.parameters) for tool in tools]
+        unlisted = names.keys() - {tool.name for tool in tools}
+        if unlisted:
+            offered.append(_declared(USE_TOOL, _USE_TOOL_DESCRIPTION, _USE_TOOL_PARAMETERS))
+
         messages = [
             SystemMessage(INSTRUCTIONS + context.briefing),
             *context.history,
             HumanMessage(context.task.question.text),
-            *exchanges(context, lambda steps: _render(steps, context, names)),
+            *exchanges(context, lambda steps: _render(steps, context, names, unlisted)),
         ]
         request = Request(
-            fit_to_context(messages, context.model.prompt_budget - estimate_tokens(json.dumps(offered))),
+            fit_to_context(messages, context.model.prompt_budget - estimate_tokens(json.dumps(offered)), grows=True),
             tools=offered,
+            grows=True,
             on_text=lambda text: context.draft("" if _looks_like_call(text) else text),
         )
         reply = context.whole_reply(request)
         if reply.calls:
             return native_actions(reply, context)
         written = _written_calls(reply.text)
-        if written and all(call.name in names or call.name in names.values() for call in written):
+        if written and all(call.name in (*names, *names.values(), USE_TOOL) for call in written):
             thought = reply.text.partition("<tool_call>")[0] if "<tool_call>" in reply.text else ""
             return native_actions(Reply(thought, written), context)
         if written or "<tool_call>" in reply.text:
@@ -71,19 +89,34 @@ def _by_schema(context: StepContext) -> bool:
     return context.tight and (context.model.profile.small or bool(context.task.notes("tightened")))
 
 
-def _declared(tool: Tool, name: str) -> dict[str, Any]:
-    description = shorten(tool.description, LONGEST_DESCRIPTION)
-    return {"type": "function", "function": {"name": name, "description": description, "parameters": tool.parameters}}
+def _declared(name: str, description: str, parameters: dict[str, Any]) -> dict[str, Any]:
+    function = {
+        "name": name,
+        "description": shorten(description, LONGEST_DESCRIPTION),
+        "parameters": portable(parameters),
+    }
+    return {"type": "function", "function": function}
 
 
-def api_names(tools: list[Tool]) -> dict[str, str]:
+def api_names(tools: list[Tool], spell: Callable[[str], str] = api_name) -> dict[str, str]:
     names: dict[str, str] = {}
-    taken: set[str] = set()
+    taken = {USE_TOOL}
     for tool in tools:
-        candidates = (api_name(tool.name) + (f"_{n}" if n > 1 else "") for n in range(1, len(tools) + 2))
+        candidates = (spell(tool.name) + (f"_{n}" if n > 1 else "") for n in range(1, len(tools) + 2))
         names[tool.name] = next(name for name in candidates if name not in taken)
         taken.add(names[tool.name])
     return names
+
+
+def function_names(tools: list[Tool]) -> dict[str, str]:
+    """The names that a model is given."""
+    return api_names(tools, _function_name)
+
+
+def _function_name(name: str) -> str:
+    """Gemini refuses a whole request if one name opens with a digit or a dash."""
+    plain = api_name(name)
+    return plain if plain[0].isalpha() else f"_{plain}"
 
 
 def _looks_like_call(text: str) -> bool:
@@ -105,17 +138,31 @@ def _written_calls(text: str) -> list[ToolCall]:
 
 def native_actions(reply: Reply, context: StepContext) -> list[Action]:
     """The reply's calls. The first carries what the model said and thought."""
-    real = {api: name for name, api in api_names(context.toolbox.tools).items()}
+    real = {api: name for name, api in function_names(context.toolbox.tools).items()}
 
-    def given(call: ToolCall) -> ToolInput:
+    def action(call: ToolCall) -> Action:
         parsed = json_in(call.arguments or "{}")
-        return call.arguments if parsed is None else parsed
+        name, given = call.name, call.arguments if parsed is None else parsed
+        if name == USE_TOOL and isinstance(given, dict) and "tool" in given:
+            name, given = str(given["tool"]), _inner_input(given)
+        return Action(real.get(name, name), given, call_id=call.id)
 
-    first, *others = (Action(real.get(call.name, call.name), given(call), call_id=call.id) for call in reply.calls)
+    first, *others = map(action, reply.calls)
     return [replace(first, thought=reply.text, reasoning=reply.reasoning), *others]
 
 
-def _render(steps: list[Step], context: StepContext, names: dict[str, str]) -> list[BaseMessage]:
+def _inner_input(given: dict[str, Any]) -> ToolInput:
+    """A model may write it as text, as an object, or beside the tool's name."""
+    inner = given.get("input", {name: value for name, value in given.items() if name != "tool"})
+    if isinstance(inner, dict):
+        return inner
+    parsed = json_in(str(inner)) if str(inner).lstrip().startswith("{") else None
+    return str(inner) if parsed is None else parsed
+
+
+def _render(
+    steps: list[Step], context: StepContext, names: dict[str, str], unlisted: Collection[str]
+) -> list[BaseMessage]:
     def arguments(step: Step) -> dict[str, Any]:
         tool, given = context.toolbox.find(step.action.tool), step.action.input
         return given if isinstance(given, dict) else {tool.argument if tool else "input": given}
@@ -125,7 +172,9 @@ def _render(steps: list[Step], context: StepContext, names: dict[str, str]) -> l
         ids = [short_hash(step.id)[:_CALL_ID_LENGTH] for step in steps]
     calls, results = [], []
     for call_id, step in zip(ids, steps, strict=True):
-        name = names.get(step.action.tool) or api_name(step.action.tool)
-        calls.append(tool_call(name=name, args=arguments(step), id=call_id))
+        name, given = names.get(step.action.tool) or _function_name(step.action.tool), arguments(step)
+        if step.action.tool in unlisted:
+            name, given = USE_TOOL, {"tool": step.action.tool, "input": json.dumps(given, ensure_ascii=False)}
+        calls.append(tool_call(name=name, args=given, id=call_id))
         results.append(ToolMessage(observation_text(step.result) or NO_OUTPUT, tool_call_id=call_id))
     return [calling(steps[0].action.thought, calls, steps[0].action.reasoning), *results]

@@ -80,7 +80,8 @@ class ZeroShot(Worker):
         system = self.prompt.format(tools=self._tools(context), rules=GROUND_RULES) + context.briefing
         messages = [SystemMessage(system), *context.history, HumanMessage(f"Question: {context.task.question.text}")]
         request = Request(
-            fit_to_context([*messages, *exchanges(context, self._render)], context.model.prompt_budget),
+            fit_to_context([*messages, *exchanges(context, self._render)], context.model.prompt_budget, grows=True),
+            grows=True,
             stop=["\nObservation:"],
             brief=200,
             on_text=lambda text: context.draft(answer_so_far(text, self.brackets)),

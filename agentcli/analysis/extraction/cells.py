@@ -62,11 +62,18 @@ class FileReader:
     """How much of a file a large model is shown."""
     instructions: str = ""
 
+    @property
+    def room(self) -> int:
+        """`tokens`, or less once the server has shown that it takes less."""
+        return min(self.tokens, self.model.prompt_budget * 2 // 3)
+
     def ask(self, index: DocumentIndex, column: str, question: str) -> Finding:
         empty = Finding(index.name, column, "not_found")
         if self.tight:
             return self._from_excerpts(empty, question, excerpts_for(index, question))
-        return self._from_passages(empty, question, passages_for(index, question, self.tokens))
+        return self.model.fitting(
+            lambda: self._from_passages(empty, question, passages_for(index, question, self.room))
+        )
 
     def _from_passages(self, empty: Finding, question: str, passages: Sequence[Evidence]) -> Finding:
         if not passages:

@@ -84,7 +84,8 @@ class Extraction:
             if self._failures >= _MOST_FAILURES:
                 raise
             return Finding(index.name, column, "error", note=str(error))
-        if finding.status != "error":
+        was_shortened = self._reader.room < self._reader.tokens
+        if finding.status != "error" and not was_shortened:
             store.save_part(key, json.dumps(to_json(finding)).encode(), compress=False)
         return finding
 
@@ -93,7 +94,7 @@ class Extraction:
         content = index.record.stamp if index.file.password else (index.record.digest, index.file.loader)
         model = (reader.model.endpoint.name, reader.model.endpoint.base_url, settings.reasoning_effort, settings.args)
         opening = [message.text for message in (FROM_EXCERPTS if reader.tight else FROM_PASSAGES)]
-        prompt = (opening, reader.instructions, question)
+        prompt = (opening, reader.instructions, question, reader.tokens)
         return short_hash(_VERSION, store.READER_VERSION, store.MARKUP_VERSION, content, model, prompt)
 
 

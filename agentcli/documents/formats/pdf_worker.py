@@ -21,6 +21,7 @@ from agentcli.documents.formats.pdf_serving import TOO_SLOW, pass_on, send, serv
 from agentcli.documents.model import Document
 from agentcli.errors import DocumentError
 from agentcli.trace.codec import from_json
+from agentcli.waiting import next_item, wait_for
 
 MAX_PAGES = 10_000
 MAX_MEMORY_BYTES = 4_000_000_000
@@ -52,7 +53,7 @@ class _Worker:
         while True:
             place = f"at page {page}" if page else "as it was opened"
             try:
-                line = self._replies.get(timeout=_PATIENCE * MAX_PAGE_SECONDS)
+                line = next_item(self._replies, _PATIENCE * MAX_PAGE_SECONDS)
                 is_slow = not line and self.process.wait() == TOO_SLOW
             except queue.Empty:
                 line, is_slow = b"", True
@@ -138,7 +139,7 @@ def _read_shares(pool: _Pool, request: dict[str, Any], shares: int) -> list[str]
     for thread in threads:
         thread.start()
     for thread in threads:
-        thread.join()
+        wait_for(thread)
     return read
 
 
