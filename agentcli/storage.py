@@ -7,8 +7,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
-from agentcli.errors import DocumentError
-
 MAX_EXPANDED_BYTES = 200_000_000
 
 
@@ -82,17 +80,3 @@ def digest(path: Path) -> str:
 
 def short_hash(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
-
-
-def check_archive(path: Path) -> None:
-    """Office files and books are zip archives. Python stops at a member's declared size, so the sum is a real bound."""
-    import zipfile
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            size = sum(item.file_size for item in archive.infolist() if "/media/" not in item.filename)
-            whole = sum(item.file_size for item in archive.infolist())
-    except zipfile.BadZipFile as error:
-        raise DocumentError(f"{path.name} is damaged, encrypted or not a {path.suffix} file") from error
-    if size > MAX_EXPANDED_BYTES or whole > MAX_EXPANDED_BYTES + path.stat().st_size:
-        raise DocumentError(f"{path.name} expands past the limit of {MAX_EXPANDED_BYTES // 1_000_000} MB: split it")

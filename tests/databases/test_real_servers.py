@@ -1,7 +1,12 @@
 """Against real servers, as their superuser: nothing that a model writes changes data, or touches a file."""
 
-from contextlib import suppress
+import select
+import socket
+import socketserver
+import threading
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -276,3 +281,52 @@ def test_stored_numbers_keep_every_digit_and_sums_show_no_noise(server, load):
     finally:
         execute("DROP VIEW summed")
         execute("DROP TABLE sizes")
+
+
+def test_the_server_reads_a_query_as_the_guard_did_and_may_use_its_cores(server, load):
+    kind, url, execute, _ = server
+    if kind == "mariadb":
+        execute("SET GLOBAL sql_mode = 'ANSI,ORACLE'")
+        try:
+            assert load(url).query('SELECT "name" FROM pets LIMIT 1') == [("name",)]
+        finally:
+            execute("SET GLOBAL sql_mode = DEFAULT")
+    if kind == "postgresql":
+        assert load(url).query("SELECT count(*) FROM pg_cursors WHERE name != ''") == [(0,)]
+    assert load(url).query("SELECT id, id FROM pets ORDER BY 1 DESC; -- both") == [(2, 2), (1, 1)]
+
+
+@contextmanager
+def line_that_dies(port, word):
+    """A port that passes everything on to `port`, until a client sends the word."""
+
+    class Line(socketserver.BaseRequestHandler):
+        def handle(self):
+            with socket.create_connection(("127.0.0.1", port)) as far:
+                while ready := select.select([self.request, far], [], [])[0]:
+                    data = ready[0].recv(65536)
+                    if not data:
+                        return
+                    if word not in data:
+                        (far if ready[0] is self.request else self.request).sendall(data)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Line) as relay:
+        threading.Thread(target=relay.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield relay.server_address[1]
+        finally:
+            relay.shutdown()
+
+
+def test_a_server_that_falls_silent_is_given_up(server, load, monkeypatch):
+    kind, url, _, _ = server
+    if kind == "duckdb":
+        pytest.skip("it is no server")
+    monkeypatch.setattr("agentcli.databases.connections.servers._GRACE_SECONDS", 0.5)
+    port = urlsplit(url).port
+
+    with line_that_dies(port, b"farewell") as relay:
+        loaded = load(url.replace(f":{port}/", f":{relay}/"), timeout=0.5)
+        with pytest.raises(ToolError, match="gave no reply"):
+            loaded.query("SELECT 'farewell'")
+        assert loaded.query("SELECT 1") == [(1,)]

@@ -4,6 +4,7 @@ The worker runs this file as a script, so it imports nothing from the package an
 """
 
 import faulthandler
+import os
 import pickle
 import re
 import signal
@@ -11,11 +12,14 @@ import sqlite3
 import sys
 from collections.abc import Collection
 from contextlib import closing
-from pathlib import Path
+from itertools import islice
+from pathlib import Path, PurePath
 from typing import Any
 
+OUT_OF_MEMORY = "it needs more memory than a query may take. Narrow it, or aggregate in fewer groups"
 _MAX_VALUE_BYTES = 10_000_000
 _MAX_SENT_CHARACTERS = 10_000
+_MOST_THREADS = 8  # each needs its share of the memory
 _READS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 
 
@@ -23,19 +27,27 @@ def quote(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def read_only_uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so a Windows share is written as a path that starts with two slashes."""
+    return re.sub(r"^file://(?!/)", "file:////", path.as_uri()) + "?mode=ro"
+
+
 def open_sqlite(path: str) -> sqlite3.Connection:
-    connection = sqlite3.connect(f"{Path(path).absolute().as_uri()}?mode=ro", uri=True)
+    connection = sqlite3.connect(read_only_uri(Path(path).absolute()), uri=True)
     connection.text_factory = lambda data: data.decode(errors="replace")
     connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MAX_VALUE_BYTES)
     connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
     return connection
 
 
-def open_duckdb(path: str) -> Any:
+def open_duckdb(path: str, scratch: str = "") -> Any:
+    """What does not fit its memory goes to the folder `scratch`, and never beside the user's file."""
     import duckdb
 
     off = ("enable_external_access", "autoinstall_known_extensions", "autoload_known_extensions")
     config: dict[str, Any] = {**dict.fromkeys(off, False), "python_enable_replacements": False}
+    config |= {"memory_limit": "1GB", "temp_directory": scratch, "max_temp_directory_size": "10GB"}
+    config["threads"] = min(os.cpu_count() or 1, _MOST_THREADS)
     return duckdb.connect(path, read_only=True, config=config | {"lock_configuration": True})
 
 
@@ -67,14 +79,15 @@ def _fetch_sqlite(path: str, sql: str, limit: int, tables: Collection[str] | Non
                 continue  # its extension is missing, which a query on it will say
         connection.set_authorizer(authorize)
         cursor = connection.execute(sql)
-        return [column[0] for column in cursor.description], cursor.fetchmany(limit)
+        return [column[0] for column in cursor.description], [_sendable(row) for row in islice(cursor, limit)]
 
 
-def _fetch_duckdb(path: str, sql: str, limit: int, tables: Collection[str] | None) -> tuple[list[str], list[Any]]:
-    with closing(open_duckdb(path)) as connection:
+def _fetch_duckdb(path: str, sql: str, limit: int, scratch: str) -> tuple[list[str], list[Any]]:
+    with closing(open_duckdb(path, scratch)) as connection:
         result = connection.sql(sql)
         columns = [f"#{number}{_cast_for(str(kind))}" for number, kind in enumerate(result.types, 1)]
-        return result.columns, result.project(", ".join(columns)).limit(limit).fetchall()
+        rows = result.project(", ".join(columns)).limit(limit).fetchall()
+        return result.columns, [_sendable(row) for row in rows]
 
 
 def _cast_for(kind: str) -> str:
@@ -85,7 +98,13 @@ def _cast_for(kind: str) -> str:
     return ""
 
 
-def _sendable(value: Any) -> Any:
+def _sendable(row: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(map(_cut_down, row))
+
+
+def _cut_down(value: Any) -> Any:
+    if isinstance(value, bytes):
+        return f"<{len(value)} bytes>"
     return str(value)[:_MAX_SENT_CHARACTERS] if isinstance(value, str | list | dict) else value
 
 
@@ -93,17 +112,20 @@ def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     sys.path[:] = pickle.load(sys.stdin.buffer)
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        dialect, path, sql, limit, seconds, tables = pickle.load(sys.stdin.buffer)
+        dialect, path, sql, limit, seconds, tables, scratch = pickle.load(sys.stdin.buffer)
         if dialect == "duckdb":
             import duckdb  # noqa: F401  # before the clock starts
         # This watchdog is a thread in C. It ends the process whatever the engine is doing, even with no parent left.
         faulthandler.dump_traceback_later(seconds, exit=True)
         reply: object
         try:
-            columns, rows = (_fetch_duckdb if dialect == "duckdb" else _fetch_sqlite)(path, sql, limit, tables)
-            reply = columns, [tuple(map(_sendable, row)) for row in rows]
+            if dialect == "duckdb":
+                reply = _fetch_duckdb(path, sql, limit, scratch)
+            else:
+                reply = _fetch_sqlite(path, sql, limit, tables)
         except Exception as error:
-            reply = str(error) or type(error).__name__
+            is_memory = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryException"
+            reply = OUT_OF_MEMORY if is_memory else str(error) or type(error).__name__
         faulthandler.cancel_dump_traceback_later()
         sys.stdout.buffer.write(pickle.dumps(reply))
         sys.stdout.buffer.flush()

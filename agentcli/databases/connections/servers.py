@@ -1,9 +1,12 @@
 """Databases on a server: PostgreSQL, MySQL and MariaDB."""
 
 import re
+import socket
+import threading
 import time
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +21,9 @@ from agentcli.databases.schema import Column, Link, TableSchema
 from agentcli.errors import UsageError, missing_extra
 
 _CONNECT_SECONDS = 5
+_CATALOGUE_SECONDS = 30
+_GRACE_SECONDS = 5
+"""How long after its time-out a query's reply may still be on its way."""
 
 
 class _Server(Connection):
@@ -35,24 +41,26 @@ class _Server(Connection):
             raise UsageError(f"Cannot use the database URL {url}: {error}") from error
 
     def fetch(self, sql: str, limit: int, seconds: float, tables: Collection[str] | None) -> Rows:
-        with self.engine.connect() as connection:
-            for statement in self._preamble(connection, seconds, limit):
-                connection.exec_driver_sql(statement)
+        with self._connected(seconds + _GRACE_SECONDS) as connection:
             started = time.monotonic()
             try:
-                result = connection.execution_options(stream_results=True, no_parameters=True).exec_driver_sql(sql)
-                found = list(result.keys()), [tuple(row) for row in result.fetchmany(limit)]
-                result.close()
+                return self._query(connection, sql, limit, seconds)
             except SQLAlchemyError as error:
-                if time.monotonic() - started >= seconds * 0.95:
+                waited = time.monotonic() - started
+                if getattr(error, "connection_invalidated", False) and waited >= seconds:
+                    raise ConnectionError(f"the server gave no reply for {waited:.0f} s. Check the network") from error
+                if waited >= seconds * 0.95:
                     raise TimeoutError from error
                 raise
-            return found
 
     def _catalogue(self, sql: str) -> list[tuple[Any, ...]]:
-        return self.fetch(sql, 1_000_000, 30, None)[1]
+        return self.fetch(sql, 1_000_000, _CATALOGUE_SECONDS, None)[1]
 
-    def _preamble(self, connection: sqlalchemy.Connection, seconds: float, limit: int) -> list[str]:
+    def _connected(self, seconds: float) -> AbstractContextManager[sqlalchemy.Connection]:
+        """A connection that gives up after so long. The server's own limit is never heard of over a dead network."""
+        raise NotImplementedError
+
+    def _query(self, connection: sqlalchemy.Connection, sql: str, limit: int, seconds: float) -> Rows:
         raise NotImplementedError
 
 
@@ -82,20 +90,43 @@ class PostgreSQL(_Server):
         super().__init__(url.set(drivername="postgresql+psycopg"))
         sqlalchemy.event.listen(self.engine, "connect", lambda connection, _: _allow_any_date(connection))
 
-    def _preamble(self, connection: sqlalchemy.Connection, seconds: float, limit: int) -> list[str]:
-        return [
-            "SET TRANSACTION READ ONLY",
-            "SET LOCAL standard_conforming_strings = on",  # so that the server ends a string where the parser did
-            "SET LOCAL extra_float_digits = 3",  # a database may be set to round its floats
-            f"SET LOCAL statement_timeout = {max(int(seconds * 1000), 1)}",
-        ]
+    @contextmanager
+    def _connected(self, seconds: float) -> Iterator[sqlalchemy.Connection]:
+        def hang_up() -> None:
+            with suppress(OSError):
+                line.shutdown(socket.SHUT_RDWR)
+
+        timer = threading.Timer(seconds, hang_up)  # libpq has no time-out for reading
+        with (
+            self.engine.connect() as connection,
+            socket.socket(fileno=socket.dup(connection.connection.fileno())) as line,
+        ):
+            timer.start()
+            try:
+                yield connection
+                connection.rollback()
+            finally:
+                timer.cancel()
+
+    def _query(self, connection: sqlalchemy.Connection, sql: str, limit: int, seconds: float) -> Rows:
+        connection.exec_driver_sql(
+            "SET TRANSACTION READ ONLY; "
+            "SET LOCAL standard_conforming_strings = on; "  # so that the server ends a string where the parser did
+            "SET LOCAL extra_float_digits = 3; "  # a database may be set to round its floats
+            f"SET LOCAL statement_timeout = {max(int(seconds * 1000), 1)}"
+        )
+        # Not a cursor, which gets no parallel plan, and the whole time-out again for each fetch.
+        # With a parameter, the server takes only one statement.
+        limited = f"SELECT * FROM ({sql.replace('%', '%%')}) AS result LIMIT %s"
+        result = connection.exec_driver_sql(limited, (limit,))
+        return list(result.keys()), [tuple(row) for row in result]
 
     def tables(self, only: Collection[str] | None = None) -> list[TableSchema]:
         readable: dict[str, dict[str, str]] = {}
         for schema, name, view in self._catalogue(self._READABLE):
             readable.setdefault(schema, {})[name] = view or ""
         # An extension's column type is unknown to SQLAlchemy, which warns of it.
-        with self.engine.connect() as connection, warnings.catch_warnings(action="ignore"):
+        with self._connected(4 * _CATALOGUE_SECONDS) as connection, warnings.catch_warnings(action="ignore"):
             inspector = sqlalchemy.inspect(connection)
             default = inspector.default_schema_name
             self.prefixes = [f"{default}.".lower()]
@@ -170,15 +201,31 @@ def _reflect(inspector: sqlalchemy.Inspector, schema: str, definitions: dict[str
 
 class MySQL(_Server):
     dialect, product, extra = "mysql", "MySQL", "mysql"
+    # The server must end a string where the parser did. All but the first two turn ANSI_QUOTES on again.
+    _OTHER_QUOTING = ("NO_BACKSLASH_ESCAPES", "ANSI_QUOTES", "ANSI", "DB2", "MAXDB", "MSSQL", "ORACLE", "POSTGRESQL")
 
     def __init__(self, url: URL) -> None:
         super().__init__(url.set(drivername="mysql+pymysql"), init_command="SET SESSION TRANSACTION READ ONLY")
+        self._patience = threading.local()
+        sqlalchemy.event.listen(self.engine, "do_connect", self._limit_waits)
 
-    def _preamble(self, connection: sqlalchemy.Connection, seconds: float, limit: int) -> list[str]:
+    def _limit_waits(self, dialect: object, record: object, arguments: object, options: dict[str, Any]) -> None:
+        options["read_timeout"] = options["write_timeout"] = self._patience.seconds
+
+    def _connected(self, seconds: float) -> sqlalchemy.Connection:
+        self._patience.seconds = seconds
+        return self.engine.connect()
+
+    def _query(self, connection: sqlalchemy.Connection, sql: str, limit: int, seconds: float) -> Rows:
         mariadb = getattr(connection.dialect, "is_mariadb", False)
         timeout = f"max_statement_time = {seconds}" if mariadb else f"max_execution_time = {int(seconds * 1000)}"
-        mode = "REPLACE(REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', ''), 'ANSI_QUOTES', '')"
-        return [f"SET SESSION {timeout}, sql_select_limit = {limit}, sql_mode = {mode}", "START TRANSACTION READ ONLY"]
+        modes = connection.exec_driver_sql("SELECT @@sql_mode").scalar_one().split(",")
+        kept = ",".join(mode for mode in modes if mode not in self._OTHER_QUOTING)
+        connection.exec_driver_sql(f"SET SESSION {timeout}, sql_select_limit = {limit}, sql_mode = %s", (kept,))
+        connection.exec_driver_sql("START TRANSACTION READ ONLY")
+
+        with connection.execution_options(stream_results=True, no_parameters=True).exec_driver_sql(sql) as result:
+            return list(result.keys()), [tuple(row) for row in result.fetchmany(limit)]
 
     def tables(self, only: Collection[str] | None = None) -> list[TableSchema]:
         """From information_schema, which shows an account its own columns and passes over a stale view."""

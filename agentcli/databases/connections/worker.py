@@ -9,15 +9,19 @@ import pickle
 import signal
 import subprocess
 import sys
+import tempfile
+import threading
 import time
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from agentcli.databases.connections import engines
 from agentcli.databases.connections.base import Rows
 from agentcli.errors import ToolError
 
+MOST_MEMORY = 1_500_000_000
+_WATCH_SECONDS = 0.05
 _idle: list[subprocess.Popen[bytes]] = []
 """A worker keeps nothing between queries, so any database may use any of them."""
 if hasattr(os, "register_at_fork"):
@@ -25,9 +29,26 @@ if hasattr(os, "register_at_fork"):
 
 
 def fetch(dialect: str, path: Path, sql: str, limit: int, seconds: float, tables: Collection[str] | None) -> Rows:
-    process = _take()
+    visible = None if tables is None else set(tables)
+    with tempfile.TemporaryDirectory(prefix="agentcli-", ignore_cleanup_errors=True) as scratch:
+        request = (dialect, str(path.absolute()), sql, limit, seconds, visible, scratch)
+        process = _take()
+        with _memory_watched(process) as outgrown:
+            reply = _exchange(process, request, seconds, outgrown)
+
+    if outgrown.is_set() or reply == engines.OUT_OF_MEMORY:
+        _end(process)
+    else:
+        _idle.append(process)
+    if isinstance(reply, str):
+        raise ToolError(reply)
+    return reply
+
+
+def _exchange(
+    process: subprocess.Popen[bytes], request: object, seconds: float, outgrown: threading.Event
+) -> Rows | str:
     assert process.stdin and process.stdout
-    request = (dialect, str(path.absolute()), sql, limit, seconds, None if tables is None else set(tables))
     started = time.monotonic()
     try:
         process.stdin.write(pickle.dumps(request))
@@ -35,6 +56,8 @@ def fetch(dialect: str, path: Path, sql: str, limit: int, seconds: float, tables
         reply: Rows | str = pickle.load(process.stdout)
     except (EOFError, OSError, pickle.UnpicklingError) as error:
         _end(process)
+        if outgrown.is_set():
+            return engines.OUT_OF_MEMORY
         if process.returncode == -signal.SIGINT:
             raise KeyboardInterrupt from error
         if time.monotonic() - started >= seconds:
@@ -43,10 +66,30 @@ def fetch(dialect: str, path: Path, sql: str, limit: int, seconds: float, tables
     except BaseException:
         _end(process)
         raise
-    _idle.append(process)
-    if isinstance(reply, str):
-        raise ToolError(reply)
     return reply
+
+
+@contextmanager
+def _memory_watched(process: subprocess.Popen[bytes]) -> Iterator[threading.Event]:
+    """Ends the process if it grows too large, and sets the event. An engine's own limit leaves out long values."""
+    done, outgrown = threading.Event(), threading.Event()
+
+    def watch() -> None:
+        while not done.wait(_WATCH_SECONDS):
+            import psutil  # only for a query that takes a while
+
+            with suppress(psutil.Error):
+                if psutil.Process(process.pid).memory_info().rss > MOST_MEMORY:
+                    outgrown.set()
+                    process.kill()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield outgrown
+    finally:
+        done.set()
+        watcher.join()
 
 
 def _take() -> subprocess.Popen[bytes]:

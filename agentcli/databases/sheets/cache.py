@@ -62,8 +62,10 @@ def load_sheets(source: Source) -> tuple[Path, Contents]:
 
 
 def _cached(path: Path) -> Contents | None:
+    if not path.exists():
+        return None
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
+        with closing(sqlite3.connect(path)) as database:
             saved = json.loads(database.execute(f'SELECT * FROM "{CONTENTS_TABLE}"').fetchone()[0])
             if database.execute("PRAGMA quick_check").fetchone() != ("ok",):
                 return None
@@ -172,5 +174,7 @@ def _naming(where: str) -> Iterator[None]:
         yield
     except (AgentError, KeyboardInterrupt, SystemExit):
         raise
+    except RecursionError as error:
+        raise DocumentError(f"Cannot load {where}: it is nested too deeply to be read as a table") from error
     except BaseException as error:
         raise DocumentError(f"Cannot load {where}: {describe(error)}") from error

@@ -10,10 +10,14 @@ from agentcli.text.names import encodable
 from agentcli.text.sentences import shorten, squeeze
 
 MAX_COLUMNS = 1000
+MAX_CELLS = 20_000_000
+"""Of a workbook, with the empty ones between them."""
 EXACT = "\x02"
 """Leads a fraction that the file stores as a number, so that its point is never taken to group thousands."""
 Row = tuple[int, list[str]]
 """A line number and the cells on it. An empty cell is ''."""
+Merge = tuple[int, int, int, int]
+"""Left, top, right and bottom, counted from 1."""
 
 
 @dataclass
@@ -30,6 +34,11 @@ class Grid:
 
     def __post_init__(self) -> None:
         self.where = encodable(self.where)
+
+
+def check_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise ValueError(f"it spans more than the limit of {MAX_CELLS:,} cells: clear far-off cells, or save it as CSV")
 
 
 def as_cell(value: object) -> str:

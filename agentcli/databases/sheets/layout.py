@@ -51,7 +51,7 @@ def find_tables(grid: Grid) -> Iterator[Table]:
         yield table
         return
     beside: list[Row] = []
-    panes = [_Rows(pane) for pane in split_panes(rows, beside)]
+    panes = [_Rows(pane) for pane in split_panes(_within_width(rows, grid), beside)]
     for pane in panes:
         while pane.skip_blank():
             yield _Reader(pane, grid).read()
@@ -59,9 +59,23 @@ def find_tables(grid: Grid) -> Iterator[Table]:
         grid.notes.append(f"set aside as notes beside the table: {quote_rows(beside)}")
 
 
+def _within_width(rows: Iterator[Row], grid: Grid) -> Iterator[Row]:
+    """Checked as they are read, since finding the layout of very wide rows is slow. Empty cells at the end may go."""
+    for row in rows:
+        if len(row[1]) > MAX_COLUMNS:
+            if any(row[1][MAX_COLUMNS:]):
+                raise _too_wide(grid)
+            del row[1][MAX_COLUMNS:]
+        yield row
+
+
+def _too_wide(grid: Grid) -> DocumentError:
+    return DocumentError(f"{grid.where} has more than the limit of {MAX_COLUMNS:,} columns")
+
+
 def _new_table(headings: Sequence[str], grid: Grid) -> Table:
     if len(headings) > MAX_COLUMNS:
-        raise DocumentError(f"{grid.where} has more than the limit of {MAX_COLUMNS:,} columns")
+        raise _too_wide(grid)
     return Table(headings)
 
 

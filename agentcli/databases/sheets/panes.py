@@ -7,6 +7,7 @@ from agentcli.databases.sheets.grid import Row, filled
 from agentcli.databases.sheets.headings import SAMPLE_ROWS, find_heading, size, value_columns
 
 _PANE_ROWS = 5000
+_OUTER_GAPS = 10
 
 
 def split_panes(rows: Iterator[Row], beside: list[Row]) -> list[Iterator[Row]]:
@@ -14,13 +15,17 @@ def split_panes(rows: Iterator[Row], beside: list[Row]) -> list[Iterator[Row]]:
     head = list(islice(rows, _PANE_ROWS))
     # A title merged across the sheet bridges every gap.
     plain = [cells for _, cells in head if len(set(cells)) > 2 or size(cells) == len(filled(cells))]
-    used = sorted({position for cells in plain for position, cell in enumerate(cells) if cell})
+    taken = {position for cells in plain for position, cell in enumerate(cells) if cell}
+    used = sorted(taken)
     if not used:
         return [chain(head, rows)]
     whole: Iterator[Row] = chain(head, rows)
-    starts = [position for position in used if position - 1 not in used]
-    ends = [position + 1 for position in used if position + 1 not in used]
-    for start, end in zip(starts[1:], ends[1:], strict=True):
+    starts = [position for position in used if position - 1 not in taken]
+    ends = [position + 1 for position in used if position + 1 not in taken]
+    parts = list(zip(starts[1:], ends[1:], strict=True))
+    # Each test reads all that lies to the left. So many spacers in a row are one table's style.
+    del parts[_OUTER_GAPS:-_OUTER_GAPS]
+    for start, end in parts:
         left, right = _slice(head, used[0], start), _slice(head, start, end)
         if not any(size(cells) > 1 for _, cells in left) or _belong_together(left, right):
             continue

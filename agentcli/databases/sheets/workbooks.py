@@ -4,24 +4,24 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from agentcli.databases.sheets.grid import MAX_COLUMNS, Row, as_cell
+from agentcli.databases.sheets.grid import MAX_COLUMNS, Merge, Row, as_cell, check_cells
 from agentcli.databases.sheets.numbers import read_number
+from agentcli.databases.sheets.ods import OdsSheet, scan_ods
+from agentcli.documents.formats.archives import check_archive
 from agentcli.errors import describe
-from agentcli.storage import check_archive, utf8_path
+from agentcli.storage import utf8_path
 
 Cells = dict[int, list[str]]
 """By row, counted from 1."""
-Merge = tuple[int, int, int, int]
-"""Left, top, right and bottom, counted from 1."""
+_MOST_ROWS = 1_048_576  # as in Excel
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _RESAVE = "Open the workbook in a spreadsheet program and save it"
-_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 @dataclass
@@ -34,8 +34,11 @@ class Sheet:
 
 @contextmanager
 def open_workbook(path: Path) -> Iterator[list[Sheet]]:
+    is_ods = _is_ods(path)
     if path.suffix.lower() != ".xls" or zipfile.is_zipfile(path):
-        check_archive(path)
+        check_archive(path, may_repeat=is_ods)
+    scanned = scan_ods(path) if is_ods else {}
+
     with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
         if book := _open_xlsx(file):
             with closing(book):
@@ -50,10 +53,18 @@ def open_workbook(path: Path) -> Iterator[list[Sheet]]:
         file.seek(0)
         with CalamineWorkbook.from_filelike(file) as other:
             yield [
-                Sheet(item.name, item.visible != SheetVisibleEnum.Visible, partial(_read_other, other, item.name, path))
+                Sheet(
+                    item.name, item.visible != SheetVisibleEnum.Visible, partial(_read_other, other, item.name, scanned)
+                )
                 for item in other.sheets_metadata
                 if item.typ == SheetTypeEnum.WorkSheet
             ]
+
+
+def _is_ods(path: Path) -> bool:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return "content.xml" in archive.namelist() and "[Content_Types].xml" not in archive.namelist()
+    return False
 
 
 def _open_xlsx(file: Any) -> Any:
@@ -95,6 +106,7 @@ def _read_xlsx(sheet: Any, calculated: Callable[[], Any], notes: list[str]) -> l
 
     styles: dict[tuple[int, int], int] = {}
     cells: Cells = {}
+    spanned = 0
     with sheet._get_source() as source:
         parser = Parser(source, sheet._shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats)
         parser.rich_text = True
@@ -106,6 +118,8 @@ def _read_xlsx(sheet: Any, calculated: Callable[[], Any], notes: list[str]) -> l
                 elif type(value) is int and cell["style_id"]:
                     value = str(value).zfill(digits_shown(cell["style_id"]))
                 _put(cells, number, cell["column"], _as_shown(value))
+            spanned += len(cells.get(number, ()))
+            _check_size(number, spanned)
     # Some writers store 0 as the result of every formula, and ask for a calculation on opening.
     if book.calculation and book.calculation.fullCalcOnLoad and all(_get(cells, *at) in ("", "0") for at in formulas):
         unstored = formulas
@@ -114,6 +128,12 @@ def _read_xlsx(sheet: Any, calculated: Callable[[], Any], notes: list[str]) -> l
         notes.append(f"{len(unstored):,} formulas have no stored result, so they were calculated")
     ranges = parser.merged_cells.mergeCell if parser.merged_cells else ()
     return _rows(cells, [merged.bounds for merged in ranges])
+
+
+def _check_size(rows: int, cells: int) -> None:
+    if rows > _MOST_ROWS:
+        raise ValueError(f"it has more than the limit of {_MOST_ROWS:,} rows: save it as CSV")
+    check_cells(cells)
 
 
 def _as_shown(value: object) -> str:
@@ -157,40 +177,22 @@ def _fill_results(
         _put(cells, row, column, _as_shown(value))
 
 
-def _read_other(book: Any, name: str, path: Path, notes: list[str]) -> list[Row]:
+def _read_other(book: Any, name: str, scanned: dict[str, OdsSheet], notes: list[str]) -> list[Row]:
+    ods = scanned.get(name)
+    if ods and ods.unstored:
+        raise ValueError(f"a formula on line {min(ods.unstored)[0]} has no stored result. {_RESAVE}")
+
     sheet = book.get_sheet_by_name(name)
     if sheet.width > MAX_COLUMNS:
         raise ValueError(f"it has more than the limit of {MAX_COLUMNS:,} columns")
+    last_row, last_column = sheet.end or (0, 0)
+    _check_size(last_row + 1, (last_row + 1) * (last_column + 1))
+
     cells = {number: list(map(_as_shown, row)) for number, row in enumerate(sheet.to_python(skip_empty_area=False), 1)}
-    if path.suffix.lower() == ".ods":
-        return _rows(cells, _ods_merges(path, name))
+    if ods:
+        return _rows(cells, ods.merges)
     ranges = sheet.merged_cell_ranges or ()
     return _rows(cells, [(left + 1, top + 1, right + 1, bottom + 1) for (top, left), (bottom, right) in ranges])
-
-
-def _ods_merges(path: Path, name: str) -> list[Merge]:
-    """calamine reports neither an ODS file's merged cells nor its formulas with no result."""
-    from lxml import etree
-
-    merges, top = [], 1
-    with zipfile.ZipFile(path) as archive, archive.open("content.xml") as content:
-        for _, row in etree.iterparse(content, tag=f"{_TABLE}table-row", resolve_entities=False):
-            if next(row.iterancestors(f"{_TABLE}table")).get(f"{_TABLE}name") == name:
-                left = 1
-                for cell in row:
-                    if (
-                        cell.get(f"{_TABLE}formula")
-                        and not len(cell)
-                        and not any("value" in key for key in cell.attrib)
-                    ):
-                        raise ValueError(f"a formula on line {top} has no stored result. {_RESAVE}")
-                    across, down = (int(cell.get(f"{_TABLE}number-{way}-spanned", 1)) for way in ("columns", "rows"))
-                    if across * down > 1:
-                        merges.append((left, top, left + across - 1, top + down - 1))
-                    left += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
-                top += int(row.get(f"{_TABLE}number-rows-repeated", 1))
-            row.clear()
-    return merges
 
 
 def _get(cells: Cells, row: int, column: int) -> str:
@@ -211,7 +213,11 @@ def _put(cells: Cells, row: int, column: int, cell: str) -> None:
 def _rows(cells: Cells, merges: list[Merge]) -> list[Row]:
     """A merged label holds for every cell that it covers. A merged amount is there once, or it would add up twice."""
     width, height = max(map(len, cells.values()), default=0), max(cells, default=0)
+    covered = 0
     for left, top, right, bottom in merges:
+        covered += max(min(bottom, height) - top + 1, 0) * max(min(right, width) - left + 1, 0)
+        check_cells(covered)
+
         cell = _get(cells, top, left)
         is_key = left == right and not any(cells.get(top, [])[: left - 1])
         if read_number(cell) is None or is_key or re.fullmatch(r"(19|20)\d\d|0\d+", cell):

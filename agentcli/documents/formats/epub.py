@@ -19,7 +19,7 @@ def read_epub(path: Path) -> Document:
             raise ValueError("its text is encrypted (DRM)")
         builder.heading(book.findtext("metadata/title") or "", 1)
         builder.text(", ".join(book.xpath("metadata/creator/text()")))
-        for chapter in chapters:
+        for chapter in dict.fromkeys(chapters):
             # A chapter's <title> is often only the name of its file.
             builder.include(read_html(decode_html(package.read(chapter)), with_title=False), under=1)
     return builder.document()

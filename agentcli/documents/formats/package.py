@@ -10,21 +10,38 @@ from urllib.parse import unquote
 
 from lxml import etree
 
-from agentcli.storage import check_archive
+from agentcli.documents.formats import MAX_TEXT_BYTES
+from agentcli.documents.formats.archives import check_archive
+
+_MOST_MARKUP = 4_000_000
+"""Tags and attributes. Each takes up to 300 bytes once it is parsed, however short it is."""
 
 
 class Package:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
         self._names = {name.lower().replace("\\", "/"): name for name in archive.namelist()}
+        self._bytes_read = self._markup_read = 0
 
     def has(self, name: str) -> bool:
         return name.lower() in self._names
 
     def read(self, name: str) -> bytes:
+        """The limits are on all that is read, since a file can point to one part any number of times."""
         if not self.has(name):
             raise ValueError(f"its part {name} is missing, so it is damaged or of another format")
-        return self._archive.read(self._names[name.lower()])
+        part = self._archive.getinfo(self._names[name.lower()])
+
+        self._bytes_read += part.file_size
+        if self._bytes_read > MAX_TEXT_BYTES:
+            raise ValueError(f"its text expands past the limit of {MAX_TEXT_BYTES // 1_000_000} MB: split it")
+        with self._archive.open(part) as opened:
+            data = opened.read(part.file_size)  # with no size, all is inflated before the declared size is applied
+
+        self._markup_read += data.count(b"<") + data.count(b"=")
+        if self._markup_read > _MOST_MARKUP:
+            raise ValueError(f"it expands past the limit of {_MOST_MARKUP:,} tags and attributes: split it")
+        return data
 
     def xml(self, name: str) -> Any:
         """A part with no namespaces on its names, in which Strict and ordinary Open XML are alike.
@@ -32,7 +49,12 @@ class Package:
         An attribute that points to another part is called `rid`, since `id` is often taken.
         """
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
-        root = etree.fromstring(self.read(name), parser)
+        try:
+            root = etree.fromstring(self.read(name), parser)
+        except etree.XMLSyntaxError as error:
+            if "Excessive depth" in str(error):
+                raise RecursionError from error
+            raise
         etree.strip_elements(root, etree.Entity, with_tail=False)
         for node in root.iter():
             node.tag = node.tag.rpartition("}")[2]

@@ -9,6 +9,7 @@ from agentcli.documents.model import Block, Document
 _WHOLE = 1500  # characters: a longer definition is divided into those inside it
 _SLIGHT = 3  # lines: a shorter entry has no section of its own
 _DEEPEST_INDENT = 32
+_DEEPEST_JSON = 1000
 _LONG_LINE = 2000
 _PREAMBLE = re.compile(r"#(?!include|define)|//|/\*|\*|@|--(?!-)|;")
 _GOES_ON = re.compile(r"[)\]}]|(?:end|else|elif|except|finally|fi|done|esac)\b")
@@ -114,6 +115,8 @@ def _indented(text: str) -> str:
             parts.append("\n" + "  " * min(depth, 20))
         parts.append(": " if token == ":" else token)
         depth += token in ("{", "[")
+        if depth > _DEEPEST_JSON:
+            raise RecursionError
         if token in ("{", "[", ","):
             parts.append("\n" + "  " * min(depth, 20))
     return "".join(parts)

@@ -10,7 +10,15 @@ from agentcli.errors import AgentError, UsageError, missing_extra
 from agentcli.secrets import protect, redact
 
 SCHEMA = "agentcli"
-_CONNECT_SECONDS = 5
+_OPTIONS = {
+    "application_name": "agentcli",
+    "connect_timeout": 5,
+    # A connection whose network has gone ends within a minute.
+    "keepalives_idle": 30,
+    "keepalives_interval": 10,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 60_000,
+}
 _SETTINGS = {
     "enable_seqscan": "off",  # the planner cannot tell how rare a word is, and a scan would unpack every document
     "jit": "off",
@@ -48,7 +56,7 @@ class Store:
             raise UsageError(_MALFORMED)
         protect(str(options.get("password", "")))
         self.label = f"The store at {redact(url.partition('?')[0])}"
-        self._options: dict[str, Any] = {"connect_timeout": _CONNECT_SECONDS, "application_name": "agentcli", **options}
+        self._options: dict[str, Any] = _OPTIONS | options
         self._options["client_encoding"] = "utf8"
         self._writes, self._in_transaction = writes, False
         self._lock = threading.RLock()
