@@ -157,7 +157,7 @@ class Model:
 
         # A server that drops whole messages may have read far less than it had room for.
         sent = _request_tokens(request)
-        self._guessed_budget = min(max(reply.input_tokens, sent // 4), sent * 2 // 3)
+        self._guessed_budget = min(max(reply.input_tokens, sent // 4), sent * 2 // 3, self.prompt_budget)
         problem = PROMPT_WAS_CUT.format(read=reply.input_tokens)
         self.observer.warn(problem)
         raise PromptTooLong(problem, None)

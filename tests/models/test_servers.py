@@ -192,7 +192,7 @@ def read_until_full(agent, model, full, most_characters):
 )
 def test_a_full_context_shrinks_the_prompt_to_what_the_server_allows(agent, model, full):
     chat = read_until_full(agent, model, full, 15_000)
-    assert chat.model.profile.context == 5000 and len(model.prompt()) > 11_000
+    assert chat.model.profile.context == 5000 and len(model.prompt()) > chat.model.prompt_budget * 3 * 0.75
 
 
 def test_a_limit_that_had_to_be_guessed_holds_for_one_question(agent, model):
