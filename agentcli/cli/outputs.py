@@ -83,7 +83,7 @@ def write_output(path: Path, text: str) -> None:
     if target.exists() and not target.is_file():  # a device or a pipe cannot be replaced
         target.write_bytes(data)
     else:
-        with atomic(target) as scratch:
+        with atomic(target.resolve()) as scratch:
             scratch.write_bytes(data)
         remember_output(target)
     print(escape_terminal(f"Wrote {path}"), file=sys.stderr)

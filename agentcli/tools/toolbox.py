@@ -13,6 +13,7 @@ from agentcli.documents.library import MOST_DOCUMENTS
 from agentcli.errors import UsageError
 from agentcli.evidence.model import ToolResult
 from agentcli.question.query import Query
+from agentcli.text.names import encodable
 from agentcli.text.words import mentions, words
 from agentcli.tools.base import QueryArguments, Tool
 from agentcli.tools.context import Resources, ToolContext
@@ -141,7 +142,7 @@ def _make_distinct(tools: list[Tool], named: set[str]) -> None:
         for tool in tools:
             if counts[tool.name.casefold()] > 1 and tool.origin and tool.name not in named:
                 twins = [other.origin for other in tools if other.origin and other.origin.stem == tool.origin.stem]
-                tool.name = qualify(tool.name, tool.origin, twins)
+                tool.name = encodable(qualify(tool.name, tool.origin, twins))
     seen: Counter[str] = Counter()
     for tool in tools:
         seen[key := tool.name.casefold()] += 1

@@ -57,6 +57,15 @@ def test_a_run_cites_it_and_resumes_with_that_very_file(cli, model):
     assert "deleted" not in cli("resume", first["trace"], "--at", 1).err
 
 
+def test_such_a_folder_tells_two_files_of_one_name_apart(cli, model):
+    for folder in (CAFE, OTHER):
+        Path(folder).mkdir()
+        Path(folder, "menu.txt").write_text("Soup is served.")
+    model.script(final("Hello."))
+    cli("ask", "-d", CAFE, OTHER, "-a", "zero-shot", "Hello there")
+    assert r"caf\xe9_menu" in model.prompt() and r"caf\xe8_menu" in model.prompt()
+
+
 def test_a_chat_takes_up_the_file_that_was_added(cli, model):
     model.script("AI: Hello.")
     cli("chat", "-d", f"{OTHER}.txt", stdin="Hello\n/add caf\\xe9.txt\n")

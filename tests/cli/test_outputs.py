@@ -111,6 +111,12 @@ def test_replay_writes_over_neither_the_trace_nor_what_its_run_read(cli, model):
     assert [cli("replay", "run", "--csv", "docs/sums.csv").code for _ in range(2)] == [0, 0]
 
 
+def test_an_output_that_is_a_link_stays_one(cli):
+    Path("latest.csv").symlink_to("may.csv")
+    cli("extract", "-d", "docs/in.txt", *FIELD, "--csv", "latest.csv")
+    assert Path("latest.csv").is_symlink() and "amber" in Path("may.csv").read_text()
+
+
 def test_csv_on_stdout_has_no_escape_codes_and_a_file_keeps_the_value(cli, model):
     Path("odd.csv").write_text("text,n\nred \x1b[31m,1\n")
     model.script(act("odd", "SELECT * FROM odd"), final("Done."))
