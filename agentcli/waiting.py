@@ -4,16 +4,33 @@ import math
 import queue
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
 _SLICE_SECONDS = 0.2
+_cancelled: ContextVar[threading.Event | None] = ContextVar("cancelled", default=None)
+
+
+@contextmanager
+def cancelled_by(event: threading.Event) -> Iterator[None]:
+    """For work that Ctrl-C cannot reach: once the event is set, its waits for an item end as if it had."""
+    token = _cancelled.set(event)
+    try:
+        yield
+    finally:
+        _cancelled.reset(token)
 
 
 def next_item(items: queue.Queue[T] | queue.SimpleQueue[T], seconds: float = math.inf) -> T:
     """Raises queue.Empty if none comes in time."""
     end = time.monotonic() + seconds
+    cancelled = _cancelled.get()
     while True:
+        if cancelled and cancelled.is_set():
+            raise KeyboardInterrupt
         try:
             return items.get(timeout=max(min(end - time.monotonic(), _SLICE_SECONDS), 0))
         except queue.Empty:

@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any, TextIO
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
@@ -18,6 +18,7 @@ from agentcli.config.settings import nearest
 from agentcli.errors import describe
 from agentcli.secrets import masked
 from agentcli.trace.events import Action, Event, Listener
+from agentcli.waiting import cancelled_by
 
 INSTRUCTIONS = (
     "These tools read the user's own documents and databases. Each piece of a result has a number and its place: "
@@ -56,6 +57,10 @@ class _Progress(Listener):
         if isinstance(event, Action) and self.cancelled.is_set():
             raise KeyboardInterrupt
 
+    def draft(self, text: str) -> None:
+        if self.cancelled.is_set():
+            raise KeyboardInterrupt
+
     def activity(self, text: str) -> None:
         if text and not self.cancelled.is_set():
             self._report(_sendable(text))
@@ -66,7 +71,12 @@ class _Calls:
         self._offers = {offer.name: offer for offer in offers}
         self._one_at_a_time = threading.Lock()
 
-    async def list_tools(self, context: ServerRequestContext[Any], page: object) -> types.ListToolsResult:
+    async def list_tools(
+        self, context: ServerRequestContext[Any], page: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        if page and page.cursor:
+            raise MCPError(types.INVALID_PARAMS, "Invalid cursor: all the tools are on the first page")
+
         tools = [
             types.Tool(
                 name=offer.name,
@@ -81,6 +91,10 @@ class _Calls:
     async def call_tool(
         self, context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        if call.name not in self._offers:
+            problem = f"There is no tool '{call.name}': {nearest(call.name, self._offers)}"
+            raise MCPError(types.INVALID_PARAMS, _sendable(problem))
+
         loop, steps = asyncio.get_running_loop(), count(1)
         progress = _Progress(
             lambda text: asyncio.run_coroutine_threadsafe(
@@ -99,9 +113,7 @@ class _Calls:
 
     def _run(self, call: types.CallToolRequestParams, progress: _Progress) -> Reply:
         """A failure is a result, so that the client's model can read it and try again."""
-        if call.name not in self._offers:
-            return Reply(f"There is no tool '{call.name}': {nearest(call.name, self._offers)}", failed=True)
-        with self._one_at_a_time:
+        with self._one_at_a_time, cancelled_by(progress.cancelled):
             try:
                 if not progress.cancelled.is_set():
                     return self._offers[call.name].run(call.arguments or {}, progress)

@@ -97,8 +97,8 @@ def ticks(low: float, high: float, most: int) -> list[float]:
 def tick_text(value: float) -> str:
     for size, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
         if abs(value) >= size:
-            return f"{value / size:,.10g}{letter}"
-    return f"{value:,.10g}"
+            return f"{value / size:,.15g}{letter}"
+    return f"{value:,.15g}"
 
 
 def _of_comparison(table: Table) -> list[Chart]:

@@ -5,9 +5,12 @@ import json
 import re
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
-from langchain_core.tools import BaseTool
+from langchain_core.tools import BaseTool, StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, ValidationError
 
@@ -18,11 +21,12 @@ from agentcli.text.sentences import shorten, squeeze
 from agentcli.text.words import split_identifier
 from agentcli.tools.base import Tool
 from agentcli.tools.context import ToolContext
-from agentcli.tools.json_schema import describe_arguments, typed_value, types_of
+from agentcli.tools.json_schema import arguments_of, describe_arguments, invites, typed_value, types_of
 from agentcli.tools.outputs import output_text
 from agentcli.trace.events import ToolInput
 
 MAX_CHARACTERS = 12_000
+_RESERVED = ("config", "run_manager")
 _SETTING_SIZE = 100  # a whole number up to this in a search tool's input is a page size, not a fact
 
 
@@ -43,9 +47,8 @@ class Adapted(Tool):
 
     def arguments(self, given: ToolInput) -> dict[str, Any]:
         named = given if isinstance(given, dict) else self._from_text(given.strip())
-        properties = self.parameters["properties"]
         problems = [f"'{name}' is missing" for name in self.parameters.get("required", ()) if name not in named]
-        problems += [f"there is no argument '{name}'" for name in named if name not in properties]
+        problems += [f"there is no argument '{name}'" for name in self._unlisted(named) if self._refuses(name, named)]
         schema = self.inner.tool_call_schema
         if not problems and isinstance(schema, type) and issubclass(schema, BaseModel) and self.inner.args_schema:
             try:
@@ -54,14 +57,25 @@ class Adapted(Tool):
             except ValidationError as error:
                 problems = [f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors()]
         if problems:
-            takes = describe_arguments(self.parameters) or f"  - {self.argument} (string)"
-            raise ToolError(
-                f"Invalid input for {self.name}: {'; '.join(problems)}. It takes a JSON object with:\n{takes}"
-            )
+            takes = "It takes no arguments"
+            if arguments_of(self.parameters):
+                listed = describe_arguments(self.parameters) or f"  - {self.argument} (string)"
+                takes = f"It takes a JSON object with:\n{listed}"
+            raise ToolError(f"Invalid input for {self.name}: {'; '.join(problems)}. {takes}")
         return named
 
+    def _unlisted(self, named: dict[str, Any]) -> list[str]:
+        listed = arguments_of(self.parameters)
+        return [name for name in named if name not in listed and not invites(name, self.parameters)]
+
+    def _refuses(self, unlisted: str, named: dict[str, Any]) -> bool:
+        """A JSON Schema allows what it does not forbid. A slip for one of its own names would be ignored, though."""
+        if not isinstance(self.inner.args_schema, dict) or self.parameters.get("additionalProperties") is False:
+            return True
+        return bool(get_close_matches(unlisted, arguments_of(self.parameters).keys() - named.keys(), cutoff=0.75))
+
     def _from_text(self, text: str) -> dict[str, Any]:
-        properties = self.parameters["properties"]
+        properties = arguments_of(self.parameters)
         wanted = self.parameters.get("required") or list(properties)[:1]
         with suppress(ValueError, RecursionError):
             if isinstance(parsed := json.loads(text), dict):
@@ -88,9 +102,18 @@ class Adapted(Tool):
         return " ; ".join(figure.text for figure in kept)
 
     def _execute(self, named: dict[str, Any], context: ToolContext) -> ToolResult:
-        call = {"type": "tool_call", "id": "call", "name": self.inner.name, "args": named}
-        only_async = getattr(self.inner, "coroutine", None) and not getattr(self.inner, "func", None)
-        message = self.wait(self.inner.ainvoke(call)) if only_async else self.inner.invoke(call)
+        result = self._result(named)
+        if unlisted := self._unlisted(named):
+            return replace(
+                result, notes=(f"{self.name} does not list {', '.join(unlisted)}, and may have ignored it.",)
+            )
+        return result
+
+    def _result(self, named: dict[str, Any]) -> ToolResult:
+        inner = _with_reserved_bound(self.inner, named)
+        call = {"type": "tool_call", "id": "call", "name": inner.name, "args": named}
+        only_async = getattr(inner, "coroutine", None) and not getattr(inner, "func", None)
+        message = self.wait(inner.ainvoke(call)) if only_async else inner.invoke(call)
         text = output_text(message)
         if len(text) > MAX_CHARACTERS:
             text = f"{shorten(text, MAX_CHARACTERS)}\n[cut: the result has {len(text):,} characters]"
@@ -104,6 +127,19 @@ class Adapted(Tool):
                 text, evidence=(Evidence("calculation", self.name, working, inputs=inputs),), statement=working
             )
         return ToolResult(text or "(no output)", evidence=(Evidence("tool", self.name, text, inputs=inputs),))
+
+
+def _with_reserved_bound(tool: BaseTool, named: dict[str, Any]) -> BaseTool:
+    """LangChain puts its own values under some names, so such arguments are given to the function beforehand."""
+    reserved = {name: named[name] for name in _RESERVED if name in named}
+    if not reserved or not isinstance(tool, StructuredTool):
+        return tool
+
+    if isinstance(tool.args_schema, type) and issubclass(tool.args_schema, BaseModel):
+        typed = tool.args_schema.model_validate(named)
+        reserved = {name: getattr(typed, name, value) for name, value in reserved.items()}
+    functions = {"func": tool.func, "coroutine": tool.coroutine}
+    return tool.model_copy(update={key: partial(given, **reserved) for key, given in functions.items() if given})
 
 
 def _short(value: object) -> str:

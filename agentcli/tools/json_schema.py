@@ -9,15 +9,40 @@ from typing import Any
 from agentcli.text.sentences import shorten, squeeze
 
 _DEEPEST = 4
+_UNIONS = ("anyOf", "oneOf", "allOf")
 _LONGEST_DESCRIPTION = 400
 
 
 def describe_arguments(schema: dict[str, Any]) -> str:
     """A line for each argument, with nested ones indented. Empty where the input is one plain string, or nothing."""
     specs = list(schema.get("properties", {}).values())
-    if len(specs) == 1 and _kind(specs[0], schema, 0) == "string":
+    if len(arguments_of(schema)) == len(specs) == 1 and _kind(specs[0], schema, 0) == "string":
         return ""
-    return "\n".join(_lines(schema, schema, 1))
+
+    choices = schema.get("oneOf") or schema.get("anyOf") or ()
+    lines = [line for part in (schema, *schema.get("allOf", ())) for line in _lines(_own(part, schema), schema, 1)]
+    for number, choice in enumerate(choices):
+        needed = ", ".join(_resolved(choice, schema).get("required", ()))
+        lines += ["  or:" if number else "  either:", *(list(_lines(choice, schema, 2)) or [f"    - {needed}"])]
+    return "\n".join(lines)
+
+
+def arguments_of(schema: dict[str, Any]) -> dict[str, Any]:
+    """Every argument that it names, itself or in one of its forms."""
+    forms = (form for key in _UNIONS for option in schema.get(key, ()) for form in _forms(option, schema))
+    named = {name: spec for form in forms for name, spec in form.get("properties", {}).items()}
+    return {name: {} for name in schema.get("required", ())} | named | dict(schema.get("properties", {}))
+
+
+def invites(name: str, schema: dict[str, Any]) -> bool:
+    """Whether the schema says that it takes arguments which it does not name, such as this one."""
+    patterns = schema.get("patternProperties", ())
+    is_open = schema.get("additionalProperties", False) is not False
+    return is_open or any(re.search(pattern, name) for pattern in patterns)
+
+
+def _own(spec: Any, root: dict[str, Any]) -> dict[str, Any]:
+    return {"properties": {}, **_resolved(spec, root)}
 
 
 def types_of(schema: Any) -> list[str]:

@@ -1,13 +1,17 @@
-"""The tools of an MCP server, which is started once and kept for the whole run."""
+"""The tools of an MCP server, which is started once and kept for as long as it runs."""
 
 import asyncio
 import logging
+import queue
 import re
 import shlex
+import sys
 import tempfile
 import threading
 from collections.abc import Coroutine
+from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +23,7 @@ from agentcli.secrets import protect, redact
 from agentcli.tools.adapter import Adapted
 from agentcli.tools.base import Tool, ToolSettings
 from agentcli.tools.context import Resources
+from agentcli.waiting import next_item
 
 
 class Settings(ToolSettings):
@@ -41,7 +46,7 @@ class Settings(ToolSettings):
 
 def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     try:
-        from agentcli.tools.mcp_client import LastRefusal, TextClient, local_server, remote_server
+        from agentcli.tools.mcp_client import Connection, LastRefusal, local_server, remote_server
     except ImportError as error:
         raise UsageError(missing_extra("An MCP server", "mcp")) from error
     headers = _secret_headers(settings.headers)
@@ -52,33 +57,47 @@ def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
 
     def wait(work: Coroutine[Any, Any, Any]) -> Any:
         future = asyncio.run_coroutine_threadsafe(work, loop)
+        finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
+        future.add_done_callback(finished.put)
         try:
-            return future.result(settings.timeout)
-        except TimeoutError as error:
+            return next_item(finished, settings.timeout).result()
+        except queue.Empty as error:
             raise ToolError(f"The MCP server did not reply within {settings.timeout:g} s") from error
         finally:
             future.cancel()
 
-    command = shlex.split(settings.command) if isinstance(settings.command, str) else settings.command or []
+    command = split_command(settings.command) if isinstance(settings.command, str) else settings.command or []
     log = resources.closing.enter_context(tempfile.TemporaryFile("w+"))  # noqa: SIM115
 
     def disconnect() -> None:
         with suppress(Exception):
-            wait(client.close())  # type: ignore[no-untyped-call]
+            wait(connection.close())
 
     refusal = LastRefusal()
+    if settings.url:
+        connection = Connection(partial(remote_server, settings.url, headers, refusal), refusal)
+    else:
+        connection = Connection(partial(local_server, command, settings.env, folder, log), refusal)
+    resources.closing.callback(disconnect)
     try:
-        if settings.url:
-            client = TextClient(remote_server(settings.url, headers, refusal))
-        else:
-            client = TextClient(local_server(command, settings.env, folder, log))
-        resources.closing.callback(disconnect)
-        return [Adapted.of(tool, resources=resources, wait=wait) for tool in wait(client.connect())]
+        return [Adapted.of(tool, resources=resources, wait=wait) for tool in wait(connection.tools())]
     except Exception as error:
         log.seek(0)
         said = refusal.reason or "".join(log.read().splitlines()[-1:])
         problem = f"Cannot start the MCP server {settings.url or shlex.join(command)}: {describe(error)} {said}"
         raise AgentError(redact(problem.strip())) from error
+
+
+def split_command(line: str) -> list[str]:
+    """As a shell would, but on Windows a backslash or an apostrophe is part of a path."""
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":
+        words.escape, words.quotes = "", '"'
+    try:
+        return list(words)
+    except ValueError as error:
+        raise UsageError(f"An MCP server's command cannot be read: {error}. Give it as a list") from error
 
 
 def _secret_headers(given: dict[str, str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 
 from agentcli import load_config
 from agentcli.agents.offers import offers_of
@@ -55,11 +55,13 @@ def test_the_official_client_gets_the_tools_and_ask_but_nothing_that_needs_confi
     server = StdioServerParameters(
         command=sys.executable, args=["-m", "agentcli", "serve", "-c", served], env=dict(os.environ)
     )
-    progress, reached, released = [], threading.Event(), threading.Event()
+    progress = []
+    reached, released, replied = threading.Event(), threading.Event(), threading.Event()
 
     def stalls(request):
         reached.set()
         released.wait(30)
+        replied.set()
         return act("shop", "SELECT 2")
 
     async def note(done, total, message):
@@ -81,12 +83,15 @@ def test_the_official_client_gets_the_tools_and_ask_but_nothing_that_needs_confi
 
             for name, arguments, cause in (
                 ("shop", {"query": "DROP TABLE pets"}, "read-only"),
-                ("erase", {"text": "all"}, "no tool 'erase'"),
                 ("ask", {"question": " "}, "question"),
                 (Q3.stem, {"pages": "99"}, "no page 99"),
             ):
                 refused = await client.call_tool(name, arguments)
                 assert refused.is_error and cause in refused.content[0].text
+            with pytest.raises(MCPError, match="no tool 'erase'"):
+                await client.call_tool("erase", {"text": "all"})
+            with pytest.raises(MCPError, match="Invalid cursor"):
+                await client.list_tools(cursor="page-2")
 
             model.script(act("erase", "all"), act("ask", "leave"), final("Staff get 28 days of leave [1]."))
             answer = await client.call_tool("ask", {"question": "How much leave?"}, progress_callback=note)
@@ -104,11 +109,9 @@ def test_the_official_client_gets_the_tools_and_ask_but_nothing_that_needs_confi
             await asyncio.to_thread(reached.wait, 30)
             stalled.cancel()
             await asyncio.wait([stalled])
-            await (
-                client.session.list_tools()
-            )  # the server answers while a call runs, and has now heard of the cancelling
-            released.set()
             assert not (await client.call_tool("shop", {"query": "SELECT 1"})).is_error
+            assert not replied.is_set()  # the next call did not wait for the model
+            released.set()
             assert tasks_of(read_trace(find_trace("last")).events)[-1].answer.status == "interrupted"
 
             model.script(lambda request: {"quote": "Staff get 28 days of leave.", "value": "28 days"})
