@@ -32,7 +32,7 @@ from agentcli.trace.events import (
     Question,
     Status,
 )
-from agentcli.trace.extraction import EXTRACT, Extracted
+from agentcli.trace.extraction import EXTRACT, READ_IN_PART, Extracted
 
 NO_DOCUMENTS = "extract needs documents: name a folder with -d, or use a config that has some"
 
@@ -113,6 +113,8 @@ class ExtractionRun:
         else:
             self._session.emit(Documents({str(row.index.file.path): row.index.record.digest}))
             result = ToolResult("\n".join(map(_line, row.findings)), findings=row.findings, consulted=(name,))
+            if row.is_partial:
+                result = replace(result, coverage=READ_IN_PART)
         self._step(f"a{row.place + 1}", name, result)
 
     def _step(self, number: str, doc: str, result: ToolResult) -> None:

@@ -13,7 +13,8 @@ from agentcli.analysis.excerpts import (
 from agentcli.analysis.figures import COLUMNS, GAP, FigureFinder, Figures, ends_before, table_rows
 from agentcli.analysis.unmentioned import unmentioned_names
 from agentcli.analysis.versions import versions_in
-from agentcli.documents.library import Target
+from agentcli.documents.library import Library, Target
+from agentcli.documents.library_search import Found, search_library
 from agentcli.documents.search import Hit, search
 from agentcli.evidence.model import Evidence, Table, ToolResult
 from agentcli.evidence.observation import entry
@@ -40,8 +41,13 @@ class Budget:
     """At most this many from one search."""
 
 
-def answer_from(targets: Sequence[Target], query: Query, budget: Budget, each: bool, start: int = 0) -> ToolResult:
-    """With `each`, every document gets a share of the room. `start` goes on from an earlier result."""
+def answer_from(
+    targets: Sequence[Target], query: Query, budget: Budget, each: bool, start: int = 0, library: Library | None = None
+) -> ToolResult:
+    """With `each`, every document gets a share of the room. `start` goes on from an earlier result.
+
+    With the `library` that the targets were chosen from, its other files are searched too.
+    """
     consulted = tuple(dict.fromkeys(target.index.name for target in targets))
     result = ToolResult(status="empty") if start else by_code(targets, query, budget)
     if is_settled(result) and budget.excerpts:
@@ -53,10 +59,16 @@ def answer_from(targets: Sequence[Target], query: Query, budget: Budget, each: b
     share = replace(budget, tokens=max(tokens // len(groups), _FEWEST_TOKENS))
     found: list[Evidence] = []
     notes, more = list(result.notes), None
+    unseen: tuple[str, ...] = ()
     for group in groups:
-        hits = without_repeats(search(group, query, _SEARCHED, spread=not budget.excerpts))
+        searched = _search(library, group, query, spread=not budget.excerpts)
+        hits = without_repeats(searched.hits)
         passages, following = _passages(hits, query, share, start, leads=not result.evidence and len(groups) == 1)
         found += passages
+        consulted = tuple(dict.fromkeys((*consulted, *searched.searched)))
+        if len(searched.matching) > 1:
+            shown = {item.doc for item in (*result.evidence, *passages)} | _shown_before(hits, query, share, start)
+            unseen = searched.left_out(shown)
         if not passages:
             notes.append(f"Nothing{' more' if start else ''} in {listed([t.index.name for t in group])} matches.")
         if following and not each:
@@ -68,7 +80,7 @@ def answer_from(targets: Sequence[Target], query: Query, budget: Budget, each: b
     unmentioned = unmentioned_names(query, indexes, evidence) if is_long and not result.statement else ()
     if unmentioned:
         notes.append(f"There is no mention of {listed(unmentioned)} in {listed(consulted)}.")
-    result = replace(result, status="ok" if evidence else "empty", unmentioned=unmentioned)
+    result = replace(result, status="ok" if evidence else "empty", unmentioned=unmentioned, unseen=unseen)
     return replace(result, evidence=evidence, notes=tuple(notes), consulted=consulted, more=more)
 
 
@@ -121,6 +133,19 @@ def _changes(targets: Sequence[Target], question: ParsedQuestion, figures: Figur
             reports.append(report)
             figures.unmatched = [other for other in figures.unmatched if other != measure]
     return reports
+
+
+def _search(library: Library | None, targets: Sequence[Target], query: Query, spread: bool) -> Found:
+    if library is None:
+        return Found(search(targets, query, _SEARCHED, spread))
+    return search_library(library, targets, query, _SEARCHED, spread)
+
+
+def _shown_before(hits: Sequence[Hit], query: Query, budget: Budget, start: int) -> set[str]:
+    """The files in the results that this one goes on from."""
+    if not budget.excerpts:
+        return {hit.index.name for hit in hits[:start]}
+    return {item.doc for earlier in range(start) for item in _passages(hits, query, budget, earlier, False)[0]}
 
 
 def _passages(

@@ -15,11 +15,14 @@ from agentcli.errors import ToolError
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.evidence.observation import entry
 from agentcli.models.chat import estimate_tokens
-from agentcli.text.sentences import count_of, sentences, shorten
+from agentcli.text.sentences import count_of, sentences, shorten, squeeze
+from agentcli.text.words import terms, words
 
 _PAGES = re.compile(r"(\d+)(?:\s*(?:[-–]|to)\s*(\d+))?")
 _LONGEST_CONTEXT = 1200  # characters
 _STRIDE = 200
+_LETTERS = re.compile(r"[^\W_\u0e00-\u0eff\u3040-\ud7af]+")  # of scripts that put spaces between words
+_LONGEST_WORD = 40
 _LOOK_ALIKES = {"'": "['’‘]", "’": "['’‘]", '"': '["“”]', "-": "[-‐‑–]"}
 
 
@@ -84,8 +87,22 @@ def occurrences(index: DocumentIndex, phrase: str, within: Sequence[Passage] | N
 
 def phrase_pattern(phrase: str) -> re.Pattern[str]:
     """Letter case, line breaks and the shape of a quote mark do not count."""
-    words = ("".join(_LOOK_ALIKES.get(letter, re.escape(letter)) for letter in word) for word in phrase.split())
-    return re.compile(r"\s+".join(words), re.IGNORECASE)
+    parts = ("".join(_LOOK_ALIKES.get(letter, re.escape(letter)) for letter in word) for word in phrase.split())
+    return re.compile(r"\s+".join(parts), re.IGNORECASE)
+
+
+def forms_in(text: str, phrase: str) -> Iterator[str]:
+    """Each occurrence, with the rest of any word that it starts or ends in."""
+    for match in phrase_pattern(phrase).finditer(text):
+        before = _LETTERS.match(text[max(match.start() - _LONGEST_WORD, 0) : match.start()][::-1])
+        after = _LETTERS.match(text, match.end(), match.end() + _LONGEST_WORD)
+        start = match.start() - (len(before.group()) if before else 0)
+        yield squeeze(text[start : after.end() if after else match.end()])
+
+
+def is_form_of(form: str, phrase: str) -> bool:
+    """Cookies is a form of cookie, but Indiana is none of India."""
+    return words(form) == words(phrase) or (bool(terms(phrase)) and terms(form) == terms(phrase))
 
 
 def part_of(pieces: Sequence[Evidence], tokens: int, start: int) -> ToolResult:
@@ -97,9 +114,9 @@ def part_of(pieces: Sequence[Evidence], tokens: int, start: int) -> ToolResult:
     return ToolResult(status="ok" if shown else "empty", evidence=shown, more=_rest(start, count, len(pieces)))
 
 
-def with_count(result: ToolResult, phrase: str, where: str, count: int) -> ToolResult:
-    """The count is evidence too, also when it is zero."""
-    counted = Evidence("tool", where, f'"{phrase}" occurs {count_of(count, "time")} in {where}.')
+def with_count(result: ToolResult, phrase: str, doc: str, where: str, count: int) -> ToolResult:
+    """The count is evidence too, also when it is zero. `where` says what was searched."""
+    counted = Evidence("tool", doc, f'"{phrase}" occurs {count_of(count, "time")} in {where}.')
     return replace(result, status="ok", evidence=(counted, *result.evidence))
 
 

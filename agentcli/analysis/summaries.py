@@ -12,15 +12,16 @@ from agentcli.documents.library import Library
 from agentcli.documents.model import Passage
 from agentcli.errors import DocumentError
 from agentcli.evidence.figures import read_figures
-from agentcli.evidence.findings import files_read
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.models.chat import estimate_tokens
+from agentcli.text.coverage import PICKED_SENTENCES, coverage_of
 from agentcli.text.sentences import sentences, shorten
 from agentcli.text.words import terms
 
 T = TypeVar("T")
 WHOLE = "This is the whole text of {what}."
 PICKED = "Based on sentences picked from every part of {what}, within {tokens:,} tokens."
+PICKED_COVERAGE = "Based on sentences picked from every part of {what}, and not on all of its text."
 _PLACE_TOKENS = 12
 _FEWEST_TOKENS = 70  # for a part or a file: one sentence and its place
 _LONGEST_SENTENCE = 400
@@ -32,7 +33,11 @@ def overview(index: DocumentIndex, passages: Sequence[Passage], tokens: int, wha
     """All the passages if they fit. Otherwise their telling sentences, in order."""
     if sum(estimate_tokens(passage.text) + _PLACE_TOKENS for passage in passages) <= tokens:
         return ToolResult(evidence=tuple(map(index.evidence, passages)), notes=(WHOLE.format(what=what),))
-    return ToolResult(evidence=_picked(index, passages, tokens), notes=(PICKED.format(what=what, tokens=tokens),))
+    return ToolResult(
+        evidence=_picked(index, passages, tokens),
+        notes=(PICKED.format(what=what, tokens=tokens),),
+        coverage=PICKED_COVERAGE.format(what=what),
+    )
 
 
 def folder_overview(library: Library, tokens: int, start: int) -> ToolResult:
@@ -41,23 +46,29 @@ def folder_overview(library: Library, tokens: int, start: int) -> ToolResult:
     indexes = library.indexes[start:end]
     evidence: list[Evidence] = []
     skipped = {item.doc: item.reason for item in library.skipped}
-    read = []
+    read: list[str] = []
+    partly, incomplete = 0, library.incomplete()
     for index in indexes:
         try:
             with library.passing(index):
                 library.refresh([index])
-                evidence += overview(index, index.content.passages, tokens // len(indexes), index.name).evidence
+                own = overview(index, index.content.passages, tokens // len(indexes), index.name)
+            evidence += own.evidence
+            partly += bool(own.coverage) or index.name in incomplete
             read.append(index.name)
         except DocumentError as error:
             skipped[index.name] = str(error)
     unread = len(library.indexes) + len(library.skipped) - len(read)
+    here = coverage_of(len(read) - partly, partly, unread, PICKED_SENTENCES)
+    # Where one call cannot hold every file, each has room for about a sentence.
+    so_far = coverage_of(len(read) - partly, start + partly, unread - start, PICKED_SENTENCES)
     return ToolResult(
         status="ok" if evidence else "empty",
         evidence=tuple(evidence),
         consulted=tuple(read),
         skipped=skipped,
-        notes=(PICKED.format(what="each file", tokens=tokens), files_read(len(read), unread)),
-        coverage=files_read(start + len(read), unread - start),
+        notes=(PICKED.format(what="each file", tokens=tokens), here) if partly else (here,),
+        coverage=so_far,
         more={"start": end} if end < len(library.indexes) else None,
     )
 

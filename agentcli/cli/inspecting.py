@@ -45,10 +45,11 @@ def search(
     exact: Annotated[bool, typer.Option("--exact", help="List every occurrence of the phrase.")] = False,
 ) -> None:
     """Find passages, without a language model."""
-    from agentcli.documents import search as ranking
+    from agentcli.documents.library_search import best_passages
     from agentcli.evidence.observation import place_of
     from agentcli.question.query import Query
     from agentcli.render.safe import console, plain
+    from agentcli.text.sentences import count_of
 
     asked = Query(" ".join(query).strip())
     if not asked.text:
@@ -64,8 +65,14 @@ def search(
 
             print_occurrences(library, asked.text, k, shared, view)
             return
-        selection = library.select(asked)
-        hits = ranking.search(selection.targets, asked, k or toolbox.resources.config.retrieval.k)
+        searched = best_passages(library, asked, k or toolbox.resources.config.retrieval.k)
+        hits, selection = searched.hits, library.select(asked)
+        places = [place_of(hit.index.evidence(hit.passage)) for hit in hits]
+        view.activity("")
+        if unseen := searched.left_out({hit.index.name for hit in hits}):
+            view.line(
+                "Note", f"{count_of(len(unseen), 'more file')} may match as well. Raise -k for them, or use --exact."
+            )
     found = [
         {
             "doc": h.index.name,
@@ -84,12 +91,10 @@ def search(
         return
     out = console()
     if explain:
-        out.print(
-            plain(f"Searched {', '.join(index.name for index in selection.indexes)}: {selection.reason}\n", "dim")
-        )
+        out.print(plain(f"Searched {', '.join(searched.searched)}: {selection.reason}\n", "dim"))
     for number, hit in enumerate(hits, 1):
         out.print(
-            plain(f"{number}. {place_of(hit.index.evidence(hit.passage))}", "bold"),
+            plain(f"{number}. {places[number - 1]}", "bold"),
             plain(f"score {hit.score:.2f}", "dim"),
         )
         if explain:

@@ -11,6 +11,7 @@ from agentcli.evidence.observation import place_of
 from agentcli.render.safe import console, one_line, plain
 from agentcli.render.view import RunView
 from agentcli.secrets import masked
+from agentcli.text.coverage import READABLE_TEXT, coverage_of
 from agentcli.text.sentences import count_of
 
 
@@ -35,11 +36,12 @@ def print_occurrences(library: Library, phrase: str, most: int | None, shared: S
         print_json(masked([{key: getattr(item, key) for key in keys} for item in found[:most]]))
     else:
         _print(found[:most], phrase)
-    read = f"{len(library.indexes) - lost:,} of {len(library.indexes) + len(library.skipped):,} files read"
+    partly = len(library.incomplete())
+    read = coverage_of(len(library.indexes) - lost - partly, partly, len(library.skipped) + lost, READABLE_TEXT)
     is_cut = most is not None and most < len(found)
     if is_cut or not shared.quiet:
         shown = f" The first {most} are shown." if is_cut else ""
-        view.line("Found", f"{count_of(len(found), 'occurrence')} in {count_of(files, 'file')}; {read}.{shown}")
+        view.line("Found", f"{count_of(len(found), 'occurrence')} in {count_of(files, 'file')}; {read}{shown}")
 
 
 def _print(found: list[Evidence], phrase: str) -> None:
@@ -48,9 +50,9 @@ def _print(found: list[Evidence], phrase: str) -> None:
     for (place, text), same in groupby(found, key=lambda item: (place_of(item), item.text)):
         times = len(list(same))
         words = plain(" ".join(text.replace("\t", " | ").split()))
-        words.highlight_regex(pattern, "bold reverse")
         heading = plain(one_line(f"{place} ({times} times)" if times > 1 else place), "bold")
         if out.is_terminal:
+            words.highlight_regex(pattern, "bold reverse")
             out.print(heading, words, "", sep="\n")
         else:
             out.print(heading, words, sep=": ", soft_wrap=True)

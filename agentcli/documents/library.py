@@ -63,6 +63,16 @@ class Library:
         """The files on this machine."""
         return {index.file.path for index in self._files}
 
+    def incomplete(self) -> set[str]:
+        """The names of the documents of which some text could not be read, such as a scanned page."""
+        own = {index.name for index in self._files if index.record.metadata.empty_pages or index.record.metadata.unread}
+        return own.union(*(collection.incomplete() for collection in self.collections))
+
+    def forget_files(self) -> None:
+        """Leaves only the collections, so that the files can be added as they are now."""
+        self._files, self._skipped = [], []
+        self._selections.clear()
+
     def refresh(self, indexes: Sequence[DocumentIndex]) -> None:
         """Make sure that none of these is served as it was before an edit."""
         if sum(index.refresh() for index in indexes):

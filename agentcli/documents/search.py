@@ -65,23 +65,43 @@ class Hit:
 
 
 def search(targets: Sequence[Target], query: Query, k: int, spread: bool = True) -> list[Hit]:
-    """The best passages. With `spread`, one a page where there are pages enough.
+    """The best passages. With `spread`, one a page where there are pages enough."""
+    return PassageSearch(query, k, spread).hits(targets)[:k]
 
-    Embedding a long document takes far longer than reading it. While its vectors are missing the words are tried
-    first, and if that finds nothing convincing only the likeliest passages are embedded.
-    """
-    periods: Periods = {target.index: target.period for target in targets}
-    reranked: dict[str, float] = {}
-    if sum(index.unembedded for index in periods) <= QUICK_TO_EMBED:
-        hits = _ranked(periods, query, {index: index.nearest(query.core.text) for index in periods}, reranked)
-    else:
-        hits = _ranked(periods, query, {}, reranked)
-        if not any(hit.signals["cell"] > 0.9 or hit.signals.get("reranker", 0) > _CONVINCING for hit in hits[:3]):
-            hits = _ranked(periods, query, _cosines_of_the_likeliest(periods, query), reranked)
-    firsts = {(hit.index, hit.passage.page): hit for hit in reversed(hits)}
-    if spread and (len(firsts) > 3 * k or len(firsts) > 30):
-        hits.sort(key=lambda hit: firsts[hit.index, hit.passage.page] is not hit)
-    return hits[:k]
+
+@dataclass
+class PassageSearch:
+    """One question, which may be put to more documents without the slowest step being done again."""
+
+    query: Query
+    k: int
+    spread: bool
+    _reranked: dict[str, float] = field(default_factory=dict)
+
+    def hits(self, targets: Sequence[Target]) -> list[Hit]:
+        """Every passage that comes into question, best first.
+
+        Embedding a long document takes far longer than reading it. While its vectors are missing the words are tried
+        first, and if that finds nothing convincing only the likeliest passages are embedded.
+        """
+        query, reranked = self.query, self._reranked
+        periods: Periods = {target.index: target.period for target in targets}
+        if sum(index.unembedded for index in periods) <= QUICK_TO_EMBED:
+            hits = _ranked(periods, query, {index: index.nearest(query.core.text) for index in periods}, reranked)
+        else:
+            hits = _ranked(periods, query, {}, reranked)
+            if not any(hit.signals["cell"] > 0.9 or hit.signals.get("reranker", 0) > _CONVINCING for hit in hits[:3]):
+                hits = _ranked(periods, query, _cosines_of_the_likeliest(periods, query), reranked)
+
+        firsts = {(hit.index, hit.passage.page): hit for hit in reversed(hits)}
+        if self.spread and (len(firsts) > 3 * self.k or len(firsts) > 30):
+            hits.sort(key=lambda hit: firsts[hit.index, hit.passage.page] is not hit)
+        return hits
+
+
+def ranked_text(passage: Passage) -> str:
+    """What the reranker reads."""
+    return f"{passage.nearest_headings}\n{passage.text}"
 
 
 def _cosines_of_the_likeliest(periods: Periods, query: Query) -> Cosines:
@@ -107,7 +127,7 @@ def _ranked(periods: Periods, query: Query, cosines: Cosines, reranked: dict[str
     """`reranked` keeps the reranker's score for each text, as it is the slowest step."""
     hits = _fused(periods, query, cosines)
     best = hits[:_RERANKED] if hits and hits[0].index.indexer.settings.rerank else []
-    texts = [f"{hit.passage.nearest_headings}\n{hit.passage.text}" for hit in best]
+    texts = [ranked_text(hit.passage) for hit in best]
     new = [text for text in dict.fromkeys(texts) if text not in reranked]
     reranked.update(zip(new, relevance(query.core.text, new), strict=True))
     for hit, text in zip(best, texts, strict=True):

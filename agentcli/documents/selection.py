@@ -52,6 +52,8 @@ class Selection:
     """The question names them, by subject, title or file name."""
     ranked: tuple[DocumentIndex, ...] = ()
     """Every document that fits, best first. There may be more than the targets hold."""
+    weighed: tuple[DocumentIndex, ...] = ()
+    """All that there were to choose from, best first by their words."""
 
     @property
     def indexes(self) -> list[DocumentIndex]:
@@ -142,7 +144,8 @@ class _Choice:
                 f"it covers {', '.join(dict.fromkeys(str(t.period or t.index.metadata.covers) for t in chosen))}"
             )
         reason = "; ".join(reasons) or ("it is the only document" if self.total == 1 else "all may be relevant")
-        return Selection(tuple(chosen), reason, bool(named), tuple(kept))
+        weighed = sorted(self.indexes, key=lambda index: -self.fit[index])
+        return Selection(tuple(chosen), reason, bool(named), tuple(kept), tuple(weighed))
 
     def _best_first(self, targets: Sequence[Target]) -> list[DocumentIndex]:
         """By their words. Where not all can be read, half of the places go by meaning."""

@@ -20,7 +20,7 @@ def extraction_page(table: Extracted) -> str:
     unfinished = "This run did not finish, so files are missing. " if table.status == "interrupted" else ""
     body = [
         f"<h1>{escaped(title)}</h1>",
-        f"<p class=meta>{table.coverage} Click a value for its quote. A blank cell: nothing was found in the file.</p>",
+        f"<p class=meta>{table.coverage} Click a value for its quote. A blank: what was read does not say.</p>",
         f"<p class=status>{unfinished}{escaped(table.note)}</p>" if unfinished or table.note else "",
         f"<div class=scroll><table class=extracted><tr><th>{FILE}</th>{headings}</tr>{rows}</table></div>",
     ]

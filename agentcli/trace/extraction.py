@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agentcli.evidence.findings import by_file, files_read
+from agentcli.evidence.findings import by_file
 from agentcli.evidence.model import Finding
+from agentcli.text.coverage import BEST_PASSAGES, coverage_of
 from agentcli.trace.events import Observation, Plan, Status, Usage
 from agentcli.trace.task import Task
 
 EXTRACT = "extract"
+READ_IN_PART = f"Only {BEST_PASSAGES} were read."
+"""The coverage of a file's step, unless the file was read whole."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Extracted:
     usage: Usage
     trace: Path | None
     warnings: tuple[str, ...] = ()
+    read_in_part: tuple[str, ...] = ()
+    """The files of which the model was not shown everything."""
 
     @classmethod
     def of(cls, task: Task, trace: Path | None) -> "Extracted":
@@ -35,13 +40,15 @@ class Extracted:
         skipped = {doc: reason for result in results for doc, reason in (result.skipped or {}).items()}
         rows = {doc: rows[doc] for doc in sorted(rows, key=str.casefold)}
         warnings = tuple(task.notes("warning"))
+        partly = tuple(sorted(doc for result in results if result.coverage for doc in result.consulted))
         if answer := task.answer:
-            return cls(questions, rows, skipped, answer.status, answer.note, answer.usage, trace, warnings)
-        return cls(questions, rows, skipped, "interrupted", "", Usage(), trace, warnings)
+            return cls(questions, rows, skipped, answer.status, answer.note, answer.usage, trace, warnings, partly)
+        return cls(questions, rows, skipped, "interrupted", "", Usage(), trace, warnings, partly)
 
     @property
     def coverage(self) -> str:
-        return files_read(len(self.rows), len(self.skipped))
+        partly = len(self.read_in_part)
+        return coverage_of(len(self.rows) - partly, partly, len(self.skipped))
 
     @property
     def json(self) -> dict[str, Any]:
@@ -49,6 +56,7 @@ class Extracted:
         return {
             "rows": [{"doc": doc, "cells": {c.column: _cell(c) for c in cells}} for doc, cells in self.rows.items()],
             "skipped": [{"doc": doc, "reason": reason} for doc, reason in self.skipped.items()],
+            "read_in_part": list(self.read_in_part),
             "warnings": list(self.warnings),
             "trace": self.trace and str(self.trace),
             "status": self.status,

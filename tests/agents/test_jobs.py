@@ -128,7 +128,8 @@ def test_a_question_for_every_file_is_answered_with_a_table_and_the_count_of_fil
     leases = {"barn": "Pets are allowed in the yard.", "shed": "The rent is due in May."}
     result = tight(agent, **leases).ask("Which of these let me keep a dog?")
     assert "| barn.md | Yes |" in result.answer and "shed.md" not in result.answer and len(model.requests) == 1
-    assert result.answer.endswith("2 of 2 files read.") and result.status == "answered"
+    assert result.answer.endswith("2 of 2 files looked at, but only in the passages that match best.")
+    assert result.status == "answered"
     assert [source.quote for source in result.sources] == ["Pets are allowed in the yard."]
 
 

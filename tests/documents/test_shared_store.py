@@ -13,8 +13,9 @@ import pytest
 from agentcli import Agent, load_config
 from agentcli.documents.store import index_folder
 from agentcli.tools.toolbox import Toolbox
+from tests.documents.test_every_file import contract
 from tests.support import services
-from tests.support.files import Q3, REPORTS
+from tests.support.files import Q3, REPORTS, pdf
 from tests.support.servers import Reply
 
 TEAM = {"type": "collection", "name": "team"}
@@ -214,6 +215,28 @@ def test_in_a_large_collection_the_database_finds_the_documents(team):
         assert [index.name for index in library.indexes[99:102]] == names[99:102]
         assert library.indexes[-1].record.vocabulary.counts(["grain", "zeppelin"]) == [1, 0]
         assert library.holds(["zeppelin", "submarin"]) == {"zeppelin"}
+
+
+def test_every_document_that_matches_takes_part_in_a_search_of_a_large_collection(team, cli):
+    write(**{f"deal{n}": contract(n) for n in range(60)})
+    team.index("-d", "docs")
+    hits = cli("search", "-c", team.config, "--json", "-k", "60", "Ohio law").json
+    assert len({hit["doc"] for hit in hits if "Ohio" in hit["text"]}) == 40
+    assert "30 more files may match" in cli("search", "-c", team.config, "-k", "10", "Ohio law").err
+
+
+def test_running_lines_are_found_and_a_pdf_that_was_stored_without_them_is_named(team, cli):
+    pdf(
+        "docs/bills.pdf",
+        *([(72, 700, f"{name} owes nothing."), (72, 30, f"Bill {n}")] for n, name in enumerate("ABCD", 1)),
+    )
+    team.index("-d", "docs")
+    assert "occurs 1 time" in team.call({"find": "Bill 3"})
+    team.sql("UPDATE agentcli.documents SET reader = 8")
+    found = cli("call", "-c", team.config, "team", '{"find": "Bill 3"}')
+    assert "Some text is missing from bills.pdf" in found.out and "index --into team" in found.err
+    assert team.index("-d", "docs") == {"bills.pdf": "updated"}
+    assert "1 of 1 files read" in team.call({"find": "Bill 3"})
 
 
 def test_a_killed_machine_leaves_no_half_document_and_several_may_index_at_once(team, spawn):

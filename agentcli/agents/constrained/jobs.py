@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.worker import StepContext
 from agentcli.analysis.answers import by_code, is_settled
-from agentcli.analysis.reading import in_section
+from agentcli.analysis.reading import in_section, phrase_pattern
 from agentcli.analysis.versions import versions_in
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import subject_terms
@@ -29,7 +29,8 @@ SORT = fixed(
         """Say what job a request about some documents is. Do not answer it.
 "which": which years or items have the highest or lowest number, or one above or below an amount.
 "summary": a summary or an overview.
-"each": a question about every file, or which of the files.
+"find": which files mention or contain a certain word or name. Give only the words to look for.
+"each": any other question about every file, or which of the files.
 "changes": how two versions differ, or what was added or removed in the newer one.
 "other": any other question, or a calculation."""
     ),
@@ -43,6 +44,8 @@ SORT = fixed(
     AIMessage('{"job": "summary", "section": "", "points": 3, "bullets": true}'),
     HumanMessage("Which of the leases allow pets?"),
     AIMessage('{"job": "each", "question": "Are pets allowed?"}'),
+    HumanMessage("Which leases mention the Alder Bank?"),
+    AIMessage('{"job": "find", "words": ["Alder Bank"]}'),
     HumanMessage("Which years does the report cover? List all of them."),
     AIMessage('{"job": "other"}'),
     HumanMessage("What is different in the new draft?"),
@@ -59,6 +62,10 @@ SORT = fixed(
     AIMessage('{"job": "each", "question": "Who is the landlord? What is the end date?"}'),
     HumanMessage("Give me the gist of the repairs section in 40 words."),
     AIMessage('{"job": "summary", "section": "repairs", "points": 2, "bullets": false}'),
+    HumanMessage("In what documents does the word damp or mould appear?"),
+    AIMessage('{"job": "find", "words": ["damp", "mould"]}'),
+    HumanMessage("Which of these contain a ban on smoking?"),
+    AIMessage('{"job": "each", "question": "Is smoking banned?"}'),
     HumanMessage("How has the rent developed over these five statements?"),
     AIMessage('{"job": "other"}'),
     HumanMessage("What is the highest deposit that can be asked for?"),
@@ -91,14 +98,26 @@ def for_its_job(context: StepContext, search: Action) -> Action:
     # Put to every report alike, a question on several periods no longer says which period each should give.
     is_series = len(query.periods) > 1 or (bool(query.periods) and query.over_time)
     across_periods = is_series and all(index.metadata.covers for index in selection.indexes)
-    reply = _sorted(context, each=bool(whole) and not (names_one or across_periods), changes=bool(changes))
+    reply = _sorted(
+        context, each=bool(whole) and not (names_one or across_periods), find=bool(whole), changes=bool(changes)
+    )
     kind = reply.get("job")
-    if kind == "each" and whole and not across_periods:
+    if kind == "find" and whole and (phrases := _phrases(reply.get("words"), query.text)):
+        given = {"find": phrases[0], "also_find": phrases[1:]}
+        return Action(whole.name, {name: value for name, value in given.items() if value}, job=Job("each"))
+    if kind in ("each", "find") and whole and not across_periods:
         return Action(whole.name, {"each": str(reply.get("question") or query.text)}, job=Job("each"))
     if kind == "changes" and changes:
         return Action(changes.name, query.text, job=Job("changes"))
     if kind != "summary":
         return replace(search, job=Job("which" if kind == "which" and not wants_amount else "other"))
+    return _for_a_summary(context, search, reply, names_one)
+
+
+def _for_a_summary(context: StepContext, search: Action, reply: dict[str, Any], names_one: bool) -> Action:
+    toolbox = context.toolbox
+    selection = toolbox.resources.library.select(Query(context.question))
+    whole = toolbox.of_kind("library") or toolbox.of_kind("collection")
     job = Job("summary", _points(reply.get("points")), bool(reply.get("bullets")))
     indexes, section = selection.indexes, str(reply.get("section") or "")
     section = section if any(_is_a_section(index, section) for index in indexes) else ""
@@ -109,6 +128,13 @@ def for_its_job(context: StepContext, search: Action) -> Action:
     if whole and not section and not selection.is_named:
         return Action(whole.name, {"summary": True}, job=job)
     return replace(search, job=job)
+
+
+def _phrases(given: object, question: str) -> list[str]:
+    """None, unless they are all the user's own words: a search for any others would answer another question."""
+    phrases = [str(phrase).strip(' "“”') for phrase in given] if isinstance(given, list) else []
+    is_asked = all(phrase and phrase_pattern(phrase).search(question) for phrase in phrases)
+    return list(dict.fromkeys(phrases)) if is_asked else []
 
 
 def _points(asked: object) -> int:
@@ -125,19 +151,21 @@ def job_of(context: StepContext) -> Job:
     return next((step.action.job for step in reversed(context.steps) if step.action.job), Job())
 
 
-def _sorted(context: StepContext, each: bool, changes: bool) -> dict[str, Any]:
+def _sorted(context: StepContext, each: bool, find: bool, changes: bool) -> dict[str, Any]:
     """A reply that cannot be read leaves the request an ordinary one."""
     messages = fit_to_context([*SORT, HumanMessage(context.question)], context.model.prompt_budget)
-    schema = _schema(each, changes, context.model.profile.grammars)
+    schema = _schema(each, find, changes, context.model.profile.grammars)
     return json_in(context.model.complete(Request(messages, schema=schema, brief=_REPLY_TOKENS)).text) or {}
 
 
-def _schema(each: bool, changes: bool, grammars: bool) -> Schema:
+def _schema(each: bool, find: bool, changes: bool, grammars: bool) -> Schema:
     """Only the jobs that these documents allow."""
     summary = {"section": TEXT, "points": {"type": "integer"}, "bullets": {"type": "boolean"}}
     forms: dict[str, dict[str, Schema]] = {"other": {}, "which": {}, "summary": summary}
     if each:
         forms["each"] = {"question": matching(r'[^"\\]{3,200}') if grammars else TEXT}
+    if find:
+        forms["find"] = {"words": {"type": "array", "items": TEXT}}
     if changes:
         forms["changes"] = {}
     if grammars:

@@ -7,6 +7,7 @@ from itertools import groupby
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.constrained.arguments import NOT_JSON
+from agentcli.agents.constrained.mentions import files_that_hold
 from agentcli.agents.final import NOT_FOUND, Final
 from agentcli.agents.transcript import fit_to_context, observed
 from agentcli.agents.worker import Malformed, StepContext
@@ -70,6 +71,8 @@ def summary(context: StepContext, job: Job, evidence: Sequence[Evidence]) -> Fin
 
 def for_each_file(result: ToolResult) -> Final:
     """The files that say yes, or a table of what each says. Every value was checked as it was found."""
+    if result.table is None:  # only a question that was put to each file has one
+        return files_that_hold(result)
     marks = {(item.doc, item.text): item.id for item in result.evidence}
 
     def cited(text: str, cell: Finding) -> str:
@@ -78,13 +81,13 @@ def for_each_file(result: ToolResult) -> Final:
     doubt = SOME_CELLS_MISSING if any(cell.status in ("unverified", "error") for cell in result.findings) else ""
     rows = {doc: row for doc, row in by_file(result.findings).items() if any(map(shown, row))}
     if not rows:
-        return Final(f"{NOT_FOUND} no file says.", by="code", gives_up=True)
+        return Final(f"{NOT_FOUND} nothing in what was read of the files says.", by="code", gives_up=True)
     columns = [cell.column for cell in next(iter(rows.values()))]
     table = [[FILE, *columns], ["---"] * (len(columns) + 1)]
     table += [[doc, *(cited(shown(cell), cell) for cell in row)] for doc, row in rows.items()]
     lines = ["| " + " | ".join(text.replace("|", "/") for text in row) + " |" for row in table]
     if len(rows) < len(by_file(result.findings)):
-        lines.append("\nNothing was found in the other files.")
+        lines.append("\nNothing was found in what was read of the other files.")
     return Final("\n".join(lines), by="code", doubt=doubt)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
-from agentcli.analysis.extraction.selection import excerpts_for, passages_for
+from agentcli.analysis.extraction.selection import excerpts_for, fits_whole, passages_for
 from agentcli.analysis.reading import phrase_pattern
 from agentcli.documents.index import DocumentIndex
 from agentcli.evidence.check import check
@@ -66,6 +66,9 @@ class FileReader:
     def room(self) -> int:
         """`tokens`, or less once the server has shown that it takes less."""
         return min(self.tokens, self.model.prompt_budget * 2 // 3)
+
+    def reads_whole(self, index: DocumentIndex) -> bool:
+        return not self.tight and fits_whole(index, self.room)
 
     def ask(self, index: DocumentIndex, column: str, question: str) -> Finding:
         empty = Finding(index.name, column, "not_found")

@@ -15,10 +15,12 @@ from agentcli.errors import DocumentError, ModelError
 from agentcli.evidence.model import Finding
 from agentcli.models.parallel_calls import MOST_AT_ONCE, run_in_parallel
 from agentcli.storage import short_hash
+from agentcli.text.coverage import BEST_PASSAGES
 from agentcli.trace.codec import from_json, to_json
 
 PROGRESS = "Read {done:,} of {count:,} files"
 NO_TEXT = "It has no text that could be read"
+NOT_IN_PART = f"Nothing was found in {BEST_PASSAGES}. The rest of the file was not read"
 _VERSION = 1  # raise it when the same file and question would be answered differently
 _MOST_FAILURES = 3  # in a row. More than that, and it is the server and not the file.
 
@@ -30,6 +32,8 @@ class Row:
     index: DocumentIndex
     findings: tuple[Finding, ...] = ()
     skipped: Skipped | None = None
+    is_partial: bool = False
+    """The model was shown less than the whole file."""
 
 
 class Extraction:
@@ -38,6 +42,7 @@ class Extraction:
         self._library, self._questions, self._reader, self._fresh = library, questions, reader, fresh
         self._stopped = threading.Event()
         self._failures = 0
+        self._incomplete = library.incomplete()
 
     def rows(self, activity: Callable[[str], None]) -> Generator[Row, None, None]:
         """Close it to stop the work."""
@@ -63,9 +68,12 @@ class Extraction:
             with self._library.passing(index):
                 self._library.refresh([index])
                 findings = tuple(self._cell(index, column, question) for column, question in self._questions.items())
+                is_partial = index.name in self._incomplete or not self._reader.reads_whole(index)
         except DocumentError as error:
             return Row(place, index, skipped=Skipped(index.name, str(error)))
-        return Row(place, index, findings)
+        if is_partial:
+            findings = tuple(replace(f, note=NOT_IN_PART) if f.status == "not_found" else f for f in findings)
+        return Row(place, index, findings, is_partial=is_partial)
 
     def _cell(self, index: DocumentIndex, column: str, question: str) -> Finding:
         if self._stopped.is_set():

@@ -15,7 +15,7 @@ from agentcli.documents.shared import schema
 from agentcli.documents.shared.columns import document_key, plain, storable, vector_text
 from agentcli.documents.shared.connection import Store
 from agentcli.documents.shared.index import CARD, SHORT_CARD, StoredIndex
-from agentcli.documents.shared.words import WordSearch
+from agentcli.documents.shared.words import LISTED, WordSearch
 from agentcli.errors import DocumentError, UsageError
 from agentcli.question.query import Query
 from agentcli.text.sentences import count_of
@@ -60,12 +60,13 @@ class StoredCollection:
         """It goes up with every change."""
         return self._tally("revision")
 
-    def shortlist(self, query: Query) -> Shortlist:
+    def shortlist(self, query: Query, listed: int = LISTED) -> Shortlist:
+        """`listed` is how many each of the searches by words may give."""
         size, cosines = len(self), self._nearest(query.core.text)
         if size <= _FEW:
             indexes = self._few()
             return Shortlist(indexes, {index: cosines[index.key] for index in indexes if index.key in cosines})
-        words = WordSearch(self.store, self.name, size)
+        words = WordSearch(self.store, self.name, size, listed)
         lists = [*words.likely(query), list(cosines)[:MOST_DOCUMENTS]]
         found = {index.key: index for index in self._with_keys(key for keys in lists for key in keys)}
         series = words.series_of((found[keys[0]] for keys in lists if keys and keys[0] in found), query)

@@ -18,7 +18,7 @@ from agentcli.storage import short_hash
 _COMMON = 500
 """Counting stops at this many documents, so that a common word costs no more in a large collection."""
 _MOST_WEIGHED = 2000  # documents, for one query
-_LISTED = 24
+LISTED = 24
 _MOST_NAMES = 6
 _MOST_TERMS = 24
 _LONGEST = 100
@@ -46,8 +46,9 @@ def parts_of(index: DocumentIndex, collection: str) -> list[list[str]]:
 class WordSearch:
     """One look at a collection of `size` documents."""
 
-    def __init__(self, store: Store, collection: str, size: int) -> None:
+    def __init__(self, store: Store, collection: str, size: int, listed: int = LISTED) -> None:
         self._store, self._within, self._size = store, _quoted(f"#{collection}"), size
+        self._listed = listed
         self._counts: dict[str, int] = {}
 
     def holders(self, terms: Sequence[str]) -> Counter[str]:
@@ -115,7 +116,7 @@ class WordSearch:
         )
         rows = self._store.rows(
             f"SELECT document FROM ({' UNION ALL '.join([one] * len(weighed))}) AS found GROUP BY document "
-            f"ORDER BY round(sum(weight) * 1000) DESC, max(covers) DESC, document LIMIT {_LISTED}",
+            f"ORDER BY round(sum(weight) * 1000) DESC, max(covers) DESC, document LIMIT {self._listed}",
             [value for match, weight in weighed.items() for value in (weight, match)],
         )
         return [document for (document,) in rows]

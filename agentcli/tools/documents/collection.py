@@ -53,6 +53,8 @@ class CollectionTool(Tool):
         tool: Tool
         if arguments.doc or given.keys() - LibraryArguments.model_fields:
             tool = DocumentTool(name=self.name, description="", index=self._named(arguments.doc), resources=resources)
+            if given.pop("also_find", None):
+                raise ToolError("With `doc`, give one phrase at a time, in `find`")
             if each := given.pop("each", ""):
                 given.setdefault("query", each)
             if given.keys() <= {"start"}:

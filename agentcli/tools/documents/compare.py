@@ -2,13 +2,11 @@
 
 from collections.abc import Collection
 
-from agentcli.analysis.answers import answer_from
-from agentcli.analysis.reading import with_note
 from agentcli.evidence.model import ToolResult
 from agentcli.question.query import Query
 from agentcli.tools.base import QueryArguments, Tool
 from agentcli.tools.context import ToolContext
-from agentcli.tools.documents.results import budget_of, targets_for
+from agentcli.tools.documents.results import ask_library, budget_of
 
 DESCRIPTION = (
     "Asks every relevant document one question and sets the answers side by side in time order, with differences "
@@ -18,9 +16,7 @@ DESCRIPTION = (
 
 class CompareTool(Tool):
     def perform(self, arguments: QueryArguments, context: ToolContext) -> ToolResult:
-        query = Query(arguments.query)
-        targets, notes = targets_for(self.resources.library, query)
-        return with_note(answer_from(targets, query, budget_of(context), each=True), *notes)
+        return ask_library(self.resources.library, Query(arguments.query), budget_of(context), each=True)
 
     def holds(self, wanted: Collection[str]) -> set[str]:
         return self.resources.library.holds(wanted)

@@ -16,6 +16,7 @@ from agentcli.documents.model import Passage
 from agentcli.errors import ToolError
 from agentcli.evidence.model import ToolResult
 from agentcli.question.query import Query
+from agentcli.text.coverage import READABLE_TEXT
 from agentcli.text.words import terms
 from agentcli.tools.base import Arguments, Tool
 from agentcli.tools.context import ToolContext
@@ -77,13 +78,15 @@ class DocumentTool(Tool):
         elif arguments.section and (within := reading.in_section(index, arguments.section)) is None:
             headings = replace(reading.outline(index, tokens // 2, 0), status="empty", more=None)
             return reading.with_note(headings, f"{index.name} has no section '{arguments.section}'.")
+        part = f"pages {arguments.pages}" if arguments.pages else arguments.section
+        what = f"{part} in {index.name}" if part else index.name
         if arguments.find:
             found = reading.occurrences(index, arguments.find, within)
-            return reading.with_count(
-                reading.part_of(found, tokens, arguments.start), arguments.find, index.name, len(found)
-            )
+            if index.name in self.resources.library.incomplete():
+                what = f"{READABLE_TEXT} of {what}"
+            shown = reading.part_of(found, tokens, arguments.start)
+            return reading.with_count(shown, arguments.find, index.name, what, len(found))
         if arguments.summary and within != []:
-            what = f"{arguments.section or f'pages {arguments.pages}'} in {index.name}" if within else index.name
             return overview(index, within or index.content.passages, context.overview_tokens, what)
         if within is None:
             query = Query(arguments.query)

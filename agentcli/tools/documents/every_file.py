@@ -6,13 +6,16 @@ from dataclasses import replace
 
 from agentcli.analysis import reading
 from agentcli.analysis.extraction.cells import FileReader
-from agentcli.analysis.extraction.folder import Extraction
+from agentcli.analysis.extraction.folder import NOT_IN_PART, Extraction
 from agentcli.documents.library import Library
-from agentcli.evidence.findings import by_file, files_read, findings_table
+from agentcli.evidence.findings import by_file, findings_table
 from agentcli.evidence.model import Evidence, Finding, ToolResult
+from agentcli.text.coverage import BEST_PASSAGES, coverage_of
 from agentcli.text.sentences import sentences
 from agentcli.tools.context import ToolContext
 from agentcli.tools.documents.results import some_of
+
+_OUTCOMES = {"not_found": "Nothing was found in", "unverified": "A value failed its check in", "error": "It failed on"}
 
 
 def file_reader(context: ToolContext) -> FileReader:
@@ -28,7 +31,8 @@ def ask_every_file(library: Library, asked: str, start: int, context: ToolContex
         rows = sorted(finished, key=lambda row: row.place)
     findings = [finding for row in rows for finding in row.findings]
     skipped = {item.doc: item.reason for item in (*library.skipped, *(row.skipped for row in rows)) if item}
-    coverage = files_read(len(by_file(findings)), len(skipped))
+    partly = sum(row.is_partial for row in rows)
+    coverage = coverage_of(len(by_file(findings)) - partly, partly, len(skipped))
     tally = Evidence("tool", "library", "\n".join([coverage, *_tally(findings, questions, skipped)]))
     quotes = [_as_evidence(finding, len(questions) > 1) for finding in findings if finding.value]
     # A small model never reads this result: code words the answer from all of it.
@@ -52,15 +56,20 @@ def _as_evidence(finding: Finding, with_question: bool) -> Evidence:
     return replace(finding.quote, label=f"{finding.column} {finding.value}" if with_question else str(finding.value))
 
 
+def _outcome(finding: Finding) -> str:
+    if finding.note == NOT_IN_PART:
+        return f"Nothing was found in {BEST_PASSAGES}, which are not the whole text, of"
+    return _OUTCOMES.get(finding.status, "")
+
+
 def _tally(findings: Sequence[Finding], questions: Sequence[str], skipped: Mapping[str, str]) -> list[str]:
     lines = []
-    kinds = {"not_found": "Nothing was found in", "unverified": "A value failed its check in", "error": "It failed on"}
     for question in questions:
         own = [finding for finding in findings if finding.column == question]
         lines.append(f"{question} There is an answer in {sum(bool(finding.value) for finding in own)} of the files.")
-        for status, wording in kinds.items():
-            if names := [finding.doc for finding in own if finding.status == status]:
-                lines.append(f"{wording} {len(names)} of them: {some_of(names)}.")
+        for outcome in dict.fromkeys(_outcome(finding) for finding in own if finding.status != "answered"):
+            names = [finding.doc for finding in own if _outcome(finding) == outcome]
+            lines.append(f"{outcome} {len(names)} of them: {some_of(names)}.")
     if skipped:
         lines.append(f"Skipped: {some_of([f'{doc} ({reason})' for doc, reason in skipped.items()])}.")
     return lines

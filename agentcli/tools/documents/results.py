@@ -4,17 +4,26 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agentcli.analysis.answers import Budget
+from agentcli.analysis.answers import Budget, answer_from
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.library import Library, Skipped, Target
+from agentcli.documents.library import MOST_DOCUMENTS, Library, Skipped, Target
 from agentcli.errors import DocumentError
 from agentcli.evidence.model import ToolResult
 from agentcli.question.query import Query
-from agentcli.text.sentences import listed
+from agentcli.text.sentences import count_of, listed
 from agentcli.tools.base import Arguments
 from agentcli.tools.context import ToolContext
 
 START = "Where to go on from in a long result. The result gives the number"
+SEARCHED = (
+    "These are only the best passages of {searched:,} of the {count:,} files ({reason}). "
+    "Not read: {others}. For what every file says, use the library's `each`; for the files that hold a word, `find`."
+)
+UNSEEN = (
+    "This result is incomplete. It had no room for {count} that may match as well: {names}. "
+    "Before you count or list files, get the rest: {ways}."
+)
+_WAYS = "use the library's `find` for exact words, or its `each` to ask every file"
 _NAMED = 20
 
 
@@ -45,22 +54,35 @@ def fresh(library: Library, indexes: Sequence[DocumentIndex]) -> tuple[list[Docu
 
 
 def targets_for(library: Library, query: Query) -> tuple[list[Target], list[str]]:
-    """The documents to put the question to, and notes that name those left out."""
+    """The documents to put the question to, and notes that name those that are gone."""
     _, gone = fresh(library, library.select(query).indexes)
     selection, lost = library.select(query), {skipped.doc for skipped in gone}
     targets = [target for target in selection.targets if target.index.name not in lost]
     notes = [f"{skipped.doc} was not read: {skipped.reason}" for skipped in gone]
     if not targets:
         raise DocumentError("\n".join(notes) or "No document matches")
-    chosen, count = set(selection.indexes), len(library.indexes)
-    if count > len(chosen):
-        some = dict.fromkeys((*selection.ranked, *library.indexes[: _NAMED + len(chosen)]))
-        others = some_of([index.name for index in some if index not in chosen], count - len(chosen))
-        notes.append(
-            f"{len(chosen) - len(gone)} of {count} files were read ({selection.reason}). "
-            f"Not read: {others}. The library's `each` reads them all."
-        )
     return targets, notes
+
+
+def ask_library(library: Library, query: Query, budget: Budget, each: bool, start: int = 0) -> ToolResult:
+    """Puts a question to the documents, and says which were left out. With `each`, each has a share of the room."""
+    targets, notes = targets_for(library, query)
+    selection = library.select(query)
+    result = answer_from(targets, query, budget, each, start, library=None if each else library)
+
+    searched, count, unseen = set(result.consulted), len(library.indexes), result.unseen
+    if each or result.statement:  # these speak for all the documents that fit
+        beyond = (index.name for index in selection.ranked[MOST_DOCUMENTS:] if index.name not in searched)
+        unseen = tuple(dict.fromkeys((*unseen, *beyond)))
+
+    if count > len(searched):
+        some = dict.fromkeys(index.name for index in (*selection.ranked, *library.indexes[: _NAMED + len(searched)]))
+        others = some_of([name for name in some if name not in searched], count - len(searched))
+        notes.append(SEARCHED.format(searched=len(searched), count=count, reason=selection.reason, others=others))
+    if unseen:
+        ways = f"go on with `start`, or {_WAYS}" if result.more else _WAYS
+        notes.append(UNSEEN.format(count=count_of(len(unseen), "more file"), names=some_of(list(unseen)), ways=ways))
+    return replace(result, notes=(*result.notes, *notes), unseen=unseen)
 
 
 def some_of(names: list[str], count: int | None = None) -> str:

@@ -5,7 +5,8 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 
 from agentcli.documents.library import Library
-from agentcli.documents.search import Hit, search
+from agentcli.documents.library_search import best_passages
+from agentcli.documents.search import Hit
 from agentcli.question.query import Query
 
 
@@ -14,9 +15,7 @@ class PassageRetriever(BaseRetriever):
     k: int
 
     def _get_relevant_documents(self, query: str, *, run_manager: CallbackManagerForRetrieverRun) -> list[Document]:
-        asked = Query(query)
-        self.library.refresh(self.library.select(asked).indexes)
-        return [_as_document(hit) for hit in search(self.library.select(asked).targets, asked, self.k)]
+        return [_as_document(hit) for hit in best_passages(self.library, Query(query), self.k).hits]
 
 
 def _as_document(hit: Hit) -> Document:
