@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 import anyio
 from mcp import MCPError, types
-from mcp.server import Server, ServerRequestContext
+from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from agentcli.agents.offers import Offer, Reply
@@ -26,9 +26,9 @@ INSTRUCTIONS = (
 )
 
 
-def serve(offers: Sequence[Offer], wire: TextIO) -> None:
-    """Until the client closes stdin."""
-    calls = _Calls(offers)
+def serve(current_offers: Callable[[], Sequence[Offer]], wire: TextIO) -> None:
+    """Until the client closes stdin. The offers are asked for anew at each request, as files come and go."""
+    calls = _Calls(current_offers)
     server = Server(
         "agentcli", version=version("agentcli"), instructions=INSTRUCTIONS,
         on_list_tools=calls.list_tools, on_call_tool=calls.call_tool,
@@ -36,7 +36,8 @@ def serve(offers: Sequence[Offer], wire: TextIO) -> None:
 
     async def run() -> None:
         async with stdio_server(stdout=anyio.wrap_file(wire)) as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
+            options = server.create_initialization_options(NotificationOptions(tools_changed=True))
+            await server.run(reading, writing, options)
 
     anyio.run(run)
 
@@ -67,8 +68,9 @@ class _Progress(Listener):
 
 
 class _Calls:
-    def __init__(self, offers: Sequence[Offer]) -> None:
-        self._offers = {offer.name: offer for offer in offers}
+    def __init__(self, current_offers: Callable[[], Sequence[Offer]]) -> None:
+        self._current_offers = current_offers
+        self._offers = {offer.name: offer for offer in current_offers()}
         self._one_at_a_time = threading.Lock()
 
     async def list_tools(
@@ -77,6 +79,7 @@ class _Calls:
         if page and page.cursor:
             raise MCPError(types.INVALID_PARAMS, "Invalid cursor: all the tools are on the first page")
 
+        await anyio.to_thread.run_sync(self._refresh_if_idle)
         tools = [
             types.Tool(
                 name=offer.name,
@@ -91,6 +94,9 @@ class _Calls:
     async def call_tool(
         self, context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        known = set(self._offers)
+        if call.name not in known:
+            await anyio.to_thread.run_sync(self._refresh_if_idle)
         if call.name not in self._offers:
             problem = f"There is no tool '{call.name}': {nearest(call.name, self._offers)}"
             raise MCPError(types.INVALID_PARAMS, _sendable(problem))
@@ -105,16 +111,32 @@ class _Calls:
             reply = await anyio.to_thread.run_sync(self._run, call, progress, abandon_on_cancel=True)
         finally:
             progress.cancelled.set()
+        if self._offers.keys() != known:
+            await context.session.send_tool_list_changed()
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=_sendable(reply.text))],
             structured_content=_sendable(reply.data),
             is_error=reply.failed,
         )
 
+    def _refresh(self) -> None:
+        self._offers = {offer.name: offer for offer in self._current_offers()}
+
+    def _refresh_if_idle(self) -> None:
+        """A running call keeps the tools that it began with, and is not waited for."""
+        if self._one_at_a_time.acquire(blocking=False):
+            try:
+                self._refresh()
+            finally:
+                self._one_at_a_time.release()
+
     def _run(self, call: types.CallToolRequestParams, progress: _Progress) -> Reply:
         """A failure is a result, so that the client's model can read it and try again."""
         with self._one_at_a_time, cancelled_by(progress.cancelled):
             try:
+                self._refresh()
+                if call.name not in self._offers:
+                    return Reply(f"{call.name} is gone: its files have been removed or renamed.", failed=True)
                 if not progress.cancelled.is_set():
                     return self._offers[call.name].run(call.arguments or {}, progress)
             except KeyboardInterrupt:

@@ -16,7 +16,7 @@ def serve(shared: Shared) -> None:
     if shared.json:
         raise UsageError("serve writes only MCP messages to stdout: leave out --json")
     from agentcli.agents import mcp_server
-    from agentcli.agents.offers import offers_of, without_confirmed
+    from agentcli.agents.offers import Offer, offers_of, without_confirmed
     from agentcli.render.safe import console
     from agentcli.render.view import RunView
     from agentcli.tools.context import Resources
@@ -25,16 +25,22 @@ def serve(shared: Shared) -> None:
     config, left_out = without_confirmed(shared.load())
     view = RunView(console(stderr=True), None, shared.quiet)
     with _stdout_alone() as wire, Toolbox(config, Resources(config)) as toolbox:
-        for warning in toolbox.resources.warnings:
-            view.line("Warning", warning)
+
+        def current_offers() -> list[Offer]:
+            for change in toolbox.refresh():
+                view.line("Note", change)
+            while toolbox.resources.warnings:
+                view.line("Warning", toolbox.resources.warnings.pop(0))
+            return offers_of(toolbox)
+
         if left_out:
             view.line("Warning", f"Left out, because nobody is here to confirm a call: {', '.join(left_out)}")
-        offers = offers_of(toolbox)
+        offers = current_offers()
         if not shared.quiet:
             view.line("Serving", ", ".join(offer.name for offer in offers))
         if sys.stdin.isatty():
             view.line("Note", "An MCP client is meant to start this command, and talks to it on stdin. Ctrl-D ends it.")
-        mcp_server.serve(offers, wire)
+        mcp_server.serve(current_offers, wire)
 
 
 def _stdout_alone() -> TextIO:

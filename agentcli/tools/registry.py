@@ -5,7 +5,7 @@ from types import ModuleType
 
 from agentcli.config.settings import ToolEntry, checked, nearest
 from agentcli.errors import UsageError
-from agentcli.tools.base import Tool
+from agentcli.tools.base import Tool, ToolSettings
 from agentcli.tools.context import Resources
 
 TOOL_TYPES = {
@@ -26,18 +26,25 @@ def tool_module(kind: str) -> ModuleType:
     return import_module(TOOL_TYPES[kind])
 
 
-def build_entry(entry: ToolEntry, resources: Resources) -> list[Tool]:
-    where = f"{entry.file.where(entry.place)}: " if entry.file else ""
+def settings_of(entry: ToolEntry) -> ToolSettings:
     kind = entry.kind
     if kind not in TOOL_TYPES:
         problem = f"unknown tool type '{kind}'" if kind else f"a tool needs a 'type', and has {', '.join(entry.values)}"
-        raise UsageError(f"{where}{problem}: {nearest(kind, TOOL_TYPES)}")
-    module = tool_module(kind)
-    settings = checked(module.Settings, entry.values | {"type": kind}, entry.file, entry.place)
+        raise UsageError(f"{_where(entry)}{problem}: {nearest(kind, TOOL_TYPES)}")
+    settings: ToolSettings = checked(tool_module(kind).Settings, entry.values | {"type": kind}, entry.file, entry.place)
+    return settings
+
+
+def _where(entry: ToolEntry) -> str:
+    return f"{entry.file.where(entry.place)}: " if entry.file else ""
+
+
+def build_entry(entry: ToolEntry, resources: Resources) -> list[Tool]:
+    kind, settings = entry.kind, settings_of(entry)
     try:
-        tools: list[Tool] = module.build(settings, entry.folder, resources)
+        tools: list[Tool] = tool_module(kind).build(settings, entry.folder, resources)
     except UsageError as error:
-        raise UsageError(f"{where}{error}") from error
+        raise UsageError(f"{_where(entry)}{error}") from error
     for tool in tools:
         tool.kind = tool.kind or kind
         tool.confirm, tool.return_direct = settings.confirm, settings.return_direct or tool.return_direct

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from types import TracebackType
@@ -10,7 +11,7 @@ from typing import Self
 from agentcli.config.settings import Config, ToolEntry
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import MOST_DOCUMENTS
-from agentcli.errors import UsageError
+from agentcli.errors import AgentError, UsageError
 from agentcli.evidence.model import ToolResult
 from agentcli.question.query import Query
 from agentcli.text.names import encodable
@@ -20,6 +21,8 @@ from agentcli.tools.context import Resources, ToolContext
 from agentcli.tools.documents.build import across_documents
 from agentcli.tools.documents.collection import CollectionTool
 from agentcli.tools.documents.document import DocumentTool
+from agentcli.tools.documents.loading import NothingRead
+from agentcli.tools.documents.watching import Snapshot, differences, names_files, snapshot_of
 from agentcli.tools.json_schema import describe_arguments
 from agentcli.tools.ranking import rank_tools
 from agentcli.tools.registry import build_entry
@@ -29,10 +32,19 @@ _RETRIEVED = 4
 _FEW = 7
 
 
+@dataclass
+class _Built:
+    entry: ToolEntry
+    tools: list[Tool]
+    snapshot: Snapshot | None
+    """Of its files, taken before they were read."""
+
+
 class Toolbox:
     def __init__(self, config: Config, resources: Resources | None = None) -> None:
         self.resources = resources or Resources(config)
-        self._built: list[Tool] = []
+        self._built: list[_Built] = []
+        self._warned: set[str] = set()
         self.tools: list[Tool] = []
         try:
             self.add(config.tools)
@@ -41,20 +53,63 @@ class Toolbox:
             raise
 
     def add(self, entries: Iterable[ToolEntry]) -> list[Tool]:
-        added: list[Tool] = []
+        added: list[_Built] = []
         named: set[str] = set()
         for entry in entries:
+            snapshot = self._snapshot(entry)
             tools = build_entry(entry, self.resources)
             if entry.values.get("name") and named & {tool.name for tool in tools}:
                 where = f"{entry.file.where(entry.place)}: " if entry.file else ""
                 raise UsageError(f"{where}two tools are named '{entry.values['name']}': rename one")
             named |= {tool.name for tool in tools if entry.values.get("name")}
-            added += tools
+            added.append(_Built(entry, tools, snapshot))
+
         self._built += added
+        self._warned.update(self.resources.warnings)
+        self._gather()
+        return [tool for built in added for tool in built.tools]
+
+    def refresh(self) -> list[str]:
+        """Takes up the files as they are now. Gives a sentence on those that came, and one on those that went."""
+        snapshots = [self._snapshot(built.entry) for built in self._built]
+        if snapshots == [built.snapshot for built in self._built]:
+            return []
+
+        resources = self.resources
+        before, pending = resources.library.paths(), len(resources.warnings)
+        resources.library.forget_files()
+        for built, snapshot in zip(self._built, snapshots, strict=True):
+            if snapshot:
+                built.tools = self._rebuilt(snapshot)
+        self._gather()
+        for built, snapshot in zip(self._built, snapshots, strict=True):
+            built.snapshot = snapshot  # last, so that an interrupted refresh is done again
+
+        resources.warnings[pending:] = [text for text in resources.warnings[pending:] if text not in self._warned]
+        self._warned.update(resources.warnings)
+        return differences(before, resources.library.paths())
+
+    def _snapshot(self, entry: ToolEntry) -> Snapshot | None:
+        return snapshot_of(entry, self.resources.config) if names_files(entry) else None
+
+    def _rebuilt(self, snapshot: Snapshot) -> list[Tool]:
+        """What has not changed comes from the cache. Files that can no longer be read do not end the run."""
+        try:
+            return build_entry(snapshot.entry, self.resources) if snapshot.entry else []
+        except AgentError as error:
+            self.resources.warnings.append(f"Skipped: {error}")
+            if isinstance(error, NothingRead):
+                self.resources.library.add([], error.skipped)
+            return []
+
+    def _gather(self) -> None:
+        """The entries' tools and those over all of them, each with a name of its own."""
+        own = [tool for built in self._built for tool in built.tools]
+        named = {tool.name for built in self._built if built.entry.values.get("name") for tool in built.tools}
         across = across_documents(self.resources)
         for tool in across:  # they read any document, also one that is only to be read on confirmation
-            tool.confirm = any(own.confirm for own in self._built if own.kind in ("document", "collection"))
-        self.tools = self._built + across
+            tool.confirm = any(other.confirm for other in own if other.kind in ("document", "collection"))
+        self.tools = own + across
         if len(self.tools) > PROMPT_TOOLS:
             self.tools.append(
                 FindTools(
@@ -62,7 +117,6 @@ class Toolbox:
                 )
             )
         _make_distinct(self.tools, named)
-        return added
 
     def find(self, name: str) -> Tool | None:
         """The tool with this name or for this file, or the one that a phrase such as "Use the Calculator" names."""
