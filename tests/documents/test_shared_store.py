@@ -162,6 +162,15 @@ def test_files_of_one_name_and_collections_stay_apart(team):
     assert "has no document 'nots'" in team.call({"doc": "nots"}) and "with `doc`" in team.call({"pages": "1"})
 
 
+def test_a_name_is_found_in_any_letter_case_of_any_alphabet(team):
+    write(**{"Übersicht (1)": "Pumps are red.", "hr__Отчёт": "Valves are blue.", "Straße": "Pipes are grey."})
+    team.index("-d", "docs")
+
+    for name, colour in (("Übersicht (1)", "red"), ("übersicht (1).MD", "red"), ("ОТЧЁТ", "blue"), ("straße", "grey")):
+        assert colour in team.call({"doc": name, "pages": "1"}), name
+    assert "has no document" in team.call({"doc": "Übersicht .1."})
+
+
 def test_a_long_document_can_be_read_to_its_end(team):
     clauses = [f"Clause {n} says {'more and ' * 60}no more." for n in range(30)]
     write(terms="# Terms\n\n" + "\n\n".join(clauses), other="Nothing.")

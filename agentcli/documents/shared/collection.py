@@ -1,5 +1,6 @@
 """A collection, for someone who reads it. The database finds the documents, and only those are fetched."""
 
+import re
 import threading
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -91,11 +92,11 @@ class StoredCollection:
     def named_loosely(self, name: str) -> list[StoredIndex]:
         """The first few whose name is this one but for its letter case, its folder or its extension."""
         wanted = storable(name).removeprefix(self.prefix).replace("\\", "/")
-        return self._cards(
-            "collection = %s AND (strpos(lower('/' || name || '//'), lower(%s)) > 0 "
-            "OR strpos(lower('/' || name), lower(%s)) > 0) ORDER BY name LIMIT %s",
-            self.name, f"/{wanted}//", f"/{wanted}.", MOST_DOCUMENTS,
-        )  # fmt: skip
+        # The server folds only ASCII letters in this column, so each letter is given in all its cases.
+        cases = (sorted({letter, letter.lower(), letter.upper()}) for letter in wanted)
+        spelled = "".join(f"(?:{'|'.join(map(re.escape, forms))})" for forms in cases)
+        pattern = rf"(?:^|/){spelled}(?:$|\.)"
+        return self._cards("collection = %s AND name ~ %s ORDER BY name LIMIT %s", self.name, pattern, MOST_DOCUMENTS)
 
     def containing(self, phrase: str) -> Iterator[DocumentIndex]:
         return self._walk("strpos(plain, %s) > 0", plain(phrase))
