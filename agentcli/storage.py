@@ -78,5 +78,14 @@ def digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def stamp(path: Path) -> str | None:
+    """Changes whenever a database's file or its log is written to. None if the file is gone."""
+    files = (Path(f"{path}{log}") for log in ("", "-wal", ".wal"))
+    states = [file.stat() for file in files if file.is_file()]
+    # A reader can leave an empty log behind.
+    written = [(state.st_mtime_ns, state.st_ctime_ns, state.st_size, state.st_ino) for state in states if state.st_size]
+    return short_hash(written) if path.is_file() else None
+
+
 def short_hash(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]

@@ -9,9 +9,9 @@ from functools import partial
 from unittest.mock import patch
 
 from agentcli import Agent, load_config
+from agentcli.checking.check import check
 from agentcli.databases.sheets.cache import MAX_BYTES
 from agentcli.documents.store import index_folder
-from agentcli.evidence.check import check
 from agentcli.evidence.model import Evidence
 from benchmarks.timing import AGENTCLI, empty_home, measure, middle, timed
 from tests.support.servers import ModelServer, Reply
@@ -137,5 +137,5 @@ def check_answer(rows):
     evidence = [
         Evidence("rows", "depots", f"depot: {name}, crates: {crates}, cost: {cost}") for name, crates, cost in rows
     ]
-    verdict = check(markdown(rows), "List the depots.", evidence)
+    verdict = check(markdown(rows), "List the depots.", evidence, None)
     assert len(verdict.figures) >= 2 * len(rows) and not verdict.problems

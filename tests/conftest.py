@@ -16,7 +16,7 @@ from hypothesis import settings
 
 from agentcli import Agent, load_config
 from agentcli.cli.main import run
-from agentcli.models import encoders
+from agentcli.models import encoders, entailment, spans
 from agentcli.storage import cache_folder
 from agentcli.tools.toolbox import Toolbox
 from tests.support.servers import ModelServer, WikiServer
@@ -32,6 +32,9 @@ def models_folder():
     """The user's own model cache, so that the models are fetched and converted once and not once a test."""
     encoders.embed_locally(["fetch"])
     encoders.relevance("fetch", ["fetch"])
+    if not entailment.is_at_hand():
+        entailment.entailment("fetch", "fetch")
+    spans.best_span("fetch", "fetch")
     return cache_folder() / "models"
 
 

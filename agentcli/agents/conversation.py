@@ -18,7 +18,7 @@ from agentcli.models.chat import Model
 from agentcli.secrets import MASK, masked
 from agentcli.tools.context import Resources
 from agentcli.tools.toolbox import Toolbox
-from agentcli.trace.events import Action, Documents, Event, Header, Listener, Note, Observation, ToolInput
+from agentcli.trace.events import Action, Event, Header, Listener, Note, Observation, ToolInput
 from agentcli.trace.file import Trace
 from agentcli.trace.forks import events_through
 from agentcli.trace.task import Task, input_text, summary
@@ -181,15 +181,7 @@ class Conversation(Runner):
             self.session.warn(
                 f"The saved question has {MASK}, which may stand for a masked secret. Use --say to give it in full."
             )
-        read = {
-            path: value for task in self.tasks for event in task.all(Documents) for path, value in event.digests.items()
-        }
-        for path, before in read.items():
-            now = self.toolbox.resources.library.digest_of(path)
-            if now is None:
-                self.session.warn(f"{path} has been deleted since this run read it.")
-            elif now != before:
-                self.session.warn(f"{path} has changed since this run read it. Earlier steps show the old text.")
+        self._note_changed_files()
         for path in self.session.added_documents:
             if MASK in path:  # it would be read as a glob, and match other files
                 self.session.warn(f"{path} was saved with a part of its name masked. Add it again.")

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from agentcli.checking.confidence import Guess
+from agentcli.evidence.model import StatedClaim, ToolResult
 from agentcli.trace.events import Decider
 
 NOT_FOUND = "Not found:"
@@ -25,6 +27,23 @@ class Final:
     gives_up: bool = False
     doubt: str = ""
     """Why code cannot vouch for it. It is then `unverified`, with this as its note."""
+    claims: tuple[StatedClaim, ...] = ()
+    """Where code wrote the text, what each part was written from. It is then not checked."""
+    guess: Guess | None = None
+    """Where the text comes from a small model's reading."""
+
+    @classmethod
+    def of_code(cls, text: str, gives_up: bool = False) -> "Final":
+        """Code's report on the run itself."""
+        return cls(text, by="code", gives_up=gives_up, claims=(StatedClaim(text),))
+
+    @classmethod
+    def of_result(cls, result: ToolResult) -> "Final":
+        """A tool's own answer. What a model said through a tool is checked like all else that it says."""
+        text = result.statement or result.text
+        if any(piece.kind == "model" for piece in result.evidence):
+            return cls(text, by="code")
+        return cls(text, by="code", claims=result.claims or (StatedClaim(text, result.evidence),))
 
     @property
     def found(self) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from agentcli.checking.ledger import Ledger
 from agentcli.errors import ToolError
-from agentcli.evidence.ledger import Ledger
+from agentcli.evidence.figures import Figure
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.text.sentences import listed, shorten
 from agentcli.tools.base import Tool, failure
@@ -53,13 +54,17 @@ def admit(
         text = REPEATED.format(result=shorten(ran[0].result.text, 200))
         return Observation(action.id, ToolResult(text, "empty"), "code", "repeat")
     checked = tool.checks_inputs and not same and action.by != "user"
-    if checked and evidence is not None and (untraced := Ledger(evidence).untraced(tool.numbers_in(arguments))):
+    if checked and evidence is not None and (untraced := _untraced(tool.numbers_in(arguments), evidence)):
         text = UNTRACED.format(numbers=listed([figure.text.removesuffix(".0") for figure in untraced]))
         return Observation(action.id, failure(text), "code", "untraced")
     if tool.confirm and not (confirm and confirm(action)):
         text = f"{tool.name} was not run: it needs the user's confirmation, which was not given. Do not call it again."
         return Observation(action.id, failure(text), "user" if confirm else "code", "declined")
     return Call(action, tool, arguments)
+
+
+def _untraced(numbers: str, evidence: Sequence[Evidence]) -> Sequence[Figure]:
+    return Ledger(evidence).operands(numbers).untraced
 
 
 def _key(action: Action) -> str:

@@ -41,7 +41,7 @@ _MOST_DOCUMENT_TOOLS = 30
 _ONLY_READ = {"calculator", "changes", "collection", "compare", "document", "library", "llm", "sql", "wikipedia"}
 _TABLE_CHARACTERS = 40_000
 _NAMING = ("name", "path", "function", "type")
-_RECEIPTS = ("answer", "status", "error", "note", "claims", "sources", "figures", "read", "trace")
+_RECEIPTS = ("answer", "status", "error", "note", "warnings", "claims", "sources", "figures", "read", "trace")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import dropwhile
 
 from agentcli.agents.answering import unfinished_answer, write_answer
 from agentcli.agents.constrained.followups import standalone
@@ -15,8 +16,10 @@ from agentcli.agents.limits import Limit, count_malformed, reached
 from agentcli.agents.memory import Memory
 from agentcli.agents.notes import Notebook
 from agentcli.agents.session import Session
-from agentcli.agents.verdicts import best_so_far, evidence_of, judge
+from agentcli.agents.staleness import Stale, stale_in
+from agentcli.agents.verdicts import CheckContext, best_so_far, conclude, evidence_of
 from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
+from agentcli.checking.choice import judge_for
 from agentcli.config.settings import Config
 from agentcli.errors import UsageError, describe
 from agentcli.evidence.model import ToolResult
@@ -54,6 +57,9 @@ class Runner:
         self._notebook = Notebook(config.context)
         self.model = toolbox.resources.model
         self._last_memory: Memory | None = None
+        self._stale = Stale()
+        if config.agent.judge not in ("auto", "encoder"):
+            judge_for(config.agent, self.model)  # a mistake in its name shows now, and not once the answer is there
 
     def create_task(self, question: str) -> Task:
         """Record the question. Nothing runs."""
@@ -67,6 +73,7 @@ class Runner:
         )
         while self.toolbox.resources.warnings:
             self.session.warn(self.toolbox.resources.warnings.pop(0))
+        self._note_changed_files()
         return self.session.tasks[-1]
 
     def next_actions(self, task: Task) -> list[Action]:
@@ -102,6 +109,18 @@ class Runner:
     def stop(self, task: Task, status: Status, note: str = "") -> None:
         """Record why a task is being left unfinished. It can be resumed."""
         self._record(task, Answer("", status, by="user" if status != "error" else "code", note=note))
+
+    def _note_changed_files(self) -> None:
+        """Tells the user and the model. An unfinished task goes back to before it read such a file."""
+        task = self.session.tasks[-1]
+        self._stale = stale_in([*self._memory(task).turns, task], self.toolbox.resources.library)
+        for notice in self._stale.notices.values():
+            self.session.emit(Note("changed", notice))
+
+        since = dropwhile(lambda action: action.id not in self._stale.actions, task.actions)
+        for action in [] if task.is_done else list(since):
+            dropped = ToolResult("Dropped, because a file has changed.", "empty")
+            self.session.emit(Observation(action.id, dropped, "code", "dropped"))
 
     def _decide(self, task: Task) -> None:
         if not task.actions and not task.all(Retry) and not task.notes("context") and not task.notes("restated"):
@@ -169,7 +188,7 @@ class Runner:
         evidence = None
         tools = (self.toolbox.find(action.tool) for action in task.pending)
         if self.config.agent.verify == "repair" and any(tool and tool.checks_inputs for tool in tools):
-            evidence = evidence_of(*self._memory(task).turns, task)
+            evidence = evidence_of(task, self._memory(task).turns, self._stale.evidence)
         calls: list[Call] = []
         for action in task.pending:
             admitted = admit(action, task, self.toolbox, evidence, self._confirm)
@@ -188,15 +207,17 @@ class Runner:
                 self.session.warn(warning)
         direct = {call.action.id for call in calls if call.tool.return_direct}
         if steps := [step for step in task.completed_steps if step.id in direct and step.result.status == "ok"]:
-            self._finish(task, Final("\n".join(step.result.text for step in steps), by="code"))
+            finals = [Final.of_result(replace(step.result, statement="", claims=())) for step in steps]
+            claims = [claim for final in finals for claim in final.claims] if all(f.claims for f in finals) else []
+            self._finish(task, Final("\n".join(final.text for final in finals), by="code", claims=tuple(claims)))
 
     def _call_tool(self, call: Call, context: ToolContext) -> ToolResult:
         return call.tool.call(call.arguments, context)
 
     def _note_documents(self, task: Task, names: Sequence[str]) -> None:
-        known = {path for event in task.all(Documents) for path in event.digests}
+        known = {path: digest for event in task.all(Documents) for path, digest in event.digests.items()}
         read = {str(i.file.path): i.record.digest for i in self.toolbox.resources.library.named(names)}
-        if read.keys() - known:
+        if read.items() - known.items():
             self.session.emit(Documents(read))
 
     def _close(self, context: StepContext, limit: Limit) -> None:
@@ -210,7 +231,12 @@ class Runner:
             self._finish(context.task, final, limit.message)
 
     def _finish(self, task: Task, final: Final, limit: str = "") -> None:
-        outcome = judge(final, task, self._memory(task).turns, self.config.agent.verify, limit)
+        settings = self.config.agent
+        # A small model that is sent back only finds other words for the same mistake.
+        may_repair = settings.verify == "repair" and not self.model.profile.small
+        judge = judge_for(settings, self.model)
+        context = CheckContext(task, self._memory(task).turns, judge, may_repair, self._stale.evidence)
+        outcome = conclude(final, context, limit)
         if isinstance(outcome, Retry):
             self.session.emit(outcome)
         else:

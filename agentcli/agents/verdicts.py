@@ -1,124 +1,196 @@
 """Turns a worker's final text into a checked answer with a status."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
-from agentcli.agents.declines import leaves_open, says_not_found
 from agentcli.agents.final import NOT_FOUND, Final
-from agentcli.evidence.check import Verdict, check
-from agentcli.evidence.model import Evidence, Finding
-from agentcli.evidence.receipts import Problem, Source
-from agentcli.evidence.stated import QUESTION
-from agentcli.text.sentences import shorten, squeeze
-from agentcli.text.words import mentions
+from agentcli.agents.unsure import UNSURE, with_passages_first
+from agentcli.checking.check import Checked, check
+from agentcli.checking.confidence import ENOUGH, confidence
+from agentcli.checking.encoder_judge import EncoderJudge
+from agentcli.checking.judges import Judge
+from agentcli.checking.stated import reviewed, stated
+from agentcli.evidence.model import Evidence, StatedClaim
+from agentcli.evidence.receipts import Source
+from agentcli.text.sentences import count_of, listed, shorten, squeeze
 from agentcli.trace.events import Answer, Retry, Status
 from agentcli.trace.task import Step, Task, places
 
 REPAIR = (
     "The evidence does not support all of your answer:\n{problems}\n"
-    "Write the whole answer again, with these mended. "
+    "Look up what is missing if you can, and write the whole answer again, with these mended. "
     f'If the sources do not hold the answer, begin with "{NOT_FOUND}".'
 )
 OWN_KNOWLEDGE = "From the model's own knowledge"
-UNTRACED = "no source that was read supports it"
+LEFT_OPEN = "It does not answer all of the question."
+CUT_SHORT = "The search was cut short, so this may not be all: {count} more may match ({names})."
+OTHER_CELL = "This may not be the figure that was asked for: {reason}."
+JUDGE_FAILED = "The judge gave no verdict. {reason}"
+_WITHOUT_CURRENCY = str.maketrans("", "", "$€£¥₹")
 _MOST_PROBLEMS = 12
 _RECENT_TURNS = 2
+_FILES_OF_A_LIST = 3
+_FILES_NAMED = 5
 
 
-def evidence_of(*tasks: Task) -> list[Evidence]:
+@dataclass(frozen=True)
+class CheckContext:
+    """What holds for any answer to one task."""
+
+    task: Task
+    earlier: Sequence[Task]
+    """The turns that the chat remembers."""
+    judge: Judge | None
+    """None where the check is off."""
+    may_repair: bool = False
+    stale: Collection[Evidence] = ()
+
+
+def evidence_of(task: Task, earlier: Sequence[Task] = (), stale: Collection[Evidence] = ()) -> list[Evidence]:
     """All that a claim may be traced to, in the order of time: the user's words and the tools' results."""
     found: list[Evidence] = []
-    for task in tasks:
-        found.append(Evidence("user", "you", task.question.text, section=QUESTION))
-        own_words = [*task.notes("guidance"), *task.notes("context")]
-        own_words += [step.input for step in task.completed_steps if step.action.by == "user"]
+    for turn in (*earlier, task):
+        own_words = [turn.question.text, *turn.notes("guidance"), *turn.notes("context")]
+        own_words += [step.input for step in turn.completed_steps if step.action.by == "user"]
         found += [Evidence("user", "you", text) for text in own_words]
-        for step in task.completed_steps:
-            # A query says what its rows are, as a caption does for a table.
-            found += [replace(item, caption=step.result.sql or item.caption) for item in step.result.evidence]
+
+        for step in turn.completed_steps:
+            for piece in step.result.evidence:
+                # A query says what its rows are, as a caption does for a table.
+                described = replace(piece, caption=step.result.sql or piece.caption)
+                if turn is task:
+                    found.append(described)
+                elif piece not in stale:  # numbers restart with each question, so no mark means an earlier piece
+                    found.append(replace(described, id=0))
     return found
 
 
-def judge(final: Final, task: Task, earlier: Sequence[Task], verify: str, limit: str = "") -> Answer | Retry:
-    """The answer, or under `repair` the problems to send back, once."""
-    verdict = _checked(final.text, task, earlier)
-    steps = _consulted(task)
-    verdict = _with_quotes(verdict, [finding for step in steps for finding in step.result.findings])
-    found = final.found and not (final.by == "model" and says_not_found(verdict))
-    traced = not final.gives_up and any(claim.status in ("sourced", "computed") for claim in verdict.claims)
-    if steps and all(step.result.status == "error" for step in steps) and not traced and not limit:
+def conclude(final: Final, context: CheckContext, limit: str = "") -> Answer | Retry:
+    """The answer, or under `repair` what is wrong with it, once. `limit` says what cut the run short."""
+    task, steps = context.task, _consulted(context.task)
+    has_failed = bool(steps) and all(step.result.status == "error" for step in steps) and not limit
+    checked = _checked(final, context)
+    if has_failed and not checked.sources and not any(figure.status == "computed" for figure in checked.figures):
         note = f"{steps[-1].action.tool} gave no result: {shorten(squeeze(steps[-1].result.text), 300)}"
-        return Answer(verdict.text.strip(), "error", final.thought, final.by, note=note)
-    checks = verify != "off" and not final.gives_up
-    searched = found and final.by == "model" and not verdict.problems and _searched(steps)
-    in_vain = searched and not traced and all(step.result.status != "ok" for step in steps)
-    if checks and searched and not in_vain:
-        verdict = _with_open_question(verdict, task)
-    problems = [problem for claim in verdict.claims for problem in claim.problems] if checks else []
-    repaired = any(retry.kind == "unsupported" for retry in task.all(Retry))
-    if problems and verify == "repair" and final.by == "model" and not repaired and not limit:
-        return Retry("unsupported", final.text, _repair(problems))
-    return Answer(
-        _with_coverage(verdict.text.strip(), steps),
-        _status(limit, found and not in_vain, bool(problems or final.doubt)),
+        return Answer(checked.text.strip(), "error", final.thought, final.by, note=note)
+
+    in_vain = bool(steps) and all(step.result.status != "ok" for step in steps) and not checked.sources
+    found = final.found and checked.coverage != "declined" and not (in_vain and final.by == "model")
+    cut_short = _cut_short(steps) if found else ""
+    objections = _objections(final, checked, context, cut_short) if found else []
+    is_checked = context.judge is not None and not final.gives_up
+    is_doubted = is_checked and bool(checked.problems or objections)
+
+    was_repaired = any(retry.kind == "unsupported" for retry in task.all(Retry))
+    may_repair = context.may_repair and final.by == "model" and not (was_repaired or limit or checked.failure)
+    if is_doubted and may_repair and (found or checked.figures):
+        return Retry("unsupported", final.text, _repair(checked, objections))
+
+    answer = Answer(
+        _with_last_lines(checked.text.rstrip(), [_coverage(steps), cut_short]),
+        _status(limit, found, is_doubted or bool(final.doubt)),
         final.thought,
         final.by,
-        verdict.sources,
-        verdict.figures if checks else (),
-        note=limit or final.doubt or _provenance(final, task, found, cited=bool(verdict.sources)),
-        claims=verdict.claims if checks else (),
-        read=verdict.read,
+        checked.sources,
+        checked.figures if is_checked else (),
+        note=limit or " ".join(filter(None, (final.doubt, *objections))) or _provenance(final, task, found, checked),
+        claims=checked.claims if is_checked else (),
     )
+    if answer.status == "unverified" and final.guess:
+        answer = with_passages_first(answer, task)
+    return replace(answer, read=_only_read(task, answer.sources))
 
 
 def best_so_far(task: Task) -> Final:
     """What code can say when the model gives no last answer."""
     useful = [step for step in task.completed_steps if step.result.status == "ok"]
     if not useful:
-        return Final("No answer was reached, and the tools found nothing.", by="code")
+        return Final.of_code("No answer was reached, and the tools found nothing.")
     result = useful[-1].result
-    return Final(
-        result.statement or f"No answer was reached. The last result was: {shorten(result.text, 600)}", by="code"
-    )
+    if result.statement:
+        return Final.of_result(result)
+    text = f"No answer was reached. The last result was: {shorten(result.text, 600)}"
+    return Final(text, by="code", claims=(StatedClaim(text, result.evidence[:1]),))
 
 
-def _checked(text: str, task: Task, earlier: Sequence[Task]) -> Verdict:
-    """A long chat is gone through only for what its last turns leave untraced, so that it does not slow down."""
-    own = evidence_of(task)
-    verdict = check(text, task.standalone, own, evidence_of(*earlier[-_RECENT_TURNS:]))
-    is_traced = all(figure.sources and figure.status != "assumed" for figure in verdict.figures)
-    if len(earlier) <= _RECENT_TURNS or (is_traced and not verdict.problems):
-        return verdict
-    return check(text, task.standalone, own, evidence_of(*earlier))
+def _checked(final: Final, context: CheckContext) -> Checked:
+    task, judge = context.task, context.judge
+    if final.claims:
+        evidence = evidence_of(task)
+        checked = stated(final.text, final.claims, evidence)
+        was_chosen = final.guess or any(step.result.sql for step in task.completed_steps)
+        if final.guess and final.guess.words and isinstance(judge, EncoderJudge):
+            as_printed = final.guess.words.translate(_WITHOUT_CURRENCY)  # its cell gives the currency and the scale
+            return _with_ruling_on_choice(checked, check(as_printed, task.standalone, evidence, judge))
+        if judge and was_chosen and final.found:
+            return reviewed(checked, task.standalone, evidence, judge)
+        return checked
+
+    # A long chat is gone through only for what its last turns leave untraced, so that it does not slow down.
+    recent = context.earlier[-_RECENT_TURNS:]
+    evidence = evidence_of(task, recent, context.stale)
+    if len(context.earlier) > len(recent) and not _is_traced(final.text, task, evidence):
+        evidence = evidence_of(task, context.earlier, context.stale)
+
+    notes = [text for step in task.completed_steps for text in (*step.result.notes, step.result.coverage) if text]
+    turns = [(turn.question.text, turn.answer.text) for turn in recent if turn.answer]
+    return check(final.text, task.standalone, evidence, judge if final.found else None, notes, turns)
 
 
-def _with_quotes(verdict: Verdict, findings: Sequence[Finding]) -> Verdict:
-    """A row such as "lease.pdf | Yes" has no word of its quote, but it is what was found in that file."""
-    claims, sources = list(verdict.claims), list(verdict.sources)
-    bare = [number for number, claim in enumerate(claims) if claim.status == "unchecked"]
-    for finding in findings:
-        for number in bare:
-            claim = claims[number]
-            if finding.quote and finding.value and finding.doc in claim.text and mentions(claim.text, finding.value):
-                sources.append(Source.of(finding.quote, finding.quote.text))
-                claims[number] = replace(claim, status="sourced", sources=(*claim.sources, len(sources) - 1))
-    used = {(source.doc, source.page, source.line) for source in sources}
-    read = tuple(source for source in verdict.read if (source.doc, source.page, source.line) not in used)
-    return replace(verdict, claims=tuple(claims), sources=tuple(sources), read=read)
+def _with_ruling_on_choice(cells: Checked, figures: Checked) -> Checked:
+    """A cell is true whatever was asked, so the model's bare figures must pass as the answer to this question."""
+    if figures.problems:
+        return replace(cells, coverage="partly", objection=OTHER_CELL.format(reason=figures.problems[0].note))
+    return replace(cells, strength=figures.strength, failure=figures.failure)
 
 
-def _with_coverage(text: str, steps: Sequence[Step]) -> str:
+def _is_traced(text: str, task: Task, evidence: Sequence[Evidence]) -> bool:
+    checked = check(text, task.standalone, evidence, None)
+    return all(claim.sources for claim in checked.claims) and not checked.problems
+
+
+def _objections(final: Final, checked: Checked, context: CheckContext, cut_short: str) -> list[str]:
+    """What speaks against the answer as a whole."""
+    task, is_encoder = context.task, isinstance(context.judge, EncoderJudge)
+    if context.judge is None:
+        return []
+    if checked.failure:
+        return [JUDGE_FAILED.format(reason=checked.failure)]
+
+    objections = [checked.objection or LEFT_OPEN] if checked.coverage == "partly" else []
+    # The encoder cannot tell a list from another answer.
+    if cut_short and (is_encoder or len({source.doc for source in checked.sources}) >= _FILES_OF_A_LIST):
+        objections.append(cut_short)
+    guess = final.guess if is_encoder and not checked.problems and not objections else None
+    if guess and confidence(guess, task.standalone, task.evidence, checked.strength) < ENOUGH:
+        objections.append(UNSURE)
+    return objections
+
+
+def _cut_short(steps: Sequence[Step]) -> str:
+    """Names the files that a search had no room for, and that no other step has read."""
+    shown = {piece.doc for step in steps for piece in step.result.evidence}
+    shown.update(name for step in steps if step.result.coverage for name in step.result.consulted)
+    unseen = list(dict.fromkeys(name for step in steps for name in step.result.unseen if name not in shown))
+    names = unseen if len(unseen) <= _FILES_NAMED else [*unseen[:_FILES_NAMED], "others"]
+    return CUT_SHORT.format(count=count_of(len(unseen), "file"), names=listed(names)) if unseen else ""
+
+
+def _coverage(steps: Sequence[Step]) -> str:
     """An answer about a whole folder ends by saying how much of it was read."""
-    coverage = next((step.result.coverage for step in reversed(steps) if step.result.coverage), "")
-    return text if coverage.rstrip(".") in text else f"{text}\n\n{coverage}"
+    return next((step.result.coverage for step in reversed(steps) if step.result.coverage), "")
 
 
-def _status(limit: str, found: bool, has_problems: bool) -> Status:
+def _with_last_lines(text: str, lines: Sequence[str]) -> str:
+    return "\n\n".join([text, *(line for line in lines if line.rstrip(".") not in text)])
+
+
+def _status(limit: str, found: bool, is_doubted: bool) -> Status:
     if limit:
         return "limit"
     if not found:
         return "not_found"
-    return "unverified" if has_problems else "answered"
+    return "unverified" if is_doubted else "answered"
 
 
 def _consulted(task: Task) -> list[Step]:
@@ -127,36 +199,28 @@ def _consulted(task: Task) -> list[Step]:
     return [step for step in ran if not any(item.kind == "model" for item in step.result.evidence)]
 
 
-def _searched(steps: Sequence[Step]) -> bool:
-    """After a search, an answer must rest on what was found. After an action, "It is sent" need not."""
-    kinds = {item.kind for step in steps for item in step.result.evidence}
-    found_nothing = bool(steps) and all(step.result.status != "ok" for step in steps)
-    return found_nothing or (bool(kinds & {"passage", "cell", "article", "rows"}) and "tool" not in kinds)
+def _only_read(task: Task, sources: Sequence[Source]) -> tuple[Source, ...]:
+    used = {(source.doc, source.page, source.line) for source in sources}
+    shown = (piece for piece in task.evidence if piece.kind in ("passage", "cell", "article"))
+    read = {(piece.doc, piece.page, piece.line): Source.of(piece) for piece in shown}
+    return tuple(source for place, source in read.items() if place not in used)
 
 
-def _with_open_question(verdict: Verdict, task: Task) -> Verdict:
-    if not verdict.claims or not leaves_open(verdict, task.standalone, task.evidence):
-        return verdict
-    opening = verdict.claims[0]
-    problem = Problem(
-        shorten(opening.text, 120), UNTRACED, "Cite the result that says so, and keep close to its words."
-    )
-    return replace(verdict, claims=(replace(opening, status="unsupported", problems=(problem,)), *verdict.claims[1:]))
-
-
-def _repair(problems: Sequence[Problem]) -> str:
-    lines = [f"- {problem.text}: {problem.note}\n  {squeeze(problem.remedy)}" for problem in dict.fromkeys(problems)]
+def _repair(checked: Checked, objections: Sequence[str]) -> str:
+    lines = [f"- {objection}" for objection in objections]
+    for problem in dict.fromkeys(checked.problems):
+        lines.append(f"- {squeeze(str(problem))}\n  {squeeze(problem.remedy)}".rstrip())
     if len(lines) > _MOST_PROBLEMS:
         lines[_MOST_PROBLEMS:] = [f"- and {len(lines) - _MOST_PROBLEMS} more like these"]
     return REPAIR.format(problems="\n".join(lines))
 
 
-def _provenance(final: Final, task: Task, found: bool, cited: bool) -> str:
+def _provenance(final: Final, task: Task, found: bool, checked: Checked) -> str:
     """Where an answer with no sources comes from, or where was looked in vain."""
     consulted = _consulted(task)
     if not found:
         return f"Looked in {places(consulted)}." if consulted and final.by == "model" else ""
-    asked_a_model = any(item.kind == "model" for item in task.evidence)
-    if cited or any(step.result.status == "ok" for step in consulted) or (final.by == "code" and not asked_a_model):
+    states_nothing = all(claim.verdict in ("no_claim", "supported") for claim in checked.claims)
+    if checked.sources or consulted or final.claims or states_nothing:
         return ""
-    return f"{OWN_KNOWLEDGE}: {'the tools found nothing' if consulted else 'no source was consulted'}."
+    return f"{OWN_KNOWLEDGE}: no source was consulted."

@@ -56,8 +56,8 @@ class StepContext:
 
     @property
     def briefing(self) -> str:
-        """The user's standing instructions and the notes retrieved for this question."""
-        notes = "".join(f"\nNote: {note}" for note in self.task.notes("context"))
+        """The user's standing instructions, the notes retrieved for this question, and which files have changed."""
+        notes = "".join(f"\nNote: {note}" for note in (*self.task.notes("context"), *self.task.notes("changed")))
         return f"\n{self.instructions}{notes}".rstrip() if self.instructions else notes
 
     @property

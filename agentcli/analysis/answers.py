@@ -16,7 +16,7 @@ from agentcli.analysis.versions import versions_in
 from agentcli.documents.library import Library, Target
 from agentcli.documents.library_search import Found, search_library
 from agentcli.documents.search import Hit, search
-from agentcli.evidence.model import Evidence, Table, ToolResult
+from agentcli.evidence.model import Evidence, StatedClaim, Table, ToolResult
 from agentcli.evidence.observation import entry
 from agentcli.models.chat import estimate_tokens
 from agentcli.question.parsed import ParsedQuestion
@@ -115,11 +115,17 @@ def by_code(targets: Sequence[Target], query: Query, budget: Budget) -> ToolResu
     return ToolResult(
         evidence=(*evidence, *(item for report in changes for item in report.evidence)),
         statement="" if leftover else "\n\n".join(statements),
+        claims=() if leftover else _claims(figures, changes),
         table=Table(COLUMNS, tuple(rows), values) if is_series else None,
         notes=(*notes, *(note for report in changes for note in report.notes)),
         question=replace(question, leftover=leftover),
         changes=tuple(revision for report in changes for revision in report.changes),
     )
+
+
+def _claims(figures: Figures, changes: Sequence[ToolResult]) -> tuple[StatedClaim, ...]:
+    lists = (StatedClaim(report.statement, report.evidence) for report in changes)
+    return (*(statement.claim for statement in figures.statements), *lists)
 
 
 def _changes(targets: Sequence[Target], question: ParsedQuestion, figures: Figures, budget: Budget) -> list[ToolResult]:

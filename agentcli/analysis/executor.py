@@ -1,13 +1,13 @@
 """Works out a calculation over figures, whether the parser or the model asked for it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from agentcli.errors import ToolError
 from agentcli.evidence.figures import Figure, scale_word
-from agentcli.evidence.model import Evidence
+from agentcli.evidence.model import Evidence, StatedFigure
 from agentcli.text.arithmetic import calculate, normalised
 
 CALCULATION = "calculation"
@@ -32,6 +32,11 @@ class Calculation:
     def evidence(self) -> Evidence:
         inputs = " ; ".join(figure.text for figure in self.operands)
         return Evidence("calculation", CALCULATION, str(self), inputs=inputs)
+
+    def as_figure(self, origins: Mapping[Decimal, Evidence]) -> StatedFigure:
+        """`origins` has the evidence for each operand's number."""
+        pieces = (origins[figure.number] for figure in self.operands if figure.number in origins)
+        return StatedFigure(self.result, tuple(dict.fromkeys(pieces)), str(self))
 
     def __str__(self) -> str:
         return f"{self.working} = {self.result}"

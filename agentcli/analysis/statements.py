@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from agentcli.analysis import executor
 from agentcli.analysis.certain_cells import FoundCell
 from agentcli.analysis.executor import Calculation
 from agentcli.errors import ToolError
+from agentcli.evidence.model import StatedClaim, StatedFigure
 from agentcli.periods import without_periods
 from agentcli.question.parsed import ParsedQuestion
 from agentcli.text.sentences import listed, squeeze
@@ -50,7 +51,23 @@ class Movement:
 @dataclass(frozen=True)
 class Statement:
     text: str
+    points: Sequence[Point]
     calculations: tuple[Calculation, ...] = ()
+
+    @property
+    def claim(self) -> StatedClaim:
+        """With those of its cells and results that it gives. It rests on the other cells too."""
+        cells = [point.found for point in self.points]
+        origins = {cell.figure.number: cell.evidence for cell in cells}
+        figures = [StatedFigure(cell.cell.amount, (cell.evidence,)) for cell in cells]
+        for worked in self.calculations:
+            size = worked.result if worked.result in self.text else worked.result.strip("-%")
+            figures.append(replace(worked.as_figure(origins), text=size))
+
+        given = sorted((f for f in figures if f.text in self.text), key=lambda figure: self.text.index(figure.text))
+        in_figures = {piece for figure in given for piece in figure.pieces}
+        others = tuple(cell.evidence for cell in cells if cell.evidence not in in_figures)
+        return StatedClaim(self.text, others, tuple(given))
 
 
 def name_of(found: FoundCell, asked: frozenset[str]) -> str:
@@ -89,7 +106,7 @@ def state_series(name: str, points: Sequence[Point], question: ParsedQuestion) -
     values = f"{name}: {listed([str(point) for point in points])}."
     figures = [point.found.figure for point in points]
     if question.operation == "value":
-        return Statement(values)
+        return Statement(values, points)
     if len(points) < 2 or not all(movement(a, b) for a, b in pairwise(points)):
         return None
     if question.operation == "change":
@@ -97,11 +114,12 @@ def state_series(name: str, points: Sequence[Point], question: ParsedQuestion) -
     if question.operation in ("sum", "mean"):
         worked = executor.total(figures, mean=question.operation == "mean")
         periods = listed([str(point.found.cell.period) for point in points])
-        return Statement(f"{name}, {question.operation} of {periods}: {worked}.", (worked,))
+        return Statement(f"{name}, {question.operation} of {periods}: {worked}.", points, (worked,))
     best = executor.extreme(figures, highest=question.operation == "highest")
     if best is None:
         return None
-    return Statement(f"{name} was {question.operation} {points[best].when}, at {points[best].found.cell.amount}.")
+    text = f"{name} was {question.operation} {points[best].when}, at {points[best].found.cell.amount}."
+    return Statement(text, points)
 
 
 def state_pair(names: Sequence[str], first: Point, second: Point, question: ParsedQuestion) -> Statement | None:
@@ -116,7 +134,8 @@ def state_pair(names: Sequence[str], first: Point, second: Point, question: Pars
     except ToolError:
         return None
     joined = {"difference": "minus", "ratio": "divided by", "share": "as a percentage of"}[question.operation]
-    return Statement(f"{names[0]} {joined} {names[1]} {first.when}".strip() + f": {worked}.", (worked,))
+    subject = f"{names[0]} {joined} {names[1]} {first.when}".strip()
+    return Statement(f"{subject}: {worked}.", (first, second), (worked,))
 
 
 def _state_change(name: str, values: str, points: Sequence[Point], question: ParsedQuestion) -> Statement | None:
@@ -126,11 +145,11 @@ def _state_change(name: str, values: str, points: Sequence[Point], question: Par
         return None
     if len(moves) > 1:
         steps = [f"{move.verb} by {_size(move.growth or move.difference, move)}" for move in moves]
-        return Statement(f"{values} It {', then '.join(steps)}.", calculations)
+        return Statement(f"{values} It {', then '.join(steps)}.", points, calculations)
     sizes = [_size(worked, moves[0]) for worked in calculations]
     first, *second = reversed(sizes) if question.percent else sizes
     amount = f"{first} ({second[0]})" if second else first
-    return Statement(f"{name} {moves[0].verb} by {amount}, from {points[0]} to {points[1]}.", calculations)
+    return Statement(f"{name} {moves[0].verb} by {amount}, from {points[0]} to {points[1]}.", points, calculations)
 
 
 def _size(worked: Calculation, move: Movement) -> str:

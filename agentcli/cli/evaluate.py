@@ -20,7 +20,7 @@ _ROWS = {
 
 def evaluate(
     shared: Shared,
-    questions: Annotated[Path, typer.Argument(help="A JSON Lines file of question and answers.", show_default=False)],
+    questions: Annotated[Path, typer.Argument(help="A JSON Lines file of questions or claims.", show_default=False)],
     agent: Annotated[
         list[str] | None, typer.Option("--agent", "-a", metavar="TYPE", help="An agent to score. Repeatable.")
     ] = None,
@@ -36,8 +36,9 @@ def evaluate(
     ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Run finished questions again, not only the rest.")] = False,
 ) -> None:
-    """Score agents and models on a question file."""
+    """Score agents and models on a question file, or a judge on a claims file."""
     from agentcli.agents.registry import worker_type
+    from agentcli.evals.claims import holds_claims
     from agentcli.evals.questions import read_questions
     from agentcli.evals.report import report
     from agentcli.evals.running import run_questions, with_sources_beside
@@ -47,6 +48,10 @@ def evaluate(
     from agentcli.storage import short_hash, traces_folder
 
     path = questions.expanduser().absolute()
+    if holds_claims(path):
+        _score_judge(shared, path, model or [], only or [], limit)
+        return
+
     chosen = [q for q in read_questions(path) if not only or {q.id, q.kind} & set(only)][:limit]
     if not chosen:
         raise UsageError(f"No question in {questions} has that id or kind")
@@ -76,6 +81,40 @@ def evaluate(
     else:
         rows = ([label, *(_shown(key, run[key]) for run in reports)] for key, label in _ROWS.items())
         console().print(grid(["", *(f"{run['agent']}\n{run['model']}" for run in reports)], rows))
+
+
+def _score_judge(shared: Shared, path: Path, models: list[str], only: list[str], limit: int | None) -> None:
+    from rich.progress import track
+
+    from agentcli.checking.choice import judge_for
+    from agentcli.evals.claims import LabelledClaim, claims_report, score_claim
+    from agentcli.evals.questions import read_records
+    from agentcli.models.chat import Model
+    from agentcli.render.safe import console
+    from agentcli.render.tables import grid
+
+    if len(models) > 1:
+        raise UsageError("A claims file scores one judge at a time: give -m once")
+    config = shared.load(model=models[0] if models else None)
+    judge = judge_for(config.agent, Model(config.model))
+    if judge is None:
+        raise UsageError("A claims file scores the judge, which --verify off turns off")
+    chosen = [claim for claim in read_records(path, LabelledClaim) if not only or {claim.id, claim.kind} & set(only)]
+    if not chosen:
+        raise UsageError(f"No claim in {path} has that id or kind")
+
+    shown = track(chosen[:limit], "Judging", console=console(stderr=True), transient=True, disable=shared.quiet)
+    scores = [score_claim(claim, judge) for claim in shown]
+    groups = claims_report(scores)
+    if shared.json:
+        misjudged = [score.claim.id for score in scores if score.is_marked == score.claim.right]
+        print_json({"claims": str(path), "groups": groups, "misjudged": misjudged})
+        return
+    rows = (
+        ["right" if g["right"] else "wrong", g["kind"], g["claims"], g["marked"], f"{g['marked'] / g['claims']:.0%}"]
+        for g in groups
+    )
+    console().print(grid(["Answers", "Kind", "Claims", "Marked", "Share"], ([*map(str, row)] for row in rows)))
 
 
 def _shown(key: str, value: Any) -> str:

@@ -68,6 +68,9 @@ class Shared:
     max_steps: Annotated[int | None, _option("--max-steps", metavar="N", help="The step limit.", min=1)] = None
     constraints: Annotated[str | None, _option("--constraints", metavar="MODE", help="auto, tight or loose.")] = None
     verify: Annotated[str | None, _option("--verify", metavar="MODE", help="repair, mark or off.")] = None
+    judge: Annotated[
+        str | None, _option("--judge", metavar="NAME", help="Who checks the answer: auto, encoder or a model's name.")
+    ] = None
     json: Annotated[bool, _option("--json", help="Print JSON.")] = False
     quiet: Annotated[bool, _option("--quiet", "-q", help="Print only the result and warnings.")] = False
     debug: Annotated[bool, _option("--debug", help="Show a traceback on failure.")] = False

@@ -18,6 +18,7 @@ from agentcli.text.decoding import decode
 
 _SHORT_FORMS = {"model": "name", "embeddings": "name", "agent": "type"}
 _SECTIONS = ("model", "embeddings", "retrieval", "agent")
+_VARIABLES = ("MODEL", "BASE_URL", "AGENT", "MAX_STEPS", "JUDGE")
 _CALCULATOR = ToolEntry({"type": "calculator"})
 _GIVEN_AGAIN = {
     "dbs": ("database", "--db"),
@@ -38,6 +39,7 @@ def load_config(
     max_steps: int | None = None,
     constraints: str | None = None,
     verify: str | None = None,
+    judge: str | None = None,
     folder: Path | None = None,
     ask_trust: AskTrust | None = None,
 ) -> Config:
@@ -64,11 +66,12 @@ def load_config(
         store = parsed.store or store
         if parsed.tools:
             tools = [ToolEntry(entry, file, ("tools", number)) for number, entry in enumerate(parsed.tools)]
-    variables = (os.environ.get(f"AGENTCLI_{name}") or None for name in ("MODEL", "BASE_URL", "AGENT", "MAX_STEPS"))
-    for name, url, kind, steps in (variables, (model, base_url, agent, max_steps)):
+    variables = (os.environ.get(f"AGENTCLI_{name}") or None for name in _VARIABLES)
+    for name, url, kind, steps, judging in (variables, (model, base_url, agent, max_steps, judge)):
+        checks = {"verify": verify, "judge": judging}
         flags: dict[str, dict[str, Any]] = {
             "model": {"name": name, "base_url": url},
-            "agent": {"type": kind, "max_steps": steps, "constraints": constraints, "verify": verify},
+            "agent": {"type": kind, "max_steps": steps, "constraints": constraints, **checks},
         }
         given = {section: {k: v for k, v in keys.items() if v is not None} for section, keys in flags.items()}
         _overlay(merged, _long_form(given, folder))
@@ -78,7 +81,7 @@ def load_config(
     setup = {
         "config": str(config) if config else None, "docs": list(map(str, docs)), "dbs": list(map(str, dbs)),
         "model": final.model.name, "base_url": final.model.base_url, "agent": final.agent.type, "max_steps": max_steps,
-        "constraints": constraints, "verify": verify, "folder": str(folder),
+        "constraints": constraints, "verify": verify, "judge": judge, "folder": str(folder),
     }  # fmt: skip
     every = (*tools, *added)
     return Config(final.model, final.embeddings, final.retrieval, final.agent, tuple(notes), every, files, setup, store)

@@ -40,6 +40,11 @@ def _store_address(value: str) -> str:
     return f"postgresql://{rest}"
 
 
+def _judge_name(value: str) -> str:
+    name = value.strip()
+    return name.lower() if name.lower() in ("auto", "encoder") else name
+
+
 Word = BeforeValidator(_word)
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
@@ -114,6 +119,7 @@ class AgentSettings(Section):
     max_run_tokens: int | None = Field(None, ge=1)
     constraints: Annotated[Literal["auto", "tight", "loose"], Word] = "auto"
     verify: Annotated[Literal["repair", "mark", "off"], Word] = "repair"
+    judge: Annotated[str, AfterValidator(_judge_name)] = Field("auto", description="auto, encoder or a model's name")
     instructions: str = ""
 
 

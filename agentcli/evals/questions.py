@@ -1,7 +1,7 @@
 """Reads a question file: JSON Lines, of which only `question` and `answers` are required."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -37,25 +37,38 @@ class EvalQuestion(BaseModel):
     gold_rows: list[list[Any]] | None = None
 
 
+R = TypeVar("R", bound=BaseModel)
+
+
 def read_questions(path: Path) -> list[EvalQuestion]:
-    try:
-        lines = decode(path.read_bytes()).split("\n")
-    except (OSError, ValueError) as error:
-        raise UsageError(f"Cannot read the question file: {describe(error)}") from error
-    questions: dict[str, EvalQuestion] = {}
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
+    return read_records(path, EvalQuestion)
+
+
+def read_records(path: Path, kind: type[R]) -> list[R]:
+    """`kind` has an `id`, which is the line's number where the file gives none."""
+    records: dict[str, R] = {}
+    for number, line in lines_of_file(path).items():
         try:
-            question = EvalQuestion.model_validate_json(line)
+            record = kind.model_validate_json(line)
         except ValidationError as error:
             problem = error.errors()[0]
             raise UsageError(
                 f"{path}, line {number}: {' '.join([*map(str, problem['loc']), problem['msg']])}"
             ) from error
-        question.id = question.id or f"q{number}"
-        if questions.setdefault(question.id, question) is not question:
-            raise UsageError(f"{path}, line {number}: the id '{question.id}' is used twice")
-    if not questions:
+
+        name = record.model_dump()["id"] or f"q{number}"
+        if name in records:
+            raise UsageError(f"{path}, line {number}: the id '{name}' is used twice")
+        records[name] = record.model_copy(update={"id": name})
+    if not records:
         raise UsageError(f"{path} holds no questions")
-    return list(questions.values())
+    return list(records.values())
+
+
+def lines_of_file(path: Path) -> dict[int, str]:
+    """Those that are not blank, by number."""
+    try:
+        lines = decode(path.read_bytes()).split("\n")
+    except (OSError, ValueError) as error:
+        raise UsageError(f"Cannot read the question file: {describe(error)}") from error
+    return {number: line for number, line in enumerate(lines, 1) if line.strip()}

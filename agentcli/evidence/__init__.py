@@ -1,1 +1,1 @@
-"""Sources, figures, and checking an answer against them."""
+"""What tools find: its types, its figures and its numbering."""

@@ -1,23 +1,23 @@
 """Reads the figures in a text: their value, scale, sign and how precisely they are stated."""
 
+import json
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
+from pathlib import Path
 
 from agentcli.evidence.model import Cell
-from agentcli.periods import find_periods
+from agentcli.periods import Mention, find_periods
+from agentcli.text.words import is_unspaced
 
-SCALES = {"thousand": 3, "k": 3, "million": 6, "m": 6, "mn": 6, "mm": 6, "billion": 9, "b": 9, "bn": 9, "trillion": 12}
-_SCALE_WORDS = {
-    3: r"thousands?|tausend|tsd\b\.?",
-    5: "lakhs?",
-    6: r"millions?|millionen|mill[oó]n(?:es)?|milion[ei]|milh(?:ão|ões)|miljoen|miljoner|mio\b\.?|mn",
-    7: "crores?",
-    9: r"billions?|milliard(?:en?|s)?|miliard[oi]|miljard(?:er)?|mrd\b\.?|bn",
-    12: "trillions?",
-}
+_SHORT_SCALES = {"k": 3, "m": 6, "mn": 6, "mm": 6, "b": 9, "bn": 9}
+_SCALE_NAMES = {3: "thousand", 5: "lakh", 6: "million", 7: "crore", 9: "billion", 12: "trillion"}
+_LONGEST_SCALE = 20  # characters
+_BEFORE_SCALE = re.compile(r"[ \u00a0\u202f-]?(?=[^\W\d])")
+_PERCENT = re.compile(r"[ \u00a0\u202f]?(?:[%％٪]|(?i:percent(?:age points?)?|per cent|prozent)\b)")
 _CURRENCY_NAMES = {
     "$": "USD|CAD|AUD|NZD|SGD|HKD|[Dd]ollars?",
     "€": "EUR|[Ee]uros?",
@@ -50,7 +50,6 @@ NAMING = re.compile(
 )
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve"
 SMALL_NUMBERS = _SMALL.split()
-_CONSTANTS = {0, 1, 2, 3, 4, 7, 10, 12, 24, 52, 60, 100, 360, 365, 1000, 1024, 3600, 10**6, 10**9}
 
 
 @dataclass(frozen=True)
@@ -82,8 +81,8 @@ class Figure:
         return not (self.scale or self.percent or self.currency)
 
     @property
-    def is_constant(self) -> bool:
-        return self.plain and self.number in _CONSTANTS
+    def significant_digits(self) -> int:
+        return len(self.number.normalize().as_tuple().digits)
 
     def rounds(self, size: float) -> bool:
         """Whether this figure is what one would write for `size`, at the precision it is written to."""
@@ -101,8 +100,22 @@ def read_figures(text: str, everything: bool = False, decimal: str = "") -> list
     """
     skipped = set[int]()
     if not everything:
-        for start, end in [(m.start, m.end) for m in find_periods(text)] + [m.span() for m in NAMING.finditer(text)]:
-            skipped.update(range(start, end))
+        skipped = _within(text, find_periods(text))
+    return _figures(text, decimal, skipped)
+
+
+def read_amounts(text: str, decimal: str = "") -> list[Figure]:
+    """The figures, and also the lengths of time: the 6 of "6 months", but not of "6 months ended June 30"."""
+    return _figures(text, decimal, _within(text, [mention for mention in find_periods(text) if mention.anchored]))
+
+
+def _within(text: str, periods: Sequence[Mention]) -> set[int]:
+    """The places that these periods and the text's naming numbers take up."""
+    spans = [(period.start, period.end) for period in periods] + [found.span() for found in NAMING.finditer(text)]
+    return {at for start, end in spans for at in range(start, end)}
+
+
+def _figures(text: str, decimal: str, skipped: set[int]) -> list[Figure]:
     return [
         _figure(found, decimal)
         for found in _pattern(decimal).finditer(text)
@@ -122,6 +135,28 @@ def currency_after(text: str, end: int) -> str:
     return _symbol(found[1]) if found else ""
 
 
+def scale_after(text: str, end: int) -> tuple[int, int]:
+    """Where the scale word that follows a number ends, and its power of ten: `million`, `Mio.` or `万`."""
+    gap = _BEFORE_SCALE.match(text, end)
+    if gap is None:
+        return end, 0
+
+    start, powers = gap.end(), scale_words()
+    for stop in range(min(start + _LONGEST_SCALE, len(text)), start, -1):
+        word = text[start:stop].lower()
+        if word in powers and (is_unspaced(word) or not text[stop : stop + 1].isalnum()):
+            is_abbreviated = len(word) == 3 and text[stop : stop + 2] == ". "
+            return stop + is_abbreviated, powers[word]
+    return end, 0
+
+
+@cache
+def scale_words() -> dict[str, int]:
+    """From Unicode's CLDR, by scripts/make_scale_words.py."""
+    powers: dict[str, int] = json.loads(Path(__file__).with_name("scale_words.json").read_bytes())
+    return powers
+
+
 @cache
 def _pattern(decimal: str) -> re.Pattern[str]:
     return re.compile(
@@ -129,8 +164,7 @@ def _pattern(decimal: str) -> re.Pattern[str]:
         r"(?:(?P<currency>(?:US)?[$€£¥₹]|\b(?:USD|EUR|GBP|JPY|CNY|RMB|INR|CHF|SEK|NOK|DKK|CAD|AUD|Rs\.?))[ \u00a0]?)?"
         r"(?P<open2>\()?(?P<sign2>(?<=[$€£¥₹])[-−])?(?(currency)|(?<![\dA-Za-z_]))(?<!\d[.,])"
         rf"(?P<digits>{_DIGITS.get(decimal, _DIGITS[''])})(?P<close>\))?"
-        rf"(?:[ \u00a0-]?(?P<scale>(?i:{'|'.join(_SCALE_WORDS.values())}))(?!\w)|(?P<short>[kKMB]|MM|(?<=\d)[mb])\b)?"
-        r"(?P<percent>[ \u00a0\u202f]?(?:%|(?i:percent(?:age points?)?|per cent|prozent)\b))?"
+        r"(?:(?P<short>[kKMB]|MM|(?<=\d)[mb]|[ \u00a0]?(?i:[bm]n))\b)?"
     )
 
 
@@ -139,11 +173,17 @@ def _figure(found: re.Match[str], decimal: str) -> Figure:
     start = found.start()
     while not bracketed and found.string[start] == "(":
         start += 1
-    end, scale = found.end(), _power(found["scale"] or found["short"] or "")
+
+    end, scale = scale_after(found.string, found.end())
+    if found["short"]:
+        end, scale = found.end(), _SHORT_SCALES[found["short"].strip().lower()]
+    percent = _PERCENT.match(found.string, end)
+    if percent:
+        end = percent.end()
     metres_or_bytes = found["short"] in ("m", "b", "B") and not found["currency"]
     if metres_or_bytes or (found["close"] and not bracketed):
-        end, scale = found.end("digits"), 0
-    percent = bool(found["percent"]) and end == found.end()
+        end, scale, percent = found.end("digits"), 0, None
+
     currency = _symbol(found["currency"]) if found["currency"] else currency_after(found.string, end)
     number = _number(found["digits"], decimal)
     if number == 10 and (power := re.match("[⁰¹²³⁴-⁹]{1,2}", found.string[end : end + 2])) and not currency:
@@ -154,15 +194,9 @@ def _figure(found: re.Match[str], decimal: str) -> Figure:
         number,
         scale,
         negative=bracketed or bool(found["sign"] or found["sign2"]),
-        percent=percent,
+        percent=bool(percent),
         currency="" if percent else currency,
     )
-
-
-@cache
-def _power(word: str) -> int:
-    powers = (power for power, spellings in _SCALE_WORDS.items() if re.fullmatch(spellings, word, re.IGNORECASE))
-    return next(powers, SCALES.get(word.lower(), 0))
 
 
 @cache
@@ -181,12 +215,12 @@ def _number(digits: str, decimal: str) -> Decimal:
 
 def scale_word(scale: int) -> str:
     """` million` for 6, with its leading space."""
-    return next((f" {name}" for name, power in {**SCALES, "lakh": 5, "crore": 7}.items() if power == scale), "")
+    return f" {_SCALE_NAMES[scale]}" if scale in _SCALE_NAMES else ""
 
 
 def written(value: float, like: Figure | None = None, places: int | None = None) -> str:
     """A value in the manner of another figure: its currency, scale and decimal places."""
-    scale = like.scale if like else 0
+    scale = like.scale if like and like.scale in _SCALE_NAMES else 0
     if places is None:
         places = max(-int(like.number.as_tuple().exponent), 0) if like else 2
     word = scale_word(scale)

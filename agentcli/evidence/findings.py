@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from agentcli.evidence.model import Finding, Table
+from agentcli.evidence.model import Finding, StatedClaim, Table
 
 FILE = "file"
 
@@ -17,6 +17,19 @@ def by_file(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
 def shown(finding: Finding) -> str:
     """A cell is blank only where the file does not say."""
     return finding.value or ("" if finding.status == "not_found" else f"({finding.status})")
+
+
+def stated_row(cells: Sequence[str], findings: Iterable[Finding]) -> StatedClaim:
+    """A row of an answer's table, which rests on the quotes of these findings."""
+    return StatedClaim(_line(cells), tuple(finding.quote for finding in findings if finding.value and finding.quote))
+
+
+def table_of(columns: Sequence[str], rows: Iterable[StatedClaim]) -> str:
+    return "\n".join([_line(columns), _line(["---"] * len(columns)), *(row.text for row in rows)])
+
+
+def _line(cells: Sequence[str]) -> str:
+    return "| " + " | ".join(text.replace("|", "/") for text in cells) + " |"
 
 
 def findings_table(columns: Sequence[str], findings: Iterable[Finding]) -> Table:

@@ -76,6 +76,24 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class StatedFigure:
+    text: str
+    """As it stands in its claim."""
+    pieces: tuple[Evidence, ...]
+    """Its cell, or the cells that it was worked out from."""
+    working: str = ""
+
+
+@dataclass(frozen=True)
+class StatedClaim:
+    """A part of an answer that code wrote, with what it was written from. It needs no check."""
+
+    text: str
+    pieces: tuple[Evidence, ...] = ()
+    figures: tuple[StatedFigure, ...] = ()
+
+
+@dataclass(frozen=True)
 class Table:
     """A SQL result or a comparison, for display and export."""
 
@@ -87,6 +105,8 @@ class Table:
     """More rows of a long result, kept for charts and CSV."""
     unfetched: int | None = 0
     """How many rows the result has beyond all these. None if it has more, and they could not be counted."""
+    approximate: tuple[int, ...] = ()
+    """The places of the columns that are quotients, such as averages, which people are shown rounded."""
 
 
 @dataclass(frozen=True)
@@ -156,3 +176,7 @@ class ToolResult:
     """Files that match the search about as well as those shown, and of which the result had room for nothing."""
     doubt: str = ""
     """Why this may not be what was asked for. A small model's answer from it is `unverified`."""
+    stamps: dict[str, str] | None = None
+    """The state of each file that a query ran on, by path."""
+    claims: tuple[StatedClaim, ...] = ()
+    """Those of the statement. Without them, the whole statement rests on all of the evidence."""

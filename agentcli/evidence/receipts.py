@@ -7,6 +7,7 @@ from agentcli.evidence.model import Evidence, Paging
 
 FigureStatus = Literal["sourced", "computed", "assumed", "unsupported"]
 ClaimStatus = Literal["sourced", "computed", "unsupported", "unchecked"]
+Verdict = Literal["supported", "contradicted", "not_stated", "no_claim"]
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,15 @@ class CheckedFigure:
 
 @dataclass(frozen=True)
 class Problem:
-    """A figure, name, date, quotation or statement that the evidence does not bear out."""
+    """A figure, date, quotation or statement that the evidence does not bear out."""
 
     text: str
     note: str
     remedy: str = ""
     """What would mend it, in words for the model."""
+
+    def __str__(self) -> str:
+        return f"{self.text.rstrip('.')}: {self.note}"
 
 
 @dataclass(frozen=True)
@@ -55,3 +59,5 @@ class CheckedClaim:
     start: int = 0
     sources: tuple[int, ...] = ()
     problems: tuple[Problem, ...] = ()
+    verdict: Verdict | None = None
+    """None where no judge read it: the judge failed, or the trace is older than judges."""

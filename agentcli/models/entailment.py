@@ -9,6 +9,7 @@ from agentcli.models.encoders import Encoder
 from agentcli.models.hub import built_once, fetch, model_path
 
 ENTAILMENT = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
+_NETWORK = f"{ENTAILMENT}.int8.onnx"
 _MOST_TOKENS = 512
 _loading = threading.Lock()
 
@@ -29,8 +30,12 @@ def _classifier() -> Encoder:
 
         write_classifier(ENTAILMENT, target)
 
-    network = built_once(model_path(f"{ENTAILMENT}.int8.onnx"), build)
+    network = built_once(model_path(_NETWORK), build)
     return Encoder(network, fetch(ENTAILMENT, "tokenizer.json"), _MOST_TOKENS)
+
+
+def is_at_hand() -> bool:
+    return model_path(_NETWORK).exists()
 
 
 def entailment(premise: str, statement: str) -> Entailment:

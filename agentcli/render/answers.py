@@ -2,35 +2,75 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from rich.console import RenderableType
+from rich.console import Console, ConsoleOptions, RenderableType
+from rich.segment import Segment
+from rich.style import Style
 from rich.table import Table as Grid
 from rich.text import Text
 
 from agentcli.evidence.model import Table
+from agentcli.evidence.receipts import CheckedClaim
 from agentcli.render.answer_tables import repeats, split_at_tables
 from agentcli.render.charts import charts_of
 from agentcli.render.safe import escape_terminal
 from agentcli.render.tables import TableView
+from agentcli.text.sentences import squeeze
 from agentcli.trace.events import Answer
 
+SIGN = "⚠"
+_DOUBT = re.compile(r"⟦[^⟧]*⟧")
+_DOUBT_STYLE = "not bold red"
 _MARKDOWN = re.compile(r"\*\*|`|^\s*(?:[-*#|]|\d+\.)", re.MULTILINE)
 _ITEM = re.compile(r"^- ", re.MULTILINE)
 
 
 def answer_parts(answer: Answer, result: Table | None) -> Iterator[RenderableType]:
-    text = escape_terminal(answer.text)
+    text = escape_terminal(_with_reasons(answer))
     unsupported = [figure.text for figure in answer.figures if figure.status == "unsupported"]
-    unsupported += [problem.text for claim in answer.claims for problem in claim.problems]
     for part in split_at_tables(text):
         if isinstance(part, Table):
             yield TableView(part, charts_of(result) if result and repeats(part, result) else ())
         elif answer.by == "model" and _MARKDOWN.search(part):
-            yield _markdown(part)
+            yield _WithDoubtsInRed(_markdown(part))
         else:
             words = Text(part, "bold" if part == text and len(text) < 400 else "")
             words.highlight_words(unsupported, "red underline")
+            words.highlight_regex(_DOUBT, _DOUBT_STYLE)
             yield _hanging(words) if _ITEM.search(part) else words
+
+
+def is_marked_in_place(claim: CheckedClaim) -> bool:
+    """A table's row gets only the sign, as a reason would stretch its column."""
+    return not claim.text.startswith("|")
+
+
+def _with_reasons(answer: Answer) -> str:
+    """Each doubtful claim is followed by what is wrong with it."""
+    text = answer.text
+    for claim in reversed([claim for claim in answer.claims if claim.problems]):
+        start = text.find(claim.text, max(claim.start - 20, 0))
+        if start < 0:
+            continue
+        end = start + len(claim.text.rstrip("| "))
+        reasons = [own.note if claim.text.startswith(own.text.rstrip("…")) else str(own) for own in claim.problems]
+        mark = f"⟦{SIGN} {squeeze('; '.join(reasons))}⟧" if is_marked_in_place(claim) else SIGN
+        text = f"{text[:end]} {mark}{text[end:]}"
+    return text
+
+
+@dataclass(frozen=True)
+class _WithDoubtsInRed:
+    content: RenderableType
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
+        is_inside = False
+        for segment in console.render(self.content, options):
+            for text in filter(None, re.split("(?=⟦)|(?<=⟧)", segment.text)):
+                is_inside = is_inside or text.startswith("⟦")
+                yield Segment(text, Style.parse(_DOUBT_STYLE) if is_inside else segment.style, segment.control)
+                is_inside = is_inside and not text.endswith("⟧")
 
 
 def _hanging(text: Text) -> Grid:

@@ -7,8 +7,7 @@ from agentcli.evidence.model import Table
 from agentcli.render.charts import charts_of
 from agentcli.render.safe import escaped
 from agentcli.render.svg_charts import svg_chart
-from agentcli.render.tables import holds_numbers, rows_left
-from agentcli.text.cells import cell_text
+from agentcli.render.tables import holds_numbers, row_texts, rows_left
 
 _MOST_ROWS = 1000
 _PROSE = 24
@@ -18,7 +17,7 @@ _TAG = re.compile(r"<[^>]*>")
 def html_table(table: Table, is_markup: bool = False) -> str:
     """`is_markup` says that the cells are HTML already."""
     write = str if is_markup else escaped
-    rows = [[write(cell_text(cell)) for cell in row] for row in (*table.rows, *table.rest)[:_MOST_ROWS]]
+    rows = [list(map(write, row_texts(row, table))) for row in (*table.rows, *table.rest)[:_MOST_ROWS]]
     kinds = [_kind([_TAG.sub("", row[number]) for row in rows]) for number in range(len(table.columns))]
 
     def line(cells: Iterable[str], tag: str) -> str:

@@ -15,7 +15,7 @@ from agentcli.evidence.model import Table
 from agentcli.render.charts import Chart, charts_of, short_period, topics
 from agentcli.render.safe import escape_terminal, plain
 from agentcli.render.terminal_charts import WIDEST_BAR, TerminalChart, bar
-from agentcli.text.cells import cell_text
+from agentcli.text.cells import cell_text, rounded
 from agentcli.text.sentences import count_of
 
 _NUMBER = re.compile(r"[-−+(]?[$€£¥]?[-−]?\d[\d,.]*(?:e[-+]?\d+)?[%)]?(?: (?:thousand|million|billion))?")
@@ -36,6 +36,10 @@ def grid(headings: Sequence[str], rows: Iterable[Sequence[object]], right: Seque
     for row in rows:
         table.add_row(*(plain("" if cell is None else cell) for cell in row))
     return table
+
+
+def row_texts(row: Sequence[object], table: Table) -> list[str]:
+    return [rounded(cell) if place in table.approximate else cell_text(cell) for place, cell in enumerate(row)]
 
 
 def holds_numbers(cells: Iterable[str]) -> bool:
@@ -65,7 +69,7 @@ class TableView:
     def _parts(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
         headings = [escape_terminal(name) for name in self.table.columns]
         kept = (*self.table.rows, *self.table.rest)[: self.most_rows or max(len(self.table.rows), _MOST_ROWS)]
-        rows = [[escape_terminal(cell_text(cell)) for cell in row] for row in kept]
+        rows = [list(map(escape_terminal, row_texts(row, self.table))) for row in kept]
         columns = [[row[number] for row in rows] for number in range(len(headings))]
         room = options.max_width - self.indent
         widths = _widths(headings, columns, room if console.is_terminal else None)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rich.console import Console, Group, RenderableType
@@ -13,7 +14,7 @@ from agentcli.evidence.observation import place_of
 from agentcli.evidence.receipts import Source
 from agentcli.render import changes, results, wording
 from agentcli.render.answer_tables import is_repeated_in
-from agentcli.render.answers import answer_parts
+from agentcli.render.answers import answer_parts, is_marked_in_place
 from agentcli.render.safe import escape_terminal, plain
 from agentcli.render.tables import TableView
 from agentcli.trace.events import Action, Answer, Event, Listener, Note, Observation, Plan, Question, Retry
@@ -46,7 +47,7 @@ class RunView(Listener):
         if isinstance(event, Answer):
             self.activity("")
             self._answer(event)
-        elif isinstance(event, Note) and (event.kind == "warning" or not self._quiet):
+        elif isinstance(event, Note) and (event.kind in ("warning", "changed") or not self._quiet):
             self._print_line(*wording.note_parts(event))
         elif self._quiet:
             return
@@ -228,7 +229,7 @@ class RunView(Listener):
             self.line("Thought", plain(answer.thought, "italic"))
         if answer.text.strip() and self._answers:
             self._print_answer(answer, self._answers, repeated)
-        for problem in wording.problem_lines(answer):
+        for problem in wording.problem_lines(self._without_marked(answer)):
             self.line("Unsupported", problem)
         if not self._quiet:
             for label, working in wording.working_lines(answer):
@@ -239,6 +240,12 @@ class RunView(Listener):
             return
         self.sources(answer, results.sources_seen(answer, self._results, repeats_rows=repeated is not None))
         self.console.print(plain(wording.usage_line(answer), "dim"))
+
+    def _without_marked(self, answer: Answer) -> Answer:
+        """In a terminal, a claim has its reason beside it."""
+        if self._answers is None or not self._answers.is_terminal or not answer.claims:
+            return answer
+        return replace(answer, claims=tuple(c for c in answer.claims if not is_marked_in_place(c)), figures=())
 
     def _print_answer(self, answer: Answer, out: Console, table: Table | None) -> None:
         """`table` is the result that the answer repeats, whose charts go with it."""

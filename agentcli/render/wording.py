@@ -13,10 +13,11 @@ _NOTE_LABELS = {
     "guidance": "Guidance",
     "context": "Context",
     "warning": "Warning",
+    "changed": "Warning",
     "summary": "Memory",
 }
 _STATUS = {
-    "unverified": "Unverified: not every claim could be traced to a source.",
+    "unverified": "Unverified: the sources do not bear all of it out.",
     "not_found": "Not found in the sources.",
     "limit": "This is the best answer so far.",
     "paused": "Paused.",
@@ -75,7 +76,7 @@ def supported_by(answer: Answer) -> dict[int, list[str]]:
 def problem_lines(answer: Answer) -> list[str]:
     """Older traces have figures but no claims."""
     if answer.claims:
-        return [f"{problem.text}: {problem.note}" for claim in answer.claims for problem in claim.problems]
+        return [str(problem) for claim in answer.claims for problem in claim.problems]
     return [f"{figure.text}: {figure.note}" for figure in answer.figures if figure.status == "unsupported"]
 
 

@@ -42,6 +42,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(fold(text))
 
 
+def is_unspaced(text: str) -> bool:
+    """Whether it begins in a script that leaves no space after a word."""
+    return bool(_IS_UNSPACED.match(text))
+
+
 def terms(text: str) -> list[str]:
     """Stems without stop words. A script with no spaces between words gives overlapping pairs of characters."""
     return list(chain.from_iterable(map(_terms_of, words(text))))
@@ -51,7 +56,7 @@ def terms(text: str) -> list[str]:
 def _terms_of(word: str) -> tuple[str, ...]:
     if word in STOP_WORDS:
         return ()
-    if _IS_UNSPACED.match(word):
+    if is_unspaced(word):
         return tuple(word[i : i + 2] for i in range(max(len(word) - 1, 1)))
     if word[0].isdigit():
         return (word.replace(",", ""),)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from pydantic import Field, field_validator
 
 from agentcli.errors import ToolError
-from agentcli.evidence.model import Evidence, ToolResult
+from agentcli.evidence.model import Evidence, StatedClaim, StatedFigure, ToolResult
 from agentcli.text.arithmetic import calculate, normalised
 from agentcli.text.sentences import shorten, squeeze
 from agentcli.tools.base import Arguments, Tool, ToolSettings
@@ -48,17 +48,19 @@ class Calculator(Tool):
         if len(expressions) == 1:
             value = calculate(expressions[0])
             working = self._working(expressions[0], value)
-            return ToolResult(value, evidence=(working,), statement=working.text)
-        evidence, problems = [], []
+            return ToolResult(value, evidence=(working,), statement=working.text, claims=(_claim(working, value),))
+        evidence, claims, problems = [], [], []
         for expression in expressions:
             try:
-                evidence.append(self._working(expression, calculate(expression)))
+                value = calculate(expression)
+                evidence.append(self._working(expression, value))
+                claims.append(_claim(evidence[-1], value))
             except ToolError as error:
                 problems.append(f"No value for `{shorten(expression, 200)}`: {error}")
         if not evidence:
             raise ToolError("\n".join(problems))
         statement = "" if problems else "\n".join(item.text for item in evidence)
-        return ToolResult(evidence=tuple(evidence), statement=statement, notes=tuple(problems))
+        return ToolResult(evidence=tuple(evidence), statement=statement, notes=tuple(problems), claims=tuple(claims))
 
     def numbers_in(self, arguments: dict[str, Any]) -> str:
         return " ; ".join(map(_operands, _split(str(arguments[self.argument]))))
@@ -68,6 +70,10 @@ class Calculator(Tool):
 
     def takes_prose(self, text: str) -> bool:
         return False
+
+
+def _claim(working: Evidence, value: str) -> StatedClaim:
+    return StatedClaim(working.text, figures=(StatedFigure(value, (), working.text),))
 
 
 def _split(text: str) -> list[str]:

@@ -38,7 +38,8 @@ class Note:
     """Something that shapes the run without being a step."""
 
     kind: Literal[
-        "context", "restated", "guidance", "tightened", "shortened", "warning", "summary", "cleared", "added", "resumed"
+        "context", "restated", "guidance", "tightened", "shortened", "warning", "summary", "cleared", "added",
+        "resumed", "changed",
     ]  # fmt: skip
     text: str
     by: Decider = "code"
@@ -153,6 +154,8 @@ class Answer:
     claims: tuple[CheckedClaim, ...] = ()
     read: tuple[Source, ...] = ()
     """The places that were read and support no claim."""
+    draft: str = ""
+    """A small model's own answer, where the text leads with passages because that is unconfirmed."""
 
 
 Event = Header | Question | Note | Documents | Plan | Action | Observation | Retry | ModelCall | Answer

@@ -139,6 +139,8 @@ def summary(task: Task, trace: Path | None) -> dict[str, Any]:
         "answer": answer.text,
         "status": answer.status,
         **({"error" if answer.status == "error" else "note": answer.note} if answer.note else {}),
+        **({"draft": answer.draft} if answer.draft else {}),
+        "warnings": list(dict.fromkeys([*task.notes("warning"), *task.notes("changed")])),
         "agent": task.question.agent,
         "model": [task.question.model, *(note.model for note in task.all(Note) if note.model)][-1],
         "trace": trace and str(trace),
@@ -168,7 +170,8 @@ def _change(change: Change) -> dict[str, Any]:
 
 def _claim(claim: CheckedClaim) -> dict[str, Any]:
     problems = [{"text": problem.text, "note": problem.note} for problem in claim.problems]
-    return {"text": claim.text, "status": claim.status, "sources": list(claim.sources), "problems": problems}
+    judged = {"text": claim.text, "status": claim.status, "verdict": claim.verdict}
+    return judged | {"sources": list(claim.sources), "problems": problems}
 
 
 def _step(step: Step) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Does the check pass right answers and catch spoilt ones? No language model is used.
+"""Does the check, with the encoder as its judge, pass right answers and catch spoilt ones?
 
 python -m benchmarks.receipts DATA
 """
@@ -10,7 +10,8 @@ from dataclasses import replace
 from itertools import islice
 
 from agentcli import load_config
-from agentcli.evidence.check import check
+from agentcli.checking.check import check
+from agentcli.checking.encoder_judge import EncoderJudge
 from agentcli.tools.documents.document import DocumentTool
 from agentcli.tools.toolbox import Toolbox
 from benchmarks.common import arguments, show
@@ -49,16 +50,20 @@ def cases_of(part, data, style, count):
     return [*filter(None, found), *islice(from_cells(tools, style, rng), count // 2)]
 
 
+def judged(answer, case):
+    return check(answer, case.question, case.evidence, EncoderJudge())
+
+
 def measure(cases, verbose):
     """`cases` are by part."""
     caught, marked = defaultdict(list), defaultdict(list)
     for part, case in ((name, case) for name, found in cases.items() for case in found):
-        problems = check(case.right, case.question, case.evidence).problems
+        problems = judged(case.right, case).problems
         marked[part].append(bool(problems))
         if verbose and problems:
             print(f"MARKED {case.question}\n  {case.right}\n  {problems}")
         for way, answer in case.spoilt.items():
-            verdict = check(answer, case.question, case.evidence)
+            verdict = judged(answer, case)
             # A spoilt answer counts as caught only for a problem that the right one does not have.
             caught[way].append(bool(set(verdict.problems) - set(problems)))
             if verbose and not caught[way][-1]:
@@ -75,7 +80,7 @@ def print_receipts(cases, count):
     """Figures of right answers at random, each with the source or working shown for it, to be read."""
     receipts = []
     for case in (case for part in cases.values() for case in part):
-        verdict = check(case.right, case.question, case.evidence)
+        verdict = judged(case.right, case)
         for figure in verdict.figures:
             if figure.status != "unsupported":
                 quotes = [verdict.sources[number].quote for number in figure.sources]

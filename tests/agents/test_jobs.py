@@ -25,11 +25,11 @@ The sluice is opened at dawn. It is shut when the river floods.
 """
 
 
-def tight(agent, **files):
+def tight(agent, judge="auto", **files):
     Path("docs").mkdir()
     for name, text in files.items():
         Path(f"docs/{name}.md").write_text(text)
-    return agent({"type": "documents", "path": "docs"}, constraints="tight")
+    return agent({"type": "documents", "path": "docs"}, constraints="tight", judge=judge)
 
 
 @pytest.mark.parametrize(
@@ -101,8 +101,8 @@ def test_a_number_that_the_model_wanted_to_give_alone_is_its_answer(agent, model
 def test_an_answer_that_the_model_was_unsure_of_is_not_answered(agent, model, answering, word, citation, status):
     opening = ('{"found": "', ("The stones", 0.1, {}), '", "', ("answer", answering, {}), '":', ' "')
     model.script(scored(*opening, ("In", 0.2, {}), (" August", word, {}), (" [", citation, {}), "1", ']"}'))
-    result = tight(agent, rules=RULES).ask("When are the stones dressed?")
-    assert result.status == status and result.answer.startswith("In August")
+    result = tight(agent, rules=RULES, judge="encoder").ask("When are the stones dressed?")
+    assert result.status == status and result.answer.endswith("In August")
     assert ("unsure" in result.json.get("note", "")) == (status == "unverified")
 
 
@@ -161,7 +161,7 @@ def test_a_list_that_stops_short_of_a_tables_matching_rows_is_asked_for_again(ag
     model.script({"answer": "Wick [1]"}, {"answer": second})
     result = tight(agent, farms=FARMS).ask("List the farms that deliver rye.")
     assert "match the question too:\nHale Farm Ltd | Rye and oats | North lane\n" in model.prompt()
-    assert (result.answer, result.status) == (second, status)
+    assert (result.json.get("draft", result.answer), result.status) == (second, status)
     assert status == "answered" or "Hale Farm Ltd" in result.json["note"]
 
 

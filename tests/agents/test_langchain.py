@@ -38,7 +38,7 @@ def test_a_question_is_one_run_with_its_concurrent_calls_under_it(adder, runs):
     adder.ask(QUESTION, config)
     adder.ask(QUESTION, callbacks=[runs])
     first, second = runs.traced_runs
-    assert calls_under(first) == calls_under(second) == ["llm", "tool", "tool", "llm"]
+    assert calls_under(first) == calls_under(second) == ["llm", "tool", "tool", "llm", "llm"]
     assert (first.name, first.id, second.name) == ("adding", config["run_id"], "agentcli")
     assert (first.inputs, first.outputs["answer"]) == ({"question": QUESTION}, "42 and 13.")
     assert all("sums" in call.tags and call.metadata["user"] == 7 for call in first.child_runs)
@@ -51,7 +51,7 @@ def test_steps_taken_one_by_one_share_the_run(adder, runs):
     assert not runs.traced_runs
     adder.finalize(task)
     adder.run_step(task)
-    assert [calls_under(run) for run in runs.traced_runs] == [["llm", "tool", "tool", "llm"]]
+    assert [calls_under(run) for run in runs.traced_runs] == [["llm", "tool", "tool", "llm", "llm"]]
 
 
 def test_a_model_call_inside_a_tool_is_under_that_tool_even_with_a_deadline(agent, model, runs):
@@ -73,7 +73,7 @@ def test_a_run_ends_when_it_fails_or_is_left(adder, model, runs):
 def test_a_callback_that_is_set_by_a_context_manager_hears_the_calls(adder):
     with get_usage_metadata_callback() as counter:
         result = asyncio.run(adder.ainvoke(QUESTION))
-    assert counter.usage_metadata["scripted"]["output_tokens"] == result.usage.output_tokens == 20
+    assert counter.usage_metadata["scripted"]["output_tokens"] == result.usage.output_tokens == 30
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_in_a_chain_its_run_is_under_the_chains(adder, runs):
     assert list(chain.stream({"a": 6}, config)) == ["42 and 13."] and len(runs.traced_runs) == 3
     for run in runs.traced_runs:
         (ours,) = (child for child in run.child_runs if child.name == "agentcli")
-        assert calls_under(ours) == ["llm", "tool", "tool", "llm"]
+        assert calls_under(ours) == ["llm", "tool", "tool", "llm", "llm"]
 
 
 def test_its_events_can_be_streamed(adder):

@@ -24,15 +24,16 @@ def test_a_power_is_worked_out_by_the_calculator(agent, model):
 
 def test_an_answer_without_a_tool_is_marked_as_the_models_own_knowledge(agent, model):
     model.script(final("New Delhi"))
-    result = agent().ask("What is India's capital?")
-    assert (result.answer, result.status, result.sources) == ("New Delhi", "answered", ())
+    result = agent(judge="encoder").ask("What is India's capital?")
+    assert (result.answer, result.status, result.sources) == ("New Delhi", "unverified", ())
     assert "own knowledge" in result.json["note"]
 
 
 def test_the_llm_tool_answers_a_general_question(agent, model):
     model.script(act("llm", "Capital of India?"), "It is New Delhi.", final("New Delhi"))
-    result = agent("calculator", "llm").ask("What is India's capital?")
+    result = agent("calculator", "llm", judge="encoder", verify="mark").ask("What is India's capital?")
     assert (result.steps[0].result.text, result.usage.model_calls) == ("It is New Delhi.", 3)
+    assert result.status == "unverified"
 
 
 def test_a_follow_up_sees_the_earlier_turn(agent, model):
@@ -153,17 +154,17 @@ def test_a_repeated_action_is_pointed_out_and_then_ends_the_run_early(agent, mod
 @pytest.mark.parametrize(
     ("text", "status"),
     [
-        ("I'm unable to provide that figure.", "not_found"),
+        ("I'm unable to provide that figure.", "unverified"),
         ("I wasn't able to find it.", "not_found"),
         ("I can't determine that.", "not_found"),
         ("I don't have enough information.", "not_found"),
         ("The figure is not available in the provided filings.", "not_found"),
-        ("The plug-in is not available on Windows.", "answered"),
+        ("The plug-in is not available on Windows.", "unverified"),
     ],
 )
 def test_a_model_that_declines_in_its_own_words_has_not_answered(agent, model, text, status):
     model.script(f"Final Answer: {text}")
-    assert agent("calculator").ask("Well?").status == status
+    assert agent("calculator", judge="encoder").ask("Well?").status == status
 
 
 def test_a_search_that_is_repeated_in_vain_ends_as_not_found(agent, model):

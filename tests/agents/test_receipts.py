@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.files import Q3, REPORTS, STOCKS, functions
+from tests.support.judging import ruling
 from tests.support.servers import Reply, act, final
 
 ALL_REPORTS = {"type": "documents", "path": str(REPORTS)}
@@ -98,9 +99,9 @@ def test_a_figure_from_many_turns_ago_keeps_its_source(agent, model):
 
 
 def test_the_repair_message_says_what_the_source_has(agent, model):
-    model.script(act(Q3.stem, "employees"), final("There were 710 employees."), final("There were 701 employees."))
-    assert agent(ALL_REPORTS).ask("How many employees?").status == "answered"
-    assert re.search(r'710: no source states it\n  \[\d+\] has ".*701', model.prompt())
+    model.script(act(Q3.stem, "revenue"), final("Revenue was $60,320 million."), final("It was $60,320 thousand."))
+    assert agent(ALL_REPORTS).ask("What was revenue?").status == "answered"
+    assert re.search(r'\$60,320 million: the source gives .*\n  \[\d+\] has ".*60,320', model.prompt())
 
 
 @pytest.mark.parametrize(
@@ -108,23 +109,26 @@ def test_the_repair_message_says_what_the_source_has(agent, model):
     [
         ("Not found: nothing on pensions.", "not_found"),
         ("I could not find that.", "not_found"),
-        ("The report is silent on pensions [1].", "unverified"),
+        ("The report is silent on pensions [1].", "not_found"),
+        ("Dazu steht dort nichts.", "not_found"),
         ("Beats me.", "unverified"),
-        ("Dazu steht dort nichts.", "unverified"),
         ("Pensions fall outside its scope. There were 701 employees.", "unverified"),
     ],
 )
 def test_a_decline_in_any_wording_is_never_answered(agent, model, decline, status):
     model.script(act(Q3.stem, "employees"), final(decline))
-    assert agent(ALL_REPORTS).ask("What pensions do employees get?").status == status
+    assert agent(ALL_REPORTS, judge="encoder").ask("What pensions do employees get?").status == status
 
 
 def test_a_sources_own_denial_is_an_answer(agent, model):
     Path("policy.md").write_text("# Privacy\n\nPersonal data is not provided to advertisers.\n")
     model.script(act("policy", "advertisers"), final("Personal data is not provided to advertisers [1]."))
-    result = agent({"type": "documents", "path": str(Path("policy.md").absolute())}).ask("Do advertisers get my data?")
+    policy = {"type": "documents", "path": str(Path("policy.md").absolute())}
+    result = agent(policy, judge="encoder").ask("Do advertisers get my data?")
     assert result.status == "answered"
-    assert result.json["claims"] == [{"text": result.answer, "status": "sourced", "sources": [0], "problems": []}]
+    assert result.json["claims"] == [
+        {"text": result.answer, "status": "sourced", "verdict": "supported", "sources": [0], "problems": []}
+    ]
     assert result.json["sources"][0]["section"] == "Privacy"
 
 
@@ -140,10 +144,21 @@ def test_a_run_whose_tools_all_failed_is_an_error(agent, model):
     assert "the boiler burst" in result.json["error"]
 
 
-def test_an_answer_that_used_no_tool_says_so(agent, model):
+def test_an_answer_that_read_nothing_is_unverified_and_says_so_even_when_quiet(cli, config, model):
     model.script(final("It is Lima, in Peru."))
-    result = agent(ALL_REPORTS).ask("What is the capital?")
-    assert (result.status, result.sources) == ("answered", ()) and "own knowledge" in result.json["note"]
+    run = cli("ask", "-c", config(ALL_REPORTS), "--judge", "encoder", "-q", "What is the capital?")
+    assert run.code == 3 and "own knowledge" in run.err
+
+
+def test_a_list_from_a_search_that_was_cut_short_is_not_given_as_complete(agent, model):
+    Path("deals").mkdir()
+    for number in range(60):
+        terms = f"Supplier {number} delivers the parts of lot {number} on each working day of the year. " * 6
+        Path(f"deals/deal{number}.md").write_text(f"# Deal {number}\n\n{terms}The law of Ohio governs this deal.\n")
+    model.script(act("library", "law of Ohio governs"), final("Deals under Ohio law: those in these files [1][2][3]."))
+    result = agent({"type": "documents", "path": str(Path("deals").absolute())}).ask("Which are under Ohio law?")
+    assert result.status == "unverified" and "The search was cut short" in result.answer
+    assert "The search was cut short" in model.prompt()
 
 
 def test_a_constant_is_let_through_to_the_calculator_and_shown_as_assumed(agent, model):
@@ -157,11 +172,17 @@ def test_the_terminal_and_the_page_show_what_each_source_supports(cli, config, m
     Path("b.md").write_text("# Canteen\n\nThe canteen serves soup.\n")
     answer = "It has 14 bays [1]. Visitors wear helmets [1]. It is run by Oskar Lund."
     model.script(act("a", "depot"), act("b", "canteen soup"), final(answer))
+    model.judges = [ruling("supported", "supported", ("not_stated", "No source names who runs it."))]
     files = [{"type": "documents", "path": str(Path(name).absolute())} for name in ("a.md", "b.md")]
     run = cli("ask", "-c", config(*files), "--verify", "mark", "Describe the depot")
     shown = run.out + run.err
     assert re.search(r"The depot has 14 bays.\n +supports 14\n.*helmets.\n +supports “Visitors wear helmets.”", shown)
-    assert "Unsupported Oskar Lund: no source has this name" in shown and re.search(r"Read +b.md", shown)
+    assert "Unsupported It is run by Oskar Lund: No source names who runs it." in shown and re.search(
+        r"Read +b.md", shown
+    )
     page = cli("replay", "--html", "-").out
-    assert 'title="no source has this name">Oskar Lund</a>' in page and 'helmets.<a class="cite"' in page
+    assert (
+        'title="No source names who runs it.">It is run by Oskar Lund.</a>' in page
+        and 'helmets.<a class="cite"' in page
+    )
     assert "Supports 14" in page and "<p class=read>b.md" in page

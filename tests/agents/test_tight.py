@@ -115,7 +115,8 @@ def test_a_bare_figure_is_stated_with_its_row_period_and_unit(reports, model):
     assert "September 30, 2024: $60,320 thousand" in result.answer and result.status == "answered"
 
 
-def test_a_bare_figure_from_another_row_is_not_answered(reports, model):
+def test_a_bare_figure_from_another_row_is_not_answered(agent, model):
+    reports = agent({"type": "documents", "path": str(REPORTS)}, constraints="tight", judge="encoder")
     model.script({"answer": "60,320"})
     assert reports.ask("What did cost of goods sold come to in Q3 2024, all told?").status == "unverified"
 
@@ -128,10 +129,14 @@ def test_a_bare_yes_is_given_with_the_sentence_that_it_rests_on(reports, model, 
     assert result.status == "answered" and "Lindenport" in result.sources[0].quote
 
 
-def test_prose_that_fails_the_check_gives_way_to_the_quotation(reports, model):
+def test_an_answer_that_fails_the_check_leads_with_the_best_passages(agent, model):
     model.script({"answer": "The city of Eastwick ordered 9,100 cargo bicycles [1]"})
+    reports = agent({"type": "documents", "path": str(REPORTS)}, llm={"profile": {"small": True}})
     result = reports.ask("Why did revenue rise in Q3 2024?")
-    assert result.status == "unverified" and "Lindenport" in result.answer and "Eastwick" not in result.answer
+    passages, _, draft = result.answer.partition("The model's answer, unconfirmed: ")
+    assert result.status == "unverified" and "Lindenport" in passages and "fernwick_2024_q3.pdf, page " in passages
+    assert draft == result.json["draft"] == "The city of Eastwick ordered 9,100 cargo bicycles"
+    assert all(result.answer[claim.start :].startswith(claim.text) for claim in result.claims)
 
 
 def test_an_expression_is_worked_out_by_code_with_its_operands_units(reports, model):

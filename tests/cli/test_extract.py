@@ -69,9 +69,36 @@ def test_every_file_has_a_row_and_every_value_its_quote_and_place(cli, leases):
 )
 def test_a_value_that_its_quote_does_not_bear_out_is_left_empty(cli, leases, model, reply):
     model.script(reply)
-    done = cli("extract", "-c", leases, "-f", LAW, "--json")
+    done = cli("extract", "-c", leases, "-f", LAW, "--judge", "encoder", "--json")
     assert done.code == 3 and set(values(done.json).values()) == {None}
     assert {row["cells"]["law"]["status"] for row in done.json["rows"]} == {"unverified"}
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "right", "wrong"),
+    [
+        ("The closing balance is -740.", "What is the closing balance?", "-740", "740"),
+        ("The price is $8 million, payable in 60 days.", "What is the price?", "$8 million", "$60 million"),
+        ("The deposit is €650.", "What is the deposit?", "€650", "$650"),
+        ("It runs from 2 April 2023 until 7 July 2033.", "When does it begin?", "April 2, 2023", "7 April 2023"),
+        ("It is made this 3rd day of May, 2031.", "When was it made?", "May 3, 2031", "May 13, 2031"),
+        ("No pets may be kept.", "Are pets allowed?", "No", "Yes"),
+    ],
+)
+def test_a_value_is_checked_as_an_answer_is(cli, config, model, text, question, right, wrong):
+    Path("deal.md").write_text(text)
+    deal = config({"type": "document", "path": "deal.md"}, agent={"judge": "encoder"})
+    for value, status in ((right, "answered"), (wrong, "unverified")):
+        model.script({"quote": text, "value": value})
+        table = cli("extract", "-c", deal, "-f", f"it={question}", "--fresh", "--json").json
+        assert table["rows"][0]["cells"]["it"]["status"] == status
+
+
+def test_the_judge_sees_the_whole_sentence_that_a_quote_is_cut_from(cli, config, model):
+    Path("deal.md").write_text("Rent is due monthly. It is not the case that pets are allowed. Bins go out on Fridays.")
+    model.script({"quote": "pets are allowed", "value": "Yes"})
+    cli("extract", "-c", config({"type": "document", "path": "deal.md"}), "-f", "pets=Are pets allowed?")
+    assert model.cases[0]["sources"][0]["text"] == "It is not the case that pets are allowed."
 
 
 def test_files_of_one_name_in_like_folders_each_have_a_row(cli, config, model):
@@ -110,7 +137,7 @@ def test_ctrl_c_keeps_the_cells_that_were_done(spawn, cli, leases, model):
     assert process.returncode == 130 and values(json.loads(out)) == {"barn.md": "Ohio", "shed.md": None}
     model.script(reads)
     done = cli("extract", "-c", leases, "-f", LAW, "--json")
-    assert values(done.json)["mill.md"] == "Utah" and done.json["usage"]["model_calls"] == 1
+    assert values(done.json)["mill.md"] == "Utah" and done.json["usage"]["model_calls"] == 2
 
 
 def test_files_are_read_at_the_same_time(leases, model):
@@ -210,7 +237,7 @@ def test_a_small_model_is_shown_the_sentence_that_the_reader_finds_and_must_be_s
     clauses[41] = "This lease is governed by the law of the State of Ohio."
     Path("barn.md").write_text("\n\n".join(clauses))
     model.script(reply)
-    barn = config({"type": "document", "path": "barn.md"})
+    barn = config({"type": "document", "path": "barn.md"}, agent={"judge": "encoder"})
     cell = cli("extract", "-c", barn, "--constraints", "tight", "-f", LAW, "--json").json["rows"][0]["cells"]["law"]
     shown = model.requests[0]["messages"][-1]["content"]
     assert cell["status"] == status and clauses[41] in shown and len(shown) < 800

@@ -76,3 +76,19 @@ def test_eval_resumes_and_finds_each_questions_database(cli, model):
 def test_a_bad_question_file_names_its_line(cli):
     outcome = cli("eval", questions({"question": "A?", "answers": []}, {"question": "B?"}))
     assert outcome.code == 2 and "line 2: answers" in outcome.err
+
+
+def test_a_claims_file_scores_the_judge(cli):
+    evidence = "The ferry leaves at dawn and does not carry cars."
+    claims = [
+        {"evidence": evidence, "question": "Cars?", "answer": "The ferry takes no cars.", "right": True},
+        {"evidence": evidence, "question": "Cars?", "answer": "The ferry carries cars.", "right": False},
+        {"evidence": evidence, "question": "When?", "answer": "The ferry leaves at dawn.", "right": False, "id": "odd"},
+    ]
+    Path("claims.jsonl").write_text("\n".join(map(json.dumps, claims)))
+    report = cli("eval", "claims.jsonl", "--judge", "encoder", "--json").json
+    assert [(group["right"], group["claims"], group["marked"]) for group in report["groups"]] == [
+        (False, 2, 1),
+        (True, 1, 0),
+    ]
+    assert report["misjudged"] == ["odd"] and "50%" in cli("eval", "claims.jsonl", "--judge", "encoder").out

@@ -57,7 +57,7 @@ def test_extract_asks_again_warns_in_its_json_and_saves_nothing(cli, config, mod
 
     model.script({"quote": LAW, "value": "Ohio"})
     table = cli(*command).json
-    assert (table["usage"]["model_calls"], table["warnings"]) == (1, [])
+    assert (table["usage"]["model_calls"], table["warnings"]) == (2, [])
 
 
 def test_a_cell_that_cannot_be_made_to_fit_is_an_error(cli, config, model, lease):

@@ -87,7 +87,7 @@ def test_reasoning_that_has_gone_stale_is_left_out_and_newer_reasoning_is_not(ag
 def test_the_text_protocol_works(agent, provider, llm):
     provider.script(act("calculator", "6*7") + "\nObservation: 40", final("42"))
     result = agent(llm=llm, type="zero-shot").ask("What is 6*7?")
-    assert (result.answer, result.status, result.usage.output_tokens) == ("42", "answered", 20)
+    assert (result.answer, result.status, result.usage.output_tokens) == ("42", "answered", 30)
 
 
 def test_a_schema_is_sent_to_the_server(config, provider, llm):
@@ -259,7 +259,7 @@ def test_cached_input_has_its_own_prices(agent, provider, llm):
 def test_a_server_can_send_an_unknown_model_to_the_responses_api(agent, provider, llm):
     provider.script(FIRST, "They are 42 and 48.")
     assert agent(llm=llm | {"name": "openai:newest"}, type="functions").ask(QUESTION).status == "answered"
-    assert provider.paths == ["/v1/chat/completions", "/v1/responses", "/v1/responses"]
+    assert provider.paths == ["/v1/chat/completions", "/v1/responses", "/v1/responses", "/v1/responses"]
 
 
 def test_a_proxy_without_the_responses_api_gets_chat_completions(agent, model):

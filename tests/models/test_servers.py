@@ -242,5 +242,5 @@ def test_a_named_model_never_falls_back(cli, config, name, message):
 
 def test_cost_is_shown_when_a_price_is_set(cli, config, model):
     model.script(Reply(final("Yes."), prompt_tokens=1000))
-    outcome = cli("ask", "-c", config(llm={"price": {"input": 2, "output": 100}}), "--json", "Well?")
+    outcome = cli("ask", "-c", config(llm={"price": {"input": 2, "output": 100}}), "--verify", "off", "--json", "Well?")
     assert outcome.json["usage"]["cost"] == 0.003 and "$0.0030" in outcome.err

@@ -100,7 +100,9 @@ class OpenAIResponses(Provider):
 
     def problems(self, handler, request):
         if not handler.path.endswith("/responses"):
-            yield "Function tools are not supported for this model in /v1/chat/completions. Use /v1/responses."
+            if request.get("tools"):
+                yield "Function tools are not supported for this model in /v1/chat/completions. Use /v1/responses."
+            return
         for name in {"stop", "max_tokens", "max_completion_tokens", "response_format", "temperature"} & set(request):
             yield f"Unsupported parameter: '{name}'"
         items = [item for item in request["input"] if item.get("role") != "assistant"]
@@ -115,6 +117,8 @@ class OpenAIResponses(Provider):
                     yield "The encrypted content could not be verified"
 
     def answer(self, handler, request, reply):
+        if not handler.path.endswith("/responses"):
+            return ModelServer.answer(self, handler, request, reply)
         items = []
         if reply.thinking:
             items.append({"type": "reasoning", "id": f"rs_{len(self.requests)}", "summary": []})

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+from tests.support.judging import case_in, trusting
+
 
 @dataclass
 class Reply:
@@ -113,6 +115,8 @@ class ModelServer(Server):
         self.url, self.replies = f"{self.address}/v1", []
         self.pages = {}  # what it says of itself, by path
         self.job = {"job": "other"}  # what it says when a tight run asks what kind of request it has
+        self.cases, self.judges = [], [trusting]  # what it was asked to judge, and its judges in turn
+        self.judge_requests = []
 
     def get(self, handler, query):
         page = self.pages.get(urlsplit(handler.path).path)
@@ -127,12 +131,17 @@ class ModelServer(Server):
     def post(self, handler, request):
         if '"job"' in json.dumps(request.get("response_format") or request.get("format")):
             return self.answer(handler, request, Reply(json.dumps(self.job)))
-        self.requests.append(request)
-        self.headers.append(handler.headers)
-        if handler.path.endswith("/embeddings"):
-            return self.embed(handler, request["input"])
-        reply = self.replies.pop(0) if len(self.replies) > 1 else self.replies[0]
-        reply = reply(request) if callable(reply) else reply
+        if case := case_in(request):
+            self.cases.append(case)
+            self.judge_requests.append(request)
+            reply = (self.judges.pop(0) if len(self.judges) > 1 else self.judges[0])(case)
+        else:
+            self.requests.append(request)
+            self.headers.append(handler.headers)
+            if handler.path.endswith("/embeddings"):
+                return self.embed(handler, request["input"])
+            reply = self.replies.pop(0) if len(self.replies) > 1 else self.replies[0]
+            reply = reply(request) if callable(reply) else reply
         if isinstance(reply, Failure):
             return handler.send(reply.status, reply.body, reply.headers)
         if isinstance(reply, Stream):

@@ -1,62 +1,59 @@
 """Turns what a small model read into an answer that stands up, a quotation, or a plain "not found"."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
+from decimal import Decimal
 
-from agentcli.agents.constrained.evidence import known_figures
+from agentcli.agents.constrained.evidence import figures_with_origins
 from agentcli.agents.final import NOT_FOUND, Final
-from agentcli.agents.verdicts import judge
+from agentcli.agents.verdicts import evidence_of
 from agentcli.agents.worker import Malformed, StepContext
 from agentcli.analysis.executor import formula_of, work_out
+from agentcli.checking.check import check
+from agentcli.checking.ledger import Ledger
 from agentcli.errors import ToolError
 from agentcli.evidence.figures import Figure, cell_figure, read_figures
-from agentcli.evidence.model import Cell
+from agentcli.evidence.model import Evidence, StatedClaim, StatedFigure
 from agentcli.evidence.observation import place_of
 from agentcli.text.sentences import listed, sentences, shorten
 from agentcli.text.words import mentions, terms, words
-from agentcli.trace.events import Answer
 from agentcli.trace.task import places
 
-UNCONFIRMED = "The model's own answer did not match its source, so the source is quoted instead."
+INVENTED = "The calculation uses {numbers}, which no source states."
 OTHER_CELLS = "The calculation passes over a cell that the question names."
 STRAY_OPERANDS = "The calculation uses numbers other than those that the model found for the question."
 YEARS_AS_AMOUNTS = "The calculation seems to take years for amounts."
 _YEAR = re.compile(r"(?:19[5-9]|20[0-4])\d")
 _MARKS = re.compile(r" ?\[\d+\]")
-_WITHOUT_CURRENCY = str.maketrans("", "", "$€£¥₹")
 _PERCENT = {"percent", "percentage"}
 
 
-def passes(context: StepContext, text: str) -> bool:
-    verdict = judge(Final(text), context.task, (), "mark")
-    return isinstance(verdict, Answer) and verdict.status != "unverified"
+def is_proved(context: StepContext, text: str) -> bool:
+    """Whether code finds all of its numbers and quotations in the evidence."""
+    return not check(text, context.question, evidence_of(context.task), judge=None).problems
 
 
-def confirmed(context: StepContext, final: Final, brief: bool) -> Final:
-    """The answer if it passes the check, as it cites or by its words; otherwise the sentence that it came from."""
-    if context.toolbox.resources.config.agent.verify == "off":
-        return final
+def worded(context: StepContext, final: Final, brief: bool) -> Final:
+    """A bare figure becomes its cell, which says its row, period and unit. A yes or a no gets its grounds."""
     bare = _MARKS.sub("", final.text).strip()
-    candidates = [final, replace(final, text=bare)]
-    is_yes_or_no = words(bare) in (["yes"], ["no"])
-    if is_yes_or_no and final.thought and not brief and (grounds := _quotation(context, final.thought)):
-        candidates.insert(0, replace(final, text=f"{bare.rstrip('.').capitalize()}. {grounds}"))
-    # A cell is true whatever was asked, so the figure must first pass as the answer to this question.
-    cells = [] if brief else _cells_given(context, bare)
-    if cells and passes(context, bare.translate(_WITHOUT_CURRENCY)):
-        candidates.insert(0, replace(final, text=f"{listed([str(cell) for cell in cells])}.", by="code"))
-    passing = next((item for item in candidates if passes(context, item.text)), None)
-    if passing is None:
-        quotation = _quotation(context, bare)
-        return Final(quotation, by="code", doubt=UNCONFIRMED) if quotation else final
+    if words(bare) in (["yes"], ["no"]) and final.thought and not brief:
+        grounds = _quotation(context, final.thought)
+        final = replace(final, text=f"{bare.rstrip('.').capitalize()}. {grounds}".strip())
+    elif not brief and (cells := _cells_given(context, bare)):
+        text = f"{listed([piece.text for piece in cells])}."
+        figures = tuple(StatedFigure(piece.cells[0].amount, (piece,)) for piece in cells)
+        final = replace(final, text=text, by="code", claims=(StatedClaim(text, figures=figures),))
+
     unanswered = [step.input for step in context.steps if step.action.step == 1 and step.result.status == "error"]
     if unanswered:
-        return replace(passing, text=f"{passing.text}\n{NOT_FOUND} {listed(unanswered)}", gives_up=True)
-    return passing
+        return replace(final, text=f"{final.text}\n{NOT_FOUND} {listed(unanswered)}", gives_up=True)
+    return final
 
 
 def calculated(context: StepContext, expression: str, reply: str, thought: str) -> Final | Malformed:
-    formula, operands = formula_of(expression, known_figures(context))
+    known = list(figures_with_origins(context))
+    formula, operands = formula_of(expression, [figure for figure, _ in known])
     is_fraction = "/" in formula and "100" not in formula and not re.search(r"/ \d+$", formula)
     if is_fraction and ("%" in context.question or _PERCENT.intersection(words(context.question))):
         formula = f"({formula}) * 100"
@@ -64,7 +61,13 @@ def calculated(context: StepContext, expression: str, reply: str, thought: str) 
         worked = work_out(formula, operands)
     except ToolError as error:
         return Malformed(reply, f"That cannot be worked out: {error}")
-    return Final(str(worked), thought, "code", doubt=_doubt_about(operands, context, thought))
+
+    origins = {figure.number: origin for figure, origin in reversed(known)}
+    claim = StatedClaim(str(worked), figures=(worked.as_figure(origins),))
+    doubt = _doubt_about(operands, context, thought)
+    if untraced := Ledger(evidence_of(context.task)).operands(expression).untraced:  # a server that ignores schemas
+        doubt = INVENTED.format(numbers=listed([figure.text for figure in untraced]))
+    return Final(claim.text, thought, "code", doubt=doubt, claims=(claim,))
 
 
 def _doubt_about(operands: list[Figure], context: StepContext, thought: str) -> str:
@@ -98,8 +101,8 @@ def about_something_else(context: StepContext, final: Final) -> Final:
         return final
     text = f"{NOT_FOUND} there is no mention of {listed(names)} in {places(context.steps)}."
     if final.gives_up or final.doubt or any(mentions(final.text, name) for name in names):
-        return Final(text, by="code", gives_up=True)
-    return Final(f"{text} The nearest thing there: {final.text}", by="code")
+        return Final.of_code(text, gives_up=True)
+    return Final(f"{text} The nearest thing there: {final.text}", by="code", claims=final.claims)
 
 
 def nothing_found(context: StepContext) -> Final:
@@ -109,10 +112,10 @@ def nothing_found(context: StepContext) -> Final:
     failed = all(step.result.status == "error" for step in steps)
     cause = "the sources could not be read" if steps and failed else "nothing that was read gives the answer"
     text = f"{NOT_FOUND} {cause}. Looked in {places(steps)}."
-    return Final(" ".join([text, *reasons[:2]]), by="code", gives_up=True)
+    return Final.of_code(" ".join([text, *reasons[:2]]), gives_up=True)
 
 
-def _cells_given(context: StepContext, answer: str) -> list[Cell]:
+def _cells_given(context: StepContext, answer: str) -> list[Evidence]:
     """For an answer that is only figures, each from one cell: those cells, which say their row, period and unit."""
     figures = read_figures(answer)
     rest = answer
@@ -120,14 +123,24 @@ def _cells_given(context: StepContext, answer: str) -> list[Cell]:
         rest = rest.replace(figure.text, "")
     if set(terms(rest)) - set(terms("respectively")):
         return []
-    cells = [cell for item in context.task.evidence if item.kind in ("cell", "passage") for cell in item.cells]
-    asked, given = set(terms(context.question)), []
+
+    origins: dict[Decimal, list[Evidence]] = defaultdict(list)
+    for figure, origin in figures_with_origins(context):
+        if origin.kind == "cell":
+            origins[figure.number].append(origin)
+
+    asked = set(terms(context.question))
+
+    def named(origin: Evidence) -> int:
+        return sum(len(asked.intersection(terms(f"{cell.label} {cell.column}"))) for cell in origin.cells)
+
+    given: list[Evidence] = []
     for figure in figures:
-        same = [c for c in cells if (own := cell_figure(c)) and own.number == figure.number and c not in given]
-        same.sort(key=lambda cell: -len(asked.intersection(terms(f"{cell.label} {cell.column}"))))
-        if not same or not asked.intersection(terms(f"{same[0].label} {same[0].column}")):
+        unused = (origin for origin in origins[figure.number] if origin.text not in [own.text for own in given])
+        best = max(unused, key=named, default=None)
+        if best is None or not named(best):
             return []
-        given.append(same[0])
+        given.append(best)
     return given
 
 

@@ -1,34 +1,29 @@
 """What the chances of a reply's tokens say about it. A server that gives none raises no doubt."""
 
 import re
-from dataclasses import replace
 from itertools import takewhile
 
-from agentcli.agents.final import Final
 from agentcli.models.replies import Reply
 from agentcli.text.words import terms
 
 FORCED = "The reply had to keep to a form, and is not what the model would have written."
-UNSURE = "The model was unsure of this answer. Check it against its source."
+_OPERATORS = set("+-*/<>")
 _HARDLY_MEANT = 0.1
-_LEAST_CHANCE = 0.4
 
 
-def answer_chance(reply: Reply) -> float:
-    """The chance of answering at all, times that of the answer's least likely token.
+def chance_of(reply: Reply, field: str) -> float:
+    """The chance of giving this field at all, times that of the least likely token of its value.
 
     Hesitation over a word like "the", over punctuation or over the citation does not count.
     """
-    following = reply.tokens_after('"answer":')
+    following = reply.tokens_after(f'"{field}":')
     before = reply.tokens[: len(reply.tokens) - len(following)]
-    answering = next((token.chance for token in reversed(before) if "answer" in token.text), 1)
-    said = takewhile(lambda token: not set("[}") & set(token.text), following)
-    return answering * min((token.chance for token in said if terms(token.text)), default=1)
+    name = reversed([token for token in before if token.text.strip(' "')])
+    choosing = next((token.chance for token in name if field.startswith(token.text.strip(' "'))), 1)
 
-
-def unless_unsure(final: Final, reply: Reply) -> Final:
-    """The check passes any true words of the evidence, also those that the model picked for want of better."""
-    return replace(final, doubt=final.doubt or UNSURE) if answer_chance(reply) < _LEAST_CHANCE else final
+    value = takewhile(lambda token: not set("[}") & set(token.text), following)
+    telling = (token for token in value if terms(token.text) or _OPERATORS & set(token.text))
+    return choosing * min((token.chance for token in telling), default=1)
 
 
 def was_forced(reply: Reply, field: str) -> bool:

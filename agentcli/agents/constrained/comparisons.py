@@ -5,11 +5,12 @@ import re
 from dataclasses import dataclass
 
 from agentcli.agents.constrained.answers import nothing_found
+from agentcli.agents.constrained.evidence import of_cell
 from agentcli.agents.final import Final
 from agentcli.agents.worker import Malformed, StepContext
 from agentcli.analysis.executor import extreme
 from agentcli.evidence.figures import Figure, cell_figure, read_figures
-from agentcli.evidence.model import Cell
+from agentcli.evidence.model import Cell, StatedClaim, StatedFigure
 from agentcli.question.query import Query
 from agentcli.text.sentences import listed
 from agentcli.text.words import terms
@@ -51,7 +52,16 @@ def compared(context: StepContext, listing: str, keep: str, reply: str) -> Final
     if not kept:
         return nothing_found(context)
     thought = f"{'; '.join(f'{c.name}: {c.figure.text}' for c in candidates)}. Keep {keep}."
-    return Final(f"{listed([f'{c.name} ({c.figure.text})' for c in kept])}.", thought, "code", doubt=doubt)
+    return _stated(context, kept, thought, doubt)
+
+
+def _stated(context: StepContext, kept: list[Candidate], thought: str, doubt: str) -> Final:
+    """A name that the model gave to a number outside any table is left to the check."""
+    text = f"{listed([f'{c.name} ({c.figure.text})' for c in kept])}."
+    origins = {cell: of_cell(item, cell) for item in context.task.evidence for cell in item.cells}
+    figures = tuple(StatedFigure(c.figure.text, (origins[c.cell],)) for c in kept if c.cell)
+    claims = (StatedClaim(text, figures=figures),) if len(figures) == len(kept) else ()
+    return Final(text, thought, "code", doubt=doubt, claims=claims)
 
 
 def _candidate(entry: str, cells: list[Cell], question: str) -> Candidate | None:

@@ -1,9 +1,13 @@
 """What a small model is shown of the steps so far."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from agentcli.agents.transcript import escape_step_labels
 from agentcli.agents.worker import StepContext
+from agentcli.checking.lines import short_sentences
 from agentcli.evidence.figures import Figure, cell_figure, read_figures
-from agentcli.evidence.model import Evidence
+from agentcli.evidence.model import Cell, Evidence
 from agentcli.text.sentences import shorten
 from agentcli.trace.task import Step
 
@@ -27,13 +31,26 @@ def evidence_text(context: StepContext) -> str:
 
 
 def known_figures(context: StepContext) -> list[Figure]:
-    """The numbers of the evidence and the question. A cell comes first, as it knows its unit."""
+    return [figure for figure, _ in figures_with_origins(context)]
+
+
+def figures_with_origins(context: StepContext) -> Iterator[tuple[Figure, Evidence]]:
+    """The numbers of the evidence and the question, each with its cell or line. Cells, which know units, come first."""
     evidence = context.task.evidence
-    figures = [figure for item in evidence for cell in item.cells if (figure := cell_figure(cell))]
     for item in evidence:
+        for cell in item.cells:
+            if figure := cell_figure(cell):
+                yield figure, of_cell(item, cell)
+
+    for item in (*evidence, Evidence("user", "you", context.question)):
         text = item.text.rpartition(" = ")[2] if item.kind == "calculation" else item.text
-        figures += read_figures(text, everything=True, decimal=item.decimal)
-    return figures + read_figures(context.question, everything=True)
+        for _, line in short_sentences(text):
+            origin = replace(item, text=line, cells=(), kind="passage" if item.kind == "cell" else item.kind)
+            yield from ((figure, origin) for figure in read_figures(line, everything=True, decimal=item.decimal))
+
+
+def of_cell(item: Evidence, cell: Cell) -> Evidence:
+    return item if item.kind == "rows" else replace(item, kind="cell", text=str(cell), cells=(cell,))
 
 
 def _whole(step: Step) -> str:

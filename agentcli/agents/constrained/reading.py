@@ -9,12 +9,12 @@ from agentcli.agents.constrained.answers import (
     YEARS_AS_AMOUNTS,
     about_something_else,
     calculated,
-    confirmed,
+    is_proved,
     nothing_found,
-    passes,
+    worded,
 )
 from agentcli.agents.constrained.arguments import NOT_JSON
-from agentcli.agents.constrained.chances import FORCED, lone_number, unless_unsure, was_forced
+from agentcli.agents.constrained.chances import FORCED, chance_of, lone_number, was_forced
 from agentcli.agents.constrained.comparisons import compared
 from agentcli.agents.constrained.evidence import evidence_text
 from agentcli.agents.constrained.forms import plain_text, reading_schema
@@ -26,6 +26,7 @@ from agentcli.agents.final import Final
 from agentcli.agents.parsing import read_step
 from agentcli.agents.transcript import fit_to_context, observed
 from agentcli.agents.worker import Malformed, StepContext, answer_or_retry
+from agentcli.checking.confidence import Guess
 from agentcli.models.chat import Request
 from agentcli.models.replies import Reply, json_in, partial_string
 from agentcli.models.schemas import Schema, record
@@ -58,7 +59,7 @@ def stated_answer(context: StepContext) -> Final | None:
     """What needs no reading: a tool's own full answer to the whole question, or that there is nothing to read."""
     steps = context.steps
     if declined := next((step for step in steps if step.observation.guard == "declined"), None):
-        return Final(f"{declined.action.tool} was not run, because it was not confirmed.", by="code")
+        return Final.of_code(f"{declined.action.tool} was not run, because it was not confirmed.")
     if steps and not any(step.result.status == "ok" for step in steps):
         return nothing_found(context)
     if steps and steps[-1].result.findings:
@@ -67,7 +68,7 @@ def stated_answer(context: StepContext) -> Final | None:
         return None
     if not _is_the_whole_answer(context, last):
         return None
-    stated = Final(last.result.statement, by="code")
+    stated = Final.of_result(last.result)
     if last.result.sql and last.result.table and len(last.result.table.rows) == 1:
         return _with_its_doubts(context, _in_a_sentence(context, stated.text) or stated)
     return _with_its_doubts(context, stated)
@@ -94,19 +95,25 @@ def _reading(
     reply = _with_every_row(context, messages, _ask(context, messages, reading_schema(context, tools, may_calculate)))
     if reply.cut:
         return Malformed(shorten(reply.text, 200), "That was too long. Answer in a few words.")
+
+    def guessed(final: Final | Malformed, field: str, said: str = "") -> Final | Malformed:
+        if isinstance(final, Malformed) or not context.steps or not final.found:
+            return final
+        return replace(final, guess=Guess(chance_of(reply, field), said))
+
     fields = {name: value for name, value in (json_in(reply.text) or {}).items() if value}
     thought = str(fields.get("found", ""))
     if "calculate" in fields and context.steps and (number := lone_number(reply, "calculate")):
-        return confirmed(context, Final(number, thought), brief)
+        return guessed(worded(context, Final(number, thought), brief), "calculate", number)
     if "calculate" in fields:
-        worked = calculated(context, str(fields["calculate"]), reply.text, thought)
+        worked = guessed(calculated(context, str(fields["calculate"]), reply.text, thought), "calculate")
         if isinstance(worked, Malformed) or not (was_forced(reply, "calculate") or worked.doubt == YEARS_AS_AMOUNTS):
             return worked
         if may_calculate and context.steps:  # such a sum tells the user nothing
             return _reading(context, brief, tools, may_calculate=False)
         return replace(worked, doubt=worked.doubt or FORCED)
     if "candidates" in fields:
-        return compared(context, str(fields["candidates"]), str(fields.get("keep")), reply.text)
+        return guessed(compared(context, str(fields["candidates"]), str(fields.get("keep")), reply.text), "keep")
     if tool := next((tool for tool in tools if tool.name == fields.get("tool")), None):
         return Call(tool, str(fields.get("input") or context.question))
     if "answer" in fields:
@@ -119,7 +126,7 @@ def _reading(
     if isinstance(final, Final) and context.steps:
         if left_out := rows_left_out(context.task.evidence, context.question, final.text):
             final = replace(final, doubt=ROWS_LEFT_OUT.format(names=listed([row.label for row in left_out])))
-        return unless_unsure(confirmed(context, final, brief), reply)
+        return guessed(worded(context, final, brief), "answer", final.text)
     return final
 
 
@@ -148,7 +155,7 @@ def _in_a_sentence(context: StepContext, table: str) -> Final | None:
     reply = _ask(context, [*prompts.SENTENCE, asked], record(answer=plain_text(context)))
     said = str((json_in(reply.text) or {}).get("answer") or "")
     has_all = all(mentions(said.replace(",", ""), value.replace(",", "")) for value in values)
-    return Final(said) if said and has_all and passes(context, said) else None
+    return Final(said) if said and has_all and is_proved(context, said) else None
 
 
 def _ask(context: StepContext, messages: list[BaseMessage], schema: Schema) -> Reply:

@@ -12,9 +12,11 @@ from agentcli.agents.final import NOT_FOUND, Final
 from agentcli.agents.transcript import fit_to_context, observed
 from agentcli.agents.worker import Malformed, StepContext
 from agentcli.analysis.summaries import split_evenly
-from agentcli.evidence.check import check
-from agentcli.evidence.findings import FILE, by_file, shown
-from agentcli.evidence.model import Evidence, Finding, ToolResult
+from agentcli.checking.check import check
+from agentcli.checking.choice import judge_for
+from agentcli.checking.encoder_judge import EncoderJudge
+from agentcli.evidence.findings import FILE, by_file, shown, stated_row, table_of
+from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.models.chat import Request, estimate_tokens, message_tokens
 from agentcli.models.fixed import fixed
 from agentcli.models.replies import json_in
@@ -65,7 +67,7 @@ def summary(context: StepContext, job: Job, evidence: Sequence[Evidence]) -> Fin
     written = json_in(reply) or {}
     if not all(isinstance(written.get(name), str) for name in names):
         return Malformed(reply, NOT_JSON)
-    points = [_point(squeeze(written[name]), part, context.question) for name, part in zip(names, parts, strict=True)]
+    points = [_point(squeeze(written[name]), part, context) for name, part in zip(names, parts, strict=True)]
     return Final("\n".join(f"- {point}" for point in points) if job.bullets else " ".join(points))
 
 
@@ -73,22 +75,17 @@ def for_each_file(result: ToolResult) -> Final:
     """The files that say yes, or a table of what each says. Every value was checked as it was found."""
     if result.table is None:  # only a question that was put to each file has one
         return files_that_hold(result)
-    marks = {(item.doc, item.text): item.id for item in result.evidence}
-
-    def cited(text: str, cell: Finding) -> str:
-        return f"{text} [{marks[cell.doc, cell.quote.text]}]" if cell.value and cell.quote else text
 
     doubt = SOME_CELLS_MISSING if any(cell.status in ("unverified", "error") for cell in result.findings) else ""
     rows = {doc: row for doc, row in by_file(result.findings).items() if any(map(shown, row))}
     if not rows:
-        return Final(f"{NOT_FOUND} nothing in what was read of the files says.", by="code", gives_up=True)
+        return Final.of_code(f"{NOT_FOUND} nothing in what was read of the files says.", gives_up=True)
     columns = [cell.column for cell in next(iter(rows.values()))]
-    table = [[FILE, *columns], ["---"] * (len(columns) + 1)]
-    table += [[doc, *(cited(shown(cell), cell) for cell in row)] for doc, row in rows.items()]
-    lines = ["| " + " | ".join(text.replace("|", "/") for text in row) + " |" for row in table]
+    claims = tuple(stated_row([doc, *map(shown, row)], row) for doc, row in rows.items())
+    text = table_of([FILE, *columns], claims)
     if len(rows) < len(by_file(result.findings)):
-        lines.append("\nNothing was found in what was read of the other files.")
-    return Final("\n".join(lines), by="code", doubt=doubt)
+        text += "\n\nNothing was found in what was read of the other files."
+    return Final(text, by="code", doubt=doubt, claims=claims)
 
 
 def _parts_within(parts: Sequence[Sequence[Evidence]], tokens: int) -> str:
@@ -112,15 +109,19 @@ def _part_text(part: Sequence[Evidence]) -> str:
     return "\n".join(text if text.startswith(place) else f"{place}: {text}" for place, text in texts)
 
 
-def _point(said: str, part: Sequence[Evidence], question: str) -> str:
+def _point(said: str, part: Sequence[Evidence], context: StepContext) -> str:
     """The model's sentence if its part bears it out, and otherwise the part's own nearest sentence."""
-    claims = check(said, question, part).claims
+    sentence = said if said.endswith((".", "!", "?")) else f"{said}."
+    cited = sentence + "".join(f"[{number}]" for number in dict.fromkeys(item.id for item in part))
+    judge = judge_for(context.toolbox.resources.config.agent, context.model)
+    # A model judges the whole summary later, in its one call.
+    checked = check(cited, context.question, part, judge if isinstance(judge, EncoderJudge) else None)
     own = set(terms(said))
     item, line = max(
         ((item, line) for item in part for line in sentences(item.text)),
         key=lambda pair: len(own.intersection(terms(pair[1]))),
     )
     is_cut = len(said) >= _LONGEST_POINT - 1 and not said.endswith(".")
-    if claims and all(claim.status in ("sourced", "computed") for claim in claims) and not is_cut:
-        return said if said.endswith((".", "!", "?")) else f"{said}."
+    if checked.holds and not is_cut:
+        return cited
     return f'"{shorten(squeeze(line), 300)}" [{item.id}]'

@@ -35,10 +35,10 @@ class TightWorker(Worker):
 
 
 def _needs_opening(context: StepContext) -> bool:
-    """At the start, and again after guidance that no action has followed yet."""
+    """At the start, and again after guidance or a change of a file that no action has followed yet."""
     for event in reversed(context.task.events):
         if isinstance(event, Action):
             return False
-        if isinstance(event, Note) and event.kind == "guidance":
+        if isinstance(event, Note) and event.kind in ("guidance", "changed"):
             return True
     return True

@@ -1,6 +1,5 @@
 """Asks a model one question about one file, and checks the value against its quote."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,8 +7,11 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from agentcli.analysis.extraction.selection import excerpts_for, fits_whole, passages_for
 from agentcli.analysis.reading import phrase_pattern
+from agentcli.checking.check import check
+from agentcli.checking.judges import Judge
+from agentcli.checking.lines import short_sentences
 from agentcli.documents.index import DocumentIndex
-from agentcli.evidence.check import check
+from agentcli.errors import ModelError
 from agentcli.evidence.model import Evidence, Finding
 from agentcli.evidence.observation import place_of
 from agentcli.models.chat import Model, Request
@@ -18,7 +20,7 @@ from agentcli.models.replies import Reply, UnusableReply, json_in
 from agentcli.models.schemas import TEXT, choice, matching, record
 from agentcli.question.query import Query
 from agentcli.text.sentences import shorten, squeeze
-from agentcli.text.words import fold, mentions, terms, words
+from agentcli.text.words import mentions, terms, words
 
 FROM_PASSAGES = (
     SystemMessage(
@@ -50,8 +52,6 @@ _LONGEST_VALUE = 200
 _REPLY_TOKENS = 80
 _SURE = 2 / 3
 _LEAD_IN = 20  # characters: "the State of " is another way to begin "Ohio"
-_PIECE = re.compile(r"\d+|[^\W\d_]+")
-_SPARE_PIECES = 4
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,7 @@ class FileReader:
     tight: bool
     tokens: int
     """How much of a file a large model is shown."""
+    judge: Judge | None
     instructions: str = ""
 
     @property
@@ -85,10 +86,10 @@ class FileReader:
         messages = self._messages(FROM_PASSAGES, text, question)
         schema = record(quote=TEXT, value=TEXT)
         reply = self.model.complete(Request(messages, schema=schema))
-        finding = _quoted(empty, question, reply, passages)
+        finding = self._quoted(empty, question, reply, passages)
         if finding.status in ("unverified", "error"):
             messages += [AIMessage(reply.text), HumanMessage(AGAIN.format(problem=finding.note))]
-            finding = _quoted(empty, question, self.model.complete(Request(messages, schema=schema)), passages)
+            finding = self._quoted(empty, question, self.model.complete(Request(messages, schema=schema)), passages)
         return finding
 
     def _from_excerpts(self, empty: Finding, question: str, excerpts: Sequence[Evidence]) -> Finding:
@@ -111,46 +112,48 @@ class FileReader:
         quote = max(excerpts, key=lambda item: (mentions(item.text, said), len({*terms(said)} & {*terms(item.text)})))
         if _sureness(reply, said, quote.text) < _SURE:
             return replace(empty, status="unverified", quote=quote, note=f"{UNSURE} {said!r}")
-        return _checked(replace(empty, quote=quote), question, said)
+        return self._checked(replace(empty, quote=quote), question, said, quote)
 
     def _messages(self, opening: Sequence[BaseMessage], text: str, question: str) -> list[BaseMessage]:
         asked = ASKED.format(text=text, question=f"{question}\n{self.instructions}".strip())
         return [*opening, HumanMessage(asked)]
 
+    def _quoted(self, empty: Finding, question: str, reply: Reply, passages: Sequence[Evidence]) -> Finding:
+        fields = json_in(reply.text)
+        if not fields or "value" not in fields:
+            return replace(empty, status="error", note=NOT_JSON)
+        said, quoted = _as_text(fields["value"]), _as_text(fields.get("quote")).strip('"“”… ')
+        if not said:
+            return empty
 
-def _quoted(empty: Finding, question: str, reply: Reply, passages: Sequence[Evidence]) -> Finding:
-    fields = json_in(reply.text)
-    if not fields or "value" not in fields:
-        return replace(empty, status="error", note=NOT_JSON)
-    said, quoted = _as_text(fields["value"]), _as_text(fields.get("quote")).strip('"“”… ')
-    if not said:
-        return empty
-    pattern = phrase_pattern(quoted)
-    for item in passages if quoted else ():
-        if found := pattern.search(item.text):
-            return _checked(replace(empty, quote=replace(item, text=found.group(), cells=())), question, said)
-    return replace(empty, status="unverified", note=f"{NO_SUCH_QUOTE}: {shorten(quoted, 120)!r}, for {said!r}")
+        pattern = phrase_pattern(quoted)
+        for item in passages if quoted else ():
+            if found := pattern.search(item.text):
+                finding = replace(empty, quote=replace(item, text=found.group(), cells=()))
+                return self._checked(finding, question, said, _around(item, *found.span()))
+        return replace(empty, status="unverified", note=f"{NO_SUCH_QUOTE}: {shorten(quoted, 120)!r}, for {said!r}")
+
+    def _checked(self, finding: Finding, question: str, value: str, source: Evidence) -> Finding:
+        """A value is checked as a bare answer to its question is."""
+        if value.lower().rstrip(".") in ("yes", "no"):
+            value = value.rstrip(".").capitalize()
+
+        checked = check(f"{value.rstrip('.')} [1]", question, [replace(source, id=1)], self.judge)
+        if checked.failure:
+            raise ModelError(f"The judge gave no verdict on {value!r}. {checked.failure}")
+        if checked.holds:
+            return replace(finding, status="answered", value=value)
+        reason = checked.problems[0].note if checked.problems else checked.objection
+        return replace(finding, status="unverified", note=f"{NOT_IN_QUOTE} {value!r}: {reason}".rstrip(": ."))
 
 
-def _checked(finding: Finding, question: str, value: str) -> Finding:
-    """A yes or a no cannot be matched with its quote, so for those the quote has only to be real."""
-    assert finding.quote
-    if value.lower().rstrip(".") in ("yes", "no"):
-        return replace(finding, status="answered", value=value.rstrip(".").capitalize())
-    if not _stands_in(finding.quote.text, value):
-        claims = check(value, question, [finding.quote]).claims
-        if not claims or any(claim.status not in ("sourced", "computed") for claim in claims):
-            return replace(finding, status="unverified", note=f"{NOT_IN_QUOTE} {value!r}")
-    return replace(finding, status="answered", value=value)
-
-
-def _stands_in(quote: str, value: str) -> bool:
-    """All its words and numbers, close together: "May 3, 2031" stands in "the 3rd day of May, 2031"."""
-    wanted, pieces = _PIECE.findall(fold(value)), _PIECE.findall(fold(quote))
-    if not any(piece.isalpha() for piece in wanted) or re.search(r"\d[.,]\d", value):
-        return mentions(quote, value)
-    width = len(wanted) + _SPARE_PIECES
-    return any(set(wanted) <= set(pieces[start : start + width]) for start in range(len(pieces)))
+def _around(passage: Evidence, start: int, end: int) -> Evidence:
+    """The whole sentences or rows that a quote is from, as it may have left out a "not". Rows keep their headings."""
+    lines = [line for at, line in short_sentences(passage.text) if at < end and start < at + len(line)]
+    if any("\t" in line for line in lines):
+        lines.insert(0, next(row for row in passage.text.split("\n") if "\t" in row))
+    text = "\n".join(dict.fromkeys(lines))
+    return replace(passage, text=text, cells=tuple(cell for cell in passage.cells if cell.row and cell.row in text))
 
 
 def _sureness(reply: Reply, value: str, quote: str) -> float:

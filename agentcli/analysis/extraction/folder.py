@@ -21,7 +21,7 @@ from agentcli.trace.codec import from_json, to_json
 PROGRESS = "Read {done:,} of {count:,} files"
 NO_TEXT = "It has no text that could be read"
 NOT_IN_PART = f"Nothing was found in {BEST_PASSAGES}. The rest of the file was not read"
-_VERSION = 1  # raise it when the same file and question would be answered differently
+_VERSION = 2  # raise it when the same file and question would be answered differently
 _MOST_FAILURES = 3  # in a row. More than that, and it is the server and not the file.
 
 
@@ -102,7 +102,7 @@ class Extraction:
         content = index.record.stamp if index.file.password else (index.record.digest, index.file.loader)
         model = (reader.model.endpoint.name, reader.model.endpoint.base_url, settings.reasoning_effort, settings.args)
         opening = [message.text for message in (FROM_EXCERPTS if reader.tight else FROM_PASSAGES)]
-        prompt = (opening, reader.instructions, question, reader.tokens)
+        prompt = (opening, reader.instructions, question, reader.tokens, reader.judge and reader.judge.name)
         return short_hash(_VERSION, store.READER_VERSION, store.MARKUP_VERSION, content, model, prompt)
 
 

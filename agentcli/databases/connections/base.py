@@ -1,6 +1,7 @@
 """What every kind of connection does."""
 
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Any
 
 from agentcli.databases.guard import Calls
@@ -21,6 +22,11 @@ class Connection:
         self.warnings: list[str] = []
         self.prefixes: list[str] = []
         """What may stand before a listed table's name, such as `public.`. Known once `tables` has run."""
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Those that it reads. A server has none."""
+        return ()
 
     def fetch(self, sql: str, limit: int, seconds: float, tables: Collection[str] | None) -> Rows:
         """At most `limit` rows. Raises TimeoutError once the query has been cancelled for running too long."""

@@ -2,8 +2,8 @@
 
 import re
 import sqlite3
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import closing, suppress
+from collections.abc import Collection, Sequence
+from contextlib import closing
 from decimal import Decimal
 from functools import cached_property
 from importlib.util import find_spec
@@ -19,31 +19,24 @@ from agentcli.databases.schema import Column, Link, TableSchema
 from agentcli.databases.sheets.cache import Source, load_sheets
 from agentcli.databases.sheets.store import Stored
 from agentcli.errors import DocumentError, UsageError, describe, missing_extra
+from agentcli.storage import stamp
 
 _COUNTED_BYTES = 50_000_000
 _SHADOW = r"_(?:data|idx|content|docsize|config|segments|segdir|stat|node|rowid|parent)"
-
-
-def _stamp(paths: Iterable[Path]) -> list[object]:
-    stamps: list[object] = []
-    for path in paths:
-        with suppress(FileNotFoundError):
-            if (status := path.stat()).st_size:  # a reader can leave an empty log behind
-                stamps.append((path, status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
-    return stamps
 
 
 class _File(Connection):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self._path = path
-        self._seen = self._state()
+        self._seen = stamp(path)
 
-    def _state(self) -> list[object]:
-        return _stamp(Path(f"{self._path}{log}") for log in ("", "-wal", ".wal"))
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (self._path,)
 
     def refresh(self) -> bool:
-        before, self._seen = self._seen, self._state()
+        before, self._seen = self._seen, stamp(self._path)
         return before != self._seen
 
     def fetch(self, sql: str, limit: int, seconds: float, tables: Collection[str] | None) -> Rows:
@@ -94,13 +87,17 @@ def _describe(connection: sqlite3.Connection, name: str, counted: bool) -> Table
 class SheetFiles(SQLite):
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._read = _stamp(source.paths)
+        self._read = list(map(stamp, source.paths))
         path, self._contents = load_sheets(source)
         super().__init__(path)
         self.warnings += self._contents.warnings
 
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self._source.paths
+
     def refresh(self) -> bool:
-        now = _stamp(self._source.paths)
+        now = list(map(stamp, self._source.paths))
         if now == self._read and self._path.exists():
             return False
         said = self._contents.warnings

@@ -7,6 +7,7 @@ from dataclasses import replace
 from agentcli.analysis import reading
 from agentcli.analysis.extraction.cells import FileReader
 from agentcli.analysis.extraction.folder import NOT_IN_PART, Extraction
+from agentcli.checking.choice import judge_for
 from agentcli.documents.library import Library
 from agentcli.evidence.findings import by_file, findings_table
 from agentcli.evidence.model import Evidence, Finding, ToolResult
@@ -19,7 +20,10 @@ _OUTCOMES = {"not_found": "Nothing was found in", "unverified": "A value failed 
 
 
 def file_reader(context: ToolContext) -> FileReader:
-    return FileReader(context.get_model(), context.tight, context.observation_tokens, context.config.agent.instructions)
+    model, settings = context.get_model(), context.config.agent
+    return FileReader(
+        model, context.tight, context.observation_tokens, judge_for(settings, model), settings.instructions
+    )
 
 
 def ask_every_file(library: Library, asked: str, start: int, context: ToolContext) -> ToolResult:

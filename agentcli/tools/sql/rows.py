@@ -6,7 +6,7 @@ from typing import Any
 
 from agentcli.databases.database import QueryResult
 from agentcli.databases.guard import literals_shown
-from agentcli.evidence.model import Cell, Evidence, Table, ToolResult
+from agentcli.evidence.model import Cell, Evidence, StatedClaim, StatedFigure, Table, ToolResult
 from agentcli.periods import read_period
 from agentcli.text.cells import cell_text, exact, is_number, rounded
 from agentcli.text.sentences import shorten, squeeze
@@ -41,14 +41,17 @@ def result_of(found: QueryResult, name: str, context: ToolContext, notes: Sequen
     if len(found.rows) > 1:
         evidence.append(Evidence("rows", name, f"{total} rows"))
     has_values = any(value is not None for row in found.rows for value in row)
+    approximate = tuple(place for place, origin in enumerate(found.origins) if origin.is_approximate)
+    table, claims = _as_table(found, total, evidence) if has_values else ("", [])
     return ToolResult(
         "\n".join(text),
         "ok" if has_values else "empty",
         tuple(evidence),
-        _as_table(found, total) if has_values else "",
-        Table(tuple(found.columns), tuple(found.rows), rest=found.rest, unfetched=found.unfetched),
+        table,
+        Table(tuple(found.columns), tuple(found.rows), (), found.rest, found.unfetched, approximate),
         found.sql,
         notes=tuple(notes),
+        claims=tuple(claims),
     )
 
 
@@ -80,19 +83,29 @@ def _count_stated(found: QueryResult) -> int:
     return len(found.rows) if len(found.rows) <= _STATED_ROWS else _FIRST_ROWS
 
 
-def _as_table(found: QueryResult, total: str) -> str:
-    rows = [[_heading(name) for name in found.columns], ["---"] * len(found.columns)]
+def _as_table(found: QueryResult, total: str, evidence: Sequence[Evidence]) -> tuple[str, list[StatedClaim]]:
+    """`evidence` has a piece for each row."""
     writers = [rounded if origin.is_approximate else cell_text for origin in found.origins]
-    for row in found.rows[: _count_stated(found)]:
-        rows.append([write(value).replace("|", "\\|") for write, value in zip(writers, row, strict=True)])
-    lines = [f"| {' | '.join(row)} |" for row in rows]
+    claims = []
+    for row, piece in zip(found.rows[: _count_stated(found)], evidence, strict=False):
+        texts = [write(value).replace("|", "\\|") for write, value in zip(writers, row, strict=True)]
+        figures = (StatedFigure(text, (piece,)) for text, value in zip(texts, row, strict=True) if is_number(value))
+        claims.append(StatedClaim(_line(texts), (piece,), tuple(figures)))
+
+    remark = ""
     if not found.cut and len(found.rows) > 1 and all(row == found.rows[0] for row in found.rows):
-        return "\n".join([*lines[:3], "", f"All {total} rows are the same."])
-    table = "\n".join(lines)
-    if not found.cut and len(found.rows) <= _STATED_ROWS:
-        return table
-    way_on = " `agentcli replay --csv FILE` writes them all." if found.unfetched == 0 else ""
-    return f"{table}\n\nThe first of {total} rows.{way_on}"
+        claims, remark = claims[:1], f"All {total} rows are the same."
+    elif found.cut or len(found.rows) > _STATED_ROWS:
+        way_on = " `agentcli replay --csv FILE` writes them all." if found.unfetched == 0 else ""
+        remark = f"The first of {total} rows.{way_on}"
+
+    headings = [_line([_heading(name) for name in found.columns]), _line(["---"] * len(found.columns))]
+    table = "\n".join([*headings, *(claim.text for claim in claims)])
+    return f"{table}\n\n{remark}".rstrip(), claims
+
+
+def _line(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
 def _heading(column: str) -> str:

@@ -15,6 +15,7 @@ from agentcli.databases.pitfalls import columns_passed_over, rows_repeated, text
 from agentcli.databases.statements import bare_sql, is_statement
 from agentcli.errors import ToolError
 from agentcli.evidence.model import ToolResult
+from agentcli.storage import stamp
 from agentcli.tools.base import Arguments, Tool
 from agentcli.tools.context import ToolContext
 from agentcli.tools.sql.rows import result_of
@@ -57,7 +58,8 @@ class SqlTool(Tool):
             result = self._run_statement(statement, context)
         else:
             result = self._answer(arguments.query, context)
-        return replace(result, warnings=tuple(self.database.take_warnings()))
+        stamps = {str(path): stamp(path) or "" for path in self.database.connection.files}
+        return replace(result, warnings=tuple(self.database.take_warnings()), stamps=stamps or None)
 
     def holds(self, wanted: Collection[str]) -> set[str]:
         return set(link(self.database, " ".join(wanted), 12).held).intersection(wanted)
