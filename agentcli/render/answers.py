@@ -36,7 +36,8 @@ def answer_parts(answer: Answer, result: Table | None) -> Iterator[RenderableTyp
             yield _WithDoubtsInRed(_markdown(part))
         else:
             words = Text(part, "bold" if part == text and len(text) < 400 else "")
-            words.highlight_words(unsupported, "red underline")
+            if unsupported:
+                words.highlight_words(unsupported, "red underline")
             words.highlight_regex(_DOUBT, _DOUBT_STYLE)
             yield _hanging(words) if _ITEM.search(part) else words
 
