@@ -71,6 +71,8 @@ class Runner:
         self.session.emit(
             Question(os.urandom(4).hex(), question.strip(), self.kind, endpoint.name, endpoint.where, constraints)
         )
+        for change in self.toolbox.refresh():
+            self.session.emit(Note("changed", change))
         while self.toolbox.resources.warnings:
             self.session.warn(self.toolbox.resources.warnings.pop(0))
         self._note_changed_files()

@@ -10,6 +10,7 @@ from mcp import Client, StdioServerParameters
 
 from agentcli import load_config
 from agentcli.tools.toolbox import Toolbox
+from tests.support.servers import Reply
 
 
 @pytest.fixture(autouse=True)
@@ -35,6 +36,29 @@ def test_files_that_came_and_went_are_taken_up_and_named(config):
 
         tools = list(toolbox.tools)
         assert not toolbox.refresh() and all(new is old for new, old in zip(toolbox.tools, tools, strict=True))
+
+
+def test_the_next_question_of_a_chat_sees_the_folder_as_it_is(agent, model):
+    chat = agent({"type": "documents", "path": "docs"}, type="functions")
+    search = Reply(calls=[("library", {"find": "roof"})])
+    model.script(search, "Not found: it.", search, "Not found: it.")
+    assert chat.ask("Which has a slate roof?").steps[0].result.consulted == ("barn.md", "shed.md")
+
+    Path("docs/mill.md").write_text("The mill has a slate roof.")
+    Path("docs/shed.md").unlink()
+    asked = len(model.requests)
+    assert chat.ask("And now?").steps[0].result.consulted == ("barn.md", "mill.md")
+    offered = {tool["function"]["name"] for tool in model.requests[asked]["tools"]}
+    assert "mill" in offered and "shed" not in offered
+    assert "New among the documents: mill.md" in str(model.requests[asked]["messages"])
+
+
+def test_a_question_after_every_file_has_gone_says_so(agent, model):
+    chat = agent({"type": "documents", "path": "docs"}, type="functions")
+    Path("docs").rename("away")
+    model.script("Not found: there are no documents.")
+    result = chat.ask("What is the barn's roof made of?")
+    assert result.status == "not_found" and "No longer among the documents" in result.json["warnings"][0]
 
 
 def test_an_edit_decides_which_file_a_search_chooses():
