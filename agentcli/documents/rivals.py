@@ -78,13 +78,15 @@ def _capitalised(text: str) -> frozenset[str]:
     return frozenset(terms(" ".join(names(text)))) - set(terms(" ".join(filter(str.islower, text.split()))))
 
 
-def _naming(identity: frozenset[str], query: Query, index: DocumentIndex, selection: Selection) -> set[str]:
+def _kinds(asked: Sequence[str], selection: Selection) -> set[str]:
+    sharing = Counter(term for index in selection.weighed for term in identity_terms(index).intersection(asked))
+    return {term for term, count in sharing.items() if count >= _A_KIND}
+
+
+def _naming(identity: frozenset[str], kinds: set[str], query: Query, index: DocumentIndex) -> set[str]:
     """Of the question's words that are in the file's name or title, those that tell which file is meant."""
-    if not selection.is_named:
-        return set()
-    sharing = Counter(term for other in selection.weighed for term in identity & identity_terms(other))
     proper = query.name_terms | (subject_terms(index) if index.metadata.subject else frozenset())
-    return {term for term in identity if term in proper or sharing[term] < _A_KIND}
+    return {term for term in identity if term in proper or term not in kinds}
 
 
 class _Standard:
@@ -94,20 +96,24 @@ class _Standard:
         self._query, self._best, self._fitting = query, best, set(selection.ranked)
         self._asked = list(dict.fromkeys(query.core.topic_terms or query.core.all_terms))
         self.words = set(best.index.content.words.shared(self._asked, best.number))
+        identity = identity_terms(best.index).intersection(self._asked)
+        self._topic = set(self._asked) - identity or set(self._asked)
+
+        # The words by which the question picks out a file must be in another's passage too, or else in its name.
+        kinds = _kinds(self._asked, selection)
+        naming = _naming(identity, kinds, query, best.index) if selection.is_named else set()
+        self._needed, self._called = naming & self.words, naming - self.words
+
         subject = subject_terms(best.index)
-        self._names = query.name_terms or _capitalised(best.passage.text) & self.words - subject
+        self._names = query.name_terms or (_capitalised(best.passage.text) & self.words) - subject - kinds
         self._name_count = len(self.words & self._names)
-        # A name that not every file has picks out those that do, however they word the rest.
-        telling = list(self.words & self._names - subject)
+
+        # A name that not every file has picks out those that do, however they word the rest. A title does not.
+        title = subject | naming if len(naming) > 1 else subject
+        telling = list((self.words & self._names) - title)
         self._has_telling_name = bool(telling) and any(
             0 in index.record.vocabulary.counts(telling) for index in selection.weighed
         )
-
-        identity = identity_terms(best.index).intersection(self._asked)
-        self._topic = set(self._asked) - identity or set(self._asked)
-        # The words by which the question picks out a file must be in another's passage too, or else in its name.
-        naming = _naming(identity, query, best.index, selection)
-        self._needed, self._called = naming & self.words, naming - self.words
         self._relevance: float | None = None
 
     def likeliest(self, indexes: Sequence[DocumentIndex]) -> list[DocumentIndex]:

@@ -68,6 +68,8 @@ SORT = fixed(
     AIMessage('{"job": "each", "question": "Is smoking banned?"}'),
     HumanMessage("How has the rent developed over these five statements?"),
     AIMessage('{"job": "other"}'),
+    HumanMessage("What does the barn lease say about fences?"),
+    AIMessage('{"job": "other"}'),
     HumanMessage("What is the highest deposit that can be asked for?"),
     AIMessage('{"job": "other"}'),
 )
