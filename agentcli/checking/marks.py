@@ -45,7 +45,8 @@ def without_marks(answer: str, known: Set[int]) -> tuple[str, list[Mark]]:
         parts.append(answer[at : found.start()])
         length += found.start() - at
         marks.append(Mark(length, frozenset(numbers & known)))
-        at = found.start() if plain and _NEEDS_IT.search(before) else found.end()
+        is_needed = plain and _NEEDS_IT.search(before) and not answer.startswith(":", found.end())
+        at = found.start() if is_needed else found.end()
     return "".join(parts) + answer[at:], marks
 
 
