@@ -237,7 +237,8 @@ class Runner:
         # A small model that is sent back only finds other words for the same mistake.
         may_repair = settings.verify == "repair" and not self.model.profile.small
         judge = judge_for(settings, self.model)
-        context = CheckContext(task, self._memory(task).turns, judge, may_repair, self._stale.evidence)
+        files = len(self.toolbox.resources.library.indexes)
+        context = CheckContext(task, self._memory(task).turns, judge, may_repair, self._stale.evidence, files)
         outcome = conclude(final, context, limit)
         if isinstance(outcome, Retry):
             self.session.emit(outcome)

@@ -23,13 +23,15 @@ REPAIR = (
 )
 OWN_KNOWLEDGE = "From the model's own knowledge"
 LEFT_OPEN = "It does not answer all of the question."
-CUT_SHORT = "The search was cut short, so this may not be all: {count} more may match ({names})."
+CUT_SHORT = "The search was cut short, so this may not be all: {count} may match ({names})."
+SOME_FILES = "The search was cut short, so this may not be all: it looked into {searched} of the {files} files."
 OTHER_CELL = "This may not be the figure that was asked for: {reason}."
 JUDGE_FAILED = "The judge gave no verdict. {reason}"
 _WITHOUT_CURRENCY = str.maketrans("", "", "$€£¥₹")
 _MOST_PROBLEMS = 12
 _RECENT_TURNS = 2
 _FILES_OF_A_LIST = 3
+_FILES_OF_A_LONG_LIST = 6
 _FILES_NAMED = 5
 
 
@@ -44,6 +46,8 @@ class CheckContext:
     """None where the check is off."""
     may_repair: bool = False
     stale: Collection[Evidence] = ()
+    files: int = 0
+    """How many documents there are."""
 
 
 def evidence_of(task: Task, earlier: Sequence[Task] = (), stale: Collection[Evidence] = ()) -> list[Evidence]:
@@ -76,7 +80,7 @@ def conclude(final: Final, context: CheckContext, limit: str = "") -> Answer | R
 
     in_vain = bool(steps) and all(step.result.status != "ok" for step in steps) and not checked.sources
     found = final.found and checked.coverage != "declined" and not (in_vain and final.by == "model")
-    cut_short = _cut_short(steps) if found else ""
+    cut_short = _cut_short(steps, checked, context.files) if found else ""
     objections = _objections(final, checked, context, cut_short) if found else []
     is_checked = context.judge is not None and not final.gives_up
     is_doubted = is_checked and bool(checked.problems or objections)
@@ -162,18 +166,24 @@ def _objections(final: Final, checked: Checked, context: CheckContext, cut_short
     if cut_short and (is_encoder or len({source.doc for source in checked.sources}) >= _FILES_OF_A_LIST):
         objections.append(cut_short)
     guess = final.guess if is_encoder and not checked.problems and not objections else None
-    if guess and confidence(guess, task.standalone, task.evidence, checked.strength) < ENOUGH:
+    if guess and confidence(guess, task.standalone, task.evidence, checked) < ENOUGH:
         objections.append(UNSURE)
     return objections
 
 
-def _cut_short(steps: Sequence[Step]) -> str:
-    """Names the files that a search had no room for, and that no other step has read."""
+def _cut_short(steps: Sequence[Step], checked: Checked, files: int) -> str:
+    """Says so if a search had no room for files that match, or a list of files comes from a search of only some."""
     shown = {piece.doc for step in steps for piece in step.result.evidence}
     shown.update(name for step in steps if step.result.coverage for name in step.result.consulted)
-    unseen = list(dict.fromkeys(name for step in steps for name in step.result.unseen if name not in shown))
-    names = unseen if len(unseen) <= _FILES_NAMED else [*unseen[:_FILES_NAMED], "others"]
-    return CUT_SHORT.format(count=count_of(len(unseen), "file"), names=listed(names)) if unseen else ""
+    if unseen := list(dict.fromkeys(name for step in steps for name in step.result.unseen if name not in shown)):
+        names = unseen if len(unseen) <= _FILES_NAMED else [*unseen[:_FILES_NAMED], "others"]
+        return CUT_SHORT.format(count=count_of(len(unseen), "more file"), names=listed(names))
+
+    searched = {name for step in steps for name in step.result.consulted}
+    is_a_list = len(searched.intersection(source.doc for source in checked.sources)) >= _FILES_OF_A_LONG_LIST
+    if is_a_list and len(searched) < files and not _coverage(steps):
+        return SOME_FILES.format(searched=len(searched), files=files)
+    return ""
 
 
 def _coverage(steps: Sequence[Step]) -> str:

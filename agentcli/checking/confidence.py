@@ -2,11 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
+from agentcli.checking.check import Checked
+from agentcli.checking.encoder_words import agrees_with
+from agentcli.checking.number_words import language_of
 from agentcli.evidence.model import Evidence
+from agentcli.models.encoders import relevance
+from agentcli.models.spans import best_span
 
 ENOUGH = 0.5
+_PIECES_READ = 3
 
 
 @dataclass(frozen=True)
@@ -19,5 +25,50 @@ class Guess:
     """Its own answer. Empty where it chose a sum or a comparison."""
 
 
-def confidence(guess: Guess, question: str, evidence: Sequence[Evidence], strength: float) -> float:
-    return 1 / (1 + math.exp(-5 * (guess.chance - 0.4)))
+@dataclass(frozen=True)
+class Signs:
+    """Each runs from 0, which speaks against the answer, to 1. One that cannot be had is a half."""
+
+    tokens: float
+    entailment: float
+    reader: float
+    reranker: float
+
+
+_WEIGHTS = Signs(tokens=5, entailment=0, reader=0, reranker=0)
+_BIAS = -2
+
+
+def confidence(guess: Guess, question: str, evidence: Sequence[Evidence], checked: Checked) -> float:
+    signs = signs_of(guess, question, evidence, checked)
+    return _squashed(_BIAS + sum(weight * sign for weight, sign in zip(astuple(_WEIGHTS), astuple(signs), strict=True)))
+
+
+def signs_of(guess: Guess, question: str, evidence: Sequence[Evidence], checked: Checked) -> Signs:
+    """The reader and the reranker know only English."""
+    pieces = list({piece.text: piece for piece in evidence if piece.kind in ("passage", "cell", "article")}.values())
+    if not pieces or language_of(f"{question} {pieces[0].text}") != "en":
+        return Signs(guess.chance, checked.strength, 0.5, 0.5)
+
+    scores = dict(zip(pieces, relevance(question, [piece.text for piece in pieces]), strict=True))
+    places = {(source.doc, source.page, source.line) for source in checked.sources}
+    own = [score for piece, score in scores.items() if (piece.doc, piece.page, piece.line) in places]
+    best = sorted(pieces, key=lambda piece: -scores[piece])[:_PIECES_READ]
+    return Signs(guess.chance, checked.strength, _agreement(guess, question, best), _squashed(max(own, default=0) / 3))
+
+
+def _agreement(guess: Guess, question: str, pieces: Sequence[Evidence]) -> float:
+    """How far the reader prefers the model's answer to any other, and to none. It cannot read a table."""
+    prose = [piece.text for piece in pieces if piece.kind != "cell" and "\t" not in piece.text]
+    if not guess.words or not prose or not any(agrees_with(guess.words, text) for text in prose):
+        return 0.5
+
+    same, other = [-10.0], [0.0]
+    for text in prose:
+        span = best_span(question, text)
+        (same if agrees_with(text[span.start : span.end], guess.words) else other).append(span.score)
+    return _squashed((max(same) - max(other)) / 4)
+
+
+def _squashed(score: float) -> float:
+    return 1 / (1 + math.exp(-score))

@@ -107,6 +107,8 @@ class _Standard:
         subject = subject_terms(best.index)
         self._names = query.name_terms or (_capitalised(best.passage.text) & self.words) - subject - kinds
         self._name_count = len(self.words & self._names)
+        if query.name_terms and query.text[0].isupper():  # its capital hides whether the first word is a name too
+            self._names |= frozenset(terms(query.text.split()[0])) - self.words
 
         # A name that not every file has picks out those that do, however they word the rest. A title does not.
         title = subject | naming if len(naming) > 1 else subject

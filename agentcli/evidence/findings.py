@@ -34,7 +34,3 @@ def _line(cells: Sequence[str]) -> str:
 
 def findings_table(columns: Sequence[str], findings: Iterable[Finding]) -> Table:
     return Table((FILE, *columns), tuple((doc, *map(shown, row)) for doc, row in by_file(findings).items()))
-
-
-def files_read(read: int, skipped: int) -> str:
-    return f"{read:,} of {read + skipped:,} files read."

@@ -161,6 +161,15 @@ def test_a_list_from_a_search_that_was_cut_short_is_not_given_as_complete(agent,
     assert "The search was cut short" in model.prompt()
 
 
+def test_a_list_of_files_from_a_search_of_only_some_is_not_given_as_complete(agent, model):
+    Path("deals").mkdir()
+    for number in range(30):
+        Path(f"deals/deal{number}.md").write_text(f"Lot {number} is delivered within {number + 5} days.\n")
+    model.script(act("library", "payment within days"), final("These set a time: [1][2][3][4][5][6][7]."))
+    result = agent({"type": "documents", "path": str(Path("deals").absolute())}).ask("Which set a time?")
+    assert result.status == "unverified" and "The search was cut short" in result.answer
+
+
 def test_a_constant_is_let_through_to_the_calculator_and_shown_as_assumed(agent, model):
     model.script(act(Q3.stem, "employees"), act("calculator", "701 * 366"), final("256,566 days."))
     result = agent(ALL_REPORTS, "calculator").ask("Employee days in a leap year?")

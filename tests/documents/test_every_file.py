@@ -34,7 +34,9 @@ def ohio():
     return {f"{name}.md" for number, name in enumerate(names) if number % 3}
 
 
-@pytest.mark.parametrize("question", ["Ohio", "ohio law", "Which agreements are governed by Ohio law?"])
+@pytest.mark.parametrize(
+    "question", ["Ohio", "ohio law", "Ohio or Utah law", "Which agreements are governed by Ohio law?"]
+)
 def test_a_search_gives_every_file_that_matches(cli, ohio, question):
     hits = cli("search", "-d", "docs", "--json", "-k", "30", question).json
     assert {hit["doc"] for hit in hits if "Ohio" in hit["text"]} == ohio
