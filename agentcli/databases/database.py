@@ -35,8 +35,10 @@ class QueryResult:
     """Of a cut result, the rows that follow. No model sees them."""
     unfetched: int | None = 0
     """How many more there are after those; None if that is not known."""
-    chance: float = 1
-    """Of a query that a small model wrote: what it gave its least likely token."""
+
+    @property
+    def has_values(self) -> bool:
+        return any(value is not None for row in self.rows for value in row)
 
 
 class Database:

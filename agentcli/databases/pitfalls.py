@@ -58,14 +58,10 @@ def rows_repeated(result: QueryResult, database: Database) -> list[str]:
     for select in dict.fromkeys(total.parent_select for total in result.tree.find_all(exp.Sum, exp.Avg)):
         if select is None or not select.args.get("joins"):
             continue
-        own = (named for named in select.find_all(exp.Table) if named.parent_select is select)
-        tables = {n.alias_or_name.lower(): real for n in own if (real := database.tables.get(n.name.lower()))}
-        used = {
-            alias
-            for column in select.find_all(exp.Column)
-            for alias, table in tables.items()
-            if not column.find_ancestor(exp.Join) and column.table.lower() in ("", alias) and table.column(column.name)
-        }
+        tables = _own_tables(select, database)
+        used = _aliases_of(
+            [column for column in select.find_all(exp.Column) if not column.find_ancestor(exp.Join)], tables
+        )
         pairs = [{column.table.lower() for column in test.find_all(exp.Column)} for test in select.find_all(exp.EQ)]
         pairs = [pair for pair in pairs if len(pair) == 2 and pair <= set(tables)]
         # An unused table at the end of a chain of joins is taken off, until only those that link used ones are left.
@@ -76,6 +72,46 @@ def rows_repeated(result: QueryResult, database: Database) -> list[str]:
             if _may_have_many(end, other):
                 problems.append(f"The join to {end.name} counts a row of {other.name} once for each of its matches.")
     return list(dict.fromkeys(problems))
+
+
+def rows_listed_again(result: QueryResult, database: Database) -> list[str]:
+    """A list of one table's rows, some of which a join has made into several."""
+    select = result.tree
+    if (
+        not isinstance(select, exp.Select)
+        or select.args.get("group")
+        or len(set(map(repr, result.rows))) == len(result.rows)
+    ):
+        return []
+
+    tables = _own_tables(select, database)
+    shown = _aliases_of([column for item in select.selects for column in item.find_all(exp.Column)], tables)
+    if len(shown) != 1:
+        return []
+
+    listed_table = tables[shown.pop()]
+    repeating = [
+        table for table in tables.values() if table is not listed_table and _may_have_many(table, listed_table)
+    ]
+    return [
+        f"The join to {table.name} lists a row of {listed_table.name} once for each of its matches."
+        for table in repeating[:1]
+    ]
+
+
+def _own_tables(select: exp.Select, database: Database) -> dict[str, TableSchema]:
+    """By their aliases, without those of subqueries."""
+    own = (named for named in select.find_all(exp.Table) if named.parent_select is select)
+    return {named.alias_or_name.lower(): real for named in own if (real := database.tables.get(named.name.lower()))}
+
+
+def _aliases_of(columns: Sequence[exp.Column], tables: dict[str, TableSchema]) -> set[str]:
+    return {
+        alias
+        for column in columns
+        for alias, table in tables.items()
+        if column.table.lower() in ("", alias) and table.column(column.name)
+    }
 
 
 def _may_have_many(table: TableSchema, other: TableSchema) -> bool:

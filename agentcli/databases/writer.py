@@ -1,6 +1,6 @@
 """Turns a plain question into SQL and runs it. What the model wrote is changed only if it fails."""
 
-import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -19,7 +19,7 @@ from agentcli.databases.statements import bare_sql
 from agentcli.errors import ToolError
 from agentcli.models.chat import Model, Request
 from agentcli.models.fixed import fixed
-from agentcli.models.replies import Token
+from agentcli.models.replies import Reply, Token, without_thinking
 
 ATTEMPTS = 3
 INSTRUCTIONS = (
@@ -33,14 +33,14 @@ FAILED = "{problem}\nWrite the corrected query, with only the tables and columns
 UNMATCHED = "That found nothing: {problems} Write the query again, with the stored spelling if one of these is meant."
 _TIGHT_SCHEMA_TOKENS = 1100
 _REPLY_TOKENS = 160
-_ONLY_FORM = re.compile(r"(?:\bAS(?:\s+\w*)?|\ASELECT DISTINCT)\Z", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Written:
     sql: str
-    chance: float
-    """What the model gave its least likely token; 1 where the server does not say."""
+    prompt: tuple[BaseMessage, ...]
+    tokens: tuple[Token, ...]
+    """Only of a small model, and only where its server gives their chances."""
 
 
 class QueryFailed(ToolError):
@@ -49,11 +49,11 @@ class QueryFailed(ToolError):
         self.sql = sql
 
 
-def answer(database: Database, question: str, model: Model, tight: bool) -> QueryResult:
+def answer(database: Database, question: str, model: Model, tight: bool) -> tuple[QueryResult, Written]:
     return model.fitting(lambda: _answer(database, question, model, tight))
 
 
-def _answer(database: Database, question: str, model: Model, tight: bool) -> QueryResult:
+def _answer(database: Database, question: str, model: Model, tight: bool) -> tuple[QueryResult, Written]:
     tokens = min(model.prompt_budget // 2, _TIGHT_SCHEMA_TOKENS if tight else 8000)
     schema = schema_for(database, question, tokens, typed=not tight)
     has_sheets = any(table.from_sheet for table in database.tables.values())
@@ -64,12 +64,12 @@ def _answer(database: Database, question: str, model: Model, tight: bool) -> Que
     ]
     tried: list[str] = []
     problem = ""
-    while len(tried) < ATTEMPTS and (written := _write(model, messages)).sql not in tried:
+    while len(tried) < ATTEMPTS and (written := write(model, messages)).sql not in tried:
         tried.append(written.sql)
         messages.append(AIMessage(written.sql or "(nothing)"))
         try:
-            found = replace(_run(written.sql, database), chance=written.chance)
-            return _with_second_try(found, database, model, messages)
+            found = run_repaired(written.sql, database)
+            return _second_try(found, database, model, messages) or (found, written)
         except ToolError as error:
             problem = str(error)
             if isinstance(error, Refused) and "read-only and" in problem:
@@ -97,30 +97,30 @@ def unmatched_filters(result: QueryResult, database: Database) -> list[str]:
     return problems
 
 
-def _write(model: Model, messages: list[BaseMessage]) -> Written:
-    """A small model goes on to discuss its query, so it is stopped at the first semicolon outside a text."""
+def write(model: Model, messages: Sequence[BaseMessage], start: str = "") -> Written:
+    """With a `start`, the model goes on from there.
+
+    A small model goes on to discuss its query, so it is stopped at the first semicolon outside a text.
+    """
     small = model.profile.small
-    request = Request(messages, stop=[";"] if small else [], brief=_REPLY_TOKENS, scored=small)
+    prompt = (*messages, AIMessage(start)) if start else tuple(messages)
+    request = Request(prompt, stop=[";"] if small else [], brief=_REPLY_TOKENS, scored=small and not start)
     reply = model.complete(request)
-    if request.stop and reply.text.count("'") % 2:
+    if request.stop and _with_start(start, reply).count("'") % 2:
         reply = model.complete(replace(request, stop=[";\n"]))
+
     # A query that was cut may still run, without its last conditions.
-    return Written("" if reply.cut else bare_sql(reply.text), _least_chance(reply.tokens))
+    return Written(
+        "" if reply.cut else bare_sql(_with_start(start, reply)), prompt, tuple(reply.tokens if small else ())
+    )
 
 
-def _least_chance(tokens: list[Token]) -> float:
-    """Hesitation over case, spacing, what to call a result or whether to repeat rows does not count."""
-    chances, written = [1.0], ""
-    for token in tokens:
-        written += token.text
-        if not _ONLY_FORM.search(written):
-            spellings = (token.text.strip().lower(), "")
-            alike = [chance for text, chance in token.likeliest.items() if text.strip().lower() in spellings]
-            chances.append(max(token.chance, sum(alike)))
-    return min(chances)
+def _with_start(start: str, reply: Reply) -> str:
+    """Some servers repeat the start that they were given."""
+    return reply.text if reply.text.startswith(start.strip()) else start + without_thinking(reply.raw)
 
 
-def _run(sql: str, database: Database) -> QueryResult:
+def run_repaired(sql: str, database: Database) -> QueryResult:
     if not sql:
         raise ToolError("The model's query was empty, or was cut off at its length limit")
     try:
@@ -136,15 +136,17 @@ def _run(sql: str, database: Database) -> QueryResult:
         raise (deeper[0] if deeper and not isinstance(error, Refused) else error) from None
 
 
-def _with_second_try(result: QueryResult, database: Database, model: Model, messages: list[BaseMessage]) -> QueryResult:
+def _second_try(
+    result: QueryResult, database: Database, model: Model, messages: list[BaseMessage]
+) -> tuple[QueryResult, Written] | None:
     """The first result stands unless the second finds something with no fewer conditions."""
     if problems := unmatched_filters(result, database):
-        written = _write(model, [*messages, HumanMessage(UNMATCHED.format(problems=" ".join(problems)))])
+        written = write(model, [*messages, HumanMessage(UNMATCHED.format(problems=" ".join(problems)))])
         with suppress(ToolError):
-            second = replace(_run(written.sql, database), chance=written.chance)
+            second = run_repaired(written.sql, database)
             if _conditions(second) >= _conditions(result) and any(value for row in second.rows for value in row):
-                return second
-    return result
+                return second, written
+    return None
 
 
 def _conditions(result: QueryResult) -> int:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.files import database
-from tests.support.servers import scored
+from tests.support.servers import refusing, scored
 
 RACES = """Boat,Length,Wins,Losses,Total,Launched,Port
 Otter,9 (30),4,1,5,2029-03-01,Hull
@@ -79,6 +79,86 @@ def test_hesitation_counts_only_where_it_could_change_the_result(ask, tokens, st
     assert ask("How many wins were there?", scored(*tokens), NO_SENTENCE).status == status
 
 
+MOST_WINS = ("SELECT Boat FROM races ORDER BY", (" Wins", 0.6, {" Losses": 0.3}), " DESC LIMIT 1")
+
+
+@pytest.mark.parametrize("rest", [" DESC LIMIT 1", "SELECT Boat FROM races ORDER BY Losses DESC LIMIT 1"])
+def test_a_query_that_was_nearly_written_and_gives_other_rows_is_shown(ask, model, rest):
+    result = ask("Which boat did best?", scored(*MOST_WINS), rest, NO_SENTENCE)
+
+    assert result.status == "unverified" and "Tern" in result.answer
+    assert result.json["note"] == (
+        "The model nearly wrote another query, which gives Heron. "
+        "Check which one asks what you meant: SELECT Boat FROM races ORDER BY Losses DESC LIMIT 1"
+    )
+    first, second = (request["messages"] for request in model.requests[:2])
+    assert second == [*first, {"role": "assistant", "content": "SELECT Boat FROM races ORDER BY Losses"}]
+
+
+@pytest.mark.parametrize(
+    ("rest", "status"),
+    [
+        (", Boat FROM races ORDER BY Wins", "answered"),
+        (" * 1.0, Boat FROM races", "answered"),
+        (", Boat FROM nowhere", "answered"),
+        (", Boat FROM races WHERE Wins > 90", "answered"),
+        (" IS NOT NULL AND count(*) FROM races WHERE Port = 'Wick'", "answered"),
+        (", Boat FROM races ORDER BY Wins DESC", "unverified"),
+        (", Boat FROM races WHERE Wins > 2", "unverified"),
+        (" FROM races", "unverified"),
+    ],
+)
+def test_only_a_rewording_that_finds_other_rows_counts(ask, model, rest, status):
+    query = scored("SELECT", (" Boat", 0.6, {" Wins": 0.3}), ", Wins FROM races ORDER BY Wins")
+    assert ask("List the boats with their wins", query, rest).status == status
+    assert len(model.requests) == 2
+
+
+def test_the_two_likeliest_forks_are_followed_and_no_more(ask, model):
+    forks = [
+        (" Boat", 0.6, {" races": 0.3}),
+        " FROM",
+        (" races", 0.7, {" main": 0.2}),
+        (" ORDER", 0.6, {" GROUP": 0.4}),
+    ]
+    result = ask("List the boats", scored("SELECT", *forks, " BY Boat"), " BY Boat", ".Boat FROM races LIMIT 2")
+
+    assert "gives 2 rows (Otter; Heron)" in result.json["note"]
+    starts = [request["messages"][-1]["content"] for request in model.requests[1:]]
+    assert starts == ["SELECT Boat FROM races GROUP", "SELECT races"]
+
+
+def test_a_query_that_nearly_ended_sooner_is_compared_without_a_call(ask, model):
+    query = scored("SELECT Boat FROM races", (" WHERE", 0.7, {";": 0.3}), " Wins > 2")
+    assert "gives 3 rows" in ask("List the boats", query).json["note"] and len(model.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("tokens", "status"),
+    [
+        (["SELECT", (" Boat", 0.9, {" Port": 0.1}), " FROM races"], "answered"),
+        (["SELECT Boat", ("\n", 0.5, {" FROM": 0.3, " AS": 0.2}), "FROM", " races"], "answered"),
+        (["SELECT Boat FROM races WHERE Port = 'Hull", ("'", 0.7, {"';": 0.7})], "answered"),
+        (["SELECT", (" Boat", 0.4, {" Port": 0.3}), " FROM races"], "unverified"),
+        (["SELECT", (" Boat", 0.6, {" Port": 0.3}), " FROM races ORDER BY Length"], "unverified"),
+    ],
+)
+def test_no_rewording_is_asked_for_where_it_could_not_change_the_status(ask, model, tokens, status):
+    assert ask("List the boats", scored(*tokens)).status == status and len(model.requests) == 1
+
+
+def test_a_rewording_that_the_server_refuses_leaves_the_rows_unverified(ask):
+    refusal = refusing(400, "A reply cannot be continued")
+    result = ask("Which boat did best?", scored(*MOST_WINS), refusal, NO_SENTENCE)
+    assert result.status == "unverified" and "Tern" in result.answer and "cannot be continued" in result.json["note"]
+
+
+def test_a_large_model_is_asked_for_no_rewording(tool, model):
+    Path("races.csv").write_text(RACES)
+    model.script(scored(*MOST_WINS))
+    assert not tool({"type": "sql", "path": "races.csv"})("Which boat did best?").doubt and len(model.requests) == 1
+
+
 def test_a_semicolon_inside_a_text_does_not_end_the_query(ask):
     sql = "SELECT Wins FROM races WHERE Boat = 'Tern; the younger'"
     result = ask("How many wins has the younger Tern?", sql.partition(";")[0], f"{sql};\nThis query…", NO_SENTENCE)
@@ -113,3 +193,21 @@ def test_a_total_over_a_join_that_only_repeats_rows_is_unverified(agent, model, 
     result = agent(fleet, llm={"profile": {"small": True}}).ask("What do the boats come to?")
     assert result.status == status
     assert ("The join to trip counts a row of boat" in result.json.get("note", "")) == (status == "unverified")
+
+
+@pytest.mark.parametrize(
+    ("sql", "status"),
+    [
+        (f"SELECT price FROM boat b {TRIPS}", "unverified"),
+        (f"SELECT b.id, price FROM boat b {PORTS} WHERE p.name != 'Hull'", "unverified"),
+        (f"SELECT price, fee FROM boat b {TRIPS}", "answered"),
+        (f"SELECT boat_id FROM boat b {TRIPS}", "answered"),
+        (f"SELECT price FROM boat b {TRIPS} WHERE fee = 30", "answered"),
+    ],
+)
+def test_a_list_that_a_join_repeats_is_unverified(agent, model, sql, status):
+    model.script(sql, NO_SENTENCE)
+    fleet = {"type": "sql", "path": str(database("fleet.db", FLEET))}
+    result = agent(fleet, llm={"profile": {"small": True}}).ask("Which boats have sailed?")
+    assert result.status == status
+    assert ("The join to trip lists a row of boat" in result.json.get("note", "")) == (status == "unverified")

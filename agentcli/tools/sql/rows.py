@@ -40,12 +40,11 @@ def result_of(found: QueryResult, name: str, context: ToolContext, notes: Sequen
     ]
     if len(found.rows) > 1:
         evidence.append(Evidence("rows", name, f"{total} rows"))
-    has_values = any(value is not None for row in found.rows for value in row)
     approximate = tuple(place for place, origin in enumerate(found.origins) if origin.is_approximate)
-    table, claims = _as_table(found, total, evidence) if has_values else ("", [])
+    table, claims = _as_table(found, total, evidence) if found.has_values else ("", [])
     return ToolResult(
         "\n".join(text),
-        "ok" if has_values else "empty",
+        "ok" if found.has_values else "empty",
         tuple(evidence),
         table,
         Table(tuple(found.columns), tuple(found.rows), (), found.rest, found.unfetched, approximate),

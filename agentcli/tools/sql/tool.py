@@ -11,7 +11,8 @@ from agentcli.databases import writer
 from agentcli.databases.database import Database, QueryResult
 from agentcli.databases.describing import schema_for
 from agentcli.databases.linking import link
-from agentcli.databases.pitfalls import columns_passed_over, rows_repeated, text_taken_for_numbers
+from agentcli.databases.pitfalls import columns_passed_over, rows_listed_again, rows_repeated, text_taken_for_numbers
+from agentcli.databases.rewording import doubt_about_wording
 from agentcli.databases.statements import bare_sql, is_statement
 from agentcli.errors import ToolError
 from agentcli.evidence.model import ToolResult
@@ -27,8 +28,6 @@ _DESCRIBE = re.compile(
 )
 _UNKNOWN_NAME = re.compile(r"no such|not exist|unknown column|not found|n't exist", re.IGNORECASE)
 _EVERYTHING = "*"
-UNSURE = "The model was unsure of its query. Check that it asks what you meant."
-_LEAST_CHANCE = 0.45
 
 
 class SqlArguments(Arguments):
@@ -78,14 +77,18 @@ class SqlTool(Tool):
         return self._rows(found, context)
 
     def _answer(self, question: str, context: ToolContext) -> ToolResult:
+        model = context.get_model()
         try:
-            found = writer.answer(self.database, question, context.get_model(), context.tight)
+            found, written = writer.answer(self.database, question, model, context.tight)
         except writer.QueryFailed as error:
             return ToolResult(str(error), "error", sql=error.sql)
+
         result = self._rows(found, context, asked=True)
-        unsure = [UNSURE] if found.chance < _LEAST_CHANCE else []
-        doubts = [*result.notes, *columns_passed_over(found, self.database, question), *unsure]
-        return replace(result, doubt=" ".join(doubts))
+        pitfalls = [*result.notes, *columns_passed_over(found, self.database, question)]
+        pitfalls += rows_listed_again(found, self.database)
+        if pitfalls or not found.has_values:
+            return replace(result, doubt=" ".join(pitfalls))
+        return replace(result, doubt=doubt_about_wording(found, written, self.database, model))
 
     def _rows(self, found: QueryResult, context: ToolContext, asked: bool = False) -> ToolResult:
         notes = [*writer.unmatched_filters(found, self.database), *text_taken_for_numbers(found, self.database)]
