@@ -13,6 +13,7 @@ from agentcli.analysis.excerpts import (
 from agentcli.analysis.figures import COLUMNS, GAP, FigureFinder, Figures, ends_before, table_rows
 from agentcli.analysis.unmentioned import unmentioned_names
 from agentcli.analysis.versions import versions_in
+from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import Library, Target
 from agentcli.documents.library_search import Found, search_library
 from agentcli.documents.search import Hit, search
@@ -76,12 +77,15 @@ def answer_from(
     evidence = (*result.evidence, *_once(found, notes))
     indexes = [target.index for target in latest]
     # Of a short text a model sees everything, and can judge for itself whom it is about.
-    is_long = sum(len(passage.text) for index in indexes for passage in index.content.passages) > _SHORT_TEXT
-    unmentioned = unmentioned_names(query, indexes, evidence) if is_long and not result.statement else ()
+    unmentioned = unmentioned_names(query, indexes, evidence) if is_long(indexes) and not result.statement else ()
     if unmentioned:
         notes.append(f"There is no mention of {listed(unmentioned)} in {listed(consulted)}.")
     result = replace(result, status="ok" if evidence else "empty", unmentioned=unmentioned, unseen=unseen)
     return replace(result, evidence=evidence, notes=tuple(notes), consulted=consulted, more=more)
+
+
+def is_long(indexes: Sequence[DocumentIndex]) -> bool:
+    return sum(len(passage.text) for index in indexes for passage in index.content.passages) > _SHORT_TEXT
 
 
 def is_settled(result: ToolResult) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
 
 from agentcli.analysis.change_lists import as_change, as_evidence, as_lines, cost_of
@@ -17,7 +17,7 @@ from agentcli.errors import ToolError
 from agentcli.evidence.model import Evidence, Revision, ToolResult
 from agentcli.question.query import Query
 from agentcli.text.sentences import listed
-from agentcli.text.words import split_identifier, terms
+from agentcli.text.words import split_identifier, terms, words
 
 _STATED_TOKENS = 3800
 _SKIMMED = 15
@@ -41,18 +41,26 @@ def report_changes(
     """A topic that is a heading narrows the comparison. Any other puts the changes that mention it first.
 
     With `exactly`, the heading must have all of the topic's words, or the result is None. `brief` is for a small
-    model, which is not made to read the list: the statement is its answer. `ordered`: the caller chose the order.
+    model, which is not made to read the list: the statement is its answer, and has only the changes that mention
+    the topic. `ordered`: the caller chose the order.
     """
-    names = (term for index in versions for term in (*subject_terms(index), *terms(split_identifier(index.name))))
-    wanted = set(terms(topic) if exactly else Query(topic).topic_terms) - {*names, *_ABOUT_VERSIONS}
-    sections = _sections(versions, topic) if wanted else []
+    wanted = topic_terms(versions, topic, exactly)
+    sections = sections_on(versions, topic) if wanted else []
     if exactly and wanted and not (sections and _is_titled(sections[-1], wanted)):
         return None
     parts: Sequence[Section | None] = sections or [None] * len(versions)
     steps = [
-        _step(old, new, before, after, set() if sections else wanted, ordered)
+        _step(old, new, before, after, frozenset() if sections else wanted, ordered)
         for (old, before), (new, after) in pairwise(zip(versions, parts, strict=True))
     ]
+    title = f"Changes in {sections[-1].title}:" if sections else "Changes in the whole document:"
+    if brief and wanted and not sections:
+        said = " or ".join(dict.fromkeys(f"“{word}”" for word in words(topic) if wanted.intersection(terms(word))))
+        title, steps = f"Changes that mention {said}:", [_narrowed(step, wanted) for step in steps]
+        if not any(step.edits for step in steps):
+            names = tuple(index.name for index in versions)
+            return ToolResult(status="empty", notes=(f"No change mentions {said}.",), consulted=names)
+
     # Each step gets its turn, so that one with many changes does not crowd out the others.
     turns = zip_longest(*([(step, edit) for edit in step.edits] for step in steps))
     every = sorted((item for turn in turns for item in turn if item), key=lambda item: not item[1].weight)
@@ -64,7 +72,6 @@ def report_changes(
         shown = shown[: _count_to_skim([edit for _, edit in shown])]
     left = len(every) - start - len(shown)
 
-    title = f"Changes in {sections[-1].title}:" if sections else "Changes in the whole document:"
     stated = [title]
     for step in steps:
         own = [edit for owner, edit in shown if owner is step]
@@ -86,7 +93,13 @@ def report_changes(
     )
 
 
-def _sections(versions: Sequence[DocumentIndex], topic: str) -> list[Section]:
+def topic_terms(versions: Sequence[DocumentIndex], topic: str, exactly: bool = False) -> frozenset[str]:
+    """Without those that only name the versions."""
+    names = (term for index in versions for term in (*subject_terms(index), *terms(split_identifier(index.name))))
+    return frozenset(terms(topic) if exactly else Query(topic).topic_terms) - {*names, *_ABOUT_VERSIONS}
+
+
+def sections_on(versions: Sequence[DocumentIndex], topic: str) -> list[Section]:
     """The section in each version, or nothing if one lacks it: it may only have been renamed."""
     found = [find_section(i.content.document, topic, subject_terms(i) | _ABOUT_VERSIONS) for i in versions]
     sections = [section for section in found if section]
@@ -95,7 +108,7 @@ def _sections(versions: Sequence[DocumentIndex], topic: str) -> list[Section]:
     return sections if len(sections) == len(versions) and agree else []
 
 
-def _is_titled(section: Section, wanted: set[str]) -> bool:
+def _is_titled(section: Section, wanted: frozenset[str]) -> bool:
     return wanted == set(terms(LABELLED.sub("", unnumbered(section.title)))) - _ABOUT_VERSIONS
 
 
@@ -104,7 +117,7 @@ def _step(
     new: DocumentIndex,
     before: Section | None,
     after: Section | None,
-    topic: set[str],
+    topic: frozenset[str],
     ordered: bool,
 ) -> _Step:
     period = series_period(old, new)
@@ -122,8 +135,14 @@ def _step(
     return _Step(old, new, edits, summary)
 
 
-def _mentions(edit: Edit, topic: set[str]) -> int:
-    text = " ".join([*edit.first.headings[-1:], *(unit.text for unit in (*edit.old, *edit.new))])
+def _narrowed(step: _Step, topic: frozenset[str]) -> _Step:
+    kept = [edit for edit in step.edits if _mentions(edit, topic)]
+    return replace(step, edits=kept, summary=f"{step.summary} Of these, {len(kept)} on that subject.")
+
+
+def _mentions(edit: Edit, topic: frozenset[str]) -> int:
+    columns = edit.first.block.text if edit.first.row else ""
+    text = " ".join([*edit.first.headings[-1:], columns, *(unit.text for unit in (*edit.old, *edit.new))])
     return len(topic.intersection(terms(text))) if edit.weight else 0
 
 

@@ -18,7 +18,7 @@ from agentcli.text.names import encodable
 from agentcli.text.words import mentions, words
 from agentcli.tools.base import QueryArguments, Tool
 from agentcli.tools.context import Resources, ToolContext
-from agentcli.tools.documents.build import across_documents
+from agentcli.tools.documents.build import across_documents, series_tool
 from agentcli.tools.documents.collection import CollectionTool
 from agentcli.tools.documents.document import DocumentTool
 from agentcli.tools.documents.loading import NothingRead
@@ -46,6 +46,8 @@ class Toolbox:
         self._built: list[_Built] = []
         self._warned: set[str] = set()
         self.tools: list[Tool] = []
+        self.series: Tool | None = None
+        """It is not among `tools`: only a small model's choice of rows leads to it."""
         try:
             self.add(config.tools)
         except BaseException:
@@ -107,8 +109,11 @@ class Toolbox:
         own = [tool for built in self._built for tool in built.tools]
         named = {tool.name for built in self._built if built.entry.values.get("name") for tool in built.tools}
         across = across_documents(self.resources)
+        needs_confirming = any(tool.confirm for tool in own if tool.kind in ("document", "collection"))
         for tool in across:  # they read any document, also one that is only to be read on confirmation
-            tool.confirm = any(other.confirm for other in own if other.kind in ("document", "collection"))
+            tool.confirm = needs_confirming
+        # Its rows are shown to the model before it runs, so there could be no asking first.
+        self.series = None if needs_confirming else series_tool(self.resources)
         self.tools = own + across
         if len(self.tools) > PROMPT_TOOLS:
             self.tools.append(
@@ -116,11 +121,11 @@ class Toolbox:
                     name="find_tools", description=_FIND, kind="find_tools", toolbox=self, resources=self.resources
                 )
             )
-        _make_distinct(self.tools, named)
+        _make_distinct([*self.tools, self.series] if self.series else self.tools, named)
 
     def find(self, name: str) -> Tool | None:
         """The tool with this name or for this file, or the one that a phrase such as "Use the Calculator" names."""
-        exact = [tool for tool in self.tools if tool.name == name]
+        exact = [tool for tool in (*self.tools, self.series) if tool and tool.name == name]
         exact = exact or [tool for tool in self.tools if isinstance(tool, DocumentTool) and tool.index.name == name]
         alike = exact or [tool for tool in self.tools if words(tool.name) == words(name) and words(name)]
         named = alike or [tool for tool in self.tools if mentions(name, tool.name)]

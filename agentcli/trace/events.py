@@ -60,10 +60,12 @@ class Documents:
 class Job:
     """What a small model took a request about documents to ask for."""
 
-    kind: Literal["other", "which", "summary", "each", "changes"] = "other"
+    kind: Literal["other", "which", "summary", "each", "changes", "series"] = "other"
     points: int = 0
     """The length of a summary."""
     bullets: bool = False
+    doubt: str = ""
+    """Why the model's choice may not be what was meant."""
 
 
 @dataclass(frozen=True)

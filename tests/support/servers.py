@@ -115,6 +115,8 @@ class ModelServer(Server):
         self.url, self.replies = f"{self.address}/v1", []
         self.pages = {}  # what it says of itself, by path
         self.job = {"job": "other"}  # what it says when a tight run asks what kind of request it has
+        self.choices = {"row": {"wants": "other"}, "english": {}}  # replies, by a field of the form
+        self.choosing = []  # those requests
         self.cases, self.judges = [], [trusting]  # what it was asked to judge, and its judges in turn
         self.judge_requests = []
 
@@ -131,7 +133,12 @@ class ModelServer(Server):
     def post(self, handler, request):
         if '"job"' in json.dumps(request.get("response_format") or request.get("format")):
             return self.answer(handler, request, Reply(json.dumps(self.job)))
-        if case := case_in(request):
+        form = json.dumps(request.get("response_format") or request.get("format"))
+        if field := next((field for field in self.choices if f'"{field}": {{' in form), None):
+            self.choosing.append(request)
+            reply = self.choices[field]
+            reply = reply(request) if callable(reply) else reply
+        elif case := case_in(request):
             self.cases.append(case)
             self.judge_requests.append(request)
             reply = (self.judges.pop(0) if len(self.judges) > 1 else self.judges[0])(case)

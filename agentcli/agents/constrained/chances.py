@@ -1,9 +1,11 @@
 """What the chances of a reply's tokens say about it. A server that gives none raises no doubt."""
 
+import json
 import re
+from collections.abc import Iterable
 from itertools import takewhile
 
-from agentcli.models.replies import Reply
+from agentcli.models.replies import Reply, json_in
 from agentcli.text.words import terms
 
 FORCED = "The reply had to keep to a form, and is not what the model would have written."
@@ -24,6 +26,25 @@ def chance_of(reply: Reply, field: str) -> float:
     value = takewhile(lambda token: not set("[}") & set(token.text), following)
     telling = (token for token in value if terms(token.text) or _OPERATORS & set(token.text))
     return choosing * min((token.chance for token in telling), default=1)
+
+
+def chance_among(reply: Reply, field: str, options: Iterable[object]) -> float:
+    """The chance of the field's value against the other options. Wishing to word it otherwise does not count."""
+    chosen = json.dumps((json_in(reply.text) or {}).get(field), ensure_ascii=False)
+    others = {json.dumps(option, ensure_ascii=False) for option in options} - {chosen}
+
+    def leads_to(text: str, option: str) -> bool:
+        return option.startswith(text.lstrip()) or text.lstrip().startswith(option)
+
+    written, chance = "", 1.0
+    for token in reply.tokens_after(f'"{field}":'):
+        if written.lstrip().startswith(chosen):
+            break
+        elsewhere = {text: own for text, own in token.likeliest.items() if not leads_to(written + text, chosen)}
+        lost = sum(own for text, own in elsewhere.items() if any(leads_to(written + text, other) for other in others))
+        chance *= token.chance / (token.chance + lost) if lost else 1
+        written += token.text
+    return chance
 
 
 def was_forced(reply: Reply, field: str) -> bool:

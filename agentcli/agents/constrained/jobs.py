@@ -5,6 +5,8 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
+from agentcli.agents.constrained.series import following
+from agentcli.agents.constrained.subjects import about_its_subject
 from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.worker import StepContext
 from agentcli.analysis.answers import by_code, is_settled
@@ -84,7 +86,8 @@ def for_its_job(context: StepContext, search: Action) -> Action:
     toolbox, query = context.toolbox, Query(context.question)
     library = toolbox.resources.library
     try:
-        found = by_code(targets_for(library, query)[0], query, budget_of(toolbox.resources.context(tight=True)))
+        targets = targets_for(library, query)[0]
+        found = by_code(targets, query, budget_of(toolbox.resources.context(tight=True)))
     except DocumentError:
         return search  # the tool meets the same fault, and reports it
     if is_settled(found):
@@ -107,10 +110,13 @@ def for_its_job(context: StepContext, search: Action) -> Action:
     if kind == "find" and whole and (phrases := _phrases(reply.get("words"), query.text)):
         given = {"find": phrases[0], "also_find": phrases[1:]}
         return Action(whole.name, {name: value for name, value in given.items() if value}, job=Job("each"))
+    if kind != "summary" and (series := following(context, targets)):
+        return series
     if kind in ("each", "find") and whole and not across_periods:
         return Action(whole.name, {"each": str(reply.get("question") or query.text)}, job=Job("each"))
     if kind == "changes" and changes:
-        return Action(changes.name, query.text, job=Job("changes"))
+        versions = versions_in(selection.indexes) or list(library.indexes)
+        return Action(changes.name, about_its_subject(context, versions), job=Job("changes"))
     if kind != "summary":
         return replace(search, job=Job("which" if kind == "which" and not wants_amount else "other"))
     return _for_a_summary(context, search, reply, names_one)

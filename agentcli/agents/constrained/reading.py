@@ -84,7 +84,11 @@ def read(context: StepContext, brief: bool, may_call: bool) -> Final | Call | Ma
 
 def _with_its_doubts(context: StepContext, final: Final) -> Final:
     """An answer is no surer than the results that it rests on."""
-    doubts = [final.doubt, *(step.result.doubt for step in context.steps if step.result.status == "ok")]
+    doubts = [
+        final.doubt,
+        job_of(context).doubt,
+        *(step.result.doubt for step in context.steps if step.result.status == "ok"),
+    ]
     return replace(final, doubt=" ".join(filter(None, dict.fromkeys(doubts)))) if final.found else final
 
 
@@ -145,6 +149,8 @@ def _is_the_whole_answer(context: StepContext, last: Step) -> bool:
     if last.action.by == "user":
         return True
     alone = sum(step.result.status == "ok" for step in context.steps) == 1 or bool(context.task.notes("guidance"))
+    if last.action.job and last.action.job.kind in ("series", "changes"):
+        return alone
     return alone and last.input in (context.question, expression_in(context.question))
 
 

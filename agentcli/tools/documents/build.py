@@ -5,7 +5,7 @@ from pathlib import Path
 from agentcli.text.names import encodable
 from agentcli.tools.base import Tool
 from agentcli.tools.context import Resources
-from agentcli.tools.documents import changes, compare, library
+from agentcli.tools.documents import changes, compare, library, series
 from agentcli.tools.documents.document import DocumentTool
 from agentcli.tools.documents.loading import DocumentSettings, load_documents
 
@@ -37,3 +37,9 @@ def across_documents(resources: Resources) -> list[Tool]:
         *tools,
         library.LibraryTool(name="library", description=library.DESCRIPTION, kind="library", resources=resources),
     ]
+
+
+def series_tool(resources: Resources) -> Tool | None:
+    if not (resources.library.indexes and resources.config.retrieval.compare):
+        return None
+    return series.SeriesTool(name="table rows", description=series.DESCRIPTION, kind="series", resources=resources)
