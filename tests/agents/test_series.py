@@ -73,10 +73,11 @@ def test_rows_of_one_label_in_two_tables_are_kept_apart(agent, model, table, amo
     assert [line.partition(": ")[2] for line in lines] == [f"${amount} thousand" for amount in amounts]
 
 
-def test_a_second_row_is_chosen_for_the_words_that_the_first_leaves_over(agent, model):
+@pytest.mark.parametrize("figure", ["flour sales and pensions", "flour sales"])
+def test_a_second_row_is_chosen_for_the_words_that_the_first_leaves_over(agent, model, figure):
     rows = iter(["Flour sales (Results)", "Pensions (Bonuses)"])
     choose(model, "")
-    model.choices["row"] = lambda _: {"figure": "flour sales and pensions", "wants": "figures", "row": next(rows)}
+    model.choices["row"] = lambda _: {"figure": figure, "wants": "figures", "row": next(rows)}
     answer = mill(agent).ask("Walk me through flour sales and pensions.").answer
     assert answer.startswith(FLOUR) and answer.endswith("September 30, 2031: $23 thousand")
 

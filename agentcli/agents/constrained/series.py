@@ -13,7 +13,7 @@ from agentcli.agents.worker import StepContext
 from agentcli.analysis.answers import is_long
 from agentcli.analysis.series.periods import Slot, slots_for
 from agentcli.analysis.series.rows import rows_of
-from agentcli.analysis.series.shortlist import Candidate, has_every_name, shortlist, words_left_over
+from agentcli.analysis.series.shortlist import Candidate, has_every_name, shortlist, words_left_over, words_naming
 from agentcli.analysis.series.stating import Wanted
 from agentcli.documents.library import Target
 from agentcli.evidence.figures import read_figures
@@ -133,13 +133,15 @@ def following(context: StepContext, targets: Sequence[Target]) -> Action | None:
 
     given: dict[str, Any] = {"query": query.text, "rows": [row.name for row in rows.chosen], "wanted": rows.wanted}
     spans, is_sure = _spans(slots, rows.wanted), rows.is_sure
-    if len(spans) > 1 or _has_running_totals(query, rows.chosen, targets):
+    has_running_totals = _has_running_totals(query, rows.chosen, targets)
+    if len(spans) > 1 or has_running_totals:
         schema = record(periods=choice(spans), year_to_date={"type": "boolean"})
         reply, fields = _ask(context, [*CHOOSE_PERIODS, HumanMessage(query.text)], schema)
         if chance_among(reply, "periods", spans) >= _SURE:  # otherwise all of them, which does no harm
             given["periods"] = spans.get(str(fields.get("periods")))
-        given["year_to_date"] = fields.get("year_to_date") is True
-        is_sure = is_sure and chance_among(reply, "year_to_date", (True, False)) >= _SURE
+        if has_running_totals and fields.get("year_to_date") is True:
+            given["year_to_date"] = True
+            is_sure = is_sure and chance_among(reply, "year_to_date", (True, False)) >= _SURE
 
     job = Job("series", doubt="" if is_sure else UNSURE)
     return Action(tool.name, {name: value for name, value in given.items() if value}, job=job)
@@ -167,8 +169,9 @@ def _choose_rows(context: StepContext, query: Query, offered: dict[str, Candidat
 
         is_sure = rows.is_sure and chance_among(reply, "row", left) >= _SURE
         rows = _Rows([*rows.chosen, left.pop(fields["row"])], rows.wanted or fields["wants"], is_sure)
-        figure = request if len(rows.chosen) > 1 else str(fields.get("figure") or request)
-        request = words_left_over(figure, rows.chosen)
+        if len(rows.chosen) == 1:  # of two figures, the model may copy out only one
+            request = f"{fields.get('figure') or request} {words_naming(query, list(left.values()))}"
+        request = words_left_over(request, rows.chosen)
         if not request:
             return rows
         left = {name: row for name, row in left.items() if row.terms.intersection(terms(request))}

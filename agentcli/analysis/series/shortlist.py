@@ -89,11 +89,19 @@ def has_every_name(query: Query, candidates: Sequence[Candidate]) -> bool:
     return all(term in held or len(term) < _SHORTEST_NAME for term in query.name_terms)
 
 
+def words_naming(query: Query, candidates: Sequence[Candidate]) -> str:
+    """The question's words that spell out the label of one of these rows."""
+    topic = set(query.topic_terms)
+    labels = (printing.series.essential for candidate in candidates for printing in candidate.printings)
+    spelled = frozenset[str]().union(*(label for label in labels if label <= topic))
+    return " ".join(word for word in words(query.text) if spelled.intersection(terms(word)))
+
+
 def words_left_over(figure: str, chosen: Sequence[Candidate]) -> str:
     """Those of a figure's name that the rows have neither as they are nor in a word of like meaning."""
     held = frozenset[str]().union(*(candidate.terms for candidate in chosen))
     missing = set(Query(figure).topic_terms) - held - SLIGHT_TERMS
-    left = [word for word in words(figure) if missing.intersection(terms(word))]
+    left = [word for word in dict.fromkeys(words(figure)) if missing.intersection(terms(word))]
     if not left:
         return ""
 
