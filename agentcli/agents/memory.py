@@ -74,7 +74,7 @@ class Memory:
 
     def _said(self, task: Task) -> tuple[BaseMessage, BaseMessage]:
         answer = task.answer
-        return _exchange(task.question.text, answer.text if answer else "", self._budget * 3 // 4)
+        return _exchange(task.question.text, (answer.draft or answer.text) if answer else "", self._budget * 3 // 4)
 
 
 def _last_summary(tasks: Sequence[Task]) -> Note | None:

@@ -87,7 +87,7 @@ def conclude(final: Final, context: CheckContext, limit: str = "") -> Answer | R
 
     was_repaired = any(retry.kind == "unsupported" for retry in task.all(Retry))
     may_repair = context.may_repair and final.by == "model" and not (was_repaired or limit or checked.failure)
-    if is_doubted and may_repair and (found or checked.figures):
+    if is_doubted and may_repair:
         return Retry("unsupported", final.text, _repair(checked, objections))
 
     answer = Answer(
@@ -137,8 +137,8 @@ def _checked(final: Final, context: CheckContext) -> Checked:
         evidence = evidence_of(task, context.earlier, context.stale)
 
     notes = [text for step in task.completed_steps for text in (*step.result.notes, step.result.coverage) if text]
-    turns = [(turn.question.text, turn.answer.text) for turn in recent if turn.answer]
-    return check(final.text, task.standalone, evidence, judge if final.found else None, notes, turns)
+    turns = [(turn.question.text, turn.answer.draft or turn.answer.text) for turn in recent if turn.answer]
+    return check(final.text, task.standalone, evidence, judge, notes, turns, declines=not final.found)
 
 
 def _with_ruling_on_choice(cells: Checked, figures: Checked) -> Checked:

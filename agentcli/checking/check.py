@@ -11,14 +11,13 @@ from agentcli.checking.proofs import Proof, Receipt
 from agentcli.checking.prover import Prover
 from agentcli.evidence.model import Evidence
 from agentcli.evidence.receipts import CheckedClaim, CheckedFigure, ClaimStatus, Problem, Source
-from agentcli.text.sentences import listed, shorten
+from agentcli.text.sentences import listed
 
 NO_SOURCE = "it rests on no source"
 SHOW_WORKING = "Cite the result that gives it, write its working beside it (a - b = c), or leave it out."
 _GROUPED = re.compile(r"(?<![\d.,])\d{1,3}[., ]\d{3}(?!\d)")
 _DECIMAL_COMMA = re.compile(r"\d,\d\d?(?![\d,])")
 _REASONS = {"contradicted": "the sources say otherwise", "not_stated": "no source states it"}
-_LONGEST_NAMED = 120
 
 
 @dataclass(frozen=True)
@@ -74,18 +73,27 @@ def check(
     judge: Judge | None,
     notes: Sequence[str] = (),
     earlier: Sequence[tuple[str, str]] = (),
+    declines: bool = False,
 ) -> Checked:
-    """The answer cites pieces by their `id`. With no judge, only what code cannot find is unsupported."""
+    """The answer cites pieces by their `id`. With no judge, only what code cannot find is unsupported.
+
+    One that `declines` opens by saying that it found no answer, and only what it goes on to say needs a source.
+    """
     text, marks = without_marks(answer, {piece.id for piece in evidence} - {0})
     evidence = all_numbered(evidence)
     decimal = _decimal_mark(text, evidence)
     prover = Prover(text, question, evidence, decimal)
-    proofs = prover.prove(claims_in(text, marks, decimal))
+    claims = claims_in(text, marks, decimal)
+    if declines and claims and not claims[0].figures:
+        claims[0] = replace(claims[0], is_heading=True)
+    proofs = prover.prove(claims)
     readable = [piece for piece in evidence if piece.kind != "model" and piece.text != question]
     case = Case(question, proofs, readable, prover.ledger, notes, earlier)
 
+    if judge is None or all(claim.is_heading for claim in claims):
+        return _report(text, case, None)
     try:
-        return _report(text, case, judge.judge(case) if judge and proofs else None)
+        return _report(text, case, judge.judge(case))
     except JudgeFailed as error:
         return replace(_report(text, case, None), failure=str(error))
 
@@ -163,7 +171,7 @@ def _problems(proof: Proof, ruling: Ruling | None) -> tuple[Problem, ...]:
     if ruling and ruling.verdict not in _REASONS:
         return ()
     if ruling and (ruling.reason or not proof.doubts):
-        return (Problem(shorten(proof.claim.text.strip(), _LONGEST_NAMED), ruling.reason or _REASONS[ruling.verdict]),)
+        return (Problem(proof.claim.text.strip(), ruling.reason or _REASONS[ruling.verdict]),)
 
     lines = {receipt.doubt: receipt.fact.line for receipt in proof.receipts.values() if receipt.fact}
     remedies = {doubt: f'[{line.piece.id}] has "{line.source().quote}".' for doubt, line in lines.items()}
@@ -172,6 +180,8 @@ def _problems(proof: Proof, ruling: Ruling | None) -> tuple[Problem, ...]:
 
 
 def _sources_of_words(proof: Proof, ruling: Ruling | None, case: Case) -> list[Source]:
+    if proof.claim.is_heading and ruling is None:
+        return []
     if ruling is None:
         best = case.lines.best(proof.claim.words, 1, proof.claim.cites)
         lines = proof.quoted or [line for line in best if line.piece.id in proof.claim.cites or not proof.facts]

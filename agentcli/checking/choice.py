@@ -15,9 +15,9 @@ def judge_for(settings: AgentSettings, writer: Model) -> Judge | None:
         return None
     name = settings.judge
     if name in ("auto", writer.endpoint.name):
-        return EncoderJudge(writer.observer.activity) if writer.profile.small else ModelJudge(writer)
+        return EncoderJudge() if writer.profile.small else ModelJudge(writer)
     if name == "encoder":
-        return EncoderJudge(writer.observer.activity)
+        return EncoderJudge()
 
     model = Model(settings_of_judge(name, writer))
     model.observer = writer.observer

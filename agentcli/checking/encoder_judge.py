@@ -1,7 +1,7 @@
 """The judge that runs on this machine: entailment for sentences, and an extractive reader for bare answers."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 from agentcli.checking.encoder_figures import rule_on_figures
 from agentcli.checking.encoder_words import PROBABLY, SURELY, nearest_lines, rule_on_bare_words, rule_on_sentence
@@ -11,7 +11,7 @@ from agentcli.checking.number_words import language_of, spelled_figures
 from agentcli.checking.proofs import GIVEN_BY_YOU, NO_SOURCE, Doubt, Proof
 from agentcli.errors import ModelError
 from agentcli.evidence.figures import read_figures
-from agentcli.models.entailment import entailment, is_at_hand
+from agentcli.models.entailment import entailment
 from agentcli.text.words import words
 
 DECLINES = ("I don't know.", "The information is missing.", "The answer could not be found in the text.")
@@ -23,16 +23,13 @@ _LONGEST_GREETING = 5  # words
 _LARGEST_COUNT = 12
 
 
-@dataclass(frozen=True)
 class EncoderJudge:
-    activity: Callable[[str], None] = lambda text: None
-    name: str = "encoder"
+    name = "encoder"
 
     def judge(self, case: Case) -> Judgement:
         if all(proof.claim.is_stated for proof in case.proofs):  # it cannot tell whether a query was the right one
             return Judgement([Ruling("supported") for _ in case.proofs])
 
-        self.activity("Checking the answer" if is_at_hand() else "")  # a download draws its own progress bar
         try:
             if _is_small_talk(case):
                 return Judgement([Ruling("no_claim") for _ in case.proofs])

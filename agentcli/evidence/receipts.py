@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agentcli.evidence.model import Evidence, Paging
+from agentcli.text.sentences import shorten
 
+_LONGEST_NAMED = 120
 FigureStatus = Literal["sourced", "computed", "assumed", "unsupported"]
 ClaimStatus = Literal["sourced", "computed", "unsupported", "unchecked"]
 Verdict = Literal["supported", "contradicted", "not_stated", "no_claim"]
@@ -47,7 +49,7 @@ class Problem:
     """What would mend it, in words for the model."""
 
     def __str__(self) -> str:
-        return f"{self.text.rstrip('.')}: {self.note}"
+        return f"{shorten(self.text, _LONGEST_NAMED).rstrip('.')}: {self.note}"
 
 
 @dataclass(frozen=True)

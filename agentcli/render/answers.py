@@ -55,7 +55,7 @@ def _with_reasons(answer: Answer) -> str:
         if start < 0:
             continue
         end = start + len(claim.text.rstrip("| "))
-        reasons = [own.note if claim.text.startswith(own.text.rstrip("…")) else str(own) for own in claim.problems]
+        reasons = [own.note if own.text == claim.text else str(own) for own in claim.problems]
         mark = f"⟦{SIGN} {squeeze('; '.join(reasons))}⟧" if is_marked_in_place(claim) else SIGN
         text = f"{text[:end]} {mark}{text[end:]}"
     return text

@@ -94,9 +94,10 @@ def _linked(answer: Answer, task_id: str) -> str:
         if start < 0:
             continue
         for problem in claim.problems:
-            if (place := claim.text.find(problem.text)) >= 0:
-                link = f'<a class="unsupported" title="{_title(problem.note)}">{escaped(problem.text)}</a>'
-                links.append((start + place, start + place + len(problem.text), link))
+            marked = problem.text.strip("| ").partition("|")[0].strip()  # a link cannot span a row's cells
+            if (place := claim.text.find(marked)) >= 0:
+                link = f'<a class="unsupported" title="{_title(problem.note)}">{escaped(marked)}</a>'
+                links.append((start + place, start + place + len(marked), link))
         end = start + len(claim.text.rstrip("| "))
         for number in sorted(set(claim.sources) - of_figures):
             title = _title(place_of(answer.sources[number]))

@@ -176,6 +176,16 @@ def test_a_constant_is_let_through_to_the_calculator_and_shown_as_assumed(agent,
     assert (result.status, result.figures[0].note) == ("answered", "701 * 366 = 256566, assuming 366")
 
 
+def test_the_page_marks_a_doubted_row_and_keeps_its_table(cli, config, model):
+    Path("a.md").write_text("# Depot\n\nThe depot has 14 bays.\n")
+    model.script(act("a", "depot"), final("| Place | Bays |\n|---|---|\n| Yard | 14 [1] |"))
+    model.judges = [ruling(("contradicted", "They are the depot's."))]
+    cli("ask", "-c", config({"type": "document", "path": "a.md"}), "--verify", "mark", "Bays?")
+    assert re.search(
+        r'<td><a class="unsupported" title="They are[^"]*">Yard</a></td>', cli("replay", "--html", "-").out
+    )
+
+
 def test_the_terminal_and_the_page_show_what_each_source_supports(cli, config, model):
     Path("a.md").write_text("# Depot\n\nThe depot has 14 bays. Visitors must wear helmets.\n")
     Path("b.md").write_text("# Canteen\n\nThe canteen serves soup.\n")

@@ -71,6 +71,16 @@ def test_true_claims_must_also_answer_the_question(agent, model, lease, answered
     assert result.status == status and (status == "not_found" or result.json["note"] == "The deposit is not given.")
 
 
+def test_a_bare_decline_needs_no_judge_but_what_it_goes_on_to_say_does(agent, model, lease):
+    model.script(READ, final("Not found: nothing on parking."))
+    assert (agent(lease).ask("Parking?").status, model.cases) == ("not_found", [])
+
+    model.script(READ, final("Not found: nothing on parking. Pets are welcome [1]."))
+    model.judges = [ruling("no_claim", "contradicted", answered="declined")]
+    result = agent(lease, verify="mark").ask("Parking?")
+    assert (result.status, [claim.verdict for claim in result.claims]) == ("not_found", ["no_claim", "contradicted"])
+
+
 def test_a_query_is_read_with_its_rows(agent, model):
     model.script(act("stocks", "SELECT max(price) AS top FROM stocks"), final("It is 810 [1]."))
     agent({"type": "sql", "name": "stocks", "path": str(STOCKS)}).ask("The top price?")

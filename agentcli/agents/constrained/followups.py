@@ -12,7 +12,7 @@ from agentcli.trace.task import Task
 
 def standalone(model: Model, question: str, previous: Task) -> str:
     """The question as it was, if the model gives nothing usable."""
-    answer = shorten(previous.answer.text, 200) if previous.answer else ""
+    answer = shorten(previous.answer.draft or previous.answer.text, 200) if previous.answer else ""
     asked = HumanMessage(CONVERSATION.format(previous=previous.standalone, answer=answer, question=question))
     reply = model.complete(Request([*RESTATE, asked], schema=record(question=TEXT), brief=100))
     return str((json_in(reply.text) or {}).get("question") or question).strip()
