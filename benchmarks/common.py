@@ -1,11 +1,15 @@
 """What the benchmarks share: their arguments, question sets and document libraries."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from agentcli import load_config
 from agentcli.evals.questions import read_questions
+from agentcli.evals.scoring import is_right
 from agentcli.tools.toolbox import Toolbox
+from agentcli.trace.file import read_trace
+from agentcli.trace.task import tasks_of
 
 OWN_QUESTIONS = Path(__file__).parent / "questions"
 
@@ -29,6 +33,13 @@ def question_set(given, name):
 
 def toolbox(*docs):
     return Toolbox(load_config(docs=docs))
+
+
+def is_right_whatever_its_status(question, score):
+    """Also for an answer that was marked. The passages that lead one do not count."""
+    task = tasks_of(read_trace(Path(score.trace)).events)[-1]
+    status = "answered" if task.answer.status == "unverified" else task.answer.status
+    return bool(is_right(question, replace(task.answer, text=score.answer, status=status), task))
 
 
 def show(label, outcomes):

@@ -10,7 +10,8 @@ from statistics import median
 from agentcli import load_config
 from agentcli.evals.running import run_questions, with_sources_beside
 from agentcli.question.parser import parse_question
-from benchmarks.common import arguments, question_set, show
+from benchmarks.common import arguments, is_right_whatever_its_status, question_set, show
+from benchmarks.saved_replies import save_replies_in
 
 REPORTED = {"tatqa": 60, "longdocs": 40, "wikitables": 40, "sql": 50, "hotpotqa": 30, "everyday": 11}
 TUNED = {"tatqa": 15, "longdocs": 8, "wikitables": 7, "sql": 8, "hotpotqa": 6}
@@ -36,6 +37,11 @@ def summarise(name, questions, scores):
     refusable = [score for question, score in zip(questions, scores, strict=True) if not question.answers]
     right = [score.exact if name == "hotpotqa" else bool(score.right) for score in answerable]
     show(f"{name}: right", right)
+    pairs = zip(questions, scores, strict=True)
+    if either := [
+        score for question, score in pairs if question.answers and is_right_whatever_its_status(question, score)
+    ]:
+        show(f"{name}: answered, of those right whatever their status", [s.status == "answered" for s in either])
     if refusable:
         show(f"{name}: unanswerable, refused", [score.right for score in refusable])
     if answered := [score for score in scores if score.status == "answered"]:
@@ -49,9 +55,12 @@ def main():
     parser = arguments(__doc__, *REPORTED)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--model", "-m", default="local")
+    parser.add_argument("--replies", type=Path, help="keep the model's replies here, and use those that are kept")
     parser.add_argument("--tune", action="store_true")
     parser.set_defaults(only=None)
     given = parser.parse_args()
+    if given.replies:
+        save_replies_in(given.replies)
     for name in given.only or (COMPARED if given.tune else REPORTED):
         questions, beside = chosen(name, question_set(given, name)[0], given.tune), given.data / name
         config = with_sources_beside(

@@ -6,13 +6,17 @@ from dataclasses import astuple, dataclass
 
 from agentcli.checking.check import Checked
 from agentcli.checking.encoder_words import agrees_with
+from agentcli.checking.marks import without_marks
 from agentcli.checking.number_words import language_of
 from agentcli.evidence.model import Evidence
 from agentcli.models.encoders import relevance
 from agentcli.models.spans import best_span
+from agentcli.text.words import terms
 
-ENOUGH = 0.5
+ENOUGH = 0.62
 _PIECES_READ = 3
+_READER_SPREAD, _RERANKER_SPREAD = 4, 3  # of their usual scores
+_NOT_FOUND = -10.0  # in the reader's scores
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,9 @@ class Signs:
     reranker: float
 
 
-_WEIGHTS = Signs(tokens=5, entailment=0, reader=0, reranker=0)
-_BIAS = -2
+# Fitted by benchmarks/confidence.py. Entailment adds little, as the judge has already marked what it doubts.
+_WEIGHTS = Signs(tokens=0.87, entailment=0.14, reader=1.02, reranker=1.19)
+_BIAS = -1.25
 
 
 def confidence(guess: Guess, question: str, evidence: Sequence[Evidence], checked: Checked) -> float:
@@ -54,20 +59,23 @@ def signs_of(guess: Guess, question: str, evidence: Sequence[Evidence], checked:
     places = {(source.doc, source.page, source.line) for source in checked.sources}
     own = [score for piece, score in scores.items() if (piece.doc, piece.page, piece.line) in places]
     best = sorted(pieces, key=lambda piece: -scores[piece])[:_PIECES_READ]
-    return Signs(guess.chance, checked.strength, _agreement(guess, question, best), _squashed(max(own, default=0) / 3))
+    said, _ = without_marks(guess.words, {piece.id for piece in evidence})
+    reranker = _squashed(max(own, default=0) / _RERANKER_SPREAD)
+    return Signs(guess.chance, checked.strength, _agreement(said, question, best), reranker)
 
 
-def _agreement(guess: Guess, question: str, pieces: Sequence[Evidence]) -> float:
+def _agreement(said: str, question: str, pieces: Sequence[Evidence]) -> float:
     """How far the reader prefers the model's answer to any other, and to none. It cannot read a table."""
     prose = [piece.text for piece in pieces if piece.kind != "cell" and "\t" not in piece.text]
-    if not guess.words or not prose or not any(agrees_with(guess.words, text) for text in prose):
+    if not any(set(terms(said)) & set(terms(text)) for text in prose):
         return 0.5
 
-    same, other = [-10.0], [0.0]
+    same, other = [_NOT_FOUND], [0.0]
     for text in prose:
         span = best_span(question, text)
-        (same if agrees_with(text[span.start : span.end], guess.words) else other).append(span.score)
-    return _squashed((max(same) - max(other)) / 4)
+        scores = same if agrees_with(text[span.start : span.end], said) else other
+        scores.append(span.score)
+    return _squashed((max(same) - max(other)) / _READER_SPREAD)
 
 
 def _squashed(score: float) -> float:

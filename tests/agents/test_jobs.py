@@ -90,18 +90,20 @@ def test_a_number_that_the_model_wanted_to_give_alone_is_its_answer(agent, model
 
 
 @pytest.mark.parametrize(
-    ("answering", "word", "citation", "status"),
+    ("question", "answering", "word", "citation", "status"),
     [
-        (0.9, 0.9, 0.1, "answered"),
-        (0.9, 0.3, 1, "unverified"),
-        (0.3, 0.9, 1, "unverified"),
-        (0.6, 0.6, 1, "unverified"),
+        ("When are the stones dressed?", 0.6, 0.6, 1, "answered"),
+        ("In which month is the yearly work done?", 0.99, 0.99, 0.1, "answered"),
+        ("In which month is the yearly work done?", 0.9, 0.3, 1, "unverified"),
+        ("In which month is the yearly work done?", 0.3, 0.9, 1, "unverified"),
     ],
 )
-def test_an_answer_that_the_model_was_unsure_of_is_not_answered(agent, model, answering, word, citation, status):
+def test_hesitation_marks_an_answer_unless_the_reader_and_reranker_are_sure(
+    agent, model, question, answering, word, citation, status
+):
     opening = ('{"found": "', ("The stones", 0.1, {}), '", "', ("answer", answering, {}), '":', ' "')
     model.script(scored(*opening, ("In", 0.2, {}), (" August", word, {}), (" [", citation, {}), "1", ']"}'))
-    result = tight(agent, rules=RULES, judge="encoder").ask("When are the stones dressed?")
+    result = tight(agent, rules=RULES, judge="encoder").ask(question)
     assert result.status == status and result.answer.endswith("In August")
     assert ("unsure" in result.json.get("note", "")) == (status == "unverified")
 
