@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 from agentcli.checking.encoder_words import (
+    CLEARLY,
     POSSIBLY,
     PROBABLY,
     SURELY,
@@ -27,7 +28,6 @@ from agentcli.periods import Period, find_periods
 
 WENT = "{what} {way}."
 IS_NEGATIVE = "The amount is negative."
-_OBJECTS = 0.7
 _MOST_COMPARED = 6
 
 
@@ -59,7 +59,7 @@ def rule_on_figures(proof: Proof, nearest: Sequence[Line], doubts: Sequence[Doub
     beside = [line for line in nearest[:2] if is_sentence(line)] if is_prose else []
     lines = list(dict.fromkeys([*rivals, *(stated or proof.lines), *beside]))
     chances = entailment(premise_of(lines, as_claimed), statement_of(proof.claim, case))
-    if chances.follows >= needed and chances.contradicts < _OBJECTS:
+    if chances.follows >= needed and chances.contradicts < CLEARLY:
         return Ruling("supported", lines=proof.lines, strength=chances.follows)
     return against(chances, "" if doubts else source_has(lines[0]))
 

@@ -16,7 +16,7 @@ from agentcli.text.sentences import shorten
 from agentcli.text.words import mentions, terms, words
 
 # The model's chances lie near 0 and 1, and it underrates a paraphrase, so a low bar is the best one.
-POSSIBLY, PROBABLY, SURELY = 0.12, 0.5, 0.9
+POSSIBLY, PROBABLY, CLEARLY, SURELY = 0.08, 0.5, 0.7, 0.9
 NOT_THE_ANSWER = "its source has these words, but not as the answer to the question"
 _NEARLY_AS_GOOD = 0.7  # of the best line's fit
 _LINES_READ = 3
@@ -52,7 +52,7 @@ def rule_on_sentence(proof: Proof, nearest: Sequence[Line], case: Case, needed: 
     for lines in _readings(proof, nearest, case):
         chances = entailment(premise_of(lines), statement_of(proof.claim, case))
         best = next((line for line in nearest if line in lines), lines[0])
-        if chances.follows >= needed:
+        if chances.follows >= needed and chances.contradicts <= PROBABLY:
             return Ruling("supported", lines=[best], strength=chances.follows)
 
         if chances.contradicts > max(worst.contradicts, PROBABLY) and best in nearest:
@@ -144,10 +144,10 @@ def agrees_with(read: str, said: str) -> bool:
 
 
 def _by_entailment(claim: Claim, line: Line, case: Case) -> Ruling:
-    """The answer mostly stands in the sentence that has the question's words. In another, the model must be sure."""
+    """The answer mostly stands in the sentence that has the question's words. In another, the model must be surer."""
     asked = set(terms(case.question))
     best_fit = max((case.lines.fit(other, asked) for other in case.lines.best(asked, 1)), default=0)
-    needed = POSSIBLY if case.lines.fit(line, asked) >= _NEARLY_AS_GOOD * best_fit else SURELY
+    needed = POSSIBLY if case.lines.fit(line, asked) >= _NEARLY_AS_GOOD * best_fit else CLEARLY
 
     chances = entailment(premise_of([line]), statement_of(claim, case))
     if chances.follows >= needed:
