@@ -93,6 +93,18 @@ def test_the_latest_periods_are_counted_back(agent, model):
     assert "$1,560 thousand" in answer and "$1,500 thousand" in answer and "1,200" not in answer
 
 
+@pytest.mark.parametrize(("phrase", "job"), [("sales of flour", "series"), ("flour", "each")])
+def test_words_to_look_for_are_taken_for_a_figure_only_if_no_file_has_them(agent, model, phrase, job):
+    model.job = {"job": "find", "words": [phrase]}
+    choose(model, "Flour sales (Results)")
+    assert mill(agent).ask("Look up sales of flour in all the files.").steps[0].action.job.kind == job
+
+
+def test_the_model_may_name_the_figure_in_the_rows_own_words(agent, model):
+    choose(model, "Flour sales (Results)", "flour sales revenue")
+    assert mill(agent).ask("Walk me through flour revenue.").answer == FLOUR
+
+
 def test_a_report_that_lacks_the_row_is_named(agent, model):
     choose(model, "Bran sales (Results)")
     result = mill(agent).ask("Walk me through bran sales.")

@@ -10,7 +10,7 @@ from agentcli.agents.constrained.subjects import about_its_subject
 from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.worker import StepContext
 from agentcli.analysis.answers import by_code, is_settled
-from agentcli.analysis.reading import in_section, phrase_pattern
+from agentcli.analysis.reading import in_section, occurrences, phrase_pattern
 from agentcli.analysis.versions import versions_in
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import subject_terms
@@ -107,11 +107,14 @@ def for_its_job(context: StepContext, search: Action) -> Action:
         context, each=bool(whole) and not (names_one or across_periods), find=bool(whole), changes=bool(changes)
     )
     kind = reply.get("job")
-    if kind == "find" and whole and (phrases := _phrases(reply.get("words"), query.text)):
+    phrases = _phrases(reply.get("words"), query.text) if kind == "find" else []
+    # The model also takes the name of a figure for words to look for, though no file has them in that order.
+    is_printed = any(occurrences(target.index, phrase, None) for target in targets for phrase in phrases)
+    if kind != "summary" and not is_printed and (series := following(context, targets)):
+        return series
+    if whole and phrases:
         given = {"find": phrases[0], "also_find": phrases[1:]}
         return Action(whole.name, {name: value for name, value in given.items() if value}, job=Job("each"))
-    if kind != "summary" and (series := following(context, targets)):
-        return series
     if kind in ("each", "find") and whole and not across_periods:
         return Action(whole.name, {"each": str(reply.get("question") or query.text)}, job=Job("each"))
     if kind == "changes" and changes:

@@ -171,7 +171,7 @@ def _choose_rows(context: StepContext, query: Query, offered: dict[str, Candidat
         rows = _Rows([*rows.chosen, left.pop(fields["row"])], rows.wanted or fields["wants"], is_sure)
         if len(rows.chosen) == 1:  # of two figures, the model may copy out only one
             request = f"{fields.get('figure') or request} {words_naming(query, list(left.values()))}"
-        request = words_left_over(request, rows.chosen)
+        request = words_left_over(query, request, rows.chosen)
         if not request:
             return rows
         left = {name: row for name, row in left.items() if row.terms.intersection(terms(request))}

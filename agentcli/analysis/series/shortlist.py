@@ -97,7 +97,7 @@ def words_naming(query: Query, candidates: Sequence[Candidate]) -> str:
     return " ".join(word for word in words(query.text) if spelled.intersection(terms(word)))
 
 
-def words_left_over(figure: str, chosen: Sequence[Candidate]) -> str:
+def words_left_over(query: Query, figure: str, chosen: Sequence[Candidate]) -> str:
     """Those of a figure's name that the rows have neither as they are nor in a word of like meaning."""
     held = frozenset[str]().union(*(candidate.terms for candidate in chosen))
     missing = set(Query(figure).topic_terms) - held - SLIGHT_TERMS
@@ -107,7 +107,7 @@ def words_left_over(figure: str, chosen: Sequence[Candidate]) -> str:
 
     labels = " ".join(printing.label for candidate in chosen for printing in candidate.printings)
     # In "sales and profit", the row's "sales" is spoken for, and cannot stand for "profit" too.
-    taken = SLIGHT_TERMS.union(terms(figure))
+    taken = SLIGHT_TERMS.union(query.all_terms)
     own = [word for word in dict.fromkeys(words(labels)) if set(terms(word)) - taken]
     vectors = embed_locally([*left, *own])
     nearness = (vectors[: len(left)] @ vectors[len(left) :].T).max(axis=1, initial=0)
