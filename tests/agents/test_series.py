@@ -220,3 +220,12 @@ def test_a_subject_that_no_change_mentions_gets_none_of_the_others(agent, model)
     model.script({"not_found": True})
     result = tight(agent, LEASES).ask("Did they alter anything about the barn?")
     assert result.status == "not_found" and "No change mentions “barn”." in result.answer
+
+
+def test_two_measures_that_agree_in_some_periods_are_not_taken_for_one_row(agent, model):
+    table = "## {}\n\n| | {} | {} | {} |\n|---|---|---|---|\n| Flour | {} | {} | {} |\n| Bran | 1 | 2 | {} |\n\n"
+    report = table.format("Sold", 2029, 2030, 2031, 941, 1205, 1563, 3)
+    report += table.format("Ordered", 2028, 2029, 2030, 777, 941, 1205, 4)
+    choose(model, "Flour (Sold)")
+    answer = tight(agent, {"mill": report + "The stones are dressed when worn.\n\n" * 300}).ask("Trace flour.").answer
+    assert answer.splitlines()[1:] == ["- 2029: 941", "- 2030: 1205", "- 2031: 1563"]

@@ -35,7 +35,7 @@ class Slot:
 
     @property
     def order(self) -> tuple[int, int, int]:
-        return (self.period or Period()).order
+        return (self.period or Period()).placed(self.target.index.metadata.year_end).order
 
 
 def slots_for(candidate: Candidate, query: Query, targets: Sequence[Target], year_to_date: bool = False) -> list[Slot]:

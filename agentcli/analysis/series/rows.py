@@ -138,6 +138,8 @@ def _is_reprint(printing: Printing, row: Row) -> bool:
     shared = values.keys() & printing.values.keys()
     if any(values[period] != printing.values[period] for period in shared):
         return False
+    if len(shared) < min(len(values), len(printing.values)):
+        return False  # each has periods that the other lacks, and in those they may be two measures
 
     words = _words(printing.label)
     if any(_words(own.label) == words for own in row.printings):
