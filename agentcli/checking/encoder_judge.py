@@ -105,7 +105,8 @@ def _doubts_left(proof: Proof, nearest: Sequence[Line], case: Case) -> list[Doub
 def _declines(proof: Proof, case: Case) -> bool:
     """An entailment model finds "the report does not say" in any text, so support does not rule a decline out."""
     copied = proof.claim.words & {word for line in case.lines.best(proof.claim.words, 2) for word in line.words}
-    if proof.facts or proof.quoted or 2 * len(copied) > len(proof.claim.words):
+    has_amount = proof.facts or any(doubt.kind == "amount" for doubt in proof.doubts)
+    if has_amount or proof.quoted or 2 * len(copied) > len(proof.claim.words):
         return False
     is_one_word = len(words(proof.claim.plain)) == 1  # of which the model can make little
     return _says_any(proof.claim.plain, DECLINES, PROBABLY if is_one_word else _DECLINED)

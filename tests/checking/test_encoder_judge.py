@@ -138,3 +138,14 @@ def test_with_nothing_read_only_a_greeting_or_a_sum_passes(question, answer, ver
 )
 def test_numbers_in_words_are_read_by_their_languages_rules(text, language, sizes):
     assert [figure.size for figure in spelled_figures(text, language)] == sizes
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["The report does not give it, but it was $412 million.", "Some $88 million could not be traced [1]."],
+)
+def test_an_amount_needs_a_source_in_a_sentence_that_sounds_like_a_decline(answer):
+    checked = judged(answer, "What pensions do employees get?")
+
+    assert checked.coverage != "declined"
+    assert checked.problems
