@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from agentcli.checking.check import SourceList
+from agentcli.checking.confidence import distinct_passages
 from agentcli.checking.stated import stated
 from agentcli.evidence.model import Evidence, StatedClaim
 from agentcli.evidence.observation import place_of
@@ -45,9 +46,7 @@ def with_passages_first(answer: Answer, task: Task) -> Answer:
 
 
 def _best_passages(task: Task) -> list[Evidence]:
-    pieces = list(
-        {piece.text: piece for piece in task.evidence if piece.kind in ("passage", "cell", "article")}.values()
-    )
+    pieces = distinct_passages(task.evidence)
     scores = dict(zip(pieces, relevance(task.standalone, [piece.text for piece in pieces]), strict=True))
     ranked = sorted(pieces, key=lambda piece: -scores[piece])[:_MOST_PASSAGES]
     return [piece for place, piece in enumerate(ranked) if place < 2 or scores[piece] > scores[ranked[0]] - _FAR_BEHIND]

@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 from agentcli.checking.claims import claims_in
 from agentcli.checking.judges import Case, Coverage, Judge, JudgeFailed, Judgement, Ruling
 from agentcli.checking.marks import without_marks
-from agentcli.checking.proofs import Proof, Receipt
+from agentcli.checking.proofs import NO_SOURCE, Proof, Receipt
 from agentcli.checking.prover import Prover
 from agentcli.evidence.model import Evidence
 from agentcli.evidence.receipts import CheckedClaim, CheckedFigure, ClaimStatus, Problem, Source
 from agentcli.text.sentences import listed
 
-NO_SOURCE = "it rests on no source"
+NOTHING_READ = "it rests on no source"
 SHOW_WORKING = "Cite the result that gives it, write its working beside it (a - b = c), or leave it out."
 _GROUPED = re.compile(r"(?<![\d.,])\d{1,3}[., ]\d{3}(?!\d)")
 _DECIMAL_COMMA = re.compile(r"\d,\d\d?(?![\d,])")
-_REASONS = {"contradicted": "the sources say otherwise", "not_stated": "no source states it"}
+_REASONS = {"contradicted": "the sources say otherwise", "not_stated": NO_SOURCE}
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def _grounded(ruling: Ruling, proof: Proof, case: Case) -> Ruling:
     if proof.wrong_sums:
         return Ruling("contradicted")
     if ruling.verdict == "supported" and not (case.evidence or proof.facts):
-        return Ruling("not_stated", NO_SOURCE)
+        return Ruling("not_stated", NOTHING_READ)
     return ruling
 
 

@@ -51,7 +51,7 @@ def confidence(guess: Guess, question: str, evidence: Sequence[Evidence], checke
 
 def signs_of(guess: Guess, question: str, evidence: Sequence[Evidence], checked: Checked) -> Signs:
     """The reader and the reranker know only English."""
-    pieces = list({piece.text: piece for piece in evidence if piece.kind in ("passage", "cell", "article")}.values())
+    pieces = distinct_passages(evidence)
     if not pieces or language_of(f"{question} {pieces[0].text}") != "en":
         return Signs(guess.chance, checked.strength, 0.5, 0.5)
 
@@ -62,6 +62,11 @@ def signs_of(guess: Guess, question: str, evidence: Sequence[Evidence], checked:
     said, _ = without_marks(guess.words, {piece.id for piece in evidence})
     reranker = _squashed(max(own, default=0) / _RERANKER_SPREAD)
     return Signs(guess.chance, checked.strength, _agreement(said, question, best), reranker)
+
+
+def distinct_passages(evidence: Sequence[Evidence]) -> list[Evidence]:
+    """What was read in documents and articles, each text once."""
+    return list({piece.text: piece for piece in evidence if piece.kind in ("passage", "cell", "article")}.values())
 
 
 def _agreement(said: str, question: str, pieces: Sequence[Evidence]) -> float:

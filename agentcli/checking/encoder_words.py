@@ -135,10 +135,10 @@ def _by_the_reader(proof: Proof, line: Line, case: Case) -> Ruling | None:
 
 
 def agrees_with(read: str, said: str) -> bool:
-    numbers = [{figure.size for figure in read_figures(text, everything=True)} for text in (read, said)]
-    digits = [{figure.number for figure in read_figures(text, everything=True)} for text in (read, said)]
-    if all(numbers):
-        return bool(numbers[0] & numbers[1] or digits[0] & digits[1])
+    found, given = read_figures(read, everything=True), read_figures(said, everything=True)
+    if found and given:
+        return any(one.size == other.size or one.number == other.number for one in found for other in given)
+
     first, second = set(terms(read)), set(terms(said))
     return mentions(read, said) or (bool(first & second) and 2 * len(first & second) >= min(len(first), len(second)))
 

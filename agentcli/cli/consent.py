@@ -14,7 +14,6 @@ from agentcli.config.trust import powers
 from agentcli.config.yamlfile import read_yaml
 from agentcli.errors import UsageError
 from agentcli.secrets import redact
-from agentcli.trace.events import Documents
 from agentcli.trace.file import Trace
 
 
@@ -49,8 +48,7 @@ def powers_of_trace(saved: Trace, setup: dict[str, Any]) -> list[str]:
         paths += [resolve(text, config.parent) for text in named_paths(values)]
 
     wanted += [f"read {path}" for path in paths]
-    earlier = (Path(path) for event in saved.events if isinstance(event, Documents) for path in event.digests)
-    wanted += [f"read {path}" for path in earlier if not any(is_inside(path, named) for named in paths)]
+    wanted += [f"read {path}" for path in saved.files_read if not any(is_inside(path, named) for named in paths)]
     return [redact(power) for power in dict.fromkeys(wanted)]
 
 

@@ -18,7 +18,6 @@ from agentcli.config.yamlfile import read_yaml
 from agentcli.errors import UsageError
 from agentcli.render.safe import escape_terminal
 from agentcli.storage import atomic
-from agentcli.trace.events import Documents
 from agentcli.trace.file import Trace
 
 Outputs = dict[str, Path | None]
@@ -99,7 +98,7 @@ def _files(outputs: Outputs) -> dict[str, Path]:
 
 
 def _is_input(path: Path, setup: dict[str, Any], saved: Trace | None, extracting: bool) -> bool:
-    if _is_stdin(path) or (saved and any(is_same_file(path, read) for read in _files_read(saved))):
+    if _is_stdin(path) or (saved and any(is_same_file(path, read) for read in saved.files_read)):
         return True
 
     sources = list(_sources(setup, saved.added_documents if saved else ()))
@@ -118,10 +117,6 @@ def _is_stdin(path: Path) -> bool:
         return os.path.samestat(path.stat(), os.fstat(0))
     except OSError:
         return False
-
-
-def _files_read(saved: Trace) -> Iterator[Path]:
-    return (Path(path) for event in saved.events if isinstance(event, Documents) for path in event.digests)
 
 
 def _sources(setup: dict[str, Any], added: Iterable[str]) -> Iterator[_Source]:

@@ -18,7 +18,7 @@ from agentcli.secrets import masked
 from agentcli.storage import bundled_folder, short_hash, traces_folder
 from agentcli.text.names import encodable, with_raw_bytes
 from agentcli.trace.codec import from_json, to_json
-from agentcli.trace.events import FORMAT, Event, Header, Note, Question
+from agentcli.trace.events import FORMAT, Documents, Event, Header, Note, Question
 from agentcli.trace.seals import Sealer, has_seal, is_sealed_here
 
 _DAY = 24 * 3600
@@ -41,6 +41,10 @@ class Trace:
     @property
     def added_documents(self) -> list[str]:
         return [event.text for event in self.events if isinstance(event, Note) and event.kind == "added"]
+
+    @property
+    def files_read(self) -> list[Path]:
+        return [Path(path) for event in self.events if isinstance(event, Documents) for path in event.digests]
 
     @property
     def setup(self) -> dict[str, Any]:

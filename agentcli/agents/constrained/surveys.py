@@ -67,7 +67,12 @@ def summary(context: StepContext, job: Job, evidence: Sequence[Evidence]) -> Fin
     written = json_in(reply) or {}
     if not all(isinstance(written.get(name), str) for name in names):
         return Malformed(reply, NOT_JSON)
-    points = [_point(squeeze(written[name]), part, context) for name, part in zip(names, parts, strict=True)]
+
+    judge = judge_for(context.toolbox.resources.config.agent, context.model)
+    encoder = judge if isinstance(judge, EncoderJudge) else None  # a model judges the whole summary later, in one call
+    points = [
+        _point(squeeze(written[name]), part, context.question, encoder) for name, part in zip(names, parts, strict=True)
+    ]
     return Final("\n".join(f"- {point}" for point in points) if job.bullets else " ".join(points))
 
 
@@ -109,13 +114,11 @@ def _part_text(part: Sequence[Evidence]) -> str:
     return "\n".join(text if text.startswith(place) else f"{place}: {text}" for place, text in texts)
 
 
-def _point(said: str, part: Sequence[Evidence], context: StepContext) -> str:
+def _point(said: str, part: Sequence[Evidence], question: str, judge: EncoderJudge | None) -> str:
     """The model's sentence if its part bears it out, and otherwise the part's own nearest sentence."""
     sentence = said if said.endswith((".", "!", "?")) else f"{said}."
     cited = sentence + "".join(f"[{number}]" for number in dict.fromkeys(item.id for item in part))
-    judge = judge_for(context.toolbox.resources.config.agent, context.model)
-    # A model judges the whole summary later, in its one call.
-    checked = check(cited, context.question, part, judge if isinstance(judge, EncoderJudge) else None)
+    checked = check(cited, question, part, judge)
     own = set(terms(said))
     item, line = max(
         ((item, line) for item in part for line in sentences(item.text)),
