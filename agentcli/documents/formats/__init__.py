@@ -80,7 +80,7 @@ def _read(file: DocumentFile) -> Document:
     if suffix == ".eml":
         from agentcli.documents.formats.mail import read_mail
 
-        return read_mail(path, lambda attachment: read_document(DocumentFile(attachment)))
+        return read_mail(path)
     if b"\0" in head and suffix not in SUFFIXES and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise DocumentError(
             f"{path.name} is not in a format that is read ({SUPPORTED}): name a LangChain `loader` for it in the "

@@ -24,6 +24,7 @@ class Builder:
         self.page = 1
         self.line: int | None = None
         self.unread: list[str] = []
+        self.attached_characters = 0
 
     def heading(self, text: str, level: int) -> None:
         if text := squeeze(text):
@@ -72,6 +73,7 @@ class Builder:
             replace(block, page=self.page, line=None, level=block.level and block.level + under)
             for block in document.blocks
         ]
+        self.unread += document.unread
 
     def document(self, paging: Paging = "none") -> Document:
         return Document(tuple(self.blocks), self.page, paging=paging, unread=tuple(self.unread))
