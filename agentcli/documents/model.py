@@ -1,6 +1,6 @@
 """A document after reading, whatever its format was."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from agentcli.evidence.model import Cell, Paging
@@ -16,11 +16,26 @@ class TableRow:
 
 
 @dataclass(frozen=True)
+class Illustration:
+    """A picture, chart or diagram. Users know it as a figure, which in this code is a number."""
+
+    caption: str = ""
+    mark: str = ""
+    """What stands for it in a passage. It is set once the whole document has been read."""
+    link: str = ""
+    """The address of a picture that is not in the file itself."""
+    data: bytes = field(default=b"", repr=False)
+    """The picture's file, or the attached PDF that it stands in. It is never saved: to view it, read the file again."""
+    page: int = 0
+    """Its page in the PDF that it stands in."""
+
+
+@dataclass(frozen=True)
 class Block:
-    kind: Literal["heading", "text", "table"]
+    kind: Literal["heading", "text", "table", "illustration"]
     page: int
     text: str
-    """For a table, its line of column headings."""
+    """For a table, its line of column headings. For an illustration, the labels in it, if any."""
     level: int = 0
     """A heading's section runs until the next heading whose level is no higher a number.
 
@@ -31,6 +46,7 @@ class Block:
     line: int | None = None
     """Where it starts in a text file."""
     form: Form = "prose"
+    illustration: Illustration | None = None
 
     @property
     def cells(self) -> tuple[Cell, ...]:

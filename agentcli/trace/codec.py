@@ -12,7 +12,7 @@ _WITH_PATHS = ("path", "setup")
 
 
 def to_json(value: Any, text: Callable[[str], str] = str) -> Any:
-    """Plain values, with `text` applied to every string but a path. Fields left at an empty default are dropped."""
+    """Plain values, with `text` applied to every string but a path. Bytes and empty defaults are dropped."""
     if isinstance(value, str):
         return text(value)
     if isinstance(value, float) and not math.isfinite(value):
@@ -24,7 +24,7 @@ def to_json(value: Any, text: Callable[[str], str] = str) -> Any:
     if isinstance(value, dict):
         return {str(key): to_json(item, text) for key, item in value.items()}
     if is_dataclass(value):
-        pairs = ((field, getattr(value, field.name)) for field in fields(value))
+        pairs = ((field, getattr(value, field.name)) for field in fields(value) if field.type is not bytes)
         kept = {f.name: item for f, item in pairs if item or f.default is MISSING or item != f.default}
         return {name: to_json(item, str if name in _WITH_PATHS else text) for name, item in kept.items()}
     return text(str(value))
