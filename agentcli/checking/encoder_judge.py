@@ -45,7 +45,7 @@ class EncoderJudge:
 
 def _rule(proof: Proof, case: Case) -> Ruling:
     claim = proof.claim
-    if claim.is_heading or claim.plain.endswith(("?", "？")) or not words(claim.text) or proof.wrong_sums:
+    if claim.is_heading or not words(claim.text) or proof.wrong_sums:
         return Ruling("no_claim")
 
     nearest = nearest_lines(proof, case)
@@ -56,6 +56,8 @@ def _rule(proof: Proof, case: Case) -> Ruling:
 
     if proof.facts:
         return rule_on_figures(proof, nearest, doubts, case)
+    if claim.plain.endswith(("?", "？")) and not doubts:
+        return Ruling("no_claim")
     if doubts or any(receipt.assumption == GIVEN_BY_YOU for receipt in proof.receipts.values()):
         return rule_on_sentence(proof, nearest, case, needed=SURELY)
 

@@ -149,3 +149,13 @@ def test_an_amount_needs_a_source_in_a_sentence_that_sounds_like_a_decline(answe
 
     assert checked.coverage != "declined"
     assert checked.problems
+
+
+def test_an_amount_needs_a_source_in_a_question_too():
+    assert judged("Did you know that pensions cost $412 million?", "What pensions do employees get?").problems
+
+
+def test_a_question_back_to_the_user_is_no_claim():
+    checked = judged("Which of the offices do you mean?", "What pensions do employees get?")
+
+    assert [claim.verdict for claim in checked.claims] == ["no_claim"]
