@@ -15,6 +15,7 @@ from agentcli.evidence.figures import SMALL_NUMBERS
 from agentcli.text.words import mentions, words
 from agentcli.trace.events import ModelCall
 from benchmarks.common import show
+from benchmarks.saved_replies import save_replies_in
 
 QUESTIONS = {
     "jurisdiction": "Which state's or country's law governs the agreement?",
@@ -85,7 +86,11 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", "-m", default="local")
     parser.add_argument("--tune", type=int, metavar="FILES", choices=range(1, 21))
+    parser.add_argument("--replies", type=Path, help="keep the model's replies here, and use those that are kept")
     given = parser.parse_args()
+    if given.replies:
+        save_replies_in(given.replies)
+
     labelled = [json.loads(line) for line in (given.data / "ndas/fields.jsonl").read_text().splitlines()]
     labelled = labelled[: given.tune] if given.tune else labelled[20:]
     calls, cells = Calls(), []

@@ -1,6 +1,7 @@
 """Measures whole runs that follow a figure across reports, with a real model.
 
-`series` was used for tuning, and `wordings` was not. Traces are kept in --out, and a stopped run resumes from them.
+`series` and the first twenty wordings, `tuned`, were used for tuning. The other twenty, `unseen`, are only counted.
+Traces are kept in --out, and a stopped run resumes from them.
 
 python -m benchmarks.series DATA --out FOLDER
 """
@@ -15,7 +16,7 @@ from benchmarks.saved_replies import save_replies_in
 
 
 def main():
-    parser = arguments(__doc__, "series", "wordings")
+    parser = arguments(__doc__, "series", "tuned", "unseen")
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--model", default="local")
     parser.add_argument("--base-url")
@@ -25,9 +26,14 @@ def main():
         save_replies_in(given.replies)
 
     config = load_config(model=given.model, base_url=given.base_url)
-    files = {"series": given.data / "series/questions.jsonl", "wordings": OWN_QUESTIONS / "series.jsonl"}
+    wordings = read_questions(OWN_QUESTIONS / "series.jsonl")
+    sets = {
+        "series": read_questions(given.data / "series/questions.jsonl"),
+        "tuned": wordings[:20],
+        "unseen": wordings[20:],
+    }
     for name in given.only:
-        scores = list(run_questions(read_questions(files[name]), config, given.data, given.out / name, fresh=False))
+        scores = list(run_questions(sets[name], config, given.data, given.out / name, fresh=False))
         show(f"{name}: right", [bool(score.right) for score in scores])
         if answered := [score for score in scores if score.status == "answered"]:
             show(f"{name}: wrong, among those answered", [not score.right for score in answered])
