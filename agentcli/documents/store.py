@@ -24,7 +24,7 @@ from agentcli.storage import atomic, cache_folder
 from agentcli.trace.codec import from_json, to_json
 
 READER_VERSION = 9  # raise it whenever the same file would be read differently
-MARKUP_VERSION = 4  # or this, if PDFs are read as before: they are slow to read again
+MARKUP_VERSION = 5  # or this, if PDFs are read as before: they are slow to read again
 _TABLE = "CREATE TABLE IF NOT EXISTS cards (path BLOB PRIMARY KEY, stamp, digest, card, vocabulary, checksum)"
 
 

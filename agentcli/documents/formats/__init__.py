@@ -12,8 +12,10 @@ from agentcli.text.decoding import decode
 
 MAX_FILE_BYTES = 500_000_000
 MAX_TEXT_BYTES = 100_000_000
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+"""How the Office files of before 2007 begin, and those with a password."""
 # Each is read by `read_NAME` in the module NAME, which is imported only when it is needed.
-_FROM_PATH = {".docx": "docx", ".docm": "docx", ".pptx": "pptx", ".odt": "odt", ".epub": "epub"}
+_FROM_PATH = {".docx": "docx", ".docm": "docx", ".pptx": "pptx", ".odt": "odt", ".odp": "odp", ".epub": "epub"}
 _FROM_TEXT = {
     ".md": "markdown", ".markdown": "markdown", ".mdx": "markdown", ".rst": "rst", ".ipynb": "notebook",
     ".txt": "text", ".text": "text",
@@ -36,6 +38,12 @@ class DocumentFile:
     password: str | None = None
     loader: str | None = None
     """A LangChain loader, as `module:Class`."""
+    is_attached: bool = False
+    """To another file. Only then is a spreadsheet read as a document, since it cannot be given to --db."""
+
+
+class UnknownFormatError(DocumentError):
+    pass
 
 
 def check_size(path: Path, is_text: bool = False) -> None:
@@ -82,7 +90,7 @@ def _read(file: DocumentFile) -> Document:
 
         return read_mail(path)
     if b"\0" in head and suffix not in SUFFIXES and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise DocumentError(
+        raise UnknownFormatError(
             f"{path.name} is not in a format that is read ({SUPPORTED}): name a LangChain `loader` for it in the "
             "config, or pass a spreadsheet or database with --db"
         )

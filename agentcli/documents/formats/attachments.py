@@ -2,17 +2,19 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
-from agentcli.documents.formats import MAX_TEXT_BYTES, DocumentFile, read_document
-from agentcli.documents.formats.builder import Builder
+from agentcli.documents.formats import COMPOUND_FILE, MAX_TEXT_BYTES, DocumentFile, UnknownFormatError, read_document
+from agentcli.documents.formats.builder import MINOR_HEADING, Builder
 from agentcli.documents.model import Document
 from agentcli.errors import DocumentError
+from agentcli.text.decoding import decode
 from agentcli.text.sentences import squeeze
 
+_PACKED_FILE = "\x01Ole10Native"
 _DEEPEST = 4
 _MOST_INSIDE = 100
 """Of the files at any depth inside one attachment. Each level could otherwise multiply the work."""
@@ -43,7 +45,8 @@ def embed(builder: Builder, name: str, data: bytes, level: int, kind: str = "emb
             raise DocumentError(f"those before it reach the limit of {MAX_TEXT_BYTES // 1_000_000} MB of text")
         document = read_attached(name, data)
     except DocumentError as error:
-        builder.text(f"This {kind} was not read: {error}")
+        reason = f"{name} is not in a format that is read" if isinstance(error, UnknownFormatError) else error
+        builder.text(f"This {kind} was not read: {reason}")
         builder.unread.append(f"its {kind} {name}")
         return
 
@@ -55,11 +58,36 @@ def embed(builder: Builder, name: str, data: bytes, level: int, kind: str = "emb
     builder.include(replace(document, blocks=tuple(document.printed_blocks()), unread=tuple(unread)), under=level)
 
 
+def embed_object(builder: Builder, name: str, data: bytes) -> None:
+    """An object in an Office file. Most come wrapped in a compound file, which says what program shows them."""
+    if data.startswith(COMPOUND_FILE):
+        with suppress(OSError, ValueError):  # if it is damaged, `embed` says so
+            name, data = _unwrapped(name, data)
+    embed(builder, name, data, MINOR_HEADING)
+
+
+def _unwrapped(name: str, data: bytes) -> tuple[str, bytes]:
+    from olefile import OleFileIO
+
+    with OleFileIO(data) as wrapper:
+        for stream in ("Package", "package_stream", "CONTENTS"):
+            if wrapper.exists(stream):
+                return name, wrapper.openstream(stream).read()
+        if not wrapper.exists(_PACKED_FILE):
+            return name, data
+        packed = wrapper.openstream(_PACKED_FILE).read()
+
+    # Its name and where it came from, then two fields with their lengths: a scratch path, and the file.
+    label, _, rest = packed[6:].split(b"\0", 2)
+    rest = rest[8 + int.from_bytes(rest[4:8], "little") :]
+    return decode(label), rest[4 : 4 + int.from_bytes(rest[:4], "little")]
+
+
 def read_attached(name: str, data: bytes) -> Document:
     with _one_level_down(), tempfile.TemporaryDirectory() as folder:
         path = Path(folder, _safe_name(name))
         path.write_bytes(data)
-        return read_document(DocumentFile(path))
+        return read_document(DocumentFile(path, is_attached=True))
 
 
 def _safe_name(name: str) -> str:

@@ -15,6 +15,7 @@ MINOR_HEADING = 10
 """The level of a line that is a heading only by its looks."""
 CODE_STYLE = re.compile(r"(?:\b|_)(?:code$|preformatted)", re.IGNORECASE)
 _LONGEST_CODE = 20_000  # characters
+_DEEPEST_MARKED = 5
 _NOTE_REACH = 12  # blocks
 
 
@@ -25,24 +26,36 @@ class Builder:
         self.line: int | None = None
         self.unread: list[str] = []
         self.attached_characters = 0
+        self.quoted = 0
+        """How many replies deep the text of a message now is."""
+
+    def add(self, block: Block) -> None:
+        """What a message quotes is marked as mail marks it, so that it is not taken for the writer's own words."""
+        mark = "> " * min(self.quoted, _DEEPEST_MARKED)
+        if not mark:
+            self.blocks.append(block)
+        elif block.kind == "table":
+            self.blocks += [Block("text", block.page, f"{mark}(The next table is quoted.)"), block]
+        else:
+            self.blocks.append(Block("text", block.page, mark + block.text.strip().replace("\n", f"\n{mark}")))
 
     def heading(self, text: str, level: int) -> None:
         if text := squeeze(text):
-            self.blocks.append(Block("heading", self.page, text, level, line=self.line))
+            self.add(Block("heading", self.page, text, level, line=self.line))
 
     def text(self, text: str) -> None:
         if text := squeeze(text):
-            self.blocks.append(text_block(text, self.page, self.line))
+            self.add(text_block(text, self.page, self.line))
 
     def item(self, text: str, mark: str = "-", depth: int = 0) -> None:
         """An item of a list or, with no mark, a further paragraph of one."""
         if text := squeeze(text):
             text = f"{'  ' * min(depth, 8)}{mark or ' '} {text}"
-            self.blocks.append(Block("text", self.page, text, line=self.line, form="item"))
+            self.add(Block("text", self.page, text, line=self.line, form="item"))
 
     def code(self, text: str) -> None:
         if text.strip():
-            self.blocks.append(Block("text", self.page, text.rstrip().lstrip("\n"), line=self.line, form="code"))
+            self.add(Block("text", self.page, text.rstrip().lstrip("\n"), line=self.line, form="code"))
 
     def code_line(self, text: str) -> None:
         """A word processor has a paragraph for each line of code."""
@@ -59,7 +72,7 @@ class Builder:
                 block = table_block(grid, self.page, caption, above)
             else:
                 block = plain_table(_rows(grid), self.page, caption)
-            self.blocks.append(replace(block, line=self.line))
+            self.add(replace(block, line=self.line))
 
     def _text_above(self) -> str:
         """Where a table's note on units may stand: just before it, or earlier in its section."""
@@ -69,14 +82,12 @@ class Builder:
 
     def include(self, document: Document, under: int = 0) -> None:
         """Another document as a part of this one, with its headings below the level `under`."""
-        self.blocks += [
-            replace(block, page=self.page, line=None, level=block.level and block.level + under)
-            for block in document.blocks
-        ]
+        for block in document.blocks:
+            self.add(replace(block, page=self.page, line=None, level=block.level and block.level + under))
         self.unread += document.unread
 
     def document(self, paging: Paging = "none") -> Document:
-        return Document(tuple(self.blocks), self.page, paging=paging, unread=tuple(self.unread))
+        return Document(tuple(self.blocks), self.page, paging=paging, unread=tuple(dict.fromkeys(self.unread)))
 
 
 def _rows(grid: Grid) -> list[list[str]]:

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from agentcli.documents.formats.attachments import embed
 from agentcli.documents.formats.builder import CODE_STYLE, MINOR_HEADING, Builder, as_text
 from agentcli.documents.formats.docx_styles import Numbering, Styles, heading_level
 from agentcli.documents.formats.drawings import read_drawing
 from agentcli.documents.formats.formulas import formula
-from agentcli.documents.formats.html import decode_html, read_html
 from agentcli.documents.formats.package import Package, open_package, value
+from agentcli.documents.formats.symbols import BOXES, is_symbol_font, shown_in
 from agentcli.documents.layout.cell_tables import SourceCell
 from agentcli.documents.layout.numerals import numeral
 from agentcli.documents.layout.superscripts import lowered, raised
@@ -20,10 +21,6 @@ from agentcli.documents.model import Document
 
 _LEFT_OUT = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt"}
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_SYMBOLS = {
-    "Symbol": {"2D": "−", "A3": "≤", "B0": "°", "B1": "±", "B3": "≥", "B4": "×", "6D": "µ"},
-    "Wingdings": {"6F": "☐", "A8": "☐", "FB": "✗", "FC": "✓", "FD": "☒", "FE": "☑"},
-}
 _PAGE_NUMBER = re.compile(r"(?:page|of|[\W\d])*", re.IGNORECASE)
 _NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote"}
 
@@ -66,6 +63,8 @@ class _Reader:
             for note in notes
         }
         self._noted = dict.fromkeys(_NOTES.values(), 0)
+        self._unread: list[str] = []
+        """In cells, notes and margins."""
         self._fields: list[bool] = []
         """For each open field, whether its instruction is over and its result has begun."""
 
@@ -78,11 +77,13 @@ class _Reader:
             if not _PAGE_NUMBER.fullmatch(text):
                 builder.text(text)
         self._blocks(root, builder)
+        builder.unread += self._unread
         return builder.document()
 
     def _text_of(self, parent: Any, notes: list[tuple[str, Any]] | None = None) -> str:
         inner = Builder()
         self._blocks(parent, inner, notes)
+        self._unread += inner.unread
         return as_text(inner.document())
 
     def _blocks(self, parent: Any, builder: Builder, notes: list[tuple[str, Any]] | None = None) -> None:
@@ -111,7 +112,7 @@ class _Reader:
         text, level = paragraph.text.strip(), heading_level(holders)
         is_gone = not text and holders[0].xpath("pPr/rPr/del | pPr/rPr/vanish")
         mark, depth = (None if is_gone else self._numbering.next_mark(holders)) or ("", 0)
-        if not level and paragraph.all_bold and len(text) < 80 and mark != "-":
+        if not level and paragraph.all_bold and len(text) < 80 and mark not in ("-", *BOXES):
             level = MINOR_HEADING + depth
         if any(CODE_STYLE.search(value(style, "name")) for style in holders[1:]):
             builder.code_line(paragraph.text)
@@ -152,15 +153,14 @@ class _Reader:
     def _content(self, item: Any, looks: dict[str, str], paragraph: _Paragraph) -> None:
         if item.tag == "t":
             is_raised = looks.get("position", "").isdecimal() and int(looks["position"]) > 3
-            paragraph.pieces.append((item.text or "", "superscript" if is_raised else looks.get("vertAlign", "")))
+            text = shown_in(looks.get("rFonts", ""), item.text or "")
+            paragraph.pieces.append((text, "superscript" if is_raised else looks.get("vertAlign", "")))
             paragraph.all_bold = paragraph.all_bold and (_is_on(looks, "b") or not (item.text or "").strip())
         elif item.tag in _CHARACTERS:
             paragraph.pieces.append((_CHARACTERS[item.tag], ""))
             paragraph.page_breaks += item.get("type") == "page"
         elif item.tag == "sym":
-            paragraph.pieces.append(
-                (_SYMBOLS.get(item.get("font"), {}).get(item.get("char", "")[-2:].upper(), " "), "")
-            )
+            paragraph.pieces.append((_symbol(item), ""))
         elif item.tag in _NOTES and (note := self._notes.get((_NOTES[item.tag], item.get("id")))) is not None:
             self._noted[note.tag] += 1
             mark = numeral(self._noted[note.tag], "decimal" if note.tag == "footnote" else "lowerRoman")
@@ -196,11 +196,9 @@ class _Reader:
         builder.table(rows)
 
     def _embedded(self, chunk: Any, builder: Builder) -> None:
-        """Programs that write Word files may put in a piece of HTML for Word to convert."""
+        """Programs that write Word files may put in a piece in another format, for Word to convert."""
         name = self._package.links(self._part)[chunk.get("rid")]
-        if not name.lower().endswith((".html", ".htm", ".xhtml")):
-            raise ValueError(f"it embeds {name}, which only Word converts: open it in Word and save it again")
-        builder.include(read_html(decode_html(self._package.read(name))))
+        embed(builder, name.rpartition("/")[2], self._package.read_file(name), level=0)
 
 
 def _within(parent: Any, *tags: str) -> Iterator[Any]:
@@ -210,6 +208,11 @@ def _within(parent: Any, *tags: str) -> Iterator[Any]:
             yield child
         elif child.tag not in _LEFT_OUT:
             yield from _within(child, *tags)
+
+
+def _symbol(node: Any) -> str:
+    font, code = node.get("font", ""), int(node.get("char", "20"), 16)
+    return shown_in(font, chr(code)) if is_symbol_font(font) else chr(code - 0xF000 if code >> 8 == 0xF0 else code)
 
 
 def _is_on(looks: dict[str, str], name: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agentcli.documents.formats.package import value
+from agentcli.documents.formats.symbols import BOXES, shown_in
 from agentcli.documents.layout.numerals import numeral
 
 _LEVELS = 9
@@ -29,7 +30,8 @@ class Styles:
     def of_run(self, run: Any, paragraph: list[Any]) -> dict[str, str]:
         """The settings that hold for a run, such as `{"b": "true"}`."""
         holders = [run, *self.inherited(value(run, "rPr/rStyle")), *paragraph[1:]]
-        return {item.tag: item.get("val", "true") for holder in holders[::-1] for item in holder.iterfind("rPr/*")}
+        settings = (item for holder in holders[::-1] for item in holder.iterfind("rPr/*"))
+        return {item.tag: item.get("val") or item.get("ascii") or "true" for item in settings}
 
 
 def setting(holders: list[Any], path: str) -> str:
@@ -71,7 +73,8 @@ class Numbering:
             return None
         counts = self._count(name, rules, levels, depth)
         if value(levels[depth], "numFmt") == "bullet":
-            return "-", depth
+            bullet = shown_in(levels[depth].xpath("string(rPr/rFonts/@ascii)"), value(levels[depth], "lvlText"))
+            return (bullet if bullet in BOXES else "-"), depth
 
         def written(found: re.Match[str]) -> str:
             number = int(found[1]) - 1

@@ -1,12 +1,18 @@
 """Reads the text of Office drawings, which slides and Word files share: paragraphs, charts and diagrams."""
 
+import posixpath
+import re
 from typing import Any
 
+from agentcli.documents.formats.attachments import embed_object
 from agentcli.documents.formats.builder import Builder
 from agentcli.documents.formats.formulas import formula
+from agentcli.documents.formats.office_charts import read_chart_values
 from agentcli.documents.formats.package import Package
-from agentcli.documents.layout.cell_tables import SourceCell
+from agentcli.documents.formats.symbols import shown_in
 from agentcli.documents.layout.superscripts import lowered, raised
+
+_PRIVATE = re.compile("[\uf020-\uf0ff]+")
 
 
 def paragraph_text(paragraph: Any) -> str:
@@ -17,7 +23,7 @@ def paragraph_text(paragraph: Any) -> str:
             continue
         looks = run.find("rPr")
         settings = {} if looks is None else looks.attrib
-        part = " " if run.tag == "br" else run.findtext("t") or ""
+        part = " " if run.tag == "br" else _run_text(run)
         height = float(settings.get("baseline", "0").rstrip("%"))
         if settings.get("strike", "noStrike") != "noStrike":
             continue
@@ -27,43 +33,32 @@ def paragraph_text(paragraph: Any) -> str:
     return text
 
 
+def _run_text(run: Any) -> str:
+    """A run's font for symbols holds only for its characters from the private range."""
+    text = shown_in(run.xpath("string(rPr/latin/@typeface)"), run.findtext("t") or "")
+    return _PRIVATE.sub(lambda found: shown_in(run.xpath("string(rPr/sym/@typeface)"), found.group()), text)
+
+
 def all_text(node: Any) -> str:
     return " ".join(map(paragraph_text, node.iter("p")))
 
 
 def read_drawing(drawing: Any, package: Package, part: str, builder: Builder) -> None:
-    """A chart as the table of its values, and a SmartArt diagram as a list."""
-    for node in drawing.iter("chart", "relIds"):
+    """A chart as the table of its values, a SmartArt diagram as a list, and an embedded file as its text."""
+    for node in drawing.iter("chart", "relIds", "OLEObject", "oleObj", "objectEmbed"):
         name = package.links(part).get(node.get("rid") or node.get("dm"))
         if name and node.tag == "chart":
             _chart(package.xml(name), builder)
-        elif name:
+        elif name and node.tag == "relIds":
             for point in package.xml(name).iter("pt"):
                 builder.item(all_text(point))
+        elif name and package.has(name):
+            program = node.get("ProgID") or node.get("progId")
+            label = program if program and name.endswith(".bin") else posixpath.basename(name)
+            embed_object(builder, label, package.read_file(name))
 
 
 def _chart(chart: Any, builder: Builder) -> None:
     for title in chart.iter("title"):
         builder.text(all_text(title))
-    series = list(chart.iter("ser"))
-    names = [SourceCell(" ".join(one.xpath("tx//v/text()")) or "Value", is_heading=True) for one in series]
-    rows: dict[tuple[str, str], list[str]] = {}
-    for column, one in enumerate(series):
-        is_percent = "%" in "".join(one.xpath("(val | yVal)//formatCode/text()"))
-        labels: dict[str, str] = {}
-        for point in one.xpath("(cat | xVal)//pt"):
-            labels[point.get("idx")] = f"{point.findtext('v')} {labels.get(point.get('idx'), '')}"
-        for point in one.xpath("(val | yVal)//pt"):
-            row = rows.setdefault((point.get("idx"), labels.get(point.get("idx"), "")), [""] * len(series))
-            row[column] = _number(point.findtext("v") or "", is_percent)
-    body = [[SourceCell(text) for text in (label, *values)] for (_, label), values in rows.items()]
-    if body:
-        builder.table([[SourceCell(""), *names], *body])
-
-
-def _number(text: str, is_percent: bool) -> str:
-    """Stored values carry the noise of binary fractions: 4.4 is 4.4000000000000004."""
-    try:
-        return f"{float(text) * 100:.15g}%" if is_percent else f"{float(text):.15g}"
-    except ValueError:
-        return text
+    read_chart_values(chart, builder)

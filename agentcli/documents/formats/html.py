@@ -8,6 +8,7 @@ from lxml import etree, html
 
 from agentcli.documents.formats.builder import MINOR_HEADING, Builder, as_text
 from agentcli.documents.formats.formulas import formula
+from agentcli.documents.formats.symbols import shown_in
 from agentcli.documents.layout.cell_tables import MAX_SPAN, SourceCell
 from agentcli.documents.layout.numerals import numeral
 from agentcli.documents.layout.superscripts import lowered, raised
@@ -20,12 +21,29 @@ _BLOCKS = {
     "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend", "li", "main", "ol", "option",
     "p", "pre", "section", "summary", "table", "td", "th", "tr", "ul",
 }  # fmt: skip
-_UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "title", "del", "s", "strike", "rp"}
+_UNSEEN = {
+    "script",
+    "style",
+    "template",
+    "noscript",
+    "svg",
+    "nav",
+    "title",
+    "del",
+    "s",
+    "strike",
+    "rp",
+    "rt",
+    "rtc",
+    "datalist",
+    "xml",
+}
 _HIDING = re.compile(
     r"display\s*:\s*none|visibility\s*:\s*hidden|text-decoration[\w-]*\s*:[^;]*line-through|font-size\s*:\s*0(?![.\d])",
     re.IGNORECASE,
 )
 _RAISING = re.compile(r"vertical-align\s*:\s*super|position\s*:\s*relative\s*;\s*top\s*:\s*-", re.IGNORECASE)
+_FONT = re.compile(r"(?<![\w-])font-family\s*:([^;]*)", re.IGNORECASE)
 _CHARSET = re.compile(rb"""<meta[^>]+charset\s*=\s*["']?([\w-]+)|<\?xml[^>]+encoding=["']([\w-]+)""", re.IGNORECASE)
 _LIST_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _MOST_NESTED_TABLES = 30
@@ -42,7 +60,9 @@ def _source_line(node: Any) -> int | None:
     return node.sourceline if (node.sourceline or 0) < _LAST_COUNTED_LINE else None
 
 
-def read_html(markup: str, line_of: Callable[[Any], int | None] = _source_line, with_title: bool = True) -> Document:
+def read_html(
+    markup: str, line_of: Callable[[Any], int | None] = _source_line, with_title: bool = True, is_mail: bool = False
+) -> Document:
     builder = Builder()
     parser = html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
     # A browser goes on reading after the closing tags, and XHTML may close any element in its start tag.
@@ -52,7 +72,7 @@ def read_html(markup: str, line_of: Callable[[Any], int | None] = _source_line, 
         raise ValueError("its elements are nested too deeply to be read whole")
     if root is None:
         return builder.document()
-    page = _Page(root, line_of)
+    page = _Page(root, line_of, is_mail)
     title = root.find("head/title")
     if title is not None and with_title:
         builder.line = line_of(title)
@@ -64,8 +84,9 @@ def read_html(markup: str, line_of: Callable[[Any], int | None] = _source_line, 
 class _Page:
     """What holds for a whole page: the styles of its classes and ids."""
 
-    def __init__(self, root: Any, line_of: Callable[[Any], int | None]) -> None:
+    def __init__(self, root: Any, line_of: Callable[[Any], int | None], is_mail: bool) -> None:
         self.line_of = line_of
+        self._is_mail = is_mail
         self._rules: dict[str, str] = {}
         sheets = (style.text or "" for style in root.iter("style") if style.get("media", "all") in ("all", "screen"))
         depth, selectors = 0, ""
@@ -94,6 +115,17 @@ class _Page:
         if len(node) or not node.attrib or len(node.text or "") > _LONGEST_MARK:
             return False
         return "noteref" in f"{node.get('epub:type')} {node.get('role')}" or bool(_RAISING.search(self.style(node)))
+
+    def quotes(self, node: Any) -> bool:
+        """Whether it holds an earlier message. Gmail also indents with this element, and then gives it no border."""
+        if not self._is_mail or node.tag != "blockquote":
+            return False
+        style = node.get("style", "")
+        return "border-left" in style or not re.search(r"border\s*:\s*none", style)
+
+    def font(self, node: Any) -> str:
+        family = _FONT.search(self.style(node)) if node.attrib else None
+        return str(family[1] if family else node.get("face", ""))
 
     def hides(self, node: Any) -> bool:
         if node.tag in _UNSEEN or node.get("hidden") not in (None, "until-found"):
@@ -152,7 +184,8 @@ class _Walk:
             self._mark = f"{numeral(self._counts[-1], style)}." if parent.tag == "ol" else "-"
         self._heading = _HEADINGS.get(node.tag, self._heading)
         self._bold += node.tag in ("b", "strong")
-        self._add(node.text)
+        self._builder.quoted += self._page.quotes(node)
+        self._add(node.text and shown_in(self._page.font(node), node.text))
 
     def _close(self, node: Any) -> None:
         if node.tag in _HEADINGS:
@@ -163,6 +196,7 @@ class _Walk:
         if node.tag in ("ol", "ul"):
             self._counts.pop()
         self._bold -= node.tag in ("b", "strong")
+        self._builder.quoted -= self._page.quotes(node)
 
     def _break(self) -> None:
         if self._heading:
@@ -191,6 +225,8 @@ class _Walk:
             self._pending.append(raised(self._visible(node)))
         elif node.tag == "math":
             self._pending.append(formula(node))
+        elif node.tag in ("input", "select"):
+            self._add(_form_value(node))
         elif node.tag == "sub":
             self._pending.append(lowered(self._visible(node), "".join(self._pending[-1:])))
         elif node.tag == "pre":
@@ -246,6 +282,17 @@ class _Walk:
         node.tag = as_tag
         _Walk(self._page, inner, self._tables + 1).read(node)
         return as_text(inner.document())
+
+
+def _form_value(control: Any) -> str:
+    """What a control shows: its tick, what was typed in it, or the option that is chosen."""
+    if control.tag == "select":
+        options = control.xpath(".//option[@selected]") or control.xpath(".//option")[:1]
+        return f" {', '.join(option.text_content() for option in options)} "
+    kind = control.get("type", "text").lower()
+    if kind in ("checkbox", "radio"):
+        return " ☐ " if control.get("checked") is None else " ☒ "
+    return "" if kind in ("hidden", "password", "image") else f" {control.get('value', '')} "
 
 
 def _own(parent: Any, *tags: str) -> list[Any]:

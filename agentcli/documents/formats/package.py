@@ -1,4 +1,4 @@
-"""Opens the formats that are a zip archive of XML files: DOCX, PPTX, ODT and EPUB."""
+"""Opens the formats that are a zip archive of XML files: DOCX, PPTX, OpenDocument and EPUB."""
 
 import posixpath
 import zipfile
@@ -27,6 +27,14 @@ class Package:
         return name.lower() in self._names
 
     def read(self, name: str) -> bytes:
+        """A part that is markup."""
+        data = self.read_file(name)
+        self._markup_read += data.count(b"<") + data.count(b"=")
+        if self._markup_read > _MOST_MARKUP:
+            raise ValueError(f"it expands past the limit of {_MOST_MARKUP:,} tags and attributes: split it")
+        return data
+
+    def read_file(self, name: str) -> bytes:
         """The limits are on all that is read, since a file can point to one part any number of times."""
         if not self.has(name):
             raise ValueError(f"its part {name} is missing, so it is damaged or of another format")
@@ -36,12 +44,7 @@ class Package:
         if self._bytes_read > MAX_TEXT_BYTES:
             raise ValueError(f"its text expands past the limit of {MAX_TEXT_BYTES // 1_000_000} MB: split it")
         with self._archive.open(part) as opened:
-            data = opened.read(part.file_size)  # with no size, all is inflated before the declared size is applied
-
-        self._markup_read += data.count(b"<") + data.count(b"=")
-        if self._markup_read > _MOST_MARKUP:
-            raise ValueError(f"it expands past the limit of {_MOST_MARKUP:,} tags and attributes: split it")
-        return data
+            return opened.read(part.file_size)  # with no size, all is inflated before the declared size is applied
 
     def xml(self, name: str) -> Any:
         """A part with no namespaces on its names, in which Strict and ordinary Open XML are alike.
