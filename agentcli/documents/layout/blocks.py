@@ -3,16 +3,21 @@
 import itertools
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from agentcli.documents.layout.facts import table_block
-from agentcli.documents.layout.rows import Row
-from agentcli.documents.layout.tables import Grid, find_grids, opens_page
-from agentcli.documents.layout.word_tables import continued_words, word_tables
+from agentcli.documents.layout.figure_tables import find_grids, opens_page
+from agentcli.documents.layout.labels import Line
+from agentcli.documents.layout.loose_lines import as_they_lie, loose_stretches
+from agentcli.documents.layout.row_cells import with_whole_labels
+from agentcli.documents.layout.rows import SOFT_HYPHEN as SOFT_HYPHEN
+from agentcli.documents.layout.rows import Row, joined
+from agentcli.documents.layout.tables import CAPTION, VALUE, Grid
+from agentcli.documents.layout.word_tables import WordTable, word_tables
 from agentcli.documents.model import Block, TableRow
 from agentcli.text.sentences import sentences, shorten
 
-SOFT_HYPHEN = "\u00ad"
 LABELLED = re.compile(
     r"(part|chapter|article|item|section|appendix|annex|schedule|note)\s+(?:\d+[A-Z]?|[IVX]+|[A-Z])\b(?![,.]\d)[.:]?",
     re.IGNORECASE,
@@ -20,7 +25,6 @@ LABELLED = re.compile(
 _NUMBERED = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.?(?= +[A-Z])")
 _BULLET = re.compile(r"[•◦▪●■‣–*-] ?\S|\(?(?:\d{1,2}|[a-z])[.)] [A-Z]")
 LIST_MARK = re.compile(r"[•◦▪●■‣·\uf0a7\uf0b7] ?\S|[–*+-] \S|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)] \S")
-_UNSPACED_END = re.compile("[\u3000-\u9fff\uff00-\uffef]$")
 
 
 def body_size(pages: list[list[Row]]) -> float:
@@ -36,8 +40,7 @@ class OpenTable:
 
     block: Block
     grid: Grid | None = None
-    header: Row | None = None
-    """The line of headings, for a table of words."""
+    words: WordTable | None = None
     text_above: str = ""
     """Where its note on units stands."""
 
@@ -46,28 +49,63 @@ def page_blocks(
     rows: list[Row], page: int, size: float, before: list[Block], above: OpenTable | None
 ) -> tuple[list[Block], OpenTable | None]:
     blocks: list[Block] = []
+    last = None
+    for part in _around_word_tables(rows, above.words if above else None):
+        carried = None if blocks else above
+        if isinstance(part, WordTable):
+            blocks.append(_word_table(part, page, blocks or before[-2:], carried))
+            last = OpenTable(blocks[-1], words=part)
+        else:
+            last = _add_rows(blocks, with_whole_labels(part), page, size, before, carried) or last
+
+    after = list(itertools.takewhile(lambda block: block.kind != "table", reversed(blocks)))
+    # A page's own number or a short note may stand under it.
+    is_last = len(after) <= 2 and all(len(b.text) < 200 and b.kind == "text" and b.text[-1] != ":" for b in after)
+    return blocks, last if is_last else None
+
+
+def _around_word_tables(rows: list[Row], above: WordTable | None) -> Iterator[WordTable | list[Row]]:
+    """The page's tables of words, and the rows between them."""
+    owners = {run.order: table for table in word_tables(rows, above) for run in table.runs}
+    given: set[int] = set()
+    between: list[Row] = []
+    for row in rows:
+        for table in (owners[run.order] for run in row.runs if run.order in owners):
+            if id(table) not in given:
+                given.add(id(table))
+                yield from (between, table) if between else (table,)
+                between = []
+        if rest := [run for run in row.runs if run.order not in owners]:
+            between.append(Row(rest, row.top, row.bottom))
+    yield between
+
+
+def _add_rows(
+    blocks: list[Block], rows: list[Row], page: int, size: float, before: list[Block], above: OpenTable | None
+) -> OpenTable | None:
+    """Adds the rows' text and tables of figures to the page's blocks, and gives the last table."""
     done, last = 0, None
-    if above and above.header:
-        done, cells = continued_words(above.header, rows)
-        if cells:
-            blocks.append(_word_table(cells, page, above.block.caption))
-            last = above
-    rows, done = rows[done:], 0
     for grid in find_grids(rows, above.grid if above else None):
-        blocks += _words(rows[done : grid.start], page, size)[0]
-        text_above, caption = "\n".join(block.text for block in blocks), caption_from(blocks or before[-2:])
+        blocks += _text(rows[done : grid.start], page, size)
+        if grid.is_weak:
+            blocks.append(_lines(rows[grid.start : grid.stop], page))
+            done, last = grid.stop, None
+            continue
+
+        text_above, caption = _text_above(blocks), caption_from(blocks or before[-2:])
         if above and not done and _goes_on(grid, rows, above):
             text_above = f"{above.text_above}\n{text_above}"
             caption = above.block.caption or caption
         blocks.append(table_block(grid, page, caption, text_above))
         done, last = grid.stop, OpenTable(blocks[-1], grid, text_above=f"{text_above}\n{grid.corner}")
-    rest, words = _words(rows[done:], page, size)
-    blocks += rest
-    last = words or last
-    after = list(itertools.takewhile(lambda block: block.kind != "table", reversed(blocks)))
-    # A page's own number or a short note may stand under it.
-    is_last = len(after) <= 2 and all(len(b.text) < 200 and b.kind == "text" and b.text[-1] != ":" for b in after)
-    return blocks, last if is_last else None
+    blocks += _text(rows[done:], page, size)
+    return last
+
+
+def _text_above(blocks: list[Block]) -> str:
+    """Where a table's note on units may stand. One with a numbered caption shares none with the table before it."""
+    start = max((number for number, block in enumerate(blocks) if CAPTION.match(block.text)), default=0)
+    return "\n".join(block.text for block in blocks[start:])
 
 
 def _goes_on(grid: Grid, rows: list[Row], above: OpenTable) -> bool:
@@ -88,19 +126,31 @@ def plain_table(cells: list[list[str]], page: int, caption: str = "") -> Block:
     return Block("table", page, lines[0], rows=tuple(map(TableRow, lines[1:])), caption=caption)
 
 
-def _words(rows: list[Row], page: int, size: float) -> tuple[list[Block], OpenTable | None]:
-    """The blocks of rows that hold no figures, and the last table of words among them."""
+def _text(rows: list[Row], page: int, size: float) -> list[Block]:
     blocks: list[Block] = []
-    done, last = 0, None
-    for start, stop, cells in word_tables(rows):
-        blocks += _prose(rows[done:start], page, size)
-        blocks.append(_word_table(cells, page, caption_from(blocks)))
-        done, last = stop, OpenTable(blocks[-1], header=rows[start])
-    return blocks + _prose(rows[done:], page, size), last
+    for is_loose, stretch in loose_stretches(rows):
+        blocks += [_lines(stretch, page)] if is_loose else _prose(stretch, page, size)
+    return blocks
 
 
-def _word_table(cells: list[list[str]], page: int, caption: str) -> Block:
-    return plain_table([[text.replace(f"{SOFT_HYPHEN} ", "") for text in row] for row in cells], page, caption)
+def _lines(rows: list[Row], page: int) -> Block:
+    return Block("text", page, as_they_lie(rows).replace(SOFT_HYPHEN, "-"), form="code")
+
+
+def _word_table(table: WordTable, page: int, before: list[Block], above: OpenTable | None) -> Block:
+    cells = [[joined([run.text for run in cell]) if cell else "" for cell in row] for row in table.rows]
+    head = cells.pop(0) if table.has_headings else []
+    caption = caption_from(before)
+    if above and above.words and table.goes_on_from(above.words):
+        carried = above.block.text.split("\t") if above.block.text else []
+        if not head or head == carried:
+            cells = cells[1:] if cells[0] == carried else cells
+            head, caption = carried, above.block.caption
+
+    if len(head) == len(table.spans) and any(VALUE.fullmatch(text) for row in cells for text in row[1:]):
+        lines = [Line(row[0], {column: text for column, text in enumerate(row[1:]) if text}) for row in cells]
+        return table_block(Grid(0, 0, head[0], head[1:], lines), page, caption, caption)
+    return plain_table([head, *cells], page, caption)
 
 
 def caption_from(blocks: list[Block]) -> str:
@@ -109,6 +159,8 @@ def caption_from(blocks: list[Block]) -> str:
     for block in reversed(blocks[-4:]):
         if block.kind == "table":
             return " ".join(parts) or block.caption
+        if block.form == "code":
+            break
         if block.kind == "text" and len(block.text) > 110:
             last = sentences(block.text)[-1]
             if not parts and (last.endswith(":") or re.search(r"\btable\b|\bfollow", last)):
@@ -130,7 +182,7 @@ def _prose(rows: list[Row], page: int, size: float) -> list[Block]:
             paragraphs.append([row])
     blocks = []
     for paragraph in paragraphs:
-        text = _joined([row.text for row in paragraph])
+        text = joined([row.text for row in paragraph])
         level = _heading_level(paragraph, text, size)
         blocks.append(Block("heading", page, text, level) if level else text_block(text, page))
     return blocks
@@ -158,16 +210,6 @@ def _flows(paragraph: list[Row], row: Row, pitch: float, widest: float) -> bool:
         return False
     next_word = (row.right - row.left) * (len(text.split()[0]) + 2) / len(text) if " " in text else row.height * 2
     return above.right + next_word + 0.06 * (widest - above.left) > widest and len(before) > 20
-
-
-def _joined(lines: list[str]) -> str:
-    text = lines[0]
-    for line in lines[1:]:
-        if text.endswith(SOFT_HYPHEN):
-            text = text[:-1] + ("" if line[0].islower() else "-") + line
-        else:
-            text += line if re.search(r"\w-$", text[-2:]) or _UNSPACED_END.search(text[-1]) else f" {line}"
-    return text.replace(SOFT_HYPHEN, "-")
 
 
 def _heading_level(paragraph: list[Row], text: str, size: float) -> int:

@@ -4,7 +4,7 @@ import itertools
 import re
 from dataclasses import replace
 
-from agentcli.documents.layout.labels import Line, without_marks
+from agentcli.documents.layout.labels import Line, without_note_marks
 from agentcli.documents.layout.superscripts import without_note
 from agentcli.documents.layout.tables import BLANK, CURRENCIES, VALUE, Grid
 from agentcli.documents.model import Block, TableRow
@@ -28,7 +28,7 @@ _SHORT_SCALES = {"m": "million", "b": "billion", "k": "thousand", "t": "thousand
 def table_block(grid: Grid, page: int, caption: str, text_above: str) -> Block:
     """`caption` is what introduces the table; `text_above` is searched for a note on units."""
     notes = [*UNIT_NOTE.finditer(text_above)][-1:]
-    bare = (line.label for line in grid.lines[:2] if not line.values)
+    bare = (line.label for line in grid.lines[:2] if not line.values and not line.is_spanner)
     shared = _notes_for_all(grid)
     note = next(filter(None, map(UNIT_NOTE.search, (grid.corner, *bare, *shared))), notes[0] if notes else None)
     whole = read_period(grid.corner) or read_period(caption)
@@ -38,18 +38,18 @@ def table_block(grid: Grid, page: int, caption: str, text_above: str) -> Block:
     for number, line in enumerate(grid.lines):
         cells = []
         label, named_by = _row_name(line)
-        label = _name(label)
+        label = without_note_marks(label)
         own = read_period(line.label) or read_period(line.group)
         values = line.values | ({-1: line.label} if named_by is not None and line.label else {})
         if units in values and not VALUE.fullmatch(unit := values[units]) and units != named_by and len(unit) <= 12:
             label += "" if BLANK.fullmatch(values.pop(units)) else f" ({unit.replace('(', ' ').replace(')', '')})"
         for column, value in values.items():
-            if BLANK.fullmatch(value) or column == named_by or len(value) > 80:
+            if BLANK.fullmatch(value) or column == named_by or len(value) > 80 or column in grid.unsure:
                 continue
             heading = grid.headings[column] if column >= 0 else grid.corner
             value = without_note(value) if VALUE.fullmatch(value) else value
             group = "" if UNIT_NOTE.match(line.group.lstrip("(")) else line.group
-            cell = Cell(label, _name(heading), value, group=group)
+            cell = Cell(label, without_note_marks(heading), value, group=group)
             if VALUE.fullmatch(value):
                 cell = replace(cell, value=signs.get((number, column), "") + value, unit=_unit(cell, note))
             cells.append(replace(cell, period=_period(periods[column] if column >= 0 else None, own, whole)))
@@ -72,11 +72,6 @@ def _notes_for_all(grid: Grid) -> list[str]:
     first = next((line.values.values() for line in grid.lines if line.values), [""])
     all_money = all(value.lstrip("(")[:1] in tuple(CURRENCIES) for value in first)
     return [h for h, note in noted.items() if all_money or not terms(without_periods(h[: note.start()]))]
-
-
-def _name(printed: str) -> str:
-    """A letter in brackets is a footnote's mark, unless it is a common unit, as in "Volume (l)"."""
-    return printed if re.search(r"[^)] \([ghlmst]\)$", printed) else without_marks(printed)
 
 
 def _row_name(line: Line) -> tuple[str, int | None]:

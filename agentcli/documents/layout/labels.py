@@ -8,7 +8,7 @@ from agentcli.periods import find_periods
 from agentcli.text.words import STOP_WORDS
 
 FOOTNOTE = re.compile(
-    r"(?: ?,? ?\((?:\d|[a-z])\))+$|[*†‡®™]+|"
+    r"(?!(?<=[a-z])\(s\))(?: ?,? ?\((?:\d|[a-z])\))+$|[*†‡®™]+|"
     rf"(?:(?<=[a-z]{{3}})|(?<=\d{{4}})|(?<=[ )]))(?:[{SUPERSCRIPTS}][{SUPERSCRIPTS},]*|\^[a-z])$"
 )
 
@@ -23,6 +23,8 @@ class Line:
     top: float = 0.0
     named_by: int | None = None
     """The column that names the row, where its label does not."""
+    is_spanner: bool = False
+    """It is set across the columns, and names all the rows down to the next such line."""
 
 
 def unwrapped(lines: list[Line], margin: float, edge: float) -> list[Line]:
@@ -30,12 +32,14 @@ def unwrapped(lines: list[Line], margin: float, edge: float) -> list[Line]:
     for number, line in enumerate(lines):
         last = joined[-1] if joined else None
         following = lines[number + 1] if number + 1 < len(lines) else None
-        if last is None:
+        if last is None or last.is_spanner or line.is_spanner:
             joined.append(line)
         elif not last.values and _runs_on(last, line, margin, edge):
             joined[-1] = replace(line, label=f"{last.label} {line.label}".strip(), indent=last.indent)
         elif (
-            not line.values and line.label[:1].islower() and not (following and _runs_on(line, following, margin, edge))
+            not line.values
+            and line.label.split(" ")[0].islower()
+            and not (following and _runs_on(line, following, margin, edge))
         ):
             last.label += f" {line.label}"
         else:
@@ -43,6 +47,11 @@ def unwrapped(lines: list[Line], margin: float, edge: float) -> list[Line]:
     for line in joined:
         line.label = without_marks(line.label)
     return joined
+
+
+def without_note_marks(printed: str) -> str:
+    """A letter in brackets is a footnote's mark, unless it is a common unit, as in "Volume (l)"."""
+    return printed if re.search(r"[^)] \([ghlmnst]\)$", printed) else without_marks(printed)
 
 
 def without_marks(label: str) -> str:
@@ -64,8 +73,12 @@ def grouped(lines: list[Line]) -> list[Line]:
     """Gives each line the name of its group, which ends at a total or where the indentation does."""
     outer: Line | None = None
     group: Line | None = None
+    spanner: Line | None = None
     members: list[Line] = []
     for line in lines:
+        if line.is_spanner:
+            spanner, outer, group = line, None, None
+            continue
         if not line.values:
             if group and not members and group.label.endswith(":") and not line.label.endswith(":"):
                 outer = group
@@ -77,7 +90,7 @@ def grouped(lines: list[Line]) -> list[Line]:
         indented = group and members and members[0].indent > group.indent + 2
         if not is_total and indented and line.indent < members[0].indent - 2:
             group = None
-        line.group = " › ".join(without_marks(part.label.rstrip(":")) for part in (outer, group) if part)
+        line.group = " › ".join(without_marks(part.label.rstrip(":")) for part in (spanner, outer, group) if part)
         members.append(line)
         if is_total and not find_periods(line.group):
             outer, group = outer if group else None, None

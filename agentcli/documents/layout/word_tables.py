@@ -1,65 +1,202 @@
-"""Finds tables that hold words only. With no numbers to go by, a bold line of headings must open one."""
+"""Finds tables of words. With no numbers to go by, the evidence is that a page draws them cell by cell."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from agentcli.documents.layout.headings import Span
 from agentcli.documents.layout.rows import Row, Run
+from agentcli.documents.layout.tables import CAPTION, CURRENCIES, VALUE, is_value
 
-_HEADING = re.compile(r"[^\W\d_]{2}[^.:]{0,40}")
-_LIST_MARK = re.compile(r"\W|\(?\w{1,3}[.)]")
-_FEWEST_ROWS = 2
-
-
-def word_tables(rows: list[Row]) -> Iterator[tuple[int, int, list[list[str]]]]:
-    """Each table's first row, the row after its last, and its cells, the headings first."""
-    done = 0
-    for start, row in enumerate(rows):
-        if start >= done and len(row.runs) > 1 and all(run.bold and _HEADING.fullmatch(run.text) for run in row.runs):
-            taken, cells = _under(row, rows[start + 1 :])
-            if len(cells) >= _FEWEST_ROWS:
-                done = start + 1 + taken
-                yield start, done, [[run.text for run in row.runs], *cells]
+MARK = re.compile(r"[^\w\s$€£¥₹]|[a-z]|\(?\w{1,3}[.)]|\(?\d+(?:\.\d+)+\.?|[A-Z][a-z]+ \w{1,3}\.|[A-Z]+ \w{1,3}\.")
+"""What opens an item or a clause, and is set apart from its text."""
+_BULLET = re.compile(r"[•◦▪●■‣·\ue000-\uf8ff]")
+_LONGEST_HEADING = 120
+_Cell = list[Run]
 
 
-def continued_words(header: Row, rows: list[Row]) -> tuple[int, list[list[str]]]:
-    """How many rows at the top of a page go on with a table of the page before, and their cells under its headings."""
-    if not rows or len(rows[0].runs) < 2 or all(run.bold for run in rows[0].runs):
-        return 0, []
-    if not all(any(abs(run.left - heading.left) < 3 for heading in header.runs) for run in rows[0].runs):
-        return 0, []
-    taken, cells = _under(Row(header.runs, rows[0].top - rows[0].height, rows[0].top), rows)
-    return (taken, [[run.text for run in header.runs], *cells]) if cells else (0, [])
+@dataclass
+class WordTable:
+    rows: list[list[_Cell]]
+    """A cell is its runs, and has none if it is empty."""
+    spans: list[Span]
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for row in self.rows for cell in row for run in cell]
+
+    @property
+    def has_headings(self) -> bool:
+        """Whether the first row is short, and set in other type than the rest or over an empty corner."""
+        first, *body = self.rows
+        if not body or not all(first[1:]) or any(len(_text(cell)) > _LONGEST_HEADING for cell in first):
+            return False
+        return not first[0] or not any(_style(row[-1][0]) == _style(first[-1][0]) for row in body[:2] if row[-1])
+
+    def goes_on_from(self, above: "WordTable") -> bool:
+        pairs = zip(self.spans, above.spans, strict=False)
+        return len(self.spans) == len(above.spans) and all(_overlap(own, other) for own, other in pairs)
 
 
-def _under(header: Row, rows: list[Row]) -> tuple[int, list[list[str]]]:
-    """How many of the rows keep to the header's columns, and their cells with wrapped lines joined."""
-    spans = [(run.left, run.right) for run in header.runs]
-    cells: list[list[str]] = []
-    above = header
-    for number, row in enumerate(rows):
-        columns = [_column(run, spans) for run in row.runs]
-        placed = [column for column in columns if column is not None]
-        first = row.runs[0].text
-        opens = columns[0] == 0 and not (cells and first[0].islower() and not cells[-1][0][:1].islower())
-        apart = not 0 < row.top - above.top < 3 * row.height
+def word_tables(rows: list[Row], above: WordTable | None) -> Iterator[WordTable]:
+    """`above` ended the page before, so a single row at the top is enough to go on with it."""
+    runs = sorted((run for row in rows for run in row.runs), key=lambda run: run.order)
+    row_of = {run.order: number for number, row in enumerate(rows) for run in row.runs}
+    for table in _candidates(_drawn_rows(runs)):
+        goes_on = above is not None and row_of[table.runs[0].order] == 0 and table.goes_on_from(above)
+        is_enough = len(table.rows) > 2 or table.has_headings or goes_on
         if (
-            apart
-            or len(placed) < len(columns)
-            or _LIST_MARK.fullmatch(first)
-            or (len(placed) < 2 if opens else not cells)
+            is_enough
+            and _holds_words(table)
+            and not _is_text(table, row_of)
+            and not _heads_figures(table, rows, row_of)
         ):
-            return number, cells
-        if opens:
-            cells.append([""] * len(spans))
-        for run, column in zip(row.runs, placed, strict=True):
-            cells[-1][column] = f"{cells[-1][column]} {run.text}".strip()
-            spans[column] = (min(spans[column][0], run.left), max(spans[column][1], run.right))
-        above = row
-    return len(rows), cells
+            yield table
 
 
-def _column(run: Run, spans: list[Span]) -> int | None:
-    """The nearest column, unless the run reaches across two."""
-    gaps = [max(left - run.right, run.left - right) for left, right in spans]
-    return gaps.index(min(gaps)) if sum(gap < 0 for gap in gaps) < 2 else None
+def _drawn_rows(runs: list[Run]) -> list[list[_Cell]]:
+    """A cell is drawn line under line, and the next one starts back up, to its right."""
+    rows: list[list[_Cell]] = []
+    for run in runs:
+        row = rows[-1] if rows else []
+        if row and _goes_on(row, run):
+            row[-1].append(run)
+        elif row and run.left > row[-1][-1].right and run.top < row[-1][-1].bottom - 0.3 * run.height:
+            row.append([run])
+        else:
+            rows.append([[run]])
+    return [part for row in rows for part in _without_text_above(row)]
+
+
+def _goes_on(row: list[_Cell], run: Run) -> bool:
+    cell, last = row[-1], row[-1][-1]
+    if abs(run.top - last.top) < 0.5 * run.height:
+        is_mark = _BULLET.fullmatch(last.text) or (len(cell) > 1 and len(row) > 1 and MARK.fullmatch(last.text))
+        return bool(is_mark) and 0 < run.left - last.right < 3 * run.height
+
+    is_clear = len(row) == 1 or run.left > row[-2][-1].right
+    is_under = last.top < run.top and run.top - last.bottom < 1.5 * run.height
+    return is_clear and is_under and _overlap((run.left, run.right), _span(cell[-4:]))
+
+
+def _without_text_above(row: list[_Cell]) -> list[list[_Cell]]:
+    """A row's first cell follows on from whatever was drawn over it. Its own lines stand level with the others'."""
+    first, *others = row
+    if not others:
+        return [row]
+    top = min(cell[0].top for cell in others)
+    bottom = max(cell[-1].bottom for cell in others)
+    overhang = max(first[-1].bottom - bottom, 0)  # a centred cell reaches as far up as down
+
+    start = len(first) - 1
+    while start and first[start - 1].right < others[0][0].left:
+        line = first[start - 1]
+        is_level = line.top > top - 0.6 * line.height
+        is_centred = line.top > top - overhang - 0.6 * line.height and first[start].top - line.bottom < line.height / 2
+        if not is_level and not is_centred:
+            break
+        start -= 1
+    return [[first[:start]], [first[start:], *others]] if start else [row]
+
+
+def _candidates(rows: list[list[_Cell]]) -> Iterator[WordTable]:
+    """Rows that follow each other down the page, and keep to the same columns."""
+    taken: list[list[_Cell]] = []
+    spans: list[Span] = []
+    for row in [*rows, []]:
+        wider = _with_row(spans, row) if taken and row and _follows(taken[-1], row) else None
+        if wider:
+            taken.append(row)
+            spans = wider
+            continue
+
+        while taken and len(taken[-1]) == 1:
+            taken.pop()
+        if taken:
+            yield WordTable([_in_columns(cells, spans) for cells in taken], spans)
+        spans = (_with_row([], row) or []) if len(row) > 1 else []
+        taken = [row] if spans else []
+
+
+def _follows(above: list[_Cell], row: list[_Cell]) -> bool:
+    first = row[0][0]
+    gap = min(cell[0].top for cell in row) - max(cell[-1].bottom for cell in above)
+    return -0.5 * first.height < gap < 3.5 * first.height and not CAPTION.match(first.text)
+
+
+def _with_row(spans: list[Span], row: list[_Cell]) -> list[Span] | None:
+    """The columns once they hold this row too, or None if one of its cells would join two."""
+    wider = list(spans)
+    used: set[int] = set()
+    for left, right in map(_span, row):
+        met = [number for number, span in enumerate(wider) if _overlap(span, (left, right))]
+        if len(met) > 1 or used.intersection(met):
+            return None
+        if met:
+            wider[met[0]] = (min(wider[met[0]][0], left), max(wider[met[0]][1], right))
+        else:
+            wider.append((left, right))
+        used.add(met[0] if met else len(wider) - 1)
+    return sorted(wider) if not spans or len(wider) - len(spans) < len(row) / 2 else None
+
+
+def _in_columns(row: list[_Cell], spans: list[Span]) -> list[_Cell]:
+    return [next((cell for cell in row if _overlap(_span(cell), span)), []) for span in spans]
+
+
+def _holds_words(table: WordTable) -> bool:
+    """Tables of figures are read by where their numbers stand, unless cells of text wrap between them."""
+    body = table.rows[1:] or table.rows
+    cells = [cell for row in body for cell in row[1:] if cell and _text(cell) not in CURRENCIES]
+    figures = sum(is_value(cell[0].text) for cell in cells)
+    wrapped = sum(len(cell) > 1 and not VALUE.fullmatch(cell[0].text) for cell in cells)
+    has_figures = any(VALUE.fullmatch(cell[0].text) for row in table.rows for cell in row[1:] if cell)
+    return (
+        not has_figures or figures < len(cells) / 4 or (wrapped >= max(2, len(body) / 2) and figures < 0.7 * len(cells))
+    )
+
+
+def _heads_figures(table: WordTable, rows: list[Row], row_of: dict[int, int]) -> bool:
+    """Whether these are only the lines of headings over a table of figures."""
+    last = max(row_of[run.order] for run in table.runs)
+    if last - min(row_of[run.order] for run in table.runs) > 6:
+        return False
+    below = next((row for row in rows[last + 1 : last + 4] if len(row.runs) > 1), None)
+    is_close = below is not None and below.top - rows[last].bottom < 4 * below.height
+    return below is not None and is_close and sum(is_value(run.text) for run in below.runs) >= len(below.runs) / 2
+
+
+def _is_text(table: WordTable, row_of: dict[int, int]) -> bool:
+    """A list, columns of prose and the boxes of a brochure are drawn from left to right too."""
+    filled = [row for row in table.rows if sum(map(bool, row)) > 1]
+    firsts = [row[0] for row in filled if row[0]]
+    cells = [cell for row in table.rows for cell in row if cell]
+    if len(filled) < 0.6 * len(table.rows) or len(cells) < 0.5 * len(table.rows) * len(table.spans):
+        return True
+    if not firsts or (len(table.spans) == 2 and MARK.fullmatch(firsts[0][0].text)):
+        return True
+    if any(max(run.size for run in cell) > 1.6 * min(run.size for run in cell) for cell in cells):
+        return True
+    if any(len(cell) > 12 and len(_text(cell)) > 30 * len(cell) for cell in firsts):
+        return True
+
+    # Columns of prose that are drawn line by line were parted when the page was put into rows.
+    single_lines = [row for row in filled if all(len(cell) < 2 for cell in row)]
+    parted = sum(len({row_of[cell[0].order] for cell in row if cell}) > 1 for row in single_lines)
+    return parted > len(filled) / 2 and not table.has_headings
+
+
+def _span(cell: _Cell) -> Span:
+    return min(run.left for run in cell), max(run.right for run in cell)
+
+
+def _overlap(one: Span, other: Span) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
+
+
+def _text(cell: _Cell) -> str:
+    return " ".join(run.text for run in cell)
+
+
+def _style(run: Run) -> tuple[bool, bool, int]:
+    return run.bold, run.italic, round(run.size)

@@ -1,0 +1,165 @@
+"""Finds tables of figures among a page's rows, and recovers their columns, labels and groups from the geometry."""
+
+import itertools
+import re
+from dataclasses import replace
+
+from agentcli.documents.layout.header_rows import header_of, is_header, is_spanner
+from agentcli.documents.layout.headings import Span, column_headings, same_columns
+from agentcli.documents.layout.labels import Line, grouped, unwrapped, without_note_marks
+from agentcli.documents.layout.row_cells import cells_of
+from agentcli.documents.layout.rows import Row, Run, joined
+from agentcli.documents.layout.tables import BLANK, CAPTION, VALUE, YEAR, Grid
+from agentcli.documents.layout.weak_tables import is_weak, unsure_columns
+
+_SCALE_NOTE = re.compile(r"\(?(?:\S+ )?in (?:thousand|million|billion)s", re.IGNORECASE)
+_MAX_LABEL_LINES = 4
+
+
+def find_grids(rows: list[Row], above: Grid | None = None) -> list[Grid]:
+    """`above` ended the page before. A table that opens this one, in its columns and with no headings, takes its."""
+    split = cells_of(rows)
+    data = [number for number, runs in enumerate(split) if _is_data(runs)]
+    data = [
+        n for n, below in itertools.pairwise([*data, None]) if below is None or not is_header(split, n, below, data)
+    ]
+    bodies: list[list[int]] = []
+    for number in data:
+        if bodies and _continues(rows, split, bodies[-1], number):
+            bodies[-1].append(number)
+        else:
+            bodies.append([number])
+    grids: list[Grid] = []
+    for body in bodies:
+        if grid := _grid(rows, split, body, grids[-1].stop if grids else 0, None if grids else above):
+            grids.append(grid)
+    return grids
+
+
+def _is_data(runs: list[Run]) -> bool:
+    if len(runs) < 2:
+        return False
+    values = [run.text for run in runs[1:] if VALUE.fullmatch(run.text)]
+    if not values:
+        blanks = sum(bool(BLANK.fullmatch(run.text)) for run in runs[1:])
+        return blanks == len(runs) - 1 or (len(runs) > 2 and bool(re.fullmatch(r"\d+", runs[0].text)))
+    years = [int(found[1]) for value in values if (found := YEAR.fullmatch(value))]
+    lone_year = len(years) == 1 and len(runs) > 3 and not _SCALE_NOTE.match(runs[0].text)
+    return len(years) < len(values) or lone_year or max(years) - min(years) > 12
+
+
+def _continues(rows: list[Row], split: list[list[Run]], body: list[int], number: int) -> bool:
+    """Whether only labels stand between the table's last row of values and this one."""
+    last = body[-1]
+    edge = min(split[n][1].left for n in body)
+    wordy = any(not VALUE.fullmatch(run.text) and not BLANK.fullmatch(run.text) for run in split[last][1:])
+    if number - last > _MAX_LABEL_LINES * (1 + wordy) + 1:
+        return False
+    for n in range(last + 1, number + 1):
+        if not -rows[n].height < rows[n].top - rows[n - 1].bottom < 2.6 * rows[n].height:
+            return False
+    between = split[last + 1 : number]
+    if len(split[last]) == len(split[number]):
+        between = [runs for runs in between if not is_spanner(runs, split[number])]
+    if wordy:  # cells of text may wrap, or stand without a number
+        prose = any(runs[0].left < edge - 20 and runs[0].right > edge + 60 for runs in between)
+        return not prose and not any(CAPTION.match(runs[0].text) or len(runs) > 3 for runs in between)
+    return all(len(runs) == 1 and runs[0].left < edge - 20 and runs[0].right < edge + 25 for runs in between)
+
+
+def _grid(rows: list[Row], split: list[list[Run]], body: list[int], floor: int, above: Grid | None) -> Grid | None:
+    margin = min(rows[n].left for n in body)
+    # A row's first run is its label unless it stands among the values, as in a total with no label.
+    first_value = min(split[n][1].left for n in body)
+    firsts = (split[n][0] for n in body if VALUE.fullmatch(split[n][0].text) or BLANK.fullmatch(split[n][0].text))
+    unlabelled = [run for run in firsts if run.right > first_value + 1 and run.left > margin + 20]
+    spans = _merge([run for n in body for run in split[n][1:]] + unlabelled)
+    if not spans or len(spans) > 60:
+        return None
+    edge = spans[0][0]
+    columns = _widen(spans, margin)
+    start, labels_from, header = header_of(rows, split, body[0], floor, columns, edge)
+    carried = None
+    if above and any(above.headings) and not header and opens_page(rows, start, edge):
+        carried = same_columns(spans, above.spans)
+    if len(body) < 2 and not carried and not (header and any(VALUE.fullmatch(run.text) for run in split[body[0]][1:])):
+        return None
+    over = [[run for run in runs if run.middle > columns[0][0]] for runs in header]
+    corner = " ".join(run.text for runs in header for run in runs if run.middle <= columns[0][0])
+    stop = body[-1] + 1
+    if stop < len(rows) and _ends_label(rows[stop], rows[stop - 1], edge):
+        stop += 1
+    spans = carried or spans
+    lines = [_line(split[n], spans, rows[n].top, split[body[-1]]) for n in range(labels_from, stop)]
+    headings = [without_note_marks(text) for text in column_headings([runs for runs in over if runs], columns)]
+    if above and carried:
+        corner, headings = above.corner, above.headings
+    grid = Grid(start, stop, corner, headings, grouped(unwrapped(_with_whole_cells(lines), margin, edge)), spans)
+    return replace(grid, is_weak=is_weak(grid, [split[n] for n in body]), unsure=unsure_columns(grid))
+
+
+def _ends_label(row: Row, above: Row, edge: float) -> bool:
+    is_close = row.top - above.bottom < 0.6 * row.height
+    return len(row.runs) == 1 and row.text.split()[0].islower() and row.right < edge and is_close
+
+
+def opens_page(rows: list[Row], start: int, edge: float) -> bool:
+    """Whether nothing stands before a table but a group's name or a note that it is continued."""
+    others = [row for row in rows[:start] if "continued" not in row.text.lower()]
+    size = 1.1 * rows[start].main.size
+    return len(others) <= 1 and not any(
+        row.right > edge or row.main.size > size or CAPTION.match(row.text) for row in others
+    )
+
+
+def _merge(runs: list[Run]) -> list[Span]:
+    """The columns that the runs stand in. Narrow runs go first, so that a wide one cannot join two columns."""
+    spans: list[Span] = []
+    for run in sorted(runs, key=lambda run: (bool(BLANK.fullmatch(run.text)), run.right - run.left)):
+        if BLANK.fullmatch(run.text) and any(a - run.height < run.middle < b + run.height for a, b in spans):
+            continue  # a dash is often set a little out of line
+        met = [n for n, (left, right) in enumerate(spans) if run.left < right - 0.5 and left < run.right - 0.5]
+        if not met:
+            spans.append((run.left, run.right))
+        elif len(met) == 1:
+            spans[met[0]] = (min(spans[met[0]][0], run.left), max(spans[met[0]][1], run.right))
+    return sorted(spans)
+
+
+def _widen(spans: list[Span], margin: float) -> list[Span]:
+    """Numbers hug the right of their column, so a column reaches left most of the way to its neighbour."""
+    gaps = [after[0] - before[1] for before, after in itertools.pairwise(spans)]
+    gaps.insert(0, min(gaps[0] if gaps else 50, (spans[0][0] - margin) / 2))
+    return [(left - gap * 0.85, right) for (left, right), gap in zip(spans, gaps, strict=True)]
+
+
+def _line(runs: list[Run], spans: list[Span], top: float, last: list[Run]) -> Line:
+    if is_spanner(runs, last):
+        return Line(runs[0].text, top=top, is_spanner=True)
+    line = Line("", indent=runs[0].left, right=runs[0].right, top=top)
+    for run in runs:
+        numeric = VALUE.fullmatch(run.text) or BLANK.fullmatch(run.text)
+        if run is runs[0] and (run.right <= spans[0][0] + 1 or (not numeric and run.left < spans[0][0] - 1)):
+            line.label = run.text
+            continue
+        column = max(range(len(spans)), key=lambda n: min(run.right, spans[n][1]) - max(run.left, spans[n][0]))
+        text = run.text.replace(" ", "") if numeric and not re.search(r"\d \d", run.text) else run.text
+        line.values[column] = f"{line.values.get(column, '')} {text}".strip()
+    return line
+
+
+def _with_whole_cells(lines: list[Line]) -> list[Line]:
+    """Joins the extra lines of a cell of text to their row: the one above, or the nearest if cells are centred."""
+    rows = [line for line in lines if line.label or any(VALUE.fullmatch(text) for text in line.values.values())]
+    if not rows:
+        return lines
+    centred = lines[0] is not rows[0]
+    texts: dict[tuple[int, int], list[str]] = {}
+    for line in lines:
+        reach = [row for row in rows if centred or row.top <= line.top]
+        owner = min(reach or rows, key=lambda row: abs(row.top - line.top))
+        for column, text in line.values.items():
+            texts.setdefault((id(owner), column), []).append(text)
+    for row in rows:
+        row.values = {n: joined(parts) for (owner, n), parts in texts.items() if owner == id(row)}
+    return rows
