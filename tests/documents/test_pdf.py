@@ -10,6 +10,7 @@ from pypdf import PdfWriter
 from pypdf.generic import ArrayObject, DecodedStreamObject, DictionaryObject, NameObject, NumberObject
 from reportlab.pdfgen.canvas import Canvas
 
+from agentcli import processes
 from agentcli.documents.formats import DocumentFile, pdf_worker, read_document
 from agentcli.errors import DocumentError
 from tests.support.files import Q3, ROOT, pdf
@@ -134,13 +135,13 @@ def test_a_papers_title_and_authors_are_found(cli):
 
 @pytest.fixture
 def fresh_worker():
-    pdf_worker.stop_workers()
+    processes.stop_workers()
     yield
-    pdf_worker.stop_workers()
+    processes.stop_workers()
 
 
 def workers():
-    return pdf_worker._pools[os.getpid()].workers
+    return list(processes._workers)
 
 
 @pytest.fixture
@@ -158,14 +159,15 @@ def test_pages_read_on_several_cores_make_the_same_document(three_cores, monkeyp
 
 def test_on_several_cores_no_page_is_lost_with_a_worker_and_a_failure_is_named(three_cores, monkeypatch):
     path = pdf("a.pdf", *(f"The ferry leaves pier {name} at dawn." for name in "ABCDE"))
-    whole, ask = blocks(path), pdf_worker._Worker.ask
+    whole, run = blocks(path), processes._Worker.run
 
-    def crashing(worker, request, name):
-        if request.get("share") == 1:
+    def crashing(worker, request, limits):
+        job, arguments = request
+        if job.endswith("read_share") and arguments[-2] == 1:
             worker.process.kill()
-        return ask(worker, request, name)
+        return run(worker, request, limits)
 
-    monkeypatch.setattr(pdf_worker._Worker, "ask", crashing)
+    monkeypatch.setattr(processes._Worker, "run", crashing)
     assert blocks(path) == whole and len(whole) == 5
     with pytest.raises(DocumentError, match=r"locked\.pdf needs a password"):
         blocks(pdf("locked.pdf", "One", "Two", encrypt="secret"))
@@ -176,13 +178,12 @@ def heavy(path="a.pdf"):
     return with_content(b"BT /F1 10 Tf 72 700 Td (word) Tj ET\n" * 2_000_000, path)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
 def test_a_file_that_exhausts_memory_is_named_and_the_rest_are_read(cli, monkeypatch, fresh_worker):
     monkeypatch.setattr(pdf_worker, "MAX_MEMORY_BYTES", 300_000_000)
     heavy("docs/a.pdf")
     pdf("docs/b.pdf", "The ferry leaves at dawn.")
     outcome = cli("search", "-d", "docs", "ferry")
-    assert "at dawn" in outcome.out and "a.pdf crashed the PDF reader at page 1" in outcome.err
+    assert "at dawn" in outcome.out and "a.pdf needed more than 0.3 GB of memory at page 1" in outcome.err
 
 
 def test_a_file_that_takes_too_long_or_crashes_the_reader_is_named(monkeypatch, fresh_worker):

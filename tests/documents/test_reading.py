@@ -6,7 +6,7 @@ import pytest
 from pypdf import PdfWriter
 
 from agentcli.documents.formats import DocumentFile, read_document
-from tests.support.files import Q3, SHARED, needs_shared, pdf, scan
+from tests.support.files import Q3, SHARED, needs_shared, pdf
 
 BOLD = ("Helvetica-Bold", 10)
 
@@ -133,17 +133,6 @@ def test_a_langchain_loader_reads_other_formats(tool):
     Path("a.dat").write_text("boat,berth\nPetrel,14\n")
     entry = {"type": "document", "path": "a.dat", "loader": "langchain_community.document_loaders:CSVLoader"}
     assert "berth: 14" in tool(entry)("Petrel").text
-
-
-def test_a_scan_without_the_extra_names_the_file_its_pages_and_the_extra(cli, monkeypatch, tmp_path):
-    monkeypatch.setattr("agentcli.documents.formats.ocr.available", lambda: False)
-    outcome = cli("index", "-d", scan("scan.pdf"))
-    assert outcome.code == 1 and "scan.pdf has no text layer on page 1" in outcome.err and "'ocr' extra" in outcome.err
-    assert not list(tmp_path.rglob("*.zip"))
-
-
-def test_a_scan_is_read_with_the_extra(cli):
-    assert "350" in cli("search", "-d", scan("scan.pdf"), "boiler", "--json").json[0]["text"]
 
 
 def encrypted(user_password):

@@ -2,13 +2,13 @@
 
 import itertools
 import logging
+import pickle
 import re
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +17,16 @@ import pypdfium2
 from agentcli.documents.formats import ocr
 from agentcli.documents.formats.pdf_glyphs import GlyphMaps
 from agentcli.documents.formats.pdf_runs import DOUBTFUL_SPACE, PageText
+from agentcli.documents.formats.pdf_scans import FEW_CHARACTERS, is_garbled, is_scan, with_scan
 from agentcli.documents.layout.blocks import SOFT_HYPHEN, body_size, page_blocks
 from agentcli.documents.layout.margins import take_running_lines
-from agentcli.documents.layout.rows import Row, rows_of
+from agentcli.documents.layout.rows import Row, Run, rows_of
 from agentcli.documents.layout.title_page import with_title_page
 from agentcli.documents.model import Block, Document
 from agentcli.errors import DocumentError
+from agentcli.processes import begin_step
 
 PDFIUM = threading.RLock()  # PDFium is not thread-safe, even across documents
-_SCAN_CHARACTERS = 20  # a scanned page may still carry a stamped page number
-_GARBLED = 0.3  # with this share of unknown characters, a page is read as a picture
 
 
 @dataclass(frozen=True)
@@ -35,64 +35,73 @@ class Page:
     height: float
     is_empty: bool = False
     """It is a picture, from which no text was read."""
+    is_partial: bool = False
+    """It is a scan, with print that was not read."""
 
 
 def read_pdf(
-    path: Path, password: str | None, max_pages: int, use_ocr: bool, on_page: Callable[[int], None],
-    known: Mapping[int, Page],
-) -> Document:  # fmt: skip
-    """`on_page` is told of each page as work on it begins. The `known` pages are not read again."""
+    path: Path, password: str | None, max_pages: int, known: list[bytes], scans: Mapping[int, ocr.Scan] | None
+) -> Document | tuple[bytes, list[int]]:
+    """A job for a worker. The `known` pages are not read again.
+
+    If it meets scans and has been given none, it returns the other pages, and the numbers of those that need OCR.
+    """
+    begin_step()
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
-    with PDFIUM:
-        try:
-            pdf = pypdfium2.PdfDocument(path, password=password)
-        except pypdfium2.PdfiumError as error:
-            if error.err_code != pypdfium2.raw.FPDF_ERR_PASSWORD:
-                return _read_with_pypdf(path, password, max_pages, on_page)
-            if password:
-                raise DocumentError(f"The password for {path.name} is wrong: check its password_env") from error
-            raise DocumentError(f"{path.name} needs a password: set password_env for it in agentcli.yaml") from error
-        with closing(pdf):
-            _check_length(path, len(pdf), max_pages)
-            rest = [number for number in range(1, len(pdf) + 1) if number not in known]
-            pages = {**known, **_read_pages(pdf, rest, GlyphMaps(path, password), use_ocr, on_page)}
-            fields = _form_fields(path, password) if pdf.get_formtype() else {}
-    return _laid_out([pages[number] for number in sorted(pages)], fields, path.name, use_ocr, on_page)
+    try:
+        pdf = pypdfium2.PdfDocument(path, password=password)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code != pypdfium2.raw.FPDF_ERR_PASSWORD:
+            return _read_with_pypdf(path, password, max_pages)
+        if password:
+            raise DocumentError(f"The password for {path.name} is wrong: check its password_env") from error
+        raise DocumentError(f"{path.name} needs a password: set password_env for it in agentcli.yaml") from error
+
+    with closing(pdf):
+        _check_length(path, len(pdf), max_pages)
+        pages = {number: page for share in known for number, page in pickle.loads(share).items()}
+        rest = [number for number in range(1, len(pdf) + 1) if number not in pages]
+        pages |= _read_pages(pdf, rest, GlyphMaps(path, password), scans)
+        if scanned := [number for number in rest if number not in pages]:
+            return pickle.dumps(pages), scanned
+        fields = _form_fields(path, password) if pdf.get_formtype() else {}
+    return _laid_out([pages[number] for number in sorted(pages)], fields, path.name, tried_ocr=scans != {})
 
 
-def read_share(
-    path: Path, password: str | None, max_pages: int, share: int, shares: int, on_page: Callable[[int], None]
-) -> dict[int, Page]:
-    """One process's share of the pages, by number. Pictures are left out, as OCR has threads of its own."""
-    with PDFIUM, closing(pypdfium2.PdfDocument(path, password=password)) as pdf:
+def read_share(path: Path, password: str | None, max_pages: int, share: int, shares: int) -> bytes:
+    """A job for a worker: its share of the pages. They are packed, as the parent only hands them on."""
+    begin_step()
+    with closing(pypdfium2.PdfDocument(path, password=password)) as pdf:
         _check_length(path, len(pdf), max_pages)
         numbers = range(share + 1, len(pdf) + 1, shares)
-        pages = _read_pages(pdf, numbers, GlyphMaps(path, password), False, on_page)
-    return {number: page for number, page in pages.items() if not page.is_empty}
+        return pickle.dumps(_read_pages(pdf, numbers, GlyphMaps(path, password), None))
 
 
 def _read_pages(
-    pdf: Any, numbers: Iterable[int], glyphs: GlyphMaps, use_ocr: bool, on_page: Callable[[int], None]
+    pdf: Any, numbers: Iterable[int], glyphs: GlyphMaps, scans: Mapping[int, ocr.Scan] | None
 ) -> dict[int, Page]:
+    """Until there are `scans`, the pages that need OCR are left out."""
     pages, plain = {}, set[tuple[str, int]]()
     for number in numbers:
-        on_page(number)
-        page = pdf[number - 1]
-        text = PageText(page, glyphs, plain)
-        is_garbled, is_empty = text.unmapped > _GARBLED, False
-        runs = [] if is_garbled else text.runs()
-        if is_garbled or (sum(len(run.text) for run in runs) < _SCAN_CHARACTERS and _has_picture(page)):
-            runs = (ocr.read_page(page, partial(on_page, number)) if use_ocr else []) or runs
-            is_empty = sum(len(run.text) for run in runs) < _SCAN_CHARACTERS
-        pages[number] = Page(rows_of(runs), text.height, is_empty)
-        text.close()
-        page.close()
+        begin_step(number)
+        scan = scans.get(number) if scans else None
+        turn = scan.turn if scan and scan.runs else None
+        with closing(pdf[number - 1]) as page, closing(PageText(page, glyphs, plain, turn)) as text:
+            runs = [] if is_garbled(text) else text.runs()
+            if not scan and not is_scan(page, text, runs):
+                pages[number] = Page(rows_of(runs), text.height)
+            elif scans is not None:
+                pages[number] = _scanned_page(page, text, runs, scan or ocr.Scan(is_whole=False))
     return pages
 
 
-def _laid_out(
-    read: list[Page], fields: dict[int, list[str]], name: str, use_ocr: bool, on_page: Callable[[int], None]
-) -> Document:
+def _scanned_page(page: Any, text: PageText, typed: list[Run], scan: ocr.Scan) -> Page:
+    runs = with_scan(page, text, typed, scan)
+    is_empty = not scan.runs and sum(len(run.text) for run in runs) < FEW_CHARACTERS
+    return Page(rows_of(runs), text.height, is_empty, is_partial=not (scan.is_whole or is_empty))
+
+
+def _laid_out(read: list[Page], fields: dict[int, list[str]], name: str, tried_ocr: bool) -> Document:
     pages, heights = [page.rows for page in read], [page.height for page in read]
     empty = [number for number, page in enumerate(read, 1) if page.is_empty]
     _mend_words([row for rows in pages for row in rows])
@@ -102,15 +111,15 @@ def _laid_out(
     blocks: list[Block] = []
     open_table = None
     for number, rows in enumerate(pages, 1):
-        on_page(number)
+        begin_step(number)
         found, open_table = page_blocks(rows, number, size, blocks, open_table)
         blocks += found
         blocks += [Block("text", number, line) for line in fields.get(number, ())]
         rows.clear()
     if not blocks or (len(empty) == len(pages) and not fields):
-        raise DocumentError(ocr.no_text_message(name, empty or list(range(1, len(pages) + 1)), use_ocr))
+        raise DocumentError(ocr.no_text_message(name, empty or list(range(1, len(pages) + 1)), tried_ocr))
     blocks = with_title_page(_demote_crowds(blocks))
-    return Document(tuple(blocks), len(pages), tuple(empty), running_lines=tuple(running))
+    return Document(tuple(blocks), len(pages), tuple(empty), unread=_unread(read), running_lines=tuple(running))
 
 
 def _check_length(path: Path, pages: int, limit: int) -> None:
@@ -118,8 +127,10 @@ def _check_length(path: Path, pages: int, limit: int) -> None:
         raise DocumentError(f"{path.name} has {pages:,} pages, past the limit of {limit:,}: split it")
 
 
-def _has_picture(page: Any) -> bool:
-    return any(True for _ in page.get_objects(filter=[pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+def _unread(pages: list[Page]) -> tuple[str, ...]:
+    if partial := [number for number, page in enumerate(pages, 1) if page.is_partial]:
+        return (f"the print on {ocr.listed(partial)} that OCR could not make out ({ocr.SCRIPTS})",)
+    return ()
 
 
 def _spellings(rows: list[Row]) -> Counter[str]:
@@ -193,7 +204,7 @@ def _form_fields(path: Path, password: str | None) -> dict[int, list[str]]:
     return found
 
 
-def _read_with_pypdf(path: Path, password: str | None, max_pages: int, on_page: Callable[[int], None]) -> Document:
+def _read_with_pypdf(path: Path, password: str | None, max_pages: int) -> Document:
     """pypdf is slower and gives no geometry, but it repairs some files that PDFium rejects."""
     from pypdf import PdfReader
 
@@ -204,7 +215,7 @@ def _read_with_pypdf(path: Path, password: str | None, max_pages: int, on_page: 
         _check_length(path, len(reader.pages), max_pages)
         pages = []
         for number, page in enumerate(reader.pages, 1):
-            on_page(number)
+            begin_step(number)
             pages.append(page.extract_text())
         return replace(read_pages(pages), paging="page")
     except (DocumentError, MemoryError):

@@ -38,8 +38,17 @@ class Word:
 
 
 class PageWords:
-    def __init__(self, page: Any, glyphs: GlyphMaps | None = None, plain: set[tuple[str, int]] | None = None) -> None:
-        """`plain` is shared by a document's pages: the words, with their widths, in which there was nothing to mend."""
+    def __init__(
+        self,
+        page: Any,
+        glyphs: GlyphMaps | None = None,
+        plain: set[tuple[str, int]] | None = None,
+        turn: int | None = None,
+    ) -> None:
+        """`plain` is shared by a document's pages: the words, with their widths, in which there was nothing to mend.
+
+        `turn` is given for a scan, whose print may run another way than a stamp on it.
+        """
         self._plain = set() if plain is None else plain
         self._holder = page.get_textpage()
         self._page = self._holder.raw
@@ -51,7 +60,7 @@ class PageWords:
         self._found = list(_WORD.finditer(self._text))
         angles = (self._angle(word.start()) for word in self._found[:: max(len(self._found) // 15, 1)])
         turns = Counter(round(angle / (math.pi / 2)) % 4 for angle in angles if not _is_diagonal(angle))
-        self.turn = turns.most_common(1)[0][0] if turns else 0
+        self.turn = max(turns, key=turns.__getitem__, default=0) if turn is None else turn
         left, bottom, right, top = self._bounds = page.get_mediabox()
         self.height = max(right - left if self.turn % 2 else top - bottom, 1)
 
@@ -60,6 +69,11 @@ class PageWords:
 
     def words(self) -> list[Word]:
         return [word for found in self._found for word in self._words(found.start(), found.end())]
+
+    def is_invisible(self) -> bool:
+        """Whether its text is not drawn, as in the layer that OCR programs lay over a scan."""
+        middle = pdfium.FPDFText_GetTextObject(self._page, self._found[len(self._found) // 2].start())
+        return bool(pdfium.FPDFTextObj_GetTextRenderMode(middle) == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE)
 
     def font(self, index: int) -> bytes:
         self._font.value = b""
@@ -140,7 +154,7 @@ class PageWords:
         self.unmapped = lost / len(text)
         return "".join(characters)
 
-    def _upright(self, left: float, bottom: float, right: float, top: float) -> Box:
+    def upright(self, left: float, bottom: float, right: float, top: float) -> Box:
         """A box in PDF space as (left, right, top, bottom), with y growing down the text."""
         x0, y0, x1, y1 = self._bounds
         if self.turn == 0:
@@ -154,12 +168,12 @@ class PageWords:
     def _box(self, index: int) -> Box:
         rect = self._rect
         pdfium.FPDFText_GetLooseCharBox(self._page, index, rect)
-        return self._upright(rect.left, rect.bottom, rect.right, rect.top)
+        return self.upright(rect.left, rect.bottom, rect.right, rect.top)
 
     def _baseline(self, index: int) -> float:
         x, y = ctypes.c_double(), ctypes.c_double()
         pdfium.FPDFText_GetCharOrigin(self._page, index, x, y)
-        return self._upright(x.value, y.value, x.value, y.value)[3]
+        return self.upright(x.value, y.value, x.value, y.value)[3]
 
     def _angle(self, index: int) -> float:
         """Clockwise. PDFium's own angle would take slanted letters for turned ones."""

@@ -1,150 +1,149 @@
-"""Reads PDFs in other processes: on all cores, and so that a file that crashes or exhausts PDFium costs only that file.
+"""Has workers read a PDF: on all cores, and so that a file that crashes or exhausts PDFium costs only that file."""
 
-The same workers serve every file of a run. Each is a fresh interpreter, not a `multiprocessing` child, which would run
-the user's script again. The two sides exchange lines of JSON.
-"""
-
-import atexit
 import json
 import os
 import queue
-import subprocess
-import sys
 import threading
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from agentcli.cores import usable_cores
+from agentcli.documents import store
 from agentcli.documents.formats import ocr
-from agentcli.documents.formats.pdf_serving import TOO_SLOW, pass_on, send, serve
 from agentcli.documents.model import Document
 from agentcli.errors import DocumentError
-from agentcli.trace.codec import from_json
-from agentcli.waiting import next_item, wait_for
+from agentcli.processes import JobEndedError, Limits, run_job
+from agentcli.storage import digest, short_hash
+from agentcli.trace.codec import from_json, to_json
+from agentcli.waiting import next_item
 
+T = TypeVar("T")
 MAX_PAGES = 10_000
 MAX_MEMORY_BYTES = 4_000_000_000
 MAX_PAGE_SECONDS = 120.0
 """Of the processor's time, so that a busy machine does not lose good files."""
 _PATIENCE = 10  # times as long by the clock, for a worker that is stuck without working
 _MOST_WORKERS = 8
+_MOST_THREADS = 4  # for the OCR of one page
 _BYTES_FOR_A_WORKER = 100_000  # less than this is read sooner than another worker starts
-_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {serve.__module__} import serve; serve()"
+_BYTES_FOR_OCR = 800_000_000
+_places: dict[tuple[int, int], threading.Semaphore] = {}
+"""One for each core, among all the files that a process reads at once."""
+_watching: ContextVar[tuple[Callable[[str], None], bool]] = ContextVar("watching", default=(lambda text: None, False))
 
 
-class _Worker:
-    def __init__(self) -> None:
-        # Not the current folder, unless the package is in it: a folder of documents may hold a json.py.
-        paths = [*(path for path in sys.path if path), str(Path(__file__).parents[3])]
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _PROGRAM, *paths],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-        )  # fmt: skip
-        self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        threading.Thread(target=pass_on, args=(self.process.stdout, self._replies), daemon=True).start()
-
-    def ask(self, request: dict[str, Any], name: str) -> dict[str, Any]:
-        assert self.process.stdin
-        with suppress(OSError):  # if it has died, that shows below
-            send(self.process.stdin, request)
-        page = 0
-        while True:
-            place = f"at page {page}" if page else "as it was opened"
-            try:
-                line = next_item(self._replies, _PATIENCE * MAX_PAGE_SECONDS)
-                is_slow = not line and self.process.wait() == TOO_SLOW
-            except queue.Empty:
-                line, is_slow = b"", True
-            if is_slow:
-                raise DocumentError(
-                    f"{name} was given up on {place}, after {MAX_PAGE_SECONDS:g} s of work: print it to a new PDF"
-                )
-            reply: dict[str, Any] = json.loads(line) if line.endswith(b"\n") else {"exhausted": True}
-            if "exhausted" in reply:
-                raise DocumentError(
-                    f"{name} crashed the PDF reader {place}, or needed more than {MAX_MEMORY_BYTES / 1e9:g} GB of "
-                    "memory: print it to a new PDF"
-                )
-            if "page" not in reply:
-                return reply
-            page = reply["page"]
-
-    def stop(self) -> None:
-        self.process.kill()
-        self.process.wait()
-        with suppress(OSError):
-            assert self.process.stdin
-            self.process.stdin.close()
-
-
-class _Pool:
-    """Starts workers as they are needed, up to one a core."""
-
-    def __init__(self) -> None:
-        self.size = min(usable_cores(), _MOST_WORKERS)
-        self.workers: list[_Worker] = []
-        self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
-        self._places = threading.Semaphore(self.size)
-
-    def ask(self, request: dict[str, Any], name: str) -> dict[str, Any]:
-        with self._places:
-            worker = self._take()
-            try:
-                reply = worker.ask(request, name)
-            except BaseException:
-                worker.stop()
-                raise
-            self._idle.put(worker)
-            return reply
-
-    def _take(self) -> _Worker:
-        with suppress(queue.Empty):
-            while True:
-                if (worker := self._idle.get_nowait()).process.poll() is None:
-                    return worker
-                worker.stop()
-        self.workers.append(worker := _Worker())
-        return worker
-
-
-_pools: dict[int, _Pool] = {}
-"""By process: a forked one must leave its parent's workers alone."""
+@contextmanager
+def watching_scans(progress: Callable[[str], None], keeps_pages: bool) -> Iterator[None]:
+    """For every scan that is read meanwhile, attached ones too: who hears of progress, and whether pages are cached."""
+    token = _watching.set((progress, keeps_pages))
+    try:
+        yield
+    finally:
+        _watching.reset(token)
 
 
 def read_in_worker(path: Path, password: str | None) -> Document:
-    pool = _pools.setdefault(os.getpid(), _Pool())
-    request = {"path": str(path.absolute()), "password": password, "max_pages": MAX_PAGES, "seconds": MAX_PAGE_SECONDS}
-    shares = min(pool.size, path.stat().st_size // _BYTES_FOR_A_WORKER)
-    known = _read_shares(pool, request, shares) if shares > 1 else []
-    reply = pool.ask(request | {"memory": MAX_MEMORY_BYTES, "use_ocr": ocr.available(), "known": known}, path.name)
-    if "error" in reply:
-        raise DocumentError(reply["error"])
-    return from_json(Document, reply["document"])
+    known = _read_shares(path, password)
+    scans: dict[int, ocr.Scan] | None = None if ocr.available() else {}
+    read = ask_worker("pdf:read_pdf", path, password, MAX_PAGES, known, scans)
+    if not isinstance(read, Document):
+        pages, scanned = read
+        read = ask_worker("pdf:read_pdf", path, password, MAX_PAGES, [pages], _read_scans(path, password, scanned))
+    document: Document = read
+    return document
 
 
-def _read_shares(pool: _Pool, request: dict[str, Any], shares: int) -> list[str]:
+def ask_worker(job: str, path: Path, *arguments: object, shares: int = 1, threads: int = 1) -> Any:
+    """`job` is a function of this package, as `module:name`, that takes the path and the arguments."""
+    limits = Limits(MAX_MEMORY_BYTES // shares, _PATIENCE * MAX_PAGE_SECONDS, threads * MAX_PAGE_SECONDS)
+    size = _worker_count()
+    try:
+        with _places.setdefault((os.getpid(), size), threading.Semaphore(size)):
+            return run_job(f"{__package__}.{job}", path.absolute(), *arguments, limits=limits)
+    except JobEndedError as ended:
+        place = f"at page {ended.step}" if ended.step else "as it was opened"
+        problem = {
+            "time": f"was given up on {place}, after {MAX_PAGE_SECONDS:g} s of work",
+            "memory": f"needed more than {MAX_MEMORY_BYTES / 1e9:g} GB of memory {place}",
+            "crash": f"crashed the PDF reader {place}",
+        }[ended.reason]
+        raise DocumentError(f"{path.name} {problem}: print it to a new PDF") from ended
+
+
+def _worker_count() -> int:
+    return min(usable_cores(), _MOST_WORKERS)
+
+
+def _read_shares(path: Path, password: str | None) -> list[bytes]:
     """A share that fails is left out. Its pages are then read with the whole memory, and the failure reported."""
-    request = request | {"memory": MAX_MEMORY_BYTES // shares, "shares": shares}
-    read: list[str] = []
+    shares = min(_worker_count(), path.stat().st_size // _BYTES_FOR_A_WORKER)
 
-    def read_share(share: int) -> None:
-        with suppress(DocumentError, OSError):
-            if pages := pool.ask(request | {"share": share}, "").get("pages"):
-                read.append(pages)
+    def read_share(share: int) -> Any:
+        with suppress(DocumentError, ValueError, OSError):
+            return ask_worker("pdf:read_share", path, password, MAX_PAGES, share, shares, shares=shares)
+        return None
 
-    # Daemons, so that Ctrl-C does not wait for them.
-    threads = [threading.Thread(target=read_share, args=(share,), daemon=True) for share in range(shares)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        wait_for(thread)
-    return read
+    return [pages for _, pages in _in_parallel(read_share, range(shares), shares) if pages] if shares > 1 else []
 
 
-@atexit.register
-def stop_workers() -> None:
-    if pool := _pools.pop(os.getpid(), None):
-        for worker in pool.workers:
-            worker.stop()
+def _read_scans(path: Path, password: str | None, numbers: list[int]) -> dict[int, ocr.Scan]:
+    """Each page is saved as it is read, so that an interrupted run loses none."""
+    import psutil
+
+    progress, keeps_pages = _watching.get()
+    content = digest(path)
+    keys = {number: short_hash("scan", content, number, ocr.VERSION) for number in numbers}
+    scans = {number: scan for number in numbers if (scan := _saved_scan(keys[number]))}
+
+    missing = [number for number in numbers if number not in scans]
+    workers = max(min(_worker_count(), len(missing), psutil.virtual_memory().available // _BYTES_FOR_OCR), 1)
+    threads = min(max(usable_cores() // workers, 1), _MOST_THREADS)
+
+    def read_page(number: int) -> Any:
+        return ask_worker("pdf_scans:read_scan", path, password, number, threads, threads=threads)
+
+    def report() -> None:
+        progress(f"Reading {path.name} by OCR: {len(scans)} of {len(numbers)} pages")
+
+    report()
+    for number, scan in _in_parallel(read_page, missing, workers):
+        scans[number] = scan
+        if keeps_pages:
+            store.save_part(keys[number], json.dumps(to_json(scan)).encode(), compress=True)
+        report()
+    return scans
+
+
+def _saved_scan(key: str) -> ocr.Scan | None:
+    with suppress(ValueError, TypeError):  # missing or damaged, so it is read again
+        return from_json(ocr.Scan, json.loads(store.load_part(key) or ""))
+    return None
+
+
+def _in_parallel(work: Callable[[int], T], numbers: Sequence[int], threads: int) -> Iterator[tuple[int, T]]:
+    """Results as they come. The threads are daemons: Ctrl-C would have to wait for an executor's."""
+    waiting = list(reversed(numbers))
+    results: queue.SimpleQueue[tuple[int, T] | Exception] = queue.SimpleQueue()
+
+    def take_turns() -> None:
+        with suppress(IndexError):
+            while True:
+                number = waiting.pop()
+                try:
+                    results.put((number, work(number)))
+                except Exception as error:
+                    results.put(error)
+                    return
+
+    for _ in range(threads):
+        threading.Thread(target=take_turns, daemon=True).start()
+    try:
+        for _ in numbers:
+            if isinstance(result := next_item(results), Exception):
+                raise result
+            yield result
+    finally:
+        waiting.clear()
