@@ -7,7 +7,7 @@ from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from agentcli.agents.constrained.reading import read_answer
 from agentcli.agents.final import GROUND_RULES, Final
 from agentcli.agents.parsing import answer_so_far, read_step
-from agentcli.agents.transcript import GUIDANCE, escape_step_labels, fit_to_context, observed, sent_back
+from agentcli.agents.transcript import GUIDANCE, escape_step_labels, fit_to_context, observed, pictures_of, sent_back
 from agentcli.agents.worker import Malformed, StepContext
 from agentcli.evidence.observation import observation_text
 from agentcli.models.chat import Request
@@ -29,6 +29,7 @@ def write_answer(context: StepContext, cut_short: bool = False) -> Final | Malfo
         return read_answer(context)
     messages: list[BaseMessage] = [SystemMessage(INSTRUCTIONS + context.briefing), *context.history]
     messages += [observed(result_text(step)) for step in context.steps if step.observation.guard != "repeat"]
+    messages += pictures_of(context.steps)
     messages += question_asked(context)
     if cut_short:
         messages.append(HumanMessage(LAST_CALL))

@@ -64,6 +64,8 @@ def admit(
 
 
 def _untraced(numbers: str, evidence: Sequence[Evidence]) -> Sequence[Figure]:
+    if any(piece.picture for piece in evidence):  # they may have been read from it, which only the judge can tell
+        return ()
     return Ledger(evidence).operands(numbers).untraced
 
 

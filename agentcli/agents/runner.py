@@ -23,6 +23,7 @@ from agentcli.checking.choice import judge_for
 from agentcli.config.settings import Config
 from agentcli.errors import UsageError, describe
 from agentcli.evidence.model import ToolResult
+from agentcli.evidence.unseen_figures import figure_warnings, that_mattered
 from agentcli.models.chat import MOST_SHORTENINGS, OutOfTime
 from agentcli.models.encoders import load_encoders_ahead
 from agentcli.models.entailment import is_at_hand
@@ -201,6 +202,7 @@ class Runner:
                 self.session.emit(admitted)
         self.session.activity(f"Running {', '.join(call.tool.name for call in calls)}" if calls else "")
         context = self.toolbox.resources.context(self._is_tight(task), self.model, task.next_evidence_number)
+        context = replace(context, in_view=frozenset(piece.picture for piece in task.evidence if piece.picture))
         jobs = [partial(self._call_tool, call, context) for call in calls]
         lanes = [call.tool.name if call.tool.keeps_state else "" for call in calls]
         for number, result in run_in_parallel(jobs, self.session.deadline, lanes):
@@ -244,8 +246,12 @@ class Runner:
         outcome = conclude(final, context, limit)
         if isinstance(outcome, Retry):
             self.session.emit(outcome)
-        else:
-            self._record(task, outcome)
+            return
+
+        results = [step.result for step in task.completed_steps]
+        for warning in figure_warnings(that_mattered(results, outcome.sources, outcome.status == "answered")):
+            self.session.warn(warning)
+        self._record(task, outcome)
 
     def _record(self, task: Task, answer: Answer) -> None:
         self.session.emit(replace(answer, usage=self.session.usage(task, self.config.model.price)))

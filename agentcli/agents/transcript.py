@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
 from agentcli.agents.worker import StepContext
+from agentcli.documents.pictures.messages import GONE, picture_messages
 from agentcli.errors import ContextFullError
 from agentcli.models.chat import estimate_tokens, message_tokens
+from agentcli.models.pictures import MOST_PICTURES, PICTURE_TOKENS, count_pictures, joined, without_pictures
 from agentcli.text.sentences import shorten
 from agentcli.tools.base import Tool
 from agentcli.tools.json_schema import describe_arguments
@@ -52,11 +54,17 @@ def exchanges(context: StepContext, render: Callable[[list[Step]], list[BaseMess
     by_last_action = {steps[-1].id: steps for steps in by_number.values()}
     for event in context.task.events:
         if isinstance(event, Observation) and event.action in by_last_action:
-            yield from render(by_last_action[event.action])
+            steps = by_last_action[event.action]
+            yield from render(steps)
+            yield from pictures_of(steps)
         elif isinstance(event, Note) and event.kind == "guidance":
             yield HumanMessage(GUIDANCE.format(text=event.text))
         elif isinstance(event, Retry):
             yield from sent_back(event)
+
+
+def pictures_of(steps: Sequence[Step]) -> list[BaseMessage]:
+    return picture_messages(piece for step in steps for piece in step.result.evidence)
 
 
 def sent_back(retry: Retry) -> list[BaseMessage]:
@@ -72,7 +80,7 @@ def observed(text: str) -> HumanMessage:
 
 
 def fit_to_context(messages: Sequence[BaseMessage], budget: int, grows: bool = False) -> list[BaseMessage]:
-    """Shortens observations, oldest first, until the prompt fits.
+    """Drops earlier pictures and then shortens observations, oldest first, until the prompt fits.
 
     In a prompt that `grows`, earlier steps are cut by a quarter of the budget at a time. The next few requests can then
     begin as this one does, which providers' caches and a model's signed thinking depend on.
@@ -81,6 +89,14 @@ def fit_to_context(messages: Sequence[BaseMessage], budget: int, grows: bool = F
     excess = sum(map(message_tokens, kept)) - budget
     spare = -excess % max(budget // 4, 1) if grows and excess > 0 else 0
     last_step = max((number for number, message in enumerate(kept) if isinstance(message, AIMessage)), default=0)
+
+    pictures = [number for number, message in enumerate(kept) if count_pictures(message)]
+    while pictures:
+        is_earlier = pictures[0] < last_step or (not last_step and len(pictures) > 1)
+        if len(pictures) <= MOST_PICTURES and not (is_earlier and excess + spare > 0):
+            break
+        excess -= _drop_picture(kept, pictures.pop(0))
+
     for number, message in enumerate(kept):
         is_observation = message.id == "observation" or isinstance(message, ToolMessage)
         to_cut = excess + spare if number < last_step else excess
@@ -90,6 +106,9 @@ def fit_to_context(messages: Sequence[BaseMessage], budget: int, grows: bool = F
             text = f"{shorten(message.text, room)} [cut to fit]"
             excess -= size - estimate_tokens(text)
             kept[number] = message.model_copy(update={"content": text})
+
+    while pictures and excess > budget // 8:
+        excess -= _drop_picture(kept, pictures.pop())
     if excess > budget // 8:
         raise ContextFullError(
             f"The question and tools need about {budget + excess:,} tokens, and the model's context leaves {budget:,}. "
@@ -98,13 +117,19 @@ def fit_to_context(messages: Sequence[BaseMessage], budget: int, grows: bool = F
     return _taking_turns(kept)
 
 
+def _drop_picture(messages: list[BaseMessage], number: int) -> int:
+    """Gives the tokens that this frees."""
+    messages[number] = without_pictures(messages[number], GONE)
+    return PICTURE_TOKENS - estimate_tokens(GONE)
+
+
 def _taking_turns(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
     """Some chat templates reject a user's message straight after another, or after a tool's."""
     turns: list[BaseMessage] = []
     for message in messages:
         if turns and isinstance(message, HumanMessage):
             if isinstance(turns[-1], HumanMessage):
-                message = HumanMessage(f"{turns.pop().text}\n\n{message.text}")
+                message = joined(turns.pop(), message)
             elif isinstance(turns[-1], ToolMessage):
                 turns.append(AIMessage(RESULTS_SEEN))
         turns.append(message)

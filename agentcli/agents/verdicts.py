@@ -87,7 +87,7 @@ def conclude(final: Final, context: CheckContext, limit: str = "") -> Answer | R
 
     was_repaired = any(retry.kind == "unsupported" for retry in task.all(Retry))
     may_repair = context.may_repair and final.by == "model" and not (was_repaired or limit or checked.failure)
-    if is_doubted and may_repair:
+    if is_doubted and may_repair and (objections or not checked.lacks_only_a_look):
         return Retry("unsupported", final.text, _repair(checked, objections))
 
     answer = Answer(

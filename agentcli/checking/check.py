@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from agentcli.checking.claims import claims_in
 from agentcli.checking.judges import Case, Coverage, Judge, JudgeFailed, Judgement, Ruling
+from agentcli.checking.lines import lines_of
 from agentcli.checking.marks import without_marks
 from agentcli.checking.proofs import NO_SOURCE, Proof, Receipt
 from agentcli.checking.prover import Prover
@@ -14,6 +15,8 @@ from agentcli.evidence.receipts import CheckedClaim, CheckedFigure, ClaimStatus,
 from agentcli.text.sentences import listed
 
 NOTHING_READ = "it rests on no source"
+PICTURE_UNSEEN = "it was read from a picture, which the judge did not see"
+MAYBE_PICTURE = "no text states it, and the judge did not see the pictures"
 SHOW_WORKING = "Cite the result that gives it, write its working beside it (a - b = c), or leave it out."
 _GROUPED = re.compile(r"(?<![\d.,])\d{1,3}[., ]\d{3}(?!\d)")
 _DECIMAL_COMMA = re.compile(r"\d,\d\d?(?![\d,])")
@@ -38,6 +41,11 @@ class Checked:
     @property
     def problems(self) -> list[Problem]:
         return [problem for claim in self.claims for problem in claim.problems]
+
+    @property
+    def lacks_only_a_look(self) -> bool:
+        """All that is wrong with it is a judge that sees no pictures, which no other wording would mend."""
+        return {problem.note for problem in self.problems} == {PICTURE_UNSEEN}
 
     @property
     def holds(self) -> bool:
@@ -122,7 +130,7 @@ def _report(text: str, case: Case, judgement: Judgement | None) -> Checked:
     sources = SourceList()
     claims, figures = [], []
     for number, proof in enumerate(case.proofs):
-        ruling = _grounded(judgement.rulings[number], proof, case) if judgement else None
+        ruling = _grounded(judgement.rulings[number], proof, case, judgement.pictures_seen) if judgement else None
         claim, own = _checked_claim(proof, ruling, case, sources)
         claims.append(claim)
         figures += own
@@ -134,12 +142,18 @@ def _report(text: str, case: Case, judgement: Judgement | None) -> Checked:
     return replace(checked, coverage=judgement.coverage, objection=judgement.reason, strength=strength)
 
 
-def _grounded(ruling: Ruling, proof: Proof, case: Case) -> Ruling:
-    """Whatever a judge says, a wrong sum is wrong, and nothing is supported where nothing was read."""
+def _grounded(ruling: Ruling, proof: Proof, case: Case, pictures_seen: frozenset[int]) -> Ruling:
+    """Whatever a judge says, a wrong sum is wrong, and nothing is supported by what was not read."""
     if proof.wrong_sums:
         return Ruling("contradicted")
     if ruling.verdict == "supported" and not (case.evidence or proof.facts):
         return Ruling("not_stated", NOTHING_READ)
+
+    unseen = {piece.id for piece in case.evidence if piece.picture} - pictures_seen
+    if unseen & proof.claim.cites and ruling.verdict != "no_claim":
+        return Ruling("not_stated", PICTURE_UNSEEN, strength=0)
+    if unseen and not proof.claim.cites and ruling.verdict == "not_stated":
+        return replace(ruling, reason=MAYBE_PICTURE)
     return ruling
 
 
@@ -160,6 +174,9 @@ def _checked_claim(
     numbers = [number for figure in figures for number in figure.sources]
     shown = {line.piece.doc for line in proof.lines} if numbers else set()
     numbers += sources.add(source for source in for_words if source.doc not in shown)
+    if not problems or problems[0].note == PICTURE_UNSEEN:  # then the user can look
+        cited = (piece for piece in case.evidence if piece.picture and piece.id in proof.claim.cites)
+        numbers += sources.add(line.source() for piece in cited for line in lines_of(piece))
     status = _status(figures, bool(numbers), problems, ruling)
     claim = CheckedClaim(proof.claim.text.strip(), status, proof.claim.start, tuple(dict.fromkeys(numbers)), problems)
     return replace(claim, verdict=ruling.verdict if ruling else None), figures

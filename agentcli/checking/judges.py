@@ -55,6 +55,8 @@ class Judgement:
     coverage: Coverage = "wholly"
     reason: str = ""
     """What of the question is left open."""
+    pictures_seen: frozenset[int] = frozenset()
+    """The numbers of the pictures that the judge looked at."""
 
 
 class Judge(Protocol):

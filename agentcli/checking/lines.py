@@ -75,7 +75,7 @@ class Lines:
 def lines_of(piece: Evidence) -> tuple[Line, ...]:
     """Cached, as each draft of an answer is checked anew."""
     around = frozenset(terms(f"{split_identifier(piece.caption)} {piece.section} {piece.label}"))
-    if piece.kind in ("rows", "calculation"):
+    if piece.kind in ("rows", "calculation") or piece.picture:
         return (Line(piece, piece.text, frozenset(terms(f"{piece.text} {split_identifier(piece.text)}")), around),)
 
     lines = [Line(piece, str(cell), frozenset(terms(str(cell))), around, cell) for cell in piece.cells]

@@ -3,20 +3,24 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, get_args
 
-from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, ValidationError
 
 from agentcli.checking.judges import Case, Coverage, JudgeFailed, Judgement, Ruling
 from agentcli.checking.ledger import Fact
 from agentcli.checking.lines import Line, lines_of
 from agentcli.checking.proofs import Proof
+from agentcli.documents.pictures.cache import load_picture
+from agentcli.documents.pictures.messages import picture_messages
 from agentcli.errors import ModelError
 from agentcli.evidence.model import Evidence
 from agentcli.evidence.observation import place_of
 from agentcli.evidence.receipts import Verdict
 from agentcli.models.chat import Model, OutOfTime, Request, estimate_tokens
+from agentcli.models.pictures import MOST_PICTURES, PICTURE_TOKENS, joined
 from agentcli.models.replies import json_in
 from agentcli.models.schemas import TEXT, choice, record
 from agentcli.text.sentences import shorten, squeeze
@@ -42,6 +46,10 @@ each doubt: it is an error unless it is one of the things that pass. That code f
 is the right one. For a query, check that it asks what the question asks, and that the rows say what the claim says. \
 A value that was only typed into a query or a calculation is no evidence. What the user said counts as a source, but \
 a question does not confirm itself.
+
+A source that is a picture follows the JSON under its number, and is data too. Code cannot read it, so read from it \
+yourself each value, count or operand that a claim takes from it. The labels after a "[Figure" mark are no table: \
+without the picture they support a value only where it is plain what that belongs to.
 
 Then say how the answer as a whole meets the question:
 - "wholly": it gives what was asked. It need not give more, and being brief is no fault.
@@ -113,18 +121,36 @@ class ModelJudge:
             if number not in by_number:
                 raise JudgeFailed(f"It gave no verdict on claim {number} of {len(case.proofs)}")
             rulings.append(_ruling(by_number[number], proof, sources, case))
-        return Judgement(rulings, said.answered, _reason(said.reason))
+
+        # A server may have refused the pictures only just now.
+        seen = [number for number, pieces in sources.items() if pieces[0].picture and self.model.profile.images]
+        return Judgement(rulings, said.answered, _reason(said.reason), frozenset(seen))
 
     def _ask(self, case: Case) -> tuple[dict[int, list[Evidence]], str]:
-        sources = self._sources(case)
-        asked = HumanMessage(json.dumps(_as_data(case, sources), ensure_ascii=False))
+        pictures = self._pictures(case)
+        sources = dict(sorted((self._sources(case) | {piece.id: [piece] for piece in pictures}).items()))
+        data: BaseMessage = HumanMessage(json.dumps(_as_data(case, sources), ensure_ascii=False))
+        asked = reduce(joined, picture_messages(pictures), data)
         return sources, self.model.complete(Request([SystemMessage(INSTRUCTIONS), asked], schema=_SCHEMA)).text
+
+    def _pictures(self, case: Case) -> list[Evidence]:
+        """Those that are cited, or show a cited page. Where code has a doubt or nothing is cited, the latest too."""
+        pictures = [piece for piece in reversed(case.evidence) if piece.picture and self.model.profile.images]
+        cites = {number for proof in case.proofs for number in proof.claim.cites}
+        pages = {(piece.doc, piece.page) for piece in case.evidence if piece.id in cites}
+        is_open = any(proof.doubts or not (proof.claim.cites or proof.claim.is_heading) for proof in case.proofs)
+
+        wanted = [piece for piece in pictures if is_open or (piece.doc, piece.page) in pages]
+        wanted.sort(key=lambda piece: (piece.id not in cites, (piece.doc, piece.page) not in pages))
+        room = min(max(self.model.prompt_budget // 2 // PICTURE_TOKENS, 1), MOST_PICTURES)
+        return [piece for piece in wanted[:room] if load_picture(piece.picture)]
 
     def _sources(self, case: Case) -> dict[int, list[Evidence]]:
         """What the claims cite or were found in. For a claim that cites nothing, also as much of the rest as fits."""
         by_number: dict[int, list[Evidence]] = {}
         for piece in case.evidence:
-            by_number.setdefault(piece.id, []).append(piece)
+            if not piece.picture:
+                by_number.setdefault(piece.id, []).append(piece)
 
         needed = {piece.id for piece in case.evidence if piece.kind == "user"}
         for proof in case.proofs:
@@ -135,10 +161,10 @@ class ModelJudge:
         likely = [line.piece.id for claim in uncited for line in case.lines.best(claim.words, 3)]
         room = min(_UNCITED_TOKENS, self.model.prompt_budget // 2 - sum(map(_tokens, chosen.values())))
         for number in dict.fromkeys([*likely, *reversed(by_number)]) if uncited else ():
-            if number not in chosen and _tokens(by_number[number]) <= room:
+            if number in by_number and number not in chosen and _tokens(by_number[number]) <= room:
                 chosen[number] = by_number[number]
                 room -= _tokens(by_number[number])
-        return dict(sorted(chosen.items()))
+        return chosen
 
 
 def _tokens(pieces: Sequence[Evidence]) -> int:
@@ -199,7 +225,7 @@ def _ruling(ruled: _Ruled, proof: Proof, sources: dict[int, list[Evidence]], cas
     def fit(line: Line) -> tuple[float, ...]:
         return len(line.words & quoted), case.lines.fit(line, {*proof.claim.words, *terms(case.question)})
 
-    by_source = ([line for piece in sources[number] for line in lines_of(piece)] for number in numbers)
+    by_source = ([line for piece in sources.get(number, ()) for line in lines_of(piece)] for number in numbers)
     return Ruling(ruled.verdict, _reason(ruled.reason), [max(lines, key=fit) for lines in by_source if lines])
 
 

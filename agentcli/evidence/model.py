@@ -73,6 +73,17 @@ class Evidence:
     paging: Paging = "page"
     decimal: str = ""
     """The decimal mark of its document, where that is known."""
+    picture: str = ""
+    """If it is a picture, the name under which the cache holds that. Its text is then only a caption."""
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """A figure beside some evidence, which the model could not be shown."""
+
+    place: Evidence
+    """Its text is the figure's caption."""
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -138,6 +149,8 @@ class Finding:
     quote: Evidence | None = None
     note: str = ""
     """Why there is no value."""
+    unseen_figures: tuple[Unseen, ...] = ()
+    """Those that may bear on it."""
 
 
 @dataclass(frozen=True)
@@ -180,3 +193,5 @@ class ToolResult:
     """The state of each file that a query ran on, by path."""
     claims: tuple[StatedClaim, ...] = ()
     """Those of the statement. Without them, the whole statement rests on all of the evidence."""
+    unseen_figures: tuple[Unseen, ...] = ()
+    """In the order of the evidence."""

@@ -43,4 +43,4 @@ def place_of(item: Evidence | Source, with_section: bool = False) -> str:
         place += f", line {item.line}"
     if item.section and (with_section or item.paging == "none"):
         place += "".join(f" › {shorten(heading, _HEADING_CHARS)}" for heading in item.section.split(" › "))
-    return place
+    return f"{place} (picture)" if item.picture else place

@@ -23,10 +23,12 @@ class Source:
     section: str = ""
     line: int | None = None
     paging: Paging = "page"
+    picture: str = ""
+    """If it is a picture, the name under which the cache holds that."""
 
     @classmethod
     def of(cls, item: Evidence, quote: str = "", marks: tuple[str, ...] = ()) -> "Source":
-        return cls(item.doc, item.page, quote, item.path, marks, item.section, item.line, item.paging)
+        return cls(item.doc, item.page, quote, item.path, marks, item.section, item.line, item.paging, item.picture)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ from agentcli.models.connection import Connection, with_user_text
 from agentcli.models.cut_prompts import is_a_context_size, seems_cut
 from agentcli.models.embedded import is_at_hand
 from agentcli.models.endpoint import find_endpoint
-from agentcli.models.failures import REASONING_STATE, Failure, PromptTooLong, diagnose
+from agentcli.models.failures import PICTURES, REASONING_STATE, Failure, PromptTooLong, diagnose
+from agentcli.models.pictures import PICTURE_TOKENS, count_pictures, with_text_changed
 from agentcli.models.profile import ModelProfile
 from agentcli.models.reasoning import thinking_text
 from agentcli.models.replies import Reply, ReplyCut, UnusableReply, before_stop
@@ -78,7 +79,7 @@ def estimate_tokens(text: str) -> int:
 
 def message_tokens(message: BaseMessage) -> int:
     calls = json.dumps(message.tool_calls) if isinstance(message, AIMessage) and message.tool_calls else ""
-    return estimate_tokens(message.text + calls + thinking_text(message))
+    return estimate_tokens(message.text + calls + thinking_text(message)) + PICTURE_TOKENS * count_pictures(message)
 
 
 def _request_tokens(request: Request) -> int:
@@ -127,7 +128,7 @@ class Model:
 
     def complete(self, request: Request) -> Reply:
         """Raises ReplyCut for a reply that reached a length limit. One that only reached `brief` comes back `cut`."""
-        request = replace(request, messages=[_defused(message) for message in request.messages])
+        request = replace(request, messages=[with_text_changed(message, _defused) for message in request.messages])
         nudged = replace(request, messages=with_user_text(list(request.messages), AFTER_EMPTY_REPLY))
         for number in range(MOST_EMPTY_REPLIES):
             reply = self._read_in_full(nudged if number else request)
@@ -194,7 +195,7 @@ class Model:
     def _leave_out(self, failure: Failure, request: Request) -> None:
         self._connection.leave_out(failure.rejected, request)
         setting = {"reasoning": "reasoning_effort", "think": "reasoning_effort"}.get(failure.rejected, failure.rejected)
-        if setting in self.settings.model_fields_set or setting == REASONING_STATE:
+        if setting in self.settings.model_fields_set or setting in (REASONING_STATE, PICTURES):
             self.observer.warn(f"Going on without what was rejected. {failure.error}")
 
     def _shrink(self, request: Request, limit: int | None) -> None:
@@ -214,7 +215,7 @@ class Model:
 
     def _finished(self, reply: Reply, request: Request, seconds: float) -> Reply:
         self._has_replied = True
-        sent = sum(estimate_tokens(message.text) for message in request.messages)
+        sent = sum(map(message_tokens, request.messages))
         reply.input_tokens = reply.input_tokens or sent
         reply.output_tokens = reply.output_tokens or estimate_tokens(reply.raw)
         self.observer.called(reply, seconds)
@@ -227,8 +228,6 @@ class Model:
             raise OutOfTime
 
 
-def _defused(message: BaseMessage) -> BaseMessage:
+def _defused(text: str) -> str:
     """Break up chat-template tokens, which a server would otherwise obey wherever they stand."""
-    given = message.text
-    text = _TEMPLATE_TOKEN.sub(r"\g<0> ", given).encode(errors="replace").decode()
-    return message if text == given else message.model_copy(update={"content": text})
+    return _TEMPLATE_TOKEN.sub(r"\g<0> ", text).encode(errors="replace").decode()

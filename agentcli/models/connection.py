@@ -14,9 +14,10 @@ from agentcli.config.settings import ModelSettings
 from agentcli.errors import ModelError
 from agentcli.models import probes
 from agentcli.models.endpoint import Endpoint
-from agentcli.models.failures import CHAT_API, REASONING_STATE, RESPONSES_API, STREAM, BrokenReply
+from agentcli.models.failures import CHAT_API, PICTURES, REASONING_STATE, RESPONSES_API, STREAM, BrokenReply
 from agentcli.models.known_models import hosted_profile
 from agentcli.models.parameters import OLLAMA_FIELDS, Parameters
+from agentcli.models.pictures import count_pictures, joined, without_pictures
 from agentcli.models.profile import LARGE_CONTEXT, ModelProfile, overridden
 from agentcli.models.reasoning import carried_state, restored, state_of
 from agentcli.models.replies import Reply, before_stop
@@ -71,6 +72,8 @@ class Connection:
             self._stale_states += [state for state in map(carried_state, request.messages) if state]
             return
         self._rejected.add(name)
+        if name == PICTURES:
+            self.profile = replace(self.profile, images=False)
         if not self.endpoint.speaks_openai and name in _SET_ON_THE_CLIENT:
             self._client = None
 
@@ -91,6 +94,10 @@ class Connection:
         messages = list(map(restored, request.messages, states))
         if request.schema and not (self.profile.schemas and {"response_format", "format"} & set(rejectable)):
             messages = with_user_text(messages, SCHEMA_IN_PROMPT.format(schema=json.dumps(request.schema)))
+        if not self.profile.images:
+            messages = [without_pictures(message) for message in messages]
+        if any(map(count_pictures, messages)):
+            rejectable.append(PICTURES)
         if any(states):
             rejectable.append(REASONING_STATE)
         return Call(client, messages, options, [name for name in (*rejectable, STREAM) if name not in self._rejected])
@@ -224,4 +231,4 @@ def with_user_text(messages: list[BaseMessage], text: str) -> list[BaseMessage]:
     *earlier, last = messages
     if isinstance(last, AIMessage):
         return [*messages, HumanMessage(text)]
-    return [*earlier, last.model_copy(update={"content": f"{last.text}\n\n{text}"})]
+    return [*earlier, joined(last, HumanMessage(text))]

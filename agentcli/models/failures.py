@@ -11,6 +11,7 @@ from agentcli.secrets import redact
 
 # What a server may reject besides a parameter.
 STREAM, REASONING_STATE, CHAT_API, RESPONSES_API = "stream", "reasoning state", "chat completions", "responses"
+PICTURES = "pictures"
 
 QUICK_WAITS = (0.25, 0.75)
 PATIENT_WAITS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0)  # together they outlast a per-minute limit
@@ -28,6 +29,7 @@ _LIMIT = re.compile(
 _BAD_STATE = re.compile(
     r"signature|encrypted.content|thinking\W+(?:\w+\W+){0,3}block|messages.*reasoning", re.IGNORECASE
 )
+_NO_PICTURES = re.compile(r"\bimage|\bvision|multi-?modal", re.IGNORECASE)
 _ABOVE_RATE_LIMIT = re.compile(r"tokens.*\bLimit (\d+), Requested (\d+)")
 _OTHER_NAMES = {
     "stop": "stop|stop_?sequences",
@@ -134,7 +136,9 @@ def _rejected(server: ServerError, sent: Collection[str]) -> str:
         return ""
     if REASONING_STATE in sent and status != 500 and _BAD_STATE.search(said):
         return REASONING_STATE
-    parameters = [name for name in sent if name not in (CHAT_API, RESPONSES_API, REASONING_STATE)]
+    if PICTURES in sent and _NO_PICTURES.search(said):
+        return PICTURES
+    parameters = [name for name in sent if name not in (CHAT_API, RESPONSES_API, REASONING_STATE, PICTURES)]
     blamed = str(server.fields.get("param") or (said if status != 500 else ""))
     named = [
         (found.start(), name)

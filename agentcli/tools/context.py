@@ -11,11 +11,13 @@ from agentcli.documents.index import Indexer
 from agentcli.documents.library import Library
 from agentcli.models.chat import Model
 from agentcli.models.embeddings import Embedder
+from agentcli.models.pictures import PICTURE_TOKENS
 
 LOOSE_TOKENS = 3800
 TIGHT_TOKENS = 1200
 LOOSE_OVERVIEW_TOKENS = 16_000
 TIGHT_OVERVIEW_TOKENS = 1800
+LOOSE_PICTURES = 6
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class ToolContext:
     activity: Callable[[str], None] = lambda text: None
     overview_tokens: int = LOOSE_OVERVIEW_TOKENS
     """The room for a result that must cover a whole file or folder."""
+    pictures: int = LOOSE_PICTURES
+    """How many a result may hold. None at all for a model that takes no images."""
+    in_view: frozenset[str] | None = None
+    """The pictures that the run has shown. None outside a run, where a picture comes only if it is asked for."""
 
 
 @dataclass
@@ -65,4 +71,11 @@ class Resources:
             min(tokens, model.prompt_budget // 3) if model else tokens,
             self.activity,
             min(overview, model.prompt_budget * 3 // 5) if model else overview,
+            _room_for_pictures(model, tight) if model else LOOSE_PICTURES,
         )
+
+
+def _room_for_pictures(model: Model, tight: bool) -> int:
+    if not model.profile.images:
+        return 0
+    return 1 if tight else max(min(model.prompt_budget // 2 // PICTURE_TOKENS, LOOSE_PICTURES), 1)

@@ -78,5 +78,5 @@ def _cell(finding: Finding) -> dict[str, Any]:
         "page": quote.page if quote else None,
         "section": (quote.section or None) if quote else None,
     }
-    known = {"line": quote and quote.line, "note": finding.note}
+    known = {"line": quote and quote.line, "picture": quote and bool(quote.picture), "note": finding.note}
     return values | {name: value for name, value in known.items() if value}

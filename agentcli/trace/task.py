@@ -157,7 +157,7 @@ def summary(task: Task, trace: Path | None) -> dict[str, Any]:
 
 
 def _place(source: Source) -> dict[str, Any]:
-    known = {"section": source.section, "line": source.line}
+    known = {"section": source.section, "line": source.line, "picture": bool(source.picture)}
     return {"doc": source.doc, "page": source.page} | {key: value for key, value in known.items() if value}
 
 

@@ -11,6 +11,7 @@ from agentcli.evidence.model import Cell, Evidence
 from agentcli.text.sentences import shorten
 from agentcli.trace.task import Step
 
+FIGURES_UNSEEN = "(The figures beside this text were not read.)"
 _OTHER_RESULT = 1500
 
 
@@ -24,9 +25,11 @@ def evidence_text(context: StepContext) -> str:
             pieces.append(_whole(step))
             continue
         for item in step.result.evidence:
-            if item.text not in shown:
+            if item.text not in shown and not item.picture:
                 shown.add(item.text)
                 pieces.append(_piece(item, several))
+    if any(step.result.unseen_figures for step in context.steps):
+        pieces.append(FIGURES_UNSEEN)
     return escape_step_labels("\n\n".join(pieces))
 
 

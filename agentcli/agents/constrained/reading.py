@@ -24,7 +24,7 @@ from agentcli.agents.constrained.opening import ranked_tools
 from agentcli.agents.constrained.surveys import for_each_file, summary
 from agentcli.agents.final import Final
 from agentcli.agents.parsing import read_step
-from agentcli.agents.transcript import fit_to_context, observed
+from agentcli.agents.transcript import fit_to_context, observed, pictures_of
 from agentcli.agents.worker import Malformed, StepContext, answer_or_retry
 from agentcli.checking.confidence import Guess
 from agentcli.models.chat import Request
@@ -183,7 +183,8 @@ def _messages(context: StepContext, tools: list[Tool]) -> list[BaseMessage]:
         asked = prompts.QUESTION.format(tools=offer, briefing=context.briefing, question=context.question)
         if len(parts := _parts(context)) > 1:
             asked += prompts.PARTS.format(parts="\n".join(parts))
-        messages = [*prompts.READ, observed(evidence_text(context)), HumanMessage(asked.strip())]
+        shown = [observed(evidence_text(context)), *pictures_of(context.steps)]
+        messages = [*prompts.READ, *shown, HumanMessage(asked.strip())]
     else:
         system = SystemMessage(prompts.FROM_MEMORY + context.briefing)
         messages = [system, *context.history, HumanMessage(context.question)]

@@ -9,7 +9,7 @@ from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from agentcli.agents.answering import result_text, write_answer
 from agentcli.agents.constrained.opening import opening_plan
 from agentcli.agents.constrained.worker import TightWorker
-from agentcli.agents.transcript import fit_to_context, observed, tool_list
+from agentcli.agents.transcript import fit_to_context, observed, pictures_of, tool_list
 from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
 from agentcli.agents.workers.router import ask_about_tools
 from agentcli.evidence.figures import read_figures
@@ -98,6 +98,7 @@ def _filled(context: StepContext, item: PlanItem, done: dict[int, Step]) -> Tool
     tool = context.toolbox.find(item.tool)
     messages: list[BaseMessage] = [SystemMessage(FILL_IN.format(tool=tool_list([tool] if tool else [])))]
     messages += [observed(f"#{number}: {result_text(step)}") for number, step in needed.items()]
+    messages += pictures_of(list(needed.values()))
     messages.append(HumanMessage(f"Question: {context.question}\nPlanned input: {_as_written(item.input)}"))
     reply = context.whole_reply(Request(fit_to_context(messages, context.model.prompt_budget), brief=120))
     return reply.text.strip("`\n ").removeprefix("json\n")

@@ -1,0 +1,1 @@
+"""Finds a document's figures, marks them in its text, and makes the pictures that a model is shown."""
