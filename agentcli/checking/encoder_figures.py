@@ -22,7 +22,7 @@ from agentcli.checking.ledger import Fact
 from agentcli.checking.lines import Line
 from agentcli.checking.premises import is_sentence, premise_of
 from agentcli.checking.proofs import Doubt, Proof
-from agentcli.checking.rivals import is_named, rivals_of
+from agentcli.checking.rivals import is_named, is_rough, rivals_of
 from agentcli.models.entailment import entailment
 from agentcli.periods import Period, find_periods
 
@@ -41,11 +41,17 @@ def rule_on_figures(proof: Proof, nearest: Sequence[Line], doubts: Sequence[Doub
     if reason := _wrong_direction(proof, statement_of(proof.claim, case)) or _wrong_sign(proof):
         return Ruling("contradicted", reason, strength=0)
 
+    is_about_its_lines = is_named(proof, case)
+    is_only_rough = all(own.fact and is_rough(own.figure, own.fact) for own in proof.receipts.values())
+    if is_only_rough and not is_about_its_lines:
+        return Ruling("not_stated", strength=0)
+
     is_prose = all(not fact.is_computed and is_sentence(fact.line) for fact in proof.facts)
-    if proof.claim.is_bare and is_prose and not doubts and not rivals:
+    is_bare_prose = proof.claim.is_bare and is_prose
+    if is_bare_prose and not (doubts or rivals or is_only_rough):
         return rule_on_bare_words(proof, nearest, case)
 
-    if rivals or not is_named(proof, case):
+    if rivals or not is_about_its_lines or (is_bare_prose and is_only_rough):
         needed = SURELY
     elif any(doubt.kind == "wording" for doubt in doubts):
         needed = PROBABLY
@@ -58,7 +64,10 @@ def rule_on_figures(proof: Proof, nearest: Sequence[Line], doubts: Sequence[Doub
     as_claimed = {} if doubts else stated
     beside = [line for line in nearest[:2] if is_sentence(line)] if is_prose else []
     lines = list(dict.fromkeys([*rivals, *(stated or proof.lines), *beside]))
-    chances = entailment(premise_of(lines, as_claimed), statement_of(proof.claim, case))
+    statement = statement_of(proof.claim, case)
+    if not is_about_its_lines and not proof.claim.is_bare and proof is case.proofs[0]:
+        statement = f"{case.question} {statement}"  # "It came to $9 million" follows from any line with that amount
+    chances = entailment(premise_of(lines, as_claimed), statement)
     if chances.follows >= needed and chances.contradicts < CLEARLY:
         return Ruling("supported", lines=proof.lines, strength=chances.follows)
     return against(chances, "" if doubts else source_has(lines[0]))

@@ -15,6 +15,7 @@ from agentcli.text.words import terms
 _LINES_COMPARED = 12
 _NAMED = 0.5
 _FULLY_NAMED = 0.7
+_FEW_DIGITS = 2
 
 
 def is_named(proof: Proof, case: Case) -> bool:
@@ -26,11 +27,18 @@ def is_named(proof: Proof, case: Case) -> bool:
         line, words = fact.line, proof.claim.words_about(figure, asked)
         if fact.is_inferred:
             return bool(line.words & (words | asked))
-        if fact.is_computed or not line.cell:
+        if fact.is_computed:
             return True
-        return line.share_named(words | said) >= _NAMED or line.share_named(asked) >= _FULLY_NAMED
+        if is_rough(figure, fact):
+            return line.share_named(words | said) >= _NAMED
+        return not line.cell or line.share_named(words | said) >= _NAMED or line.share_named(asked) >= _FULLY_NAMED
 
     return any(names(figure, receipt.fact) for figure, receipt in proof.receipts.items() if receipt.fact)
+
+
+def is_rough(figure: Figure, fact: Fact) -> bool:
+    """A rounding to so few digits that some number of a long text would give it by chance."""
+    return figure.significant_digits <= _FEW_DIGITS and figure.significant_digits < fact.figure.significant_digits
 
 
 def rivals_of(proof: Proof, case: Case) -> list[Line]:

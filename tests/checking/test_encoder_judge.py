@@ -159,3 +159,12 @@ def test_a_question_back_to_the_user_is_no_claim():
     checked = judged("Which of the offices do you mean?", "What pensions do employees get?")
 
     assert [claim.verdict for claim in checked.claims] == ["no_claim"]
+
+
+@pytest.mark.parametrize("answer", ["The flood cost $7.9 billion.", "The company reported $1,153 million for it."])
+def test_an_amount_that_another_row_has_by_chance_is_marked(answer):
+    assert judged(answer, "What did the flood cost?").problems
+
+
+def test_a_rough_rounding_passes_where_the_claim_names_its_row():
+    assert judged("Revenue was about $7.9 billion.", "What was revenue in Q3 2022?").holds
