@@ -194,6 +194,9 @@ SENTENCES = [
     ("cp1252", "¿Cuánto paga el dueño por año? Según la eslora."),
     ("cp1252", "Båtens ejer betaler på forhånd, også i højsæsonen."),
     ("cp1252", "José Muñoz and Søren Ødegård paid £40 for 12 m² at the café."),
+    ("cp932", "品名,価格\n係留料,600円\n氷,200円\n"),
+    ("big5", "名稱,價格\n停泊費,四十元\n冰塊,十二元\n"),
+    ("koi8-r", "Товар;Цена\nВерёвка;40\nЛёд;12\n"),
     ("cp1251", "Плата за стоянку лодки составляет сорок рублей и вносится заранее, до начала сезона."),
 ]
 
@@ -203,10 +206,7 @@ def test_a_code_page_is_recognised(encoding, sentence):
     assert decode(sentence.encode(encoding)) == sentence
 
 
-@seeded
-@given(st.sampled_from(SENTENCES), st.data())
-def test_one_stray_byte_spoils_nothing_else_in_utf8(sample, data):
-    sentence = sample[1]
-    at = data.draw(st.integers(0, len(sentence)))
-    damaged = sentence[:at].encode() + b"\x92" + sentence[at:].encode()
-    assert decode(damaged) == f"{sentence[:at]}’{sentence[at:]}"
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le"])
+def test_one_accent_at_the_end_of_a_long_file_is_read(encoding):
+    text = "rope,40\n" * 30_000 + "café,3"
+    assert decode(text.encode(encoding)) == text

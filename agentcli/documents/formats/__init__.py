@@ -1,9 +1,12 @@
 """Reads a file of any supported format into a Document."""
 
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 
+from agentcli.documents.formats.sniffing import mail_format, markup_format, zipped_format
 from agentcli.documents.layout.decimals import with_decimal_mark
 from agentcli.documents.layout.scales import with_shared_scales
 from agentcli.documents.model import Document
@@ -14,22 +17,28 @@ MAX_FILE_BYTES = 500_000_000
 MAX_TEXT_BYTES = 100_000_000
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 """How the Office files of before 2007 begin, and those with a password."""
-# Each is read by `read_NAME` in the module NAME, which is imported only when it is needed.
-_FROM_PATH = {".docx": "docx", ".docm": "docx", ".pptx": "pptx", ".odt": "odt", ".odp": "odp", ".epub": "epub"}
-_FROM_TEXT = {
-    ".md": "markdown", ".markdown": "markdown", ".mdx": "markdown", ".rst": "rst", ".ipynb": "notebook",
-    ".txt": "text", ".text": "text",
+RICH_TEXT = b"{\\rtf"
+_ZIPPED = {
+    ".docx": "docx", ".docm": "docx", ".pptx": "pptx", ".pptm": "pptx", ".ppsx": "pptx", ".odt": "odt", ".odp": "odp",
+    ".epub": "epub",
 }  # fmt: skip
-_HTML = {".html", ".htm", ".xhtml"}
+_CONVERTED = {".doc", ".ppt", ".pps", ".rtf", ".msg"}
+_MIME = {".eml": "mail", ".mht": "mail", ".mhtml": "mail", ".mbox": "mailbox"}
+_MARKUP = {
+    ".md": "markdown", ".markdown": "markdown", ".mdx": "markdown", ".rst": "rst", ".ipynb": "notebook",
+    ".html": "html", ".htm": "html", ".xhtml": "html",
+}  # fmt: skip
 _SOURCE_TEXT = """json yaml yml toml ini cfg py pyi js jsx mjs cjs ts tsx vue svelte java kt scala groovy c h cc cpp cxx
     hpp cs go rs swift m rb php pl lua r jl dart ex exs erl hs ml clj sh bash zsh ps1 sql proto graphql tf css scss"""
 SOURCE_SUFFIXES = frozenset(f".{suffix}" for suffix in _SOURCE_TEXT.split())
 """Source code and configuration."""
-SUFFIXES = frozenset({".pdf", ".eml", *_FROM_PATH, *_FROM_TEXT, *_HTML, *SOURCE_SUFFIXES})
+_TEXT_SUFFIXES = frozenset({".txt", ".text", *_MIME, *_MARKUP, *SOURCE_SUFFIXES})
+SUFFIXES = frozenset({".pdf", *_ZIPPED, *_CONVERTED, *_TEXT_SUFFIXES})
 SUPPORTED = (
-    "PDF, DOCX, PPTX, ODT, EPUB, e-mail, HTML, Markdown, reStructuredText, notebooks, text, source code, JSON, YAML "
-    "and TOML"
+    "PDF, Word, PowerPoint, OpenDocument, RTF, EPUB, e-mail, HTML, Markdown, reStructuredText, notebooks, text, source "
+    "code, JSON, YAML and TOML"
 )
+_HEAD_BYTES = 32_000  # a message's headers can be this long
 
 
 @dataclass(frozen=True)
@@ -43,11 +52,15 @@ class DocumentFile:
 
 
 class UnknownFormatError(DocumentError):
-    pass
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"{path.name} is not in a format that is read ({SUPPORTED}): name a LangChain `loader` for it in the "
+            "config, or pass a spreadsheet or database with --db"
+        )
 
 
 def check_size(path: Path, is_text: bool = False) -> None:
-    is_text = is_text or path.suffix.lower() in SUFFIXES - {".pdf", *_FROM_PATH}
+    is_text = is_text or path.suffix.lower() in _TEXT_SUFFIXES
     limit = MAX_TEXT_BYTES if is_text else MAX_FILE_BYTES
     if path.stat().st_size > limit:
         raise DocumentError(f"{path.name} is larger than the {limit // 1_000_000} MB limit for such a file: split it")
@@ -56,7 +69,7 @@ def check_size(path: Path, is_text: bool = False) -> None:
 def read_document(file: DocumentFile) -> Document:
     path = file.path
     try:
-        document = _read(file)
+        document = read_file(file)
     except AgentError:
         raise
     except RecursionError as error:
@@ -69,43 +82,44 @@ def read_document(file: DocumentFile) -> Document:
     return with_decimal_mark(replace(document, blocks=with_shared_scales(document.blocks)))
 
 
-def _read(file: DocumentFile) -> Document:
+def read_file(file: DocumentFile) -> Document:
+    """As its format's reader gives it. That reader is imported only when it is needed."""
     path, suffix = file.path, file.path.suffix.lower()
     with path.open("rb") as opened:
-        head = opened.read(1024)
+        head = opened.read(_HEAD_BYTES)
     if not head:
         raise DocumentError(f"{path.name} is empty")
     if file.loader:
-        from agentcli.documents.formats.text import read_with_loader
-
-        return read_with_loader(path, file.loader)
+        return _reader("text", "with_loader")(path, file.loader)
     if suffix == ".pdf" or head.startswith(b"%PDF-"):
         from agentcli.documents.formats.pdf_worker import read_in_worker
 
         return read_in_worker(path, file.password)
-    if suffix in _FROM_PATH:
-        return _read_as(_FROM_PATH[suffix], path)
-    if suffix == ".eml":
-        from agentcli.documents.formats.mail import read_mail
 
-        return read_mail(path)
-    if b"\0" in head and suffix not in SUFFIXES and not head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise UnknownFormatError(
-            f"{path.name} is not in a format that is read ({SUPPORTED}): name a LangChain `loader` for it in the "
-            "config, or pass a spreadsheet or database with --db"
-        )
+    zipped = zipped_format(path) if head.startswith(b"PK") else None
+    if zipped == "workbook" or head.startswith((COMPOUND_FILE, RICH_TEXT)) or (file.is_attached and suffix == ".csv"):
+        return _reader("converted")(file)
+    if kind := zipped or _ZIPPED.get(suffix):
+        return _reader(kind)(path)
+    return _read_text_file(path, head)
+
+
+def _read_text_file(path: Path, head: bytes) -> Document:
+    suffix = path.suffix.lower()
+    is_binary = b"\0" in head[:1024] and not head.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    if head.startswith(b"%!PS") or (is_binary and suffix not in _TEXT_SUFFIXES):
+        raise UnknownFormatError(path)
     check_size(path, is_text=True)
-    if suffix in _HTML:
-        from agentcli.documents.formats.html import decode_html, read_html
 
-        return read_html(decode_html(path.read_bytes()))
     if suffix in SOURCE_SUFFIXES:
-        from agentcli.documents.formats.source import read_source
+        return _reader("source")(decode(path.read_bytes()), suffix)
+    if suffix not in _MARKUP and (kind := mail_format(head) or _MIME.get(suffix)):
+        return _reader("mail", kind)(path)
 
-        return read_source(decode(path.read_bytes()), suffix)
-    return _read_as(_FROM_TEXT.get(suffix, "text"), decode(path.read_bytes()))
+    text = decode(path.read_bytes())
+    return _reader(_MARKUP.get(suffix) or markup_format(text) or "text")(text)
 
 
-def _read_as(name: str, source: Path | str) -> Document:
-    document: Document = getattr(import_module(f"{__name__}.{name}"), f"read_{name}")(source)
-    return document
+def _reader(module: str, kind: str = "") -> Callable[..., Document]:
+    reader: Callable[..., Document] = getattr(import_module(f"{__name__}.{module}"), f"read_{kind or module}")
+    return reader

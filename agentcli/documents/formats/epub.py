@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from agentcli.documents.formats.builder import Builder
-from agentcli.documents.formats.html import decode_html, read_html
+from agentcli.documents.formats.html import read_html
 from agentcli.documents.formats.package import Package, beside, open_package
 from agentcli.documents.model import Document
+from agentcli.text.decoding import decode
 
 
 def read_epub(path: Path) -> Document:
@@ -21,7 +22,7 @@ def read_epub(path: Path) -> Document:
         builder.text(", ".join(book.xpath("metadata/creator/text()")))
         for chapter in dict.fromkeys(chapters):
             # A chapter's <title> is often only the name of its file.
-            builder.include(read_html(decode_html(package.read(chapter)), with_title=False), under=1)
+            builder.include(read_html(decode(package.read(chapter)), with_title=False), under=1)
     return builder.document()
 
 

@@ -13,7 +13,6 @@ from agentcli.documents.layout.cell_tables import MAX_SPAN, SourceCell
 from agentcli.documents.layout.numerals import numeral
 from agentcli.documents.layout.superscripts import lowered, raised
 from agentcli.documents.model import Document
-from agentcli.text.decoding import decode
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
@@ -22,38 +21,19 @@ _BLOCKS = {
     "p", "pre", "section", "summary", "table", "td", "th", "tr", "ul",
 }  # fmt: skip
 _UNSEEN = {
-    "script",
-    "style",
-    "template",
-    "noscript",
-    "svg",
-    "nav",
-    "title",
-    "del",
-    "s",
-    "strike",
-    "rp",
-    "rt",
-    "rtc",
-    "datalist",
-    "xml",
-}
+    "script", "style", "template", "noscript", "svg", "nav", "title", "del", "s", "strike", "rp", "rt", "rtc",
+    "datalist", "xml",
+}  # fmt: skip
 _HIDING = re.compile(
     r"display\s*:\s*none|visibility\s*:\s*hidden|text-decoration[\w-]*\s*:[^;]*line-through|font-size\s*:\s*0(?![.\d])",
     re.IGNORECASE,
 )
 _RAISING = re.compile(r"vertical-align\s*:\s*super|position\s*:\s*relative\s*;\s*top\s*:\s*-", re.IGNORECASE)
 _FONT = re.compile(r"(?<![\w-])font-family\s*:([^;]*)", re.IGNORECASE)
-_CHARSET = re.compile(rb"""<meta[^>]+charset\s*=\s*["']?([\w-]+)|<\?xml[^>]+encoding=["']([\w-]+)""", re.IGNORECASE)
 _LIST_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _MOST_NESTED_TABLES = 30
 _LONGEST_MARK = 12
 _LAST_COUNTED_LINE = 65_535  # libxml2 gives this number to every later line
-
-
-def decode_html(data: bytes) -> str:
-    declared = _CHARSET.search(data[:4096])
-    return decode(data, (declared[1] or declared[2]).decode() if declared else None)
 
 
 def _source_line(node: Any) -> int | None:
@@ -181,7 +161,8 @@ class _Walk:
             self._counts[-1] = _number(node, "value", self._counts[-1] + 1)
             parent = node.getparent()
             style = _LIST_STYLES.get(parent.get("type"), "decimal")
-            self._mark = f"{numeral(self._counts[-1], style)}." if parent.tag == "ol" else "-"
+            mark = f"{numeral(self._counts[-1], style)}." if parent.tag == "ol" else "-"
+            self._mark = node.get("data-mark") or mark  # a converted file's own, such as 2.1
         self._heading = _HEADINGS.get(node.tag, self._heading)
         self._bold += node.tag in ("b", "strong")
         self._builder.quoted += self._page.quotes(node)

@@ -1,7 +1,10 @@
-"""Reads an e-mail: its subject, sender, recipients and date, its text, and its attachments."""
+"""Reads MIME: an e-mail with its attachments, a mailbox of them, or a web page that was saved as one file."""
 
+import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from email import message_from_bytes, policy
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -10,29 +13,87 @@ from agentcli.documents.formats.builder import Builder
 from agentcli.documents.formats.html import read_html
 from agentcli.documents.formats.text import read_text
 from agentcli.documents.model import Document
-from agentcli.text.decoding import decode
+from agentcli.errors import describe
+from agentcli.text.decoding import decode, tidy
+
+# The standard library's `mailbox` would also cut a message at a line of its text that begins with "From ".
+_SEPARATOR = re.compile(rb"^From .*\n(?=[\w-]+:)", re.MULTILINE)
+_ESCAPED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
+_MEANT_BY = {"iso-8859-1": "cp1252", "gb2312": "gb18030"}  # as mail programs use these labels
+_QUOTE_MARKS = re.compile(r"(?:> ?)*")
 
 
 def read_mail(path: Path) -> Document:
     builder = Builder()
-    _message(message_from_bytes(path.read_bytes(), policy=policy.default), builder, 1)
+    message = message_from_bytes(path.read_bytes().removeprefix(BOM_UTF8).lstrip(), policy=policy.default)
+    if message.get_content_type() == "multipart/related" and _is_saved_page(message):
+        _saved_page(message, builder)
+    else:
+        _message(message, builder, 1)
     return builder.document()
 
 
-def _message(message: Any, builder: Builder, level: int) -> None:
-    builder.heading(str(message.get("Subject", "")), level)
+def read_mailbox(path: Path) -> Document:
+    builder = Builder()
+    for number, data in enumerate(filter(bytes.strip, _SEPARATOR.split(path.read_bytes())), 1):
+        try:
+            message = message_from_bytes(_ESCAPED_FROM.sub(rb"\1", data), policy=policy.default)
+            _message(message, builder, 1, untitled="(no subject)")
+        except Exception as error:  # one broken message must not cost the others
+            builder.quoted = 0
+            builder.unread.append(f"its message {number} ({describe(error)})")
+    return builder.document()
+
+
+def _is_saved_page(message: Any) -> bool:
+    return not message["To"] and any(part["Content-Location"] for part in message.walk())
+
+
+def _saved_page(message: Any, builder: Builder) -> None:
+    """The page and its frames. Its style sheets say what is hidden, and its other parts are no attachments."""
+    parts = list(message.walk())
+    styles = "".join(f"<style>{_text(part)}</style>" for part in parts if part.get_content_type() == "text/css")
+    for part in parts:
+        if part.get_content_type() == "text/html":
+            builder.include(read_html(_text(part) + styles))
+
+
+def _message(message: Any, builder: Builder, level: int, untitled: str = "") -> None:
+    builder.heading(str(message.get("Subject") or untitled), level)
     for name in ("From", "To", "Cc", "Date"):
         if message.get(name):
             builder.text(f"{name}: {message[name]}")
+
     for part in _parts(message):
         kind, name = part.get_content_type(), part.get_filename()
         if kind == "message/rfc822":
-            _message(part.get_content(), builder, level + 1)
-        elif kind in ("text/plain", "text/html") and not name:
-            text = decode(part.get_payload(decode=True), part.get_content_charset())
-            builder.include(read_html(text) if kind == "text/html" else read_text(text), under=level)
+            _message(part.get_content(), builder, level + 1, untitled="(no subject)")
+        elif kind == "text/html" and not name:
+            builder.include(read_html(_text(part), is_mail=True), under=level)
+        elif kind == "text/plain" and not name:
+            _plain_text(_text(part), builder, level)
         elif part.is_attachment() or not kind.startswith("image/"):  # a picture in the text is a logo or the like
             attach(builder, name or kind, part.get_payload(decode=True) or b"", level + 1)
+
+
+def _text(part: Any) -> str:
+    data, label = part.get_payload(decode=True), part.get_content_charset("us-ascii")
+    try:
+        return tidy(data.decode(_MEANT_BY.get(label, label)))
+    except (LookupError, UnicodeError):  # the message is wrong about itself
+        return decode(data)
+
+
+def _plain_text(text: str, builder: Builder, level: int) -> None:
+    """Quoted lines are read apart, so that no paragraph joins the words of two writers."""
+    for builder.quoted, lines in groupby(text.split("\n"), key=_depth_quoted):
+        unmarked = (_QUOTE_MARKS.sub("", line, count=1) for line in lines)
+        builder.include(read_text("\n".join(unmarked)), under=level)
+    builder.quoted = 0
+
+
+def _depth_quoted(line: str) -> int:
+    return line[: len(line) - len(line.lstrip("> "))].count(">") if line.startswith(">") else 0
 
 
 def _parts(part: Any) -> Iterator[Any]:

@@ -30,8 +30,7 @@ class Package:
         """A part that is markup."""
         data = self.read_file(name)
         self._markup_read += data.count(b"<") + data.count(b"=")
-        if self._markup_read > _MOST_MARKUP:
-            raise ValueError(f"it expands past the limit of {_MOST_MARKUP:,} tags and attributes: split it")
+        check_markup(self._markup_read)
         return data
 
     def read_file(self, name: str) -> bytes:
@@ -51,14 +50,7 @@ class Package:
 
         An attribute that points to another part is called `rid`, since `id` is often taken.
         """
-        parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
-        try:
-            root = etree.fromstring(self.read(name), parser)
-        except etree.XMLSyntaxError as error:
-            if "Excessive depth" in str(error):
-                raise RecursionError from error
-            raise
-        etree.strip_elements(root, etree.Entity, with_tail=False)
+        root = parse_xml(self.read(name))
         for node in root.iter():
             node.tag = node.tag.rpartition("}")[2]
             for key, value in node.items():
@@ -89,6 +81,25 @@ class Package:
         for name in self.links("", "officeDocument").values():
             return name
         raise ValueError("it is a zip archive, but not an Office document")
+
+
+def check_markup(count: int) -> None:
+    if count > _MOST_MARKUP:
+        raise ValueError(f"it expands past the limit of {_MOST_MARKUP:,} tags and attributes: split it")
+
+
+def parse_xml(data: bytes, encoding: str | None = None) -> Any:
+    parser = etree.XMLParser(
+        encoding=encoding, resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True
+    )
+    try:
+        root = etree.fromstring(data, parser)
+    except etree.XMLSyntaxError as error:
+        if "Excessive depth" in str(error):
+            raise RecursionError from error
+        raise
+    etree.strip_elements(root, etree.Entity, with_tail=False)
+    return root
 
 
 def beside(part: str, target: str) -> str:
