@@ -15,6 +15,7 @@ from agentcli.documents.library import Skipped
 from agentcli.errors import UsageError, describe
 from agentcli.evidence.findings import shown
 from agentcli.evidence.model import Finding, ToolResult
+from agentcli.evidence.unseen_figures import figure_warnings
 from agentcli.secrets import masked
 from agentcli.tools.context import Resources
 from agentcli.tools.documents.every_file import file_reader
@@ -113,6 +114,8 @@ class ExtractionRun:
         else:
             self._session.emit(Documents({str(row.index.file.path): row.index.record.digest}))
             result = ToolResult("\n".join(map(_line, row.findings)), findings=row.findings, consulted=(name,))
+            for warning in figure_warnings(figure for finding in row.findings for figure in finding.unseen_figures):
+                self._session.warn(warning)
             if row.is_partial:
                 result = replace(result, coverage=READ_IN_PART)
         self._step(f"a{row.place + 1}", name, result)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import threading
+from base64 import b64encode
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from itertools import count
@@ -16,6 +17,7 @@ from mcp.server.stdio import stdio_server
 from agentcli.agents.offers import Offer, Reply
 from agentcli.config.settings import nearest
 from agentcli.errors import describe
+from agentcli.models.pictures import media_type
 from agentcli.secrets import masked
 from agentcli.trace.events import Action, Event, Listener
 from agentcli.waiting import cancelled_by
@@ -113,8 +115,12 @@ class _Calls:
             progress.cancelled.set()
         if self._offers.keys() != known:
             await context.session.send_tool_list_changed()
+        pictures = [
+            types.ImageContent(type="image", data=b64encode(data).decode(), mime_type=media_type(data))
+            for data in reply.pictures
+        ]
         return types.CallToolResult(
-            content=[types.TextContent(type="text", text=_sendable(reply.text))],
+            content=[types.TextContent(type="text", text=_sendable(reply.text)), *pictures],
             structured_content=_sendable(reply.data),
             is_error=reply.failed,
         )

@@ -14,6 +14,7 @@ from agentcli.agents.agent import Agent
 from agentcli.agents.extraction import ExtractionRun
 from agentcli.agents.workers.functions import api_names
 from agentcli.config.settings import Config, ToolEntry, checked, nearest
+from agentcli.documents.pictures.cache import load_picture
 from agentcli.errors import AgentError, ToolError, UsageError
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.evidence.observation import observation_text
@@ -49,6 +50,7 @@ class Reply:
     text: str
     data: dict[str, Any] | None = None
     failed: bool = False
+    pictures: tuple[bytes, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -136,7 +138,8 @@ def _call(tool: Tool, given: dict[str, Any], listener: Listener) -> Reply:
     tight = writes_sql and (chosen == "tight" or (chosen == "auto" and resources.model.profile.small))
     result = tool.call(arguments, resources.context(tight))
     text = "\n".join([observation_text(result), *(f"Warning: {warning}" for warning in result.warnings)])
-    return Reply(text, _data(result) | {"observation": text}, failed=result.status == "error")
+    pictures = tuple(filter(None, (load_picture(piece.picture) for piece in result.evidence)))
+    return Reply(text, _data(result) | {"observation": text}, result.status == "error", pictures)
 
 
 def _data(result: ToolResult) -> dict[str, Any]:
@@ -146,7 +149,7 @@ def _data(result: ToolResult) -> dict[str, Any]:
 
 
 def _source(item: Evidence) -> dict[str, Any]:
-    known = {"section": item.section, "line": item.line}
+    known = {"section": item.section, "line": item.line, "picture": bool(item.picture)}
     return {"id": item.id, "doc": item.doc, "page": item.page} | {key: value for key, value in known.items() if value}
 
 

@@ -27,6 +27,11 @@ _LOOK_ALIKES = {"'": "['’‘]", "’": "['’‘]", '"': '["“”]', "-": "[-
 
 
 def on_pages(index: DocumentIndex, pages: str) -> list[Passage]:
+    wanted = set(page_numbers(index, pages))
+    return [passage for passage in index.content.printed if passage.page in wanted]
+
+
+def page_numbers(index: DocumentIndex, pages: str) -> list[int]:
     """`pages` is a number, a range, or several with commas between."""
     count, wanted = index.metadata.pages, set[int]()
     for part in pages.split(","):
@@ -36,7 +41,7 @@ def on_pages(index: DocumentIndex, pages: str) -> list[Passage]:
         if not 1 <= int(found[1]) <= count:
             raise ToolError(f"{index.name} has no page {found[1]}: it has pages 1 to {count}")
         wanted.update(range(int(found[1]), min(int(found[2] or found[1]), count) + 1))
-    return [passage for passage in index.content.printed if passage.page in wanted]
+    return sorted(wanted)
 
 
 def in_section(index: DocumentIndex, name: str) -> list[Passage] | None:

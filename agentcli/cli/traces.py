@@ -93,7 +93,9 @@ def _page(saved: "Trace", extracted: "Extracted | None") -> str:
     from agentcli.render.extraction_page import extraction_page
     from agentcli.render.html import as_html
 
-    return extraction_page(extracted) if extracted else as_html(saved.events, opens_files=saved.is_trusted)
+    if extracted:
+        return extraction_page(extracted, opens_files=saved.is_trusted)
+    return as_html(saved.events, opens_files=saved.is_trusted)
 
 
 def _write_csv(path: Path, saved: "Trace", extracted: "Extracted | None", aside: "RunView") -> None:

@@ -15,6 +15,7 @@ from agentcli.documents.formats import DocumentFile, check_size, ocr, read_docum
 from agentcli.documents.index import Content, DocumentIndex, Indexer
 from agentcli.documents.metadata import read_metadata
 from agentcli.documents.model import Document
+from agentcli.documents.pictures.marks import with_marks, without_picture_data
 from agentcli.errors import DocumentError
 from agentcli.storage import digest, short_hash
 from agentcli.text.names import encodable
@@ -110,7 +111,7 @@ class LocalIndex(DocumentIndex):
                 pass  # damaged, so it is read again
         with _announcing:
             self.indexer.activity(f"Reading {self.name}")
-        document = read_document(self.file)
+        document = without_picture_data(with_marks(read_document(self.file)))
         if digest(self.file.path) != content_hash:
             raise DocumentError(f"{self.name} changed while it was being read: try again")
         self.indexer.read.append(self.file.path)

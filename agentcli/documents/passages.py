@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from agentcli.documents.model import Block, Document, Passage, TableRow
+from agentcli.documents.pictures.marks import marked_text
 from agentcli.text.sentences import sentences, shorten
 
 _LONGEST = 2000  # characters that a search result may have
@@ -36,7 +37,7 @@ def passages_of(document: Document, size: int) -> list[Passage]:
         block = group[0]
         outer = [heading for heading in path if heading.level < block.level]
         ends_section = block.kind == "heading" or (block.level > 0 and len(outer) < len(path))
-        if block.page != page or (ends_section and has_body):
+        if block.page != page or (has_body and (ends_section or (block.illustration and block.text))):
             close()
         page = block.page
         if ends_section:
@@ -57,7 +58,7 @@ def passages_of(document: Document, size: int) -> list[Passage]:
             if len(_text([*pieces, piece])) > (size if is_prose or has_body else _LONGEST):
                 close()
             pieces.append(piece)
-            has_body = has_body or block.kind == "text"
+            has_body = has_body or block.kind != "heading"
     close()
     return passages
 
@@ -107,7 +108,7 @@ def _groups(blocks: Sequence[Block]) -> list[list[Block]]:
 
 
 def _prose(block: Block, size: int) -> list[_Piece]:
-    return [_Piece(text, block.line) for text in _cut(block.text, size)]
+    return [_Piece(text, block.line) for text in _cut(marked_text(block), _LONGEST if block.illustration else size)]
 
 
 def _kept_whole(group: list[Block], size: int) -> Iterator[_Piece]:

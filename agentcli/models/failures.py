@@ -131,13 +131,13 @@ def _rejected(server: ServerError, sent: Collection[str]) -> str:
         return RESPONSES_API  # it is the path that the server does not know
     if CHAT_API in sent and status in (400, 404) and re.search(r"v1/responses|Responses API", said):
         return CHAT_API
+    if PICTURES in sent and status in (400, 404, 415, 422, 500, 501) and _NO_PICTURES.search(said):
+        return PICTURES
     by_the_client = "TypeError" in server.kinds or ("ValueError" in server.kinds and "not supported" in said)
     if status not in (400, 422, 500, 501) and not by_the_client:
         return ""
     if REASONING_STATE in sent and status != 500 and _BAD_STATE.search(said):
         return REASONING_STATE
-    if PICTURES in sent and _NO_PICTURES.search(said):
-        return PICTURES
     parameters = [name for name in sent if name not in (CHAT_API, RESPONSES_API, REASONING_STATE, PICTURES)]
     blamed = str(server.fields.get("param") or (said if status != 500 else ""))
     named = [

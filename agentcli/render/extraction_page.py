@@ -2,19 +2,22 @@
 
 from agentcli.evidence.findings import FILE, shown
 from agentcli.evidence.model import Finding
+from agentcli.evidence.receipts import Source
 from agentcli.render.extraction import place_in_file
-from agentcli.render.html import page
+from agentcli.render.html import cited_picture, page
 from agentcli.render.safe import escaped
 from agentcli.trace.extraction import Extracted
 
 
-def extraction_page(table: Extracted) -> str:
+def extraction_page(table: Extracted, opens_files: bool = True) -> str:
+    """With `opens_files`, a value that was read from a picture opens that."""
     headings = "".join(
         f"<th>{escaped(name)}<div class=meta>{escaped('' if question == name else question)}</div></th>"
         for name, question in table.questions.items()
     )
     rows = "".join(
-        f"<tr><th scope=row>{escaped(doc)}</th>{''.join(map(_cell, cells))}</tr>" for doc, cells in table.rows.items()
+        f"<tr><th scope=row>{escaped(doc)}</th>{''.join(_cell(cell, opens_files) for cell in cells)}</tr>"
+        for doc, cells in table.rows.items()
     )
     title = ", ".join(table.questions)
     unfinished = "This run did not finish, so files are missing. " if table.status == "interrupted" else ""
@@ -30,7 +33,7 @@ def extraction_page(table: Extracted) -> str:
     return page(title, "".join(body))
 
 
-def _cell(cell: Finding) -> str:
+def _cell(cell: Finding, opens_files: bool) -> str:
     if cell.status == "not_found":
         return "<td></td>"
     parts = [f"<summary class={escaped(cell.status)}>{escaped(shown(cell))}</summary>"]
@@ -41,4 +44,5 @@ def _cell(cell: Finding) -> str:
         marked = f"<mark>{escaped(value)}</mark>" if value else ""
         parts.append(f"<blockquote>{escaped(before)}{marked}{escaped(after)}</blockquote>")
         parts.append(f"<p class=meta>{escaped(place_in_file(cell))}</p>")
+        parts.append(cited_picture(Source.of(cell.quote)) if opens_files else "")
     return f"<td><details>{''.join(parts)}</details></td>"

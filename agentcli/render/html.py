@@ -4,9 +4,11 @@ import base64
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from agentcli.documents.pictures.cache import load_picture
 from agentcli.evidence.model import Table, ToolResult
 from agentcli.evidence.observation import place_of
 from agentcli.evidence.receipts import Source
+from agentcli.models.pictures import media_type
 from agentcli.render import wording
 from agentcli.render.answer_tables import is_repeated_in, split_at_tables
 from agentcli.render.changes import html_changes
@@ -27,7 +29,7 @@ PAGE = """<!doctype html>
 
 
 def as_html(events: Sequence[Event], opens_files: bool) -> str:
-    """With `opens_files`, the page has pictures of the PDF pages that the events cite."""
+    """With `opens_files`, the page has the pictures and the PDF pages that the events cite."""
     tasks = tasks_of(events)
     read = {path: value for event in events if isinstance(event, Documents) for path, value in event.digests.items()}
     # A picture of a file that has changed since would not be a receipt.
@@ -36,7 +38,7 @@ def as_html(events: Sequence[Event], opens_files: bool) -> str:
         for path, value in read.items()
         if opens_files and path.lower().endswith(".pdf") and Path(path).is_file() and digest(Path(path)) == value
     }
-    body = "".join(f"<article>{''.join(_task(task, at_hand))}</article>" for task in tasks)
+    body = "".join(f"<article>{''.join(_task(task, at_hand, opens_files))}</article>" for task in tasks)
     return page(tasks[0].question.text if tasks else "agentcli", body)
 
 
@@ -45,7 +47,7 @@ def page(title: str, body: str) -> str:
     return PAGE.format(title=escaped(title), style=style, body=body)
 
 
-def _task(task: Task, at_hand: set[str]) -> Iterator[str]:
+def _task(task: Task, at_hand: set[str], opens_files: bool) -> Iterator[str]:
     yield f"<h1>{escaped(task.question.text)}</h1><p class=meta>{escaped(wording.heading(task.question))}</p>"
     answer = task.answer or Answer("", "interrupted")
     tables = [step.result.table for step in task.completed_steps if step.result.table]
@@ -69,8 +71,10 @@ def _task(task: Task, at_hand: set[str]) -> Iterator[str]:
     if only_rows:  # a link into it opens it
         yield "<details><summary>The rows, one by one</summary>"
     for number, source in enumerate(answer.sources):
-        with_picture = source.path in at_hand and number < _MOST_PICTURES
-        yield _source(source, f"s{task.id}-{number}", with_picture, supported.get(number, []))
+        picture = cited_picture(source) if opens_files else ""
+        if not picture and source.path in at_hand and number < _MOST_PICTURES:
+            picture = _highlighted_page(source)
+        yield _source(source, f"s{task.id}-{number}", picture, supported.get(number, []))
     if only_rows:
         yield "</details>"
     if answer.read:
@@ -151,19 +155,29 @@ def _result(result: ToolResult, answered: Table | None) -> Iterator[str]:
     yield f"<details{opened}><summary>What the tool returned</summary>{escaped(result.text)}</details>"
 
 
-def _source(source: Source, anchor: str, with_picture: bool, supports: Sequence[str]) -> str:
+def cited_picture(source: Source) -> str:
+    """The very picture that the model was shown, if the source is one and the cache still has it."""
+    return _image(load_picture(source.picture), place_of(source))
+
+
+def _highlighted_page(source: Source) -> str:
+    from agentcli.render.page_picture import page_picture
+
+    return _image(page_picture(source), f"{place_of(source)}, with the line highlighted")
+
+
+def _image(data: bytes | None, description: str) -> str:
+    if not data:
+        return ""
+    return f'<img alt="{escaped(description)}" src="data:{media_type(data)};base64,{base64.b64encode(data).decode()}">'
+
+
+def _source(source: Source, anchor: str, picture: str, supports: Sequence[str]) -> str:
     quote = escaped(source.quote)
     for mark in source.marks:
         before, found, after = quote.rpartition(escaped(mark))
         quote = f"{before}<mark>{found}</mark>{after}" if found and before.count("&") <= before.count(";") else quote
     place = escaped(place_of(source))
     supported = f"<p class=meta>Supports {escaped('; '.join(supports))}</p>" if supports else ""
-    picture = ""
-    if with_picture:
-        from agentcli.render.page_picture import page_picture
-
-        if data := page_picture(source):
-            encoded = base64.b64encode(data).decode()
-            picture = f'<img alt="{place}, with the line highlighted" src="data:image/png;base64,{encoded}">'
     body = f"<h3>{place}</h3><blockquote>{quote}</blockquote>{supported}{picture}"
     return f'<section id="{escaped(anchor)}">{body}</section>'

@@ -1,11 +1,15 @@
 """Our tools as LangChain tools."""
 
+from functools import reduce
 from typing import Any, Literal
 
+from langchain_core.messages import BaseMessage, HumanMessage
 from langchain_core.tools import BaseTool
 from pydantic import Field, InstanceOf
 
+from agentcli.documents.pictures.messages import picture_messages
 from agentcli.evidence.model import ToolResult
+from agentcli.models.pictures import joined
 from agentcli.tools.base import Tool
 from agentcli.tools.context import ToolContext
 from agentcli.tools.documents.retriever import PassageRetriever
@@ -25,9 +29,10 @@ class ExportedTool(BaseTool):
         # LangChain refuses a string where the schema is JSON, and would let an argument's name clash with its own.
         return (tool_input,), {}
 
-    def _run(self, given: ToolInput) -> tuple[str, ToolResult]:
+    def _run(self, given: ToolInput) -> tuple[Any, ToolResult]:
         result = self.tool.call(given, self.context)
-        return result.text, result
+        text: BaseMessage = HumanMessage(result.text)
+        return reduce(joined, picture_messages(result.evidence), text).content, result
 
 
 class ExportedDocuments(ExportedTool):

@@ -2,20 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
-from agentcli.analysis.extraction.selection import excerpts_for, fits_whole, passages_for
+from agentcli.analysis.extraction.selection import MOST_FIGURES, excerpts_for, figures_for, fits_whole, passages_for
+from agentcli.analysis.pictures import NO_VISION, figures_beside, figures_of, look_at, not_seen
 from agentcli.analysis.reading import phrase_pattern
 from agentcli.checking.check import check
 from agentcli.checking.judges import Judge
 from agentcli.checking.lines import short_sentences
 from agentcli.documents.index import DocumentIndex
+from agentcli.documents.pictures.messages import picture_messages
 from agentcli.errors import ModelError
 from agentcli.evidence.model import Evidence, Finding
 from agentcli.evidence.observation import place_of
 from agentcli.models.chat import Model, Request
 from agentcli.models.fixed import fixed
+from agentcli.models.pictures import joined
 from agentcli.models.replies import Reply, UnusableReply, json_in
 from agentcli.models.schemas import TEXT, choice, matching, record
 from agentcli.question.query import Query
@@ -43,6 +47,11 @@ FROM_EXCERPTS = fixed(
     AIMessage('{"value": null}'),
 )
 ASKED = "{text}\n\nQuestion: {question}"
+WITH_PICTURES = (
+    'Pictures from the file follow, and count as passages. If you read the value from one, give its number as "picture"'
+    ' and leave "quote" empty. Otherwise "picture" is 0.'
+)
+TEXT_ONLY = "a small model is shown only text here"
 NOT_JSON = 'The reply is not a JSON object with "quote" and "value"'
 NO_SUCH_QUOTE = "The quote does not stand in the file word for word"
 NOT_IN_QUOTE = "The quote does not bear out the value"
@@ -62,6 +71,8 @@ class FileReader:
     """How much of a file a large model is shown."""
     judge: Judge | None
     instructions: str = ""
+    pictures: int = 0
+    """How many it can be shown."""
 
     @property
     def room(self) -> int:
@@ -69,27 +80,48 @@ class FileReader:
         return min(self.tokens, self.model.prompt_budget * 2 // 3)
 
     def reads_whole(self, index: DocumentIndex) -> bool:
-        return not self.tight and fits_whole(index, self.room)
+        has_figures_over = 0 < min(self.pictures, MOST_FIGURES) < len(figures_of(index))
+        return not self.tight and not has_figures_over and fits_whole(index, self.room)
 
     def ask(self, index: DocumentIndex, column: str, question: str) -> Finding:
         empty = Finding(index.name, column, "not_found")
-        if self.tight:
-            return self._from_excerpts(empty, question, excerpts_for(index, question))
-        return self.model.fitting(
-            lambda: self._from_passages(empty, question, passages_for(index, question, self.room))
-        )
+        figures = figures_for(index, question)
+        if self.tight or not self.pictures:
+            pictures, unseen = [], not_seen(figures, TEXT_ONLY if self.pictures else NO_VISION)
+        else:
+            pictures, unseen = look_at(figures[: self.pictures])
 
-    def _from_passages(self, empty: Finding, question: str, passages: Sequence[Evidence]) -> Finding:
+        if self.tight:
+            finding = self._from_excerpts(empty, question, excerpts_for(index, question))
+        else:
+            finding = self.model.fitting(
+                lambda: self._from_passages(empty, question, passages_for(index, question, self.room), pictures)
+            )
+
+        if finding.value and finding.quote:
+            beside = [view.place for view in figures_beside(index, finding.quote)]
+            unseen = [figure for figure in unseen if figure.place in beside]
+        return replace(finding, unseen_figures=tuple(unseen))
+
+    def _from_passages(
+        self, empty: Finding, question: str, passages: Sequence[Evidence], pictures: Sequence[Evidence]
+    ) -> Finding:
         if not passages:
             return empty
         text = "\n\n".join(f"({place_of(item, with_section=True)})\n{item.text}" for item in passages)
         messages = self._messages(FROM_PASSAGES, text, question)
         schema = record(quote=TEXT, value=TEXT)
+        if pictures:
+            pictures = [replace(picture, id=number) for number, picture in enumerate(pictures, 1)]
+            messages[-1] = reduce(joined, [HumanMessage(WITH_PICTURES), *picture_messages(pictures)], messages[-1])
+            schema = record(quote=TEXT, picture={"type": "integer"}, value=TEXT)
+
+        sources = [*passages, *pictures]
         reply = self.model.complete(Request(messages, schema=schema))
-        finding = self._quoted(empty, question, reply, passages)
+        finding = self._quoted(empty, question, reply, sources)
         if finding.status in ("unverified", "error"):
             messages += [AIMessage(reply.text), HumanMessage(AGAIN.format(problem=finding.note))]
-            finding = self._quoted(empty, question, self.model.complete(Request(messages, schema=schema)), passages)
+            finding = self._quoted(empty, question, self.model.complete(Request(messages, schema=schema)), sources)
         return finding
 
     def _from_excerpts(self, empty: Finding, question: str, excerpts: Sequence[Evidence]) -> Finding:
@@ -125,6 +157,10 @@ class FileReader:
         said, quoted = _as_text(fields["value"]), _as_text(fields.get("quote")).strip('"“”… ')
         if not said:
             return empty
+
+        for item in passages:
+            if item.picture and str(item.id) == str(fields.get("picture")):
+                return self._checked(replace(empty, quote=replace(item, id=0)), question, said, item)
 
         pattern = phrase_pattern(quoted)
         for item in passages if quoted else ():

@@ -71,6 +71,8 @@ class Extraction:
                 is_partial = index.name in self._incomplete or not self._reader.reads_whole(index)
         except DocumentError as error:
             return Row(place, index, skipped=Skipped(index.name, str(error)))
+
+        is_partial = is_partial or any(finding.unseen_figures and not finding.value for finding in findings)
         if is_partial:
             findings = tuple(replace(f, note=NOT_IN_PART) if f.status == "not_found" else f for f in findings)
         return Row(place, index, findings, is_partial=is_partial)
@@ -81,7 +83,8 @@ class Extraction:
         key = self._key(index, question)
         if not self._fresh and (saved := _load(key)):
             quote = saved.quote and replace(saved.quote, doc=index.name, path=str(index.file.path))
-            return replace(saved, doc=index.name, column=column, quote=quote)
+            unseen = tuple(replace(own, place=replace(own.place, doc=index.name)) for own in saved.unseen_figures)
+            return replace(saved, doc=index.name, column=column, quote=quote, unseen_figures=unseen)
         if not index.content.passages:
             raise DocumentError(NO_TEXT)
         try:
@@ -103,7 +106,7 @@ class Extraction:
         model = (reader.model.endpoint.name, reader.model.endpoint.base_url, settings.reasoning_effort, settings.args)
         opening = [message.text for message in (FROM_EXCERPTS if reader.tight else FROM_PASSAGES)]
         prompt = (opening, reader.instructions, question, reader.tokens, reader.judge and reader.judge.name)
-        return short_hash(_VERSION, store.READER_VERSION, store.MARKUP_VERSION, content, model, prompt)
+        return short_hash(_VERSION, store.READER_VERSION, store.MARKUP_VERSION, content, model, prompt, reader.pictures)
 
 
 def _load(key: str) -> Finding | None:

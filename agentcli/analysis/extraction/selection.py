@@ -1,6 +1,7 @@
 """Chooses what of one file a model is shown for one question."""
 
 from agentcli.analysis.excerpts import passages_within_budget, ranked_lines, without_repeats
+from agentcli.analysis.pictures import View, figures_beside, figures_of
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import Target
 from agentcli.documents.model import Passage
@@ -14,6 +15,8 @@ from agentcli.text.words import terms
 
 SMALL_MODEL_CHARACTERS = 740
 _SEARCHED, _SEARCHED_FOR_SMALL = 24, 4
+MOST_FIGURES = 3
+_PASSAGES_WITH_FIGURES = 6
 _OPENING = 2  # passages. A document says there what it is, whose and of when, in words that no search would match.
 _LONGEST_EXCERPT = 400
 _MOST_EXCERPTS = 3
@@ -34,6 +37,14 @@ def passages_for(index: DocumentIndex, question: str, tokens: int) -> list[Evide
     left = tokens - sum(estimate_tokens(passage.text) for passage in opening)
     best = passages_within_budget([hit for hit in hits if hit.passage not in opening], left)
     return [*map(index.evidence, opening), *best]
+
+
+def figures_for(index: DocumentIndex, question: str) -> list[View]:
+    """All the file's figures if they are few. Otherwise those beside its best passages."""
+    if len(figures := figures_of(index)) <= MOST_FIGURES:
+        return figures
+    hits = search([Target(index)], Query(question), _PASSAGES_WITH_FIGURES)
+    return list(dict.fromkeys(view for hit in hits for view in figures_beside(index, hit.passage)))[:MOST_FIGURES]
 
 
 def excerpts_for(index: DocumentIndex, question: str) -> list[Evidence]:

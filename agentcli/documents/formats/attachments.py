@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 
 from agentcli.documents.formats import COMPOUND_FILE, MAX_TEXT_BYTES, DocumentFile, UnknownFormatError, read_document
 from agentcli.documents.formats.builder import MINOR_HEADING, Builder
-from agentcli.documents.model import Document
+from agentcli.documents.model import Block, Document
 from agentcli.errors import DocumentError
 from agentcli.text.decoding import decode
 from agentcli.text.sentences import squeeze
@@ -55,7 +55,15 @@ def embed(builder: Builder, name: str, data: bytes, level: int, kind: str = "emb
         unread.append(f"page {', '.join(map(str, document.empty_pages))} of its {kind} {name}")
 
     builder.attached_characters += sum(len(block.full_text) for block in document.blocks)
-    builder.include(replace(document, blocks=tuple(document.printed_blocks()), unread=tuple(unread)), under=level)
+    blocks = tuple(_drawn_from(data, block) for block in document.printed_blocks())
+    builder.include(replace(document, blocks=blocks, unread=tuple(unread)), under=level)
+
+
+def _drawn_from(data: bytes, block: Block) -> Block:
+    """A figure on a page keeps the file that has the page, to be viewed in."""
+    if block.illustration and block.illustration.page and not block.illustration.data:
+        return replace(block, illustration=replace(block.illustration, data=data))
+    return block
 
 
 def embed_object(builder: Builder, name: str, data: bytes) -> None:

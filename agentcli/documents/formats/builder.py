@@ -7,7 +7,7 @@ from agentcli.documents.layout.blocks import caption_from, plain_table, text_blo
 from agentcli.documents.layout.cell_tables import SourceCell, grids_of
 from agentcli.documents.layout.facts import table_block
 from agentcli.documents.layout.tables import VALUE, Grid
-from agentcli.documents.model import Block, Document
+from agentcli.documents.model import Block, Document, Illustration
 from agentcli.evidence.model import Paging
 from agentcli.text.sentences import squeeze
 
@@ -32,7 +32,7 @@ class Builder:
     def add(self, block: Block) -> None:
         """What a message quotes is marked as mail marks it, so that it is not taken for the writer's own words."""
         mark = "> " * min(self.quoted, _DEEPEST_MARKED)
-        if not mark:
+        if not mark or block.illustration:
             self.blocks.append(block)
         elif block.kind == "table":
             self.blocks += [Block("text", block.page, f"{mark}(The next table is quoted.)"), block]
@@ -65,8 +65,18 @@ class Builder:
         else:
             self.code(text)
 
+    def picture(self, caption: str = "", data: bytes = b"", link: str = "") -> None:
+        """`data` is the picture's file, and `link` its address if it is kept elsewhere."""
+        illustration = Illustration(squeeze(caption), link=link, data=data)
+        self.add(Block("illustration", self.page, "", line=self.line, illustration=illustration))
+
+    def add_pictures(self, blocks: list[Block]) -> None:
+        """Those that stood in a table's cells follow it. They are taken out of `blocks`."""
+        self.include(Document(tuple(block for block in blocks if block.illustration)))
+        blocks.clear()
+
     def table(self, cells: list[list[SourceCell]]) -> None:
-        caption, above = caption_from(self.blocks), self._text_above()
+        caption, above = caption_from(self._recent_text()), self._text_above()
         for grid in grids_of(cells):
             if any(VALUE.fullmatch(value) for line in grid.lines for value in line.values.values()):
                 block = table_block(grid, self.page, caption, above)
@@ -74,9 +84,12 @@ class Builder:
                 block = plain_table(_rows(grid), self.page, caption)
             self.add(replace(block, line=self.line))
 
+    def _recent_text(self) -> list[Block]:
+        return [block for block in self.blocks[-_NOTE_REACH:] if not block.illustration]
+
     def _text_above(self) -> str:
         """Where a table's note on units may stand: just before it, or earlier in its section."""
-        recent = self.blocks[-_NOTE_REACH:]
+        recent = self._recent_text()
         start = max((number for number, block in enumerate(recent) if block.kind != "text"), default=0)
         return "\n".join(block.text for block in recent[max(min(start, len(recent) - 4), 0) :])
 
@@ -97,7 +110,7 @@ def _rows(grid: Grid) -> list[list[str]]:
 
 def as_text(document: Document) -> str:
     """For what stands inside a table's cell. The rows of a table in there are set apart by semicolons."""
-    lines = (line.strip() for block in document.blocks for line in block.full_text.split("\n"))
+    lines = (line.strip() for block in document.blocks if block.full_text for line in block.full_text.split("\n"))
     if any(block.kind == "table" for block in document.blocks):
         return "; ".join(line.replace("\t", " | ") for line in lines)
     return " ".join(lines)

@@ -6,7 +6,7 @@ import pickle
 import re
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,6 +23,8 @@ from agentcli.documents.layout.margins import take_running_lines
 from agentcli.documents.layout.rows import Row, Run, rows_of
 from agentcli.documents.layout.title_page import with_title_page
 from agentcli.documents.model import Block, Document
+from agentcli.documents.pictures.pdf_figures import Area, find_figures, find_in_scan
+from agentcli.documents.pictures.pdf_placing import take_figures, with_figures
 from agentcli.errors import DocumentError
 from agentcli.processes import begin_step
 
@@ -37,6 +39,7 @@ class Page:
     """It is a picture, from which no text was read."""
     is_partial: bool = False
     """It is a scan, with print that was not read."""
+    figures: Sequence[Area] = ()
 
 
 def read_pdf(
@@ -89,7 +92,7 @@ def _read_pages(
         with closing(pdf[number - 1]) as page, closing(PageText(page, glyphs, plain, turn)) as text:
             runs = [] if is_garbled(text) else text.runs()
             if not scan and not is_scan(page, text, runs):
-                pages[number] = Page(rows_of(runs), text.height)
+                pages[number] = Page(rows_of(runs), text.height, figures=find_figures(page, text, runs))
             elif scans is not None:
                 pages[number] = _scanned_page(page, text, runs, scan or ocr.Scan(is_whole=False))
     return pages
@@ -98,7 +101,8 @@ def _read_pages(
 def _scanned_page(page: Any, text: PageText, typed: list[Run], scan: ocr.Scan) -> Page:
     runs = with_scan(page, text, typed, scan)
     is_empty = not scan.runs and sum(len(run.text) for run in runs) < FEW_CHARACTERS
-    return Page(rows_of(runs), text.height, is_empty, is_partial=not (scan.is_whole or is_empty))
+    is_partial = not (scan.is_whole or is_empty)
+    return Page(rows_of(runs), text.height, is_empty, is_partial, find_in_scan(page, text, runs))
 
 
 def _laid_out(read: list[Page], fields: dict[int, list[str]], name: str, tried_ocr: bool) -> Document:
@@ -107,6 +111,7 @@ def _laid_out(read: list[Page], fields: dict[int, list[str]], name: str, tried_o
     _mend_words([row for rows in pages for row in rows])
     running = take_running_lines(pages, heights)
     _mend_hyphens([row for rows in pages for row in rows])
+    figures = take_figures(pages, [page.figures for page in read])
     size = body_size(pages)
     blocks: list[Block] = []
     open_table = None
@@ -116,9 +121,9 @@ def _laid_out(read: list[Page], fields: dict[int, list[str]], name: str, tried_o
         blocks += found
         blocks += [Block("text", number, line) for line in fields.get(number, ())]
         rows.clear()
-    if not blocks or (len(empty) == len(pages) and not fields):
+    if not figures and (not blocks or (len(empty) == len(pages) and not fields)):
         raise DocumentError(ocr.no_text_message(name, empty or list(range(1, len(pages) + 1)), tried_ocr))
-    blocks = with_title_page(_demote_crowds(blocks))
+    blocks = with_figures(blocks and with_title_page(_demote_crowds(blocks)), figures)
     return Document(tuple(blocks), len(pages), tuple(empty), unread=_unread(read), running_lines=tuple(running))
 
 

@@ -54,6 +54,9 @@ def _blocks(parent: Any, builder: Builder, level: int) -> None:
         elif tag in ("footnote", "citation"):
             label = node[0].astext() if node.children and node[0].tagname == "label" else ""
             builder.text(f"[{label}] {_text_of(node)}")
+        elif tag == "image":
+            captions = [other.astext() for other in parent.children if other.tagname == "caption"]
+            builder.picture(" ".join(captions) or node.get("alt", ""), link=node["uri"])
         elif tag == "tgroup":
             builder.table([_cells(row) for part in node.children for row in part.children])
         elif tag == "system_message":

@@ -6,6 +6,7 @@ from agentcli.evidence.model import ToolResult
 from agentcli.question.query import Query
 from agentcli.tools.base import QueryArguments, Tool
 from agentcli.tools.context import ToolContext
+from agentcli.tools.documents.pictures import with_pictures
 from agentcli.tools.documents.results import ask_library, budget_of
 
 DESCRIPTION = (
@@ -16,7 +17,8 @@ DESCRIPTION = (
 
 class CompareTool(Tool):
     def perform(self, arguments: QueryArguments, context: ToolContext) -> ToolResult:
-        return ask_library(self.resources.library, Query(arguments.query), budget_of(context), each=True)
+        result = ask_library(self.resources.library, Query(arguments.query), budget_of(context), each=True)
+        return with_pictures(result, self.resources.library, context)
 
     def holds(self, wanted: Collection[str]) -> set[str]:
         return self.resources.library.holds(wanted)

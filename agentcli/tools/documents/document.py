@@ -20,6 +20,7 @@ from agentcli.text.coverage import READABLE_TEXT
 from agentcli.text.words import terms
 from agentcli.tools.base import Arguments, Tool
 from agentcli.tools.context import ToolContext
+from agentcli.tools.documents.pictures import view_document, with_pictures
 from agentcli.tools.documents.results import START, budget_of, with_the_way_on
 from agentcli.trace.events import ToolInput
 
@@ -40,6 +41,9 @@ class DocumentArguments(Arguments):
     summary: bool = Field(
         False, description="Gives text that covers all of it, or of the section or pages, to summarise"
     )
+    view: bool = Field(
+        False, description="Shows the pages, or the best ones for the query, as pictures. Alone, it shows the figures"
+    )
     start: int = Field(0, ge=0, description=START)
 
 
@@ -51,7 +55,7 @@ class DocumentTool(Tool):
         named = super().arguments(given)
         if named.keys() <= {"start"}:
             raise ToolError(
-                f"{self.name} needs an input: a query, pages, a section, a phrase to find, outline or summary"
+                f"{self.name} needs an input: a query, pages, a section, a phrase to find, outline, summary or view"
             )
         if plain := _PLAIN_FORMS.fullmatch(named.get("query", "")):
             del named["query"]
@@ -60,13 +64,23 @@ class DocumentTool(Tool):
 
     def perform(self, arguments: DocumentArguments, context: ToolContext) -> ToolResult:
         self.resources.library.refresh([self.index])
-        return replace(with_the_way_on(self._read(arguments, context), arguments), consulted=(self.index.name,))
+        reads_text = arguments.section or arguments.find or arguments.outline or arguments.summary
+        if arguments.view and not reads_text and (arguments.pages or not arguments.query):
+            pages = reading.page_numbers(self.index, arguments.pages) if arguments.pages else None
+            result = view_document(self.index, pages, arguments.start, context)
+        else:
+            result = with_pictures(self._read(arguments, context), self.searched(), context, arguments.view)
+        return replace(with_the_way_on(result, arguments), consulted=(self.index.name,))
 
     def holds(self, wanted: Collection[str]) -> set[str]:
         return Library([self.index]).holds(wanted)
 
     def searched(self) -> Library:
         return Library([self.index])
+
+    def may_repeat(self, text: str) -> bool:
+        """A picture gives way when the context is full."""
+        return '"view": true' in text
 
     def _read(self, arguments: DocumentArguments, context: ToolContext) -> ToolResult:
         index, tokens = self.index, context.observation_tokens

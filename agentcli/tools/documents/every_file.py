@@ -11,6 +11,7 @@ from agentcli.checking.choice import judge_for
 from agentcli.documents.library import Library
 from agentcli.evidence.findings import by_file, findings_table
 from agentcli.evidence.model import Evidence, Finding, ToolResult
+from agentcli.evidence.unseen_figures import figure_warnings
 from agentcli.text.coverage import BEST_PASSAGES, coverage_of
 from agentcli.text.sentences import sentences
 from agentcli.tools.context import ToolContext
@@ -22,7 +23,12 @@ _OUTCOMES = {"not_found": "Nothing was found in", "unverified": "A value failed 
 def file_reader(context: ToolContext) -> FileReader:
     model, settings = context.get_model(), context.config.agent
     return FileReader(
-        model, context.tight, context.observation_tokens, judge_for(settings, model), settings.instructions
+        model,
+        context.tight,
+        context.observation_tokens,
+        judge_for(settings, model),
+        settings.instructions,
+        context.pictures,
     )
 
 
@@ -37,7 +43,8 @@ def ask_every_file(library: Library, asked: str, start: int, context: ToolContex
     skipped = {item.doc: item.reason for item in (*library.skipped, *(row.skipped for row in rows)) if item}
     partly = sum(row.is_partial for row in rows)
     coverage = coverage_of(len(by_file(findings)) - partly, partly, len(skipped))
-    tally = Evidence("tool", "library", "\n".join([coverage, *_tally(findings, questions, skipped)]))
+    warnings = figure_warnings(figure for finding in findings for figure in finding.unseen_figures)
+    tally = Evidence("tool", "library", "\n".join([coverage, *_tally(findings, questions, skipped), *warnings]))
     quotes = [_as_evidence(finding, len(questions) > 1) for finding in findings if finding.value]
     # A small model never reads this result: code words the answer from all of it.
     result = ToolResult(evidence=tuple(quotes))
@@ -51,6 +58,7 @@ def ask_every_file(library: Library, asked: str, start: int, context: ToolContex
         findings=tuple(findings),
         skipped=skipped,
         coverage=coverage,
+        warnings=tuple(warnings),
         consulted=tuple(by_file(findings)),
     )
 

@@ -14,6 +14,7 @@ from agentcli.tools.base import Arguments, Tool
 from agentcli.tools.context import ToolContext
 from agentcli.tools.documents.every_file import ask_every_file
 from agentcli.tools.documents.phrases import find_in_every_file
+from agentcli.tools.documents.pictures import with_pictures
 from agentcli.tools.documents.results import START, ask_library, budget_of, with_the_way_on
 
 DESCRIPTION = (
@@ -30,6 +31,7 @@ class LibraryArguments(Arguments):
     also_find: list[str] = Field([], description="More phrases to find, such as other spellings")
     each: str = Field("", description="A question, worded for one file: gives every file's answer with its quote")
     summary: bool = Field(False, description="Gives text that covers every file, to summarise")
+    view: bool = Field(False, description="With query: shows the best pages as pictures")
     start: int = Field(0, ge=0, description=START)
 
 
@@ -46,6 +48,7 @@ class LibraryTool(Tool):
         elif arguments.query:
             query = Query(arguments.query)
             result = ask_library(self.resources.library, query, budget_of(context), each=False, start=arguments.start)
+            result = with_pictures(result, self.resources.library, context, arguments.view)
         else:
             result = self._list(arguments.start, context)
         return with_the_way_on(result, arguments)

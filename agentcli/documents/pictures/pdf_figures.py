@@ -1,0 +1,136 @@
+"""Finds where a PDF page has figures: images, drawn charts and diagrams, and the drawn parts of a scan."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from agentcli.documents.formats.pdf_runs import PageText
+from agentcli.documents.layout.rows import Run
+from agentcli.documents.pictures.pdf_shapes import Shapes
+from agentcli.documents.pictures.regions import Box, around, clusters
+
+NUMBER = re.compile(r"[\W\d]*\d[\W\d]*[a-zA-Z]{0,2}")
+# As shares of the page's longer side, or of its area.
+_GAP, _GAP_OF_BARS = 0.012, 0.09
+_NARROWEST, _SMALLEST = 0.04, 0.012
+_WHOLE_PAGE = 0.7
+_PROSE = 0.3  # of an area that words cover
+_FEWEST_SHAPES = 3
+_MOST_SHAPES = 2000
+_THICKER_THAN_A_ROW = 18
+_LITTLE_TEXT = 700  # characters
+_MANY_NUMBERS = 6
+
+
+@dataclass(frozen=True)
+class Area:
+    box: Box
+    identity: int | None = None
+    """The same where the same thing is drawn again, as a logo or a background is."""
+    is_image: bool = False
+    """It holds its own labels, so the words around it are no part of it."""
+
+
+def find_figures(page: Any, text: PageText, runs: Sequence[Run]) -> list[Area]:
+    """On a page with a text layer."""
+    sheet = Box(*text.upright(*page.get_bbox()))
+    shapes = Shapes(page, text.upright)
+    images = [(box.within(sheet), size) for box, size in shapes.images if box.touches(sheet)]
+    found = [area for area in (*_images(images, sheet), *_drawings(shapes, sheet)) if _is_large(area.box, sheet)]
+    backdrops = [area for area in found if area.is_image and area.box.area > _WHOLE_PAGE * sheet.area]
+    found = [area for area in found if area not in backdrops and _share_covered(area.box, runs) < _PROSE]
+
+    # Drawing the page is slow, so it is done only where a chart under the text could pass for a table.
+    if backdrops and sum(bool(NUMBER.fullmatch(run.text)) for run in runs) >= _MANY_NUMBERS:
+        return [*found, *(Area(area.box, backdrops[0].identity) for area in find_in_scan(page, text, runs))]
+    return [*found, *backdrops] if sum(len(run.text) for run in runs) < _LITTLE_TEXT else found
+
+
+def find_in_scan(page: Any, text: PageText, runs: Sequence[Run]) -> list[Area]:
+    from agentcli.documents.pictures.ink import inked_areas
+
+    sheet = Box(*text.upright(*page.get_bbox()))
+    rotation = (-90 * text.turn - page.get_rotation()) % 360
+    inked = inked_areas(page, rotation, sheet, [box_of(run) for run in runs])
+    groups = clusters(inked, _GAP_OF_BARS * max(sheet.width, sheet.height))
+    return [Area(box) for box in map(around, groups) if _is_large(box, sheet)]
+
+
+def box_of(run: Run) -> Box:
+    return Box(run.left, run.right, run.top, run.bottom)
+
+
+def _images(images: Sequence[tuple[Box, int]], sheet: Box) -> Iterator[Area]:
+    """One picture is often stored in strips. A background does not join those that lie on it."""
+    sizes = dict(images)
+    small = [box for box in sizes if box.area <= _WHOLE_PAGE * sheet.area]
+    yield from (Area(box, size, is_image=True) for box, size in sizes.items() if box.area > _WHOLE_PAGE * sheet.area)
+    for group in clusters(small, _GAP * max(sheet.width, sheet.height)):
+        yield Area(around(group), sum(sizes[box] for box in group), is_image=True)
+
+
+def _drawings(shapes: Shapes, sheet: Box) -> Iterator[Area]:
+    """Rules and shading alone are a table. A figure has bars, curves or slanted lines."""
+    turned = [Box(-box.bottom, -box.top, box.left, box.right) for box in shapes.rectangles]
+    standing = [Box(box.top, box.bottom, -box.right, -box.left) for box in _bar_charts(turned)]
+    charts = [*_bar_charts(shapes.rectangles), *standing]
+    free = [box for box in shapes.free[:_MOST_SHAPES] if box.area < _WHOLE_PAGE * sheet.area]
+    drawn = [box.within(sheet) for box in (*free, *charts * _FEWEST_SHAPES) if box.touches(sheet)]
+    if len(drawn) < _FEWEST_SHAPES:
+        return
+
+    # Axes, frames and boxes hold a figure together. What spans the page is its background, or a header's rule.
+    upright = (box.within(sheet) for box in (*shapes.rectangles, *shapes.rules())[:_MOST_SHAPES] if box.touches(sheet))
+    others = [box for box in upright if box.width < 0.9 * sheet.width and box.area < 0.4 * sheet.area]
+    telling, gap = set(drawn), _GAP * max(sheet.width, sheet.height)
+    for group in clusters([*drawn, *others], gap):
+        own = [box for box in group if box in telling]
+        if len(own) >= _FEWEST_SHAPES and _is_large(core := around(own), sheet):
+            reach = core.grown(gap / 2)
+            yield Area(around(box for box in group if box.touches(reach)), len(own))
+
+
+def _bar_charts(rectangles: Sequence[Box]) -> Iterator[Box]:
+    """The space of each set of bars that start from one line on the left, equally thick and of different lengths."""
+    sets: dict[tuple[int, int], dict[int, Box]] = defaultdict(dict)
+    for box in rectangles:
+        left, _, top, bottom = box
+        sets[round(left), round(bottom - top)][round(top)] = box
+
+    for (_, thickness), by_place in sets.items():
+        steps = [after - before for before, after in itertools.pairwise(sorted(by_place))]
+        if not steps or min(steps) < thickness - 1 or max(steps) > 12 * thickness:
+            continue
+
+        is_pair = len(steps) == 1 and 1.1 * thickness < steps[0] < 4 * thickness and thickness > _THICKER_THAN_A_ROW
+        needed = max(0.6 * len(by_place), 2 if is_pair else 3)
+        if _count_lengths(by_place.values()) >= needed:
+            bars = [_stacked(box, sets) for box in by_place.values()]
+            if _count_lengths(bars) >= needed:
+                yield around(bars)
+
+
+def _count_lengths(bars: Iterable[Box]) -> int:
+    return len({round(bar.width) for bar in bars})
+
+
+def _stacked(bar: Box, sets: Mapping[tuple[int, int], Mapping[int, Box]]) -> Box:
+    """With all that goes on from its end. The shaded cells of a table's rows then come out equally long."""
+    while True:
+        starts = (sets.get((round(bar.right) + slip, round(bar.height)), {}) for slip in (0, 1, -1))
+        following = (box for own in starts if (box := own.get(round(bar.top))) and box.right > bar.right)
+        if (box := next(following, None)) is None:
+            return bar
+        bar = bar._replace(right=box.right)
+
+
+def _is_large(box: Box, sheet: Box) -> bool:
+    is_thick = min(box.width, box.height) > _NARROWEST * max(sheet.width, sheet.height)
+    return is_thick and box.area > _SMALLEST * sheet.area
+
+
+def _share_covered(box: Box, runs: Sequence[Run]) -> float:
+    return sum(box_of(run).within(box).area for run in runs) / box.area
