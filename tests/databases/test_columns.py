@@ -94,3 +94,30 @@ def test_the_last_row_of_a_long_file_counts_towards_the_type(column):
     values, _ = column([*["7"] * 4500, "0.5"])
     assert values[-1] == 0.5
     assert column([*["7"] * 4500, "007"])[0][0] == "7"
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "said"),
+    [
+        (["£1,250.00 CR", "80.50DR", "Dr 7", "n/a"], [1250, -80.5, -7, None], "marked DR as negative"),
+        (["410.00", "35.00 CR", "12.00"], [410, -35, 12], "marked CR as negative"),
+        (["410.00", "35.00 DR", "12.00"], [410, -35, 12], "marked DR as negative"),
+        (["7:30:00", "101:15:00", "-0:45:00"], [7.5, 101.25, -0.75], "in hours: 101:15:00 is 101.25"),
+        (["37:30", "8:00", "-"], [37.5, 8, None], "the unit before the colon"),
+        (["9:05", "14:30"], ["09:05", "14:30"], "so that its times sort"),
+        (["0.4", "55%", "0.9"], [0.4, 55, 0.9], "mixes % and plain numbers"),
+    ],
+)
+def test_a_column_settles_its_credits_durations_and_percentages_and_says_how(column, cells, values, said):
+    found, loaded = column(cells)
+    assert found == values and said in loaded.said
+
+
+@pytest.mark.parametrize("cells", [["₹12 Cr", "₹40 Cr", "7"], ["12 Elm Dr", "4 Oak Dr"], ["09:15", "24:00"]])
+def test_what_only_looks_like_a_credit_or_a_duration_stays_as_written(column, cells):
+    assert column(cells)[0] == cells
+
+
+def test_pounds_add_up_in_a_small_file_from_windows(load):
+    rows = [["Item", "Price"], ["Rope", "£40"], ["Ice", "£12"]]
+    assert load(delimited("t.csv", rows, encoding="cp1252")).rows() == [("Rope", 40), ("Ice", 12)]

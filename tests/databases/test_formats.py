@@ -5,6 +5,7 @@ import sqlite3
 import stat
 import sys
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 
 import openpyxl
@@ -161,3 +162,29 @@ def test_an_earlier_versions_cache_is_passed_over_and_closed_to_others(load):
     assert (stat.S_IMODE(folder.stat().st_mode), stat.S_IMODE(new.stat().st_mode)) == (0o700, 0o600)
     old.replace(new)
     assert load().rows() == [("Nut", 7)]
+
+
+def test_a_percentage_is_the_number_that_the_sheet_shows(load):
+    book = openpyxl.load_workbook(
+        xlsx("t.xlsx", [["Boat", "Full"], ["A", 0.07], ["B", "61%"], ["C", "=1/8"], ["D", 1]])
+    )
+    for cell in book.active["B"]:
+        cell.number_format = "0.0%"
+    book.save("t.xlsx")
+    shares = [["Boat", "Full"], ["A", ("percentage", "value", 0.07)], ["B", "61%"]]
+
+    assert load("t.xlsx").rows() == [("A", 7), ("B", 61), ("C", 12.5), ("D", 100)]
+    assert load(ods("t.ods", shares)).rows() == [("A", 7), ("B", 61)]
+
+
+def test_where_formats_are_unknown_a_typed_percentage_matches_the_fractions_around_it(load):
+    assert load(xls("t.xls", [["Boat", "Full"], ["A", 0.07], ["B", "61%"]])).rows() == [("A", 0.07), ("B", 0.61)]
+
+
+def test_durations_are_hours_and_their_total_is_set_aside(load):
+    hours = {"Ada": 2.5, "Bea": 101, "Cy": 30.25, "Total": 133.75}
+    typed = [[name, timedelta(hours=length)] for name, length in hours.items()]
+    spelled = [["Ada", ("time", "time-value", "PT02H30M00S")], ["Bea", ("time", "time-value", "PT101H00M00S")]]
+
+    assert load(xlsx("t.xlsx", [["Boat", "At sea"], *typed])).rows() == [("Ada", 2.5), ("Bea", 101), ("Cy", 30.25)]
+    assert load(ods("t.ods", [["Boat", "At sea"], *spelled])).rows() == [("Ada", 2.5), ("Bea", 101)]

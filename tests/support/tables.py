@@ -60,6 +60,8 @@ def ods(name, rows, merged=()):
         if isinstance(value, str):
             text = f"<text:p>{escape(value)}</text:p>"
             return f'<table:table-cell office:value-type="string"{span}>{text}</table:table-cell>'
+        if isinstance(value, tuple):  # its type, and the attribute and text of its value
+            return '<table:table-cell office:value-type="{}" office:{}="{}"/>'.format(*value)
         kind, attribute = ("date", "date-value") if isinstance(value, datetime.date) else ("float", "value")
         return f'<table:table-cell office:value-type="{kind}" office:{attribute}="{value}"{span}/>'
 

@@ -20,7 +20,7 @@ from agentcli.storage import atomic, cache_folder, digest, short_hash
 MAX_BYTES = 100_000_000
 CONTENTS_TABLE = "agentcli contents"
 """No file's table can have a space in its name."""
-_VERSION = 4
+_VERSION = 5
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,7 @@ class Survey:
     unclear_date: str = ""
     has_identifier: bool = False
     has_fraction: bool = False
+    has_bare_number: bool = False
     has_footnote: bool = False
     may_be_codes: bool = False
     is_grouped: bool = False
@@ -80,6 +81,8 @@ class Survey:
         self.has_many_digits |= len(text) > FLOAT_DIGITS and sum(map(str.isdigit, text)) > FLOAT_DIGITS
         if number.unit:
             self.units.add(number.unit)
+        elif any(values):
+            self.has_bare_number = True
 
     def add(self, text: str, count: int) -> None:
         if number := read_number(text):
@@ -184,12 +187,15 @@ def _number_column(table: Table, column: int, found: Survey, mark: str) -> Typed
     def in_full(chunk: str) -> list[Any]:
         return [_in_full(cell, mark) for cell in _unguard(chunk).split(SEPARATOR)]
 
-    is_mixed = len(found.units) > 1
+    units = sorted(found.units) + (["plain numbers"] if "%" in found.units and found.has_bare_number else [])
+    is_mixed = len(units) > 1
     notes = _marker_notes(found)
     if has_strays := bool(found.words or found.dates or not found.marks):
         notes.append(f"has no value where {_examples(table, column, is_stray)} stands among numbers")
     if is_mixed:
-        notes.append(f"mixes {' and '.join(sorted(found.units))}, so its numbers may not add up")
+        notes.append(f"mixes {' and '.join(units)}, so its numbers may not add up")
+    if "%" in units:
+        notes.append("has 12 for 12%")
     if found.has_footnote:
         notes.append("has numbers with a footnote mark, which were read without it")
     values = (value for chunk in table.chunks(column) for value in convert(chunk) if value is not None)
@@ -284,7 +290,11 @@ def _texts(chunk: str) -> list[Any]:
 
 
 def _picking(wanted: Callable[[str], bool]) -> Callable[[str], list[Any]]:
-    return lambda chunk: [cell if cell and wanted(cell) else None for cell in _unguard(chunk).split(SEPARATOR)]
+    def pick(chunk: str) -> list[Any]:
+        cells = _unguard(chunk).split(SEPARATOR)
+        return [cell.removeprefix(EXACT) if cell and wanted(cell) else None for cell in cells]
+
+    return pick
 
 
 def _shapes(chunk: str) -> list[str]:

@@ -13,7 +13,10 @@ MAX_COLUMNS = 1000
 MAX_CELLS = 20_000_000
 """Of a workbook, with the empty ones between them."""
 EXACT = "\x02"
-"""Leads a fraction that the file stores as a number, so that its point is never taken to group thousands."""
+"""Leads a fraction that the file stores as a number, so that its point is never taken to group thousands.
+
+It also leads a length of time, which is then never taken for a time of day.
+"""
 Row = tuple[int, list[str]]
 """A line number and the cells on it. An empty cell is ''."""
 Merge = tuple[int, int, int, int]
@@ -55,6 +58,10 @@ def as_cell(value: object) -> str:
         return str(int(value)) if value == int(value) and abs(int(value)) < 10**15 else f"{EXACT}{value}"
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, datetime.timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds()), 3), 60)
+        clock = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+        return f"{EXACT}{'-' if value.days < 0 else ''}{clock}"
     if isinstance(value, bytes):
         return f"<{len(value)} bytes>"
     return str(value)

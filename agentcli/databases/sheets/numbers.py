@@ -8,7 +8,8 @@ from typing import NamedTuple
 from agentcli.databases.sheets.grid import EXACT
 from agentcli.text.cells import FLOAT_DIGITS, exact, fits_float
 
-_SYMBOLS = "$¢£¤¥֏؋৳฿៛\u20a0-\u20c0﷼＄￡￥￦円元원"
+# A small file whose only accent is £ can be taken for Central European, which has Ł in its place.
+_SYMBOLS = "$¢£Ł¤¥֏؋৳฿៛\u20a0-\u20c0﷼＄￡￥￦円元원"
 _CODES = (
     "AED ARS AUD BDT BGN BHD BRL BTC CAD CHF CLP CNY COP CZK DKK DZD EGP ETB EUR GBP GEL GHS HKD HRK HUF IDR ILS INR "
     "IQD IRR ISK JOD JPY KES KRW KWD KZT LKR MAD MXN MYR NGN NOK NPR NZD OMR PEN PHP PKR PLN QAR RMB RON RSD RUB SAR "
@@ -66,7 +67,7 @@ def is_identifier(text: str) -> bool:
 def read_number(text: str) -> Number | None:
     if text.startswith(EXACT):
         try:
-            return _number(dict.fromkeys(MARKS, text[1:]))
+            return _number(dict.fromkeys(MARKS, text[1:].removesuffix("%")), "%" if text.endswith("%") else "")
         except ValueError:
             return None
     found = _NUMBER.fullmatch(narrow(text)) if len(text) < 60 else None

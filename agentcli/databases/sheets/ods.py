@@ -1,4 +1,4 @@
-"""Scans an ODS file for what calamine does not report: merged cells, formulas with no result, and its size."""
+"""Scans an ODS file for what calamine does not report: merges, percentages, formulas with no result, and size."""
 
 import zipfile
 from dataclasses import dataclass, field
@@ -8,6 +8,7 @@ from xml.parsers import expat
 from agentcli.databases.sheets.grid import Merge, check_cells
 
 _TABLE = "urn:oasis:names:tc:opendocument:xmlns:table:1.0 "
+_VALUE_TYPE = "urn:oasis:names:tc:opendocument:xmlns:office:1.0 value-type"
 _ROW = f"{_TABLE}table-row"
 _CELLS = (f"{_TABLE}table-cell", f"{_TABLE}covered-table-cell")
 
@@ -15,6 +16,7 @@ _CELLS = (f"{_TABLE}table-cell", f"{_TABLE}covered-table-cell")
 @dataclass
 class OdsSheet:
     merges: list[Merge] = field(default_factory=list)
+    percentages: list[Merge] = field(default_factory=list)
     unstored: set[tuple[int, int]] = field(default_factory=set)
     """The row and column of each formula that has no result."""
     width: int = 0
@@ -62,6 +64,9 @@ class _Scanner:
             sheet.width, sheet.height = max(sheet.width, self._right), max(sheet.height, self._bottom)
         if has_formula and not has_value:
             sheet.unstored.add((self._top, self._left))
+
+        if attributes.get(_VALUE_TYPE) == "percentage":
+            sheet.percentages.append((self._left, self._top, self._right, self._bottom))
 
         across, down = _count(attributes, "columns-spanned"), _count(attributes, "rows-spanned")
         if across * down > 1:

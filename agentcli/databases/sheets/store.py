@@ -12,6 +12,7 @@ from agentcli.databases.sheets.columns import Conventions, Survey, choose_type, 
 from agentcli.databases.sheets.grid import EXACT, Grid, quote_rows
 from agentcli.databases.sheets.layout import find_tables
 from agentcli.databases.sheets.sections import add_section_column, find_sections
+from agentcli.databases.sheets.spellings import respell
 from agentcli.databases.sheets.table import Table
 from agentcli.databases.sheets.totals import find_totals
 from agentcli.errors import DocumentError
@@ -62,6 +63,7 @@ def store_grid(database: sqlite3.Connection, grid: Grid, given: Conventions, tak
 def _store(
     database: sqlite3.Connection, table: Table, name: str, grid: Grid, given: Conventions, taken: set[str]
 ) -> Iterator[Stored]:
+    respell(table)
     surveys = _survey_all(table)
     conventions = learn(surveys, given, "." if grid.delimiter == "," or grid.is_records else None)
     marks = {n: decimal_mark(found, conventions) or "." for n, found in enumerate(surveys) if found.is_mostly_numbers}

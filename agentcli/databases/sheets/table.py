@@ -1,7 +1,7 @@
 """A table's rows, packed by column so that they take no more memory than their file."""
 
 from array import array
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Self
 
@@ -53,6 +53,11 @@ class Table:
 
     def chunks(self, column: int) -> Iterator[str]:
         return (chunk.decode() for chunk in self._columns[column])
+
+    def replace(self, column: int, cells: Mapping[str, str]) -> None:
+        chunks = (chunk.split(SEPARATOR) for chunk in self.chunks(column))
+        self._columns[column] = [_pack([cells.get(cell, cell) for cell in chunk]) for chunk in chunks]
+        self._unpacked = (-1, [])
 
     def row(self, index: int) -> Row:
         number, offset = divmod(index, CHUNK_ROWS)

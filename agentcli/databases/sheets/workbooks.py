@@ -6,7 +6,10 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import timedelta
+from decimal import Decimal
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +24,9 @@ Cells = dict[int, list[str]]
 """By row, counted from 1."""
 _MOST_ROWS = 1_048_576  # as in Excel
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].')
+_ZEROS = re.compile("00+")
+_ODS_DURATION = re.compile(r"(-?)PT(\d{1,7})H(\d\d?)M(\d\d?(?:\.\d+)?)S")
 _RESAVE = "Open the workbook in a spreadsheet program and save it"
 
 
@@ -93,18 +99,16 @@ def _read_xlsx(sheet: Any, calculated: Callable[[], Any], notes: list[str]) -> l
                 formulas.append((cell["row"], cell["column"]))
                 if cell["value"] is None and cell["data_type"] != "str":
                     unstored.append(formulas[-1])
-                    styles[formulas[-1]] = cell["style_id"]
+                patterns[formulas[-1]] = format_of(cell["style_id"])
             return cell
 
     @cache
-    def digits_shown(style: int) -> int:
-        """A number formatted as 00000 is an identifier whose zeros the sheet only displays."""
+    def format_of(style: int) -> str:
         from openpyxl.cell.read_only import ReadOnlyCell
 
-        pattern = ReadOnlyCell(sheet, 1, 1, None, style_id=style).number_format or ""
-        return len(pattern) if re.fullmatch("00+", pattern) else 0
+        return str(ReadOnlyCell(sheet, 1, 1, None, style_id=style).number_format or "")
 
-    styles: dict[tuple[int, int], int] = {}
+    patterns: dict[tuple[int, int], str] = {}
     cells: Cells = {}
     spanned = 0
     with sheet._get_source() as source:
@@ -115,16 +119,15 @@ def _read_xlsx(sheet: Any, calculated: Callable[[], Any], notes: list[str]) -> l
                 value = cell["value"]
                 if isinstance(value, list):
                     value = "".join(map(_run_text, value))
-                elif type(value) is int and cell["style_id"]:
-                    value = str(value).zfill(digits_shown(cell["style_id"]))
-                _put(cells, number, cell["column"], _as_shown(value))
+                pattern = format_of(cell["style_id"]) if cell["style_id"] else ""
+                _put(cells, number, cell["column"], _as_shown(value, pattern))
             spanned += len(cells.get(number, ()))
             _check_size(number, spanned)
     # Some writers store 0 as the result of every formula, and ask for a calculation on opening.
     if book.calculation and book.calculation.fullCalcOnLoad and all(_get(cells, *at) in ("", "0") for at in formulas):
         unstored = formulas
     if unstored:
-        _fill_results(cells, unstored, styles, sheet, calculated())
+        _fill_results(cells, unstored, patterns, sheet, calculated())
         notes.append(f"{len(unstored):,} formulas have no stored result, so they were calculated")
     ranges = parser.merged_cells.mergeCell if parser.merged_cells else ()
     return _rows(cells, [merged.bounds for merged in ranges])
@@ -136,10 +139,17 @@ def _check_size(rows: int, cells: int) -> None:
     check_cells(cells)
 
 
-def _as_shown(value: object) -> str:
-    """A formula's result is stored with its noise: the sheet shows 0.30000000000000004 as 0.3, and so is it read."""
+def _as_shown(value: object, pattern: str = "") -> str:
+    """Under its number format, but never rounded. Only a formula's noise goes: 0.30000000000000004 is 0.3."""
     if isinstance(value, float) and (short := float(f"{value:.15g}")) == float(f"{value:.12g}"):
-        return as_cell(short)
+        value = short
+    if not pattern or type(value) not in (int, float):
+        return as_cell(value)
+
+    if "%" in pattern and "%" in _LITERAL.sub("", pattern):
+        return f"{as_cell((Decimal(repr(value)) * 100).normalize())}%"
+    if type(value) is int and _ZEROS.fullmatch(pattern):  # an identifier, whose zeros the sheet only displays
+        return str(value).zfill(len(pattern))
     return as_cell(value)
 
 
@@ -161,8 +171,9 @@ def _calculate(path: Path) -> Any:
 
 
 def _fill_results(
-    cells: Cells, places: list[tuple[int, int]], styles: dict[tuple[int, int], int], sheet: Any, model: Any
+    cells: Cells, places: list[tuple[int, int]], patterns: dict[tuple[int, int], str], sheet: Any, model: Any
 ) -> None:
+    from openpyxl.styles.numbers import is_date_format, is_timedelta_format
     from openpyxl.utils import get_column_letter
     from openpyxl.utils.datetime import from_excel
 
@@ -172,9 +183,10 @@ def _fill_results(
         if value in ("#NAME?", "#ERROR!", "#N/IMPL!", "#CIRC!", "#REF!"):
             cell = f"{get_column_letter(column)}{row}"
             raise ValueError(f"the formula in {cell} has no stored result and cannot be calculated. {_RESAVE}")
-        if isinstance(value, float) and styles.get((row, column)) in sheet.parent._date_formats:
-            value = from_excel(value, sheet.parent.epoch)
-        _put(cells, row, column, _as_shown(value))
+        pattern = patterns[row, column]
+        if isinstance(value, float) and is_date_format(pattern):
+            value = from_excel(value, sheet.parent.epoch, is_timedelta_format(pattern))
+        _put(cells, row, column, _as_shown(value, pattern))
 
 
 def _read_other(book: Any, name: str, scanned: dict[str, OdsSheet], notes: list[str]) -> list[Row]:
@@ -188,11 +200,39 @@ def _read_other(book: Any, name: str, scanned: dict[str, OdsSheet], notes: list[
     last_row, last_column = sheet.end or (0, 0)
     _check_size(last_row + 1, (last_row + 1) * (last_column + 1))
 
-    cells = {number: list(map(_as_shown, row)) for number, row in enumerate(sheet.to_python(skip_empty_area=False), 1)}
+    values = sheet.to_python(skip_empty_area=False)
     if ods:
-        return _rows(cells, ods.merges)
+        return _rows(_ods_cells(values, ods), ods.merges)
+    _match_typed_percentages(values)
+    cells = {number: list(map(_as_shown, row)) for number, row in enumerate(values, 1)}
     ranges = sheet.merged_cell_ranges or ()
     return _rows(cells, [(left + 1, top + 1, right + 1, bottom + 1) for (top, left), (bottom, right) in ranges])
+
+
+def _ods_cells(values: list[list[Any]], ods: OdsSheet) -> Cells:
+    """calamine gives a percentage as its fraction, and a day or more as the file spells it."""
+    cells = {number: [_as_shown(_ods_duration(value)) for value in row] for number, row in enumerate(values, 1)}
+    for left, top, right, bottom in ods.percentages:
+        for row, column in product(range(top, bottom + 1), range(left, right + 1)):
+            if _get(cells, row, column):
+                _put(cells, row, column, _as_shown(values[row - 1][column - 1], "%"))
+    return cells
+
+
+def _ods_duration(value: object) -> object:
+    if not isinstance(value, str) or not (found := _ODS_DURATION.fullmatch(value)):
+        return value
+    length = timedelta(hours=int(found[2]), minutes=int(found[3]), seconds=float(found[4]))
+    return -length if found[1] else length
+
+
+def _match_typed_percentages(values: list[list[Any]]) -> None:
+    """Where formats are not known, 94% arrives as 0.94. A 78% that was typed as text in its column must match it."""
+    fractions = {at for row in values for at, value in enumerate(row) if isinstance(value, float) and value % 1}
+    for row, at in product(values, fractions):
+        number = read_number(row[at].strip()) if isinstance(row[at], str) and "%" in row[at] else None
+        if number and len(readings := set(number.values.values())) == 1:
+            row[at] = readings.pop() / 100
 
 
 def _get(cells: Cells, row: int, column: int) -> str:

@@ -5,13 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentcli.documents.formats import DocumentFile, UnknownFormatError, read_file
-from agentcli.documents.formats.converters import convert
 from agentcli.documents.model import Document
+from agentcli.errors import DocumentError
+from agentcli.processes import JobEndedError, Limits, run_job
+
+LIMITS = Limits(memory=4_000_000_000, seconds=1200, processor_seconds=120)
+_ENDINGS = {"time": "took too long to read", "memory": "needed too much memory", "crash": "crashed its reader"}
 
 
 def read_converted(file: DocumentFile) -> Document:
     with tempfile.TemporaryDirectory() as folder:
-        copy = convert(file.path, Path(folder), file.is_attached)
+        try:
+            arguments = file.path.absolute(), Path(folder), file.is_attached
+            copy = run_job(f"{__package__}.converters:convert", *arguments, limits=LIMITS)
+        except JobEndedError as ended:
+            raise DocumentError(f"{file.path.name} {_ENDINGS[ended.reason]}: save it in a newer format") from ended
         if copy is None:
             raise UnknownFormatError(file.path)
         document = read_file(DocumentFile(Path(copy["path"])))

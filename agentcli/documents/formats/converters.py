@@ -9,6 +9,7 @@ from olefile import OleFileIO
 from agentcli.documents.formats import COMPOUND_FILE, RICH_TEXT
 from agentcli.documents.formats.anydoc_html import as_html
 from agentcli.documents.formats.rich_text import with_plain_looks
+from agentcli.processes import begin_step
 from agentcli.text.decoding import decode
 
 _LOSSES = {
@@ -33,6 +34,7 @@ class Copy(TypedDict):
 
 def convert(path: Path, folder: Path, with_sheets: bool) -> Copy | None:
     """None for a format that is not read."""
+    begin_step()
     data = path.read_bytes()
     if data.startswith(RICH_TEXT):
         return _from_rtf(data, folder)
