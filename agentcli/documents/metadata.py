@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from agentcli.documents.layout.title_page import TITLE_LEVEL
 from agentcli.documents.model import Block, Document
 from agentcli.evidence.model import Paging
 from agentcli.periods import Period, find_periods, read_period
@@ -16,6 +18,7 @@ _ORGANISATION = re.compile(
     r"(?i:inc|corp|corporation|company|co|ltd|limited|plc|llc|l\.p|gmbh|ag|s\.?a|n\.?v|international)\b"
 )
 _COVER_PAGES = 2
+_DECLARED_LEVELS = 10  # below this, the file itself calls the line a heading
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,16 @@ class DocumentMetadata:
     opening: str = ""
     paging: Paging = "page"
     unread: tuple[str, ...] = ()
+    heading: str = ""
+    """What it says of itself beyond doubt: its title, or whose report it is on which period.
+
+    `title`, `subject` and `covers` are best guesses, which serve to rank documents and are not shown as facts.
+    """
 
     @property
     def description(self) -> str:
-        head = ", ".join(dict.fromkeys(part for part in (self.subject, self.title, str(self.covers or "")) if part))
-        return shorten(head if self.subject and self.covers else f"{head}: {self.opening}".strip(": "), 220)
+        opening = f'begins "{self.opening}"' if self.opening and not self.heading else self.opening
+        return shorten(": ".join(filter(None, (self.heading, opening))), 240)
 
 
 def read_metadata(document: Document) -> DocumentMetadata:
@@ -48,11 +56,44 @@ def read_metadata(document: Document) -> DocumentMetadata:
     common = [period for period, count in columns.most_common(24) if count > 2 or len(columns) < 12]
     subject = _subject(document, cover)
     title = _title([block for block in cover if block.page == first], subject)
-    opening = next((block.text for block in cover if block.kind == "text" and len(block.text) > 40), "")
+    heading, opening = _report_heading(cover, subject, covers, columns), ""
+    if not heading:
+        start = _title_place(document)
+        heading = "" if start is None else shorten(document.blocks[start].text, 120)
+        opening = _opening(document.blocks[0 if start is None else start + 1 :], 120 if heading else 200)
     return DocumentMetadata(
         title, subject, covers, _year_end(covers, columns), tuple(common), document.pages, document.empty_pages,
-        shorten(squeeze(opening), 140), document.paging, document.unread,
+        opening, document.paging, document.unread, heading=heading,
     )  # fmt: skip
+
+
+def _report_heading(cover: list[Block], subject: str, covers: Period | None, columns: Counter[Period]) -> str:
+    """Only where the cover names the period, and the tables have columns for it."""
+    if not subject or covers is None or covers.end is None or not any(p.end == covers.end for p in columns):
+        return ""
+    for place, block in enumerate(cover):
+        periods = (mention.period for mention in find_periods(squeeze(block.text[:600])))
+        if any(period.months and period.end == covers.end for period in periods):
+            lines = (_without_small_print(other.text) for other in reversed(cover[max(place - 2, 0) : place + 1]))
+            kind = next((line for line in lines if len(line) < 40 and line.lower().endswith("report")), "")
+            return ", ".join(filter(None, (subject, kind, str(covers))))
+    return ""
+
+
+def _title_place(document: Document) -> int | None:
+    """The heading that a PDF's first page sets above all others, or a first line that is the only one of its rank."""
+    opening = document.blocks[:20]
+    if (place := next((n for n, block in enumerate(opening) if block.level == TITLE_LEVEL), None)) is not None:
+        return place
+    first, *rest = document.blocks
+    is_top = first.kind == "heading" and all(block.level > first.level for block in rest if block.kind == "heading")
+    return 0 if is_top and first.level < _DECLARED_LEVELS else None
+
+
+def _opening(blocks: Sequence[Block], limit: int) -> str:
+    """Its first words as they stand, without page numbers and ruled lines."""
+    lines = (re.sub(r"([\W_])(?: ?\1){3,}", " ", block.full_text[: 4 * limit]) for block in blocks[:20])
+    return shorten(squeeze(" / ".join(line for line in lines if re.search(r"[^\W\d_]", line))), limit)
 
 
 def with_file_name(metadata: DocumentMetadata, path: Path) -> DocumentMetadata:
@@ -129,8 +170,11 @@ def _title(page: list[Block], subject: str) -> str:
     short = [block for block in short if not subject or not block.text.startswith(subject) or len(short) == 1]
     dated = [block for block in short if re.search(r"\b(report|results|manual|agreement)\b", block.text, re.IGNORECASE)]
     headings = [block for block in short if block.kind == "heading"]
-    best = min(headings, key=lambda block: block.level) if headings else next(iter(short), None)
+    best = min(headings, key=lambda block: block.level % TITLE_LEVEL) if headings else next(iter(short), None)
     best = dated[0] if dated and subject else best
-    # What follows "pursuant to" or a bracket is small print; a lone mark before the title is a ticked box.
-    title = re.sub(r"^(?:\W+|[a-zý] ?(?=[A-Z]{4}))| (?i:pursuant) .*| \(.*", "", best.text) if best else ""
-    return shorten(title, 60)
+    return shorten(_without_small_print(best.text), 60) if best else ""
+
+
+def _without_small_print(line: str) -> str:
+    """What follows "pursuant to" or a bracket is small print; a lone mark before the title is a ticked box."""
+    return re.sub(r"^(?:\W+|[a-zýþ] ?(?=[A-Z]{4}))| (?i:pursuant) .*| \(.*", "", line)

@@ -10,6 +10,8 @@ from agentcli.documents.layout.facts import table_block
 from agentcli.documents.layout.figure_tables import find_grids, opens_page
 from agentcli.documents.layout.labels import Line
 from agentcli.documents.layout.loose_lines import as_they_lie, loose_stretches
+from agentcli.documents.layout.numbering import LABELLED as LABELLED
+from agentcli.documents.layout.numbering import number_of
 from agentcli.documents.layout.row_cells import with_whole_labels
 from agentcli.documents.layout.rows import SOFT_HYPHEN as SOFT_HYPHEN
 from agentcli.documents.layout.rows import Row, joined
@@ -18,11 +20,6 @@ from agentcli.documents.layout.word_tables import WordTable, word_tables
 from agentcli.documents.model import Block, TableRow
 from agentcli.text.sentences import sentences, shorten
 
-LABELLED = re.compile(
-    r"(part|chapter|article|item|section|appendix|annex|schedule|note)\s+(?:\d+[A-Z]?|[IVX]+|[A-Z])\b(?![,.]\d)[.:]?",
-    re.IGNORECASE,
-)
-_NUMBERED = re.compile(r"\d{1,2}(?:\.\d{1,2})*\.?(?= +[A-Z])")
 _BULLET = re.compile(r"[•◦▪●■‣–*-] ?\S|\(?(?:\d{1,2}|[a-z])[.)] [A-Z]")
 LIST_MARK = re.compile(r"[•◦▪●■‣·\uf0a7\uf0b7] ?\S|[–*+-] \S|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)] \S")
 
@@ -217,18 +214,20 @@ def _heading_level(paragraph: list[Row], text: str, size: float) -> int:
     main = paragraph[0].main
     larger = all(row.main.size > 1.12 * size for row in paragraph)
     bold = all(_is_bold(row) for row in paragraph)
-    numbered = _NUMBERED.match(text)
+    number = number_of(text)
     short = len(paragraph) == 1 and len(text) < 80 and text[-1] not in ".,;:"
     plain_title = short and (
         LABELLED.match(text) or (text.isupper() and len(text) > 8) or (main.italic and len(text) < 50)
     )
     if len(text) > (400 if bold else 150) or not re.search(r"[^\W\d_]{2}", text) or text[0] == "(" or ". . ." in text:
         return 0
+    if CAPTION.match(text) and not text.lower().startswith("exhibit"):
+        return 0  # it names a table or a figure, and not the text after it
     if not main.size:
         return 0  # a watermark, or other text that was set aside
     if not (larger or bold or plain_title) or (text[0].islower() and not short):
         return 0
-    style = 1 if LABELLED.match(text) else 2 + min(numbered.group().strip(".").count("."), 3) if numbered else 6
+    style = 1 if LABELLED.match(text) else 1 + min(len(number.parts), 4) if number else 6
     if style == 6:
         style += (not text.isupper()) + main.italic + (not bold)
     return max(40 - round(main.size / size * 10), 1) * 10 + style

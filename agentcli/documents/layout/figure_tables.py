@@ -9,7 +9,7 @@ from agentcli.documents.layout.headings import Span, column_headings, same_colum
 from agentcli.documents.layout.labels import Line, grouped, unwrapped, without_note_marks
 from agentcli.documents.layout.row_cells import cells_of
 from agentcli.documents.layout.rows import Row, Run, joined
-from agentcli.documents.layout.tables import BLANK, CAPTION, VALUE, YEAR, Grid
+from agentcli.documents.layout.tables import BLANK, CAPTION, VALUE, YEAR, Grid, is_figures
 from agentcli.documents.layout.weak_tables import is_weak, unsure_columns
 
 _SCALE_NOTE = re.compile(r"\(?(?:\S+ )?in (?:thousand|million|billion)s", re.IGNORECASE)
@@ -39,7 +39,7 @@ def find_grids(rows: list[Row], above: Grid | None = None) -> list[Grid]:
 def _is_data(runs: list[Run]) -> bool:
     if len(runs) < 2:
         return False
-    values = [run.text for run in runs[1:] if VALUE.fullmatch(run.text)]
+    values = [run.text for run in runs[1:] if is_figures(run.text)]
     if not values:
         blanks = sum(bool(BLANK.fullmatch(run.text)) for run in runs[1:])
         return blanks == len(runs) - 1 or (len(runs) > 2 and bool(re.fullmatch(r"\d+", runs[0].text)))

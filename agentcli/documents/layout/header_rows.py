@@ -5,7 +5,7 @@ import re
 
 from agentcli.documents.layout.headings import Span
 from agentcli.documents.layout.rows import Row, Run
-from agentcli.documents.layout.tables import CAPTION, VALUE, YEAR, is_value
+from agentcli.documents.layout.tables import CAPTION, VALUE, YEAR, is_figures, is_value
 from agentcli.periods import find_periods
 
 _MAX_LABEL_LINES = 4
@@ -30,8 +30,10 @@ def is_header(split: list[list[Run]], number: int, below: int, data: list[int]) 
     if re.fullmatch(r"\(\D+\)", runs[0].text):
         return True  # a note on units stands in the corner
     over_figures = [run for run in runs[1:] if any(run.meets(v) and VALUE.fullmatch(v.text) for v in values)]
-    named = sum(not is_value(run.text) or bool(YEAR.fullmatch(run.text)) for run in over_figures)
-    return named > 1 and named >= len(over_figures) / 3
+    if any(is_figures(run.text) and re.search(r"\d[,.]\d", run.text) for run in over_figures):
+        return False
+    names = [run.text for run in over_figures if not is_value(run.text) or YEAR.fullmatch(run.text)]
+    return len(set(names)) > 1 and len(names) >= len(over_figures) / 3
 
 
 def _is_headed(split: list[list[Run]], number: int) -> bool:
@@ -89,6 +91,8 @@ def header_of(
         labels -= 1  # the top of a tall first row, not a heading
     while start < labels and start and _goes_on_from(rows[start - 1], rows[start]) and len(split[start]) == 1:
         start += 1
+    while labels - start > 1 and len(split[start]) == 1 and re.fullmatch(r"[(\[].*[)\]]", rows[start].text):
+        start += 1  # a note under the title
     if labels - start > 1 and len(split[labels - 2]) > 2 and is_spanner(split[labels - 1], split[first]):
         labels -= 1
     if start == labels:

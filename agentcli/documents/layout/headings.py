@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 
+from agentcli.documents.layout.labels import without_marks
 from agentcli.documents.layout.rows import SOFT_HYPHEN, Run, joined
 from agentcli.periods import find_periods
 
@@ -17,9 +18,18 @@ def column_headings(lines: list[list[Run]], columns: list[Span]) -> list[str]:
     lines = [[replace(run, text=run.text.replace(SOFT_HYPHEN, "-")) for run in runs] for runs in lines]
     stacks: list[list[Run]] = [[] for _ in columns]
     upper_lines = []
-    for runs in reversed(_with_whole_cells(lines)):
+    lines = _with_whole_cells(lines)
+    for runs in reversed(lines):
         lowest = [run for run in runs if not stacks[_home(run, columns)]]
-        for run, covered in reversed(list(zip(lowest, _under_lowest(lowest, columns, stacks), strict=True))):
+        is_alone = not any(
+            run.bottom - run.size / 2 > runs[0].top for line in lines for run in line if run is not runs[0]
+        )
+        spans = (
+            [range(len(columns))]
+            if lowest and is_alone and _is_dated(runs[0])
+            else _under_lowest(lowest, columns, stacks)
+        )
+        for run, covered in reversed(list(zip(lowest, spans, strict=True))):
             for column in covered:
                 stacks[column].insert(0, run)
         upper_lines.append([run for run in runs if run not in lowest])
@@ -42,7 +52,7 @@ def _with_whole_cells(lines: list[list[Run]]) -> list[list[Run]]:
         for run in list(runs):
             lower = next((lower for lower in lines[number + 1 :] if any(map(run.meets, lower))), [])
             under = list(filter(run.meets, lower))
-            if len(under) == 1 and under[0].order == run.order + 1 and under[0].top - run.bottom < 0.7 * run.height:
+            if len(under) == 1 and _wraps(run, under[0]):
                 rest = under[0]
                 left, right = min(run.left, rest.left), max(run.right, rest.right)
                 whole = replace(rest, text=joined([run.text, rest.text]), left=left, right=right, top=run.top)
@@ -51,13 +61,17 @@ def _with_whole_cells(lines: list[list[Run]]) -> list[list[Run]]:
     return [runs for runs in lines if runs]
 
 
+def _wraps(run: Run, rest: Run) -> bool:
+    """A period that ends in its year is whole, and what is drawn next is another heading."""
+    is_next = rest.order == run.order + 1 and rest.top - run.bottom < 0.7 * run.height
+    return is_next and run.offset(rest) < run.size + 1 and not re.search(r"\d, (?:19|20)\d\d$", run.text)
+
+
 def _under_lowest(runs: list[Run], columns: list[Span], stacks: list[list[Run]]) -> list[range]:
     """The columns of headings that have no other under them."""
     homes = [_home(run, columns) for run in runs]
     if not any(stacks) and len(runs) == len(columns) and len(set(homes)) >= len(runs) - 1:
         return [range(n, n + 1) for n in range(len(runs))]
-    if not any(stacks) and len(runs) == 1 and _is_dated(runs[0]):
-        return [range(len(columns))]
 
     spans = []
     for run, home in zip(runs, homes, strict=True):
@@ -72,11 +86,11 @@ def _under_lowest(runs: list[Run], columns: list[Span], stacks: list[list[Run]])
 def _under_upper(runs: list[Run], columns: list[Span], stacks: list[list[Run]]) -> list[range]:
     """The columns of one line's headings over other headings. None covers a heading that reaches up beside it."""
     homes = [_home(run, columns) for run in runs]
-    repeats = _repeats(list(map(_name, stacks)))
+    repeats = _repeats([without_marks(_name(stack)) for stack in stacks])
     spans: list[range] = []
     for number, (run, home) in enumerate(zip(runs, homes, strict=True)):
         first = spans[-1].stop if spans else 0
-        last = homes[number + 1] if number + 1 < len(runs) else len(columns)
+        last = _first_column(runs[number + 1], columns) if number + 1 < len(runs) else len(columns)
         is_lower = [not stack or stack[0].top > run.bottom - run.size / 2 for stack in stacks]
         options = _spans_around(home, [first <= n < last and is_lower[n] for n in range(len(columns))])
 
@@ -88,12 +102,12 @@ def _under_upper(runs: list[Run], columns: list[Span], stacks: list[list[Run]]) 
         share = range(number * width, (number + 1) * width)
         are_shared = width * len(runs) == len(columns) and all(at // width == n for n, at in enumerate(homes))
 
-        if are_shared and all(map(_is_dated, runs)) and share in options and _may_date(run, share, columns, stacks):
-            spans.append(share)
-        elif _is_first_line(run, home, stacks) and not (repeat in centred and len({r.text for r in runs}) > 1):
+        if _is_first_line(run, home, stacks) and not (repeat in centred and len({r.text for r in runs}) > 1):
             spans.append(range(home, home + 1))
-        elif repeat and sum(at in repeat for at in homes) == 1:
+        elif repeat and sum(at in repeat for at in homes) == 1 and len(runs) > 1:
             spans.append(repeat)
+        elif are_shared and all(map(_is_dated, runs)) and share in options and _may_date(run, share, columns, stacks):
+            spans.append(share)
         else:
             spans.append(max(centred, key=len))
     return spans
@@ -140,6 +154,10 @@ def _is_first_line(run: Run, home: int, stacks: list[list[Run]]) -> bool:
         return False
     is_alone = sum(stack[:1] == [rest] for stack in stacks) == 1
     return is_alone and run.offset(rest) < 0.3 * run.height and rest.top - run.bottom < 0.5 * run.height
+
+
+def _first_column(run: Run, columns: list[Span]) -> int:
+    return min([_home(run, columns), *(n for n, (_, right) in enumerate(columns) if right > run.left + run.size)])
 
 
 def _home(run: Run, columns: list[Span]) -> int:

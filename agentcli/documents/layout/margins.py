@@ -43,6 +43,8 @@ def _repeated(pages: list[list[Row]], heights: list[float]) -> list[list[Row]]:
             continue
         by_height = sorted(rows, key=lambda row: row.top)
         for row in {id(row): row for row in by_height[:2] + by_height[-2:] if len(row.text) < _LONGEST}.values():
+            if _heads_table(row, by_height):
+                continue
             is_last = row is by_height[-1]
             keys = _numbered_keys(row, number, len(pages), _is_head(row, rows, height))
             if _PAGE_NUMBER.fullmatch(row.text) and (is_last or row is by_height[0]):
@@ -63,6 +65,12 @@ def _repeated(pages: list[list[Row]], heights: list[float]) -> list[list[Row]]:
             repeated.append([row for _, row in places])
     # Outside the margin, a line that only some pages end with says something about those pages.
     return repeated + [rows for rows in last_lines.values() if len(rows) > _NEARLY_ALL * len(pages)]
+
+
+def _heads_table(row: Row, rows: list[Row]) -> bool:
+    """Tables that open neighbouring pages may have the same headings, and each needs its own."""
+    below = next((other for other in rows if other.top > row.top), None)
+    return below is not None and len(row.runs) > 1 and len(below.runs) > 2 and below.top - row.bottom < row.height
 
 
 def _is_head(row: Row, rows: list[Row], height: float) -> bool:

@@ -66,6 +66,8 @@ def _cells(row: Row, around: list[Row]) -> list[Run]:
             continue  # a footnote's mark
         if cells and len(text) < 3 and run.size < 0.8 * cells[-1].size and abs(run.left - cells[-1].right) < 2:
             cells[-1].text += raised(text)  # a footnote's mark that was drawn later
+        elif cells and text == ":" and run.left - cells[-1].right < 1.5 * run.size:
+            cells[-1].text += text
         elif text in CURRENCIES:
             sign = text
         elif cells and not text.strip(f")% {CURRENCIES}") and _takes_sign(cells[-1].text):
@@ -88,7 +90,7 @@ def _apart(run: Run, around: list[Row]) -> list[Run]:
     """Numbers that were set so close together that they came as one run. A range or a date is one value."""
     if (
         len(run.text) > 200
-        or re.search(rf"[^\d,.()%\s{CURRENCIES}-]|\d-|\d - \d", run.text)
+        or re.search(rf"[^\d,.()%\s{CURRENCIES}-]|\d-|[\d%] - |^[\d,.]+ ?\([^(]*%\)$", run.text)
         or VALUE.fullmatch(run.text)
     ):
         return [run]

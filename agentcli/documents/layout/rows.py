@@ -88,7 +88,7 @@ def joined(lines: list[str]) -> str:
 
 def rows_of(runs: list[Run]) -> list[Row]:
     """Rows in reading order, from runs in the order in which they are drawn."""
-    runs = _with_whole_lines(runs)
+    runs = _with_whole_lines(sorted(runs, key=lambda run: run.order))  # some may have been in rows before
     for order, run in enumerate(runs):
         run.order = order
     return _in_reading_order(runs)
@@ -153,7 +153,7 @@ def _stretches(rows: list[Row], edge: float, has_columns: bool) -> list[tuple[bo
     def parts(band: list[Row]) -> bool:
         left, right = _sides([run for row in band for run in row.runs], edge)
         opening = sum(run.left - edge < 15 and run.text.count(" ") >= 2 for run in right)
-        if _crosses(band[0], edge):
+        if _crosses(band[0], edge) or _runs_across(band, edge):
             return False
         if has_columns and opening >= min(2, len(band)):
             return True
@@ -168,6 +168,15 @@ def _stretches(rows: list[Row], edge: float, has_columns: bool) -> list[tuple[bo
         else:
             stretches.append((is_split, inside))
     return stretches
+
+
+def _runs_across(band: list[Row], edge: float) -> bool:
+    """Whether rows are drawn straight on over the edge into figures, as those of a wide table are."""
+    pairs = (
+        pair for row in band for pair in itertools.pairwise(row.runs) if pair[0].left < edge - _GUTTER <= pair[1].left
+    )
+    across = sum(after.order == before.order + 1 and not _WORD.search(after.text) for before, after in pairs)
+    return across >= max(2, len(band) / 3)
 
 
 def _sides(runs: list[Run], edge: float) -> list[list[Run]]:
@@ -244,7 +253,9 @@ def _column_edge(runs: list[Run]) -> float | None:
         if len(left) >= 4:
             widths = [sorted(run.right - run.left for run in side)[len(side) * 3 // 4] for side in (left, right)]
             if min(widths) > 0.75 * max(widths):
-                return float(edge)
+                # The commonest edge may be an indented one.
+                gutter = max(run.right for run in left) + _GUTTER
+                return min([edge, *(run.left for run in prose if max(gutter, edge - 20) < run.left < edge)])
     return None
 
 

@@ -13,8 +13,11 @@ VALUE = re.compile(
     rf"[)%x{CURRENCIES} ]*(?:pts|bps)?\*?(?:[{SUPERSCRIPTS}][{SUPERSCRIPTS},]*|\^[a-z])?"
 )
 BLANK = re.compile(rf"[{CURRENCIES} ]*(?:[-–—−*]+|[†‡#]|n[/.]?[am]\.?|\.{{2,3}}|[:…]) ?%?", re.IGNORECASE)
+_FIGURES = re.compile(rf"[({CURRENCIES}+−-]*\d[\d.,%()±+−–{CURRENCIES} -]*")
 YEAR = re.compile(r"[-–]?((?:19|20)\d\d)\*?")  # a dash is what is left of "2022-2021"
-CAPTION = re.compile(r"(?:Table|Tab\.|Tabl?e[a-z]+|Tabla|Exhibit|Figure|Fig\.|表) ?[A-Z]{0,2}-?\d", re.IGNORECASE)
+CAPTION = re.compile(
+    r"(?:Table|Tab\.|Tabl?e[a-z]+|Tabla|Exhibit|Figure|Fig\.|表) ?(?:[A-Z]{0,2}-?\d|[A-Z]{1,4}[:.])", re.IGNORECASE
+)
 
 
 @dataclass
@@ -31,6 +34,11 @@ class Grid:
     """Its rows may be no table, or not this one."""
     unsure: frozenset[int] = frozenset()
     """The columns whose values cannot be named for certain, and give no cells."""
+
+
+def is_figures(text: str) -> bool:
+    """One figure or several, as in a range or "63 (18%)", that name no period."""
+    return bool(VALUE.fullmatch(text) or (_FIGURES.fullmatch(text) and not re.search(r"\b(?:19|20)\d\d\b", text)))
 
 
 def is_value(text: str) -> bool:

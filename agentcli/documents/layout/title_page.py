@@ -3,10 +3,14 @@
 import re
 from dataclasses import replace
 
+from agentcli.documents.layout.numbering import nested, number_of
 from agentcli.documents.layout.superscripts import SUPERSCRIPTS
 from agentcli.documents.model import Block
 
 AUTHORS = "Authors: "
+TITLE_LEVEL = 2000
+"""Past that of any other heading, so that the first section ends the title's."""
+_BODY_LEVEL = 300  # of a heading in the size of the text
 _OPENING = 16  # blocks
 _MARKS = re.compile(rf"\^\S+|[{SUPERSCRIPTS}∗*†‡§¶♠♣♦♢♡⋆,;&]|\band\b")
 _NAME_PART = re.compile(r"[^\W\d_][^\W\d_.’'-]*(?:[.’'-]+[^\W\d_]*)*")
@@ -21,7 +25,7 @@ def with_title_page(blocks: list[Block]) -> list[Block]:
     opening = [block for block in blocks[:_OPENING] if block.page == blocks[0].page]
     headings = [number for number, block in enumerate(opening) if block.kind == "heading"]
     if not headings:
-        return blocks
+        return nested(blocks)
     start = min(headings, key=lambda number: opening[number].level)
     title, stop = opening[start], start + 1
     while stop < len(opening) and opening[stop].level == title.level and _goes_on(title.text, opening[stop].text):
@@ -29,7 +33,30 @@ def with_title_page(blocks: list[Block]) -> list[Block]:
         stop += 1
     is_paper = any(block.page <= title.page + 1 and block.text.lower().startswith("abstract") for block in blocks[:60])
     rest = _with_authors(opening[stop:]) if is_paper else opening[stop:]
-    return [*opening[:start], title, *rest, *blocks[len(opening) :]]
+    blocks = [*opening[:start], title, *rest, *blocks[len(opening) :]]
+    return nested(_with_cover_closed(blocks, start))
+
+
+def _with_cover_closed(blocks: list[Block], start: int) -> list[Block]:
+    """What is set as nothing on later pages is the title or display type, and heads none of the sections after it."""
+    title = blocks[start]
+    later = sorted(block.level for block in blocks if block.kind == "heading" and block.page > title.page)
+    top = min([*later[len(later) // 20 :], _BODY_LEVEL])  # a poster or a form at the back may have larger type
+
+    def is_display(block: Block) -> bool:
+        is_on_cover = block.kind == "heading" and block.page == title.page
+        return is_on_cover and block.level < top and block.level not in later and not number_of(block.text)
+
+    is_title = is_display(title) and sum(block.level == title.level for block in blocks) == 1
+    has_sections = len(later) > 1 or blocks[-1].page > title.page + 2
+    closed = []
+    for place, block in enumerate(blocks):
+        if place == start and is_title:
+            block = replace(block, level=TITLE_LEVEL)
+        elif (has_sections and is_display(block)) or (is_title and place < start and block.kind == "heading"):
+            block = replace(block, kind="text", level=0)
+        closed.append(block)
+    return closed
 
 
 def _goes_on(title: str, line: str) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from agentcli.documents.layout.rows import Run
-from agentcli.documents.layout.tables import VALUE, Grid, is_value
+from agentcli.documents.layout.tables import VALUE, Grid, is_figures, is_value
 
 _LONGEST_HEADING = 220
 
@@ -15,17 +15,27 @@ def is_weak(grid: Grid, body: list[list[Run]]) -> bool:
     values = [text for line in grid.lines for text in line.values.values()]
     unnamed = [text for line in grid.lines for n, text in line.values.items() if not grid.headings[n]]
     is_headed = len(unnamed) <= len(values) / 3
-    if any(len(heading) > _LONGEST_HEADING for heading in grid.headings) or _is_crowded(values):
+    if any(len(heading) > _LONGEST_HEADING for heading in grid.headings) or _crowded(values) > len(values) / 5:
+        return True
+    if "|" in values or sum(text.isalpha() and text.islower() for text in values) > len(values) / 3:
         return True
     if len(body) == 1:
+        if len(set(grid.headings)) <= len(grid.headings) / 2 or not _is_drawn_by_rows(body):
+            return True
         return bool(unnamed) or grid.lines[-1].label.split(" ")[0].islower()
 
     labelled = sum(bool(line.label) for line in grid.lines if line.values)
-    if not is_headed and (sum(map(is_value, values)) < len(values) / 3 or labelled < len(body) / 2):
+    if not is_headed and (
+        sum(is_value(text) or is_figures(text) for text in values) < len(values) / 3 or labelled < len(body) / 2
+    ):
         return True
     if _is_drawn_by_rows(body):
         return not is_headed and len(values) < 0.5 * len(body) * len(grid.headings)
-    return not is_headed or _has_axis(body) or _is_ragged(grid, body)
+
+    # A chart is drawn series by series, and so are a few tables. Those are full, with a name for each row and column.
+    is_full = len(values) >= 0.8 * len(body) * len(grid.headings) and labelled >= len(body) - 1
+    is_named = not unnamed and len(unsure_columns(grid)) < len(grid.headings) / 2 and not _crowded(values)
+    return not (is_full and is_named) or _has_axis(body) or _is_ragged(grid, body)
 
 
 def unsure_columns(grid: Grid) -> frozenset[int]:
@@ -40,7 +50,7 @@ def unsure_columns(grid: Grid) -> frozenset[int]:
     for line in lines:
         figures = {n: (grid.headings[n], n in shares) for n, text in line.values.items() if VALUE.fullmatch(text)}
         names = Counter(figures.values())
-        unsure |= {n for n, name in figures.items() if any(grid.headings) and (names[name] > 1 or not name[0])}
+        unsure |= {n for n, name in figures.items() if names[name] > 1 or (any(grid.headings) and not name[0])}
     return frozenset(unsure)
 
 
@@ -67,14 +77,12 @@ def _is_ragged(grid: Grid, body: list[list[Run]]) -> bool:
     return astray > 0.3 * len(figures)
 
 
-def _is_crowded(values: list[str]) -> bool:
-    """Whether several figures often fell into one cell."""
-    crowded = sum(not is_value(text) and all(map(VALUE.fullmatch, text.split())) and "(" not in text for text in values)
-    return crowded > len(values) / 5
+def _crowded(values: list[str]) -> int:
+    """How many cells several figures fell into."""
+    return sum(not is_value(text) and all(map(VALUE.fullmatch, text.split())) and "(" not in text for text in values)
 
 
 def _is_drawn_by_rows(body: list[list[Run]]) -> bool:
-    """A chart draws its labels series by series."""
     pairs = [(before, after) for runs in body for before, after in itertools.pairwise(runs)]
     return sum(0 <= after.order - before.order < 6 for before, after in pairs) >= 0.7 * len(pairs) and all(
         above[-1].order < below[-1].order for above, below in itertools.pairwise(body)

@@ -1,14 +1,15 @@
 """Finds tables of words. With no numbers to go by, the evidence is that a page draws them cell by cell."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from agentcli.documents.layout.headings import Span
 from agentcli.documents.layout.rows import Row, Run
-from agentcli.documents.layout.tables import CAPTION, CURRENCIES, VALUE, is_value
+from agentcli.documents.layout.tables import CAPTION, CURRENCIES, VALUE, is_figures, is_value
 
-MARK = re.compile(r"[^\w\s$€£¥₹]|[a-z]|\(?\w{1,3}[.)]|\(?\d+(?:\.\d+)+\.?|[A-Z][a-z]+ \w{1,3}\.|[A-Z]+ \w{1,3}\.")
+MARK = re.compile(r"[^\w\s$€£¥₹]|[a-zA-Z]|[(\[]?\w{1,3}[.)\]]|\(?[\dA-Z]{1,3}(?:\.\d+)+\.?|[A-Z][A-Za-z]+ \w{1,3}\.")
 """What opens an item or a clause, and is set apart from its text."""
 _BULLET = re.compile(r"[•◦▪●■‣·\ue000-\uf8ff]")
 _LONGEST_HEADING = 120
@@ -31,6 +32,8 @@ class WordTable:
         first, *body = self.rows
         if not body or not all(first[1:]) or any(len(_text(cell)) > _LONGEST_HEADING for cell in first):
             return False
+        if len(body) == 1 and not (first[-1][0].bold and not any(run.bold for cell in body[0][1:] for run in cell)):
+            return False
         return not first[0] or not any(_style(row[-1][0]) == _style(first[-1][0]) for row in body[:2] if row[-1])
 
     def goes_on_from(self, above: "WordTable") -> bool:
@@ -44,13 +47,10 @@ def word_tables(rows: list[Row], above: WordTable | None) -> Iterator[WordTable]
     row_of = {run.order: number for number, row in enumerate(rows) for run in row.runs}
     for table in _candidates(_drawn_rows(runs)):
         goes_on = above is not None and row_of[table.runs[0].order] == 0 and table.goes_on_from(above)
-        is_enough = len(table.rows) > 2 or table.has_headings or goes_on
-        if (
-            is_enough
-            and _holds_words(table)
-            and not _is_text(table, row_of)
-            and not _heads_figures(table, rows, row_of)
-        ):
+        is_list = len(table.spans) == 2 and _opens_item(table.runs[0].text)
+        if not goes_on and (is_list or (len(table.rows) < 3 and not table.has_headings)):
+            continue
+        if _holds_words(table) and not _is_text(table, row_of) and not _heads_figures(table, rows, row_of):
             yield table
 
 
@@ -148,22 +148,27 @@ def _holds_words(table: WordTable) -> bool:
     """Tables of figures are read by where their numbers stand, unless cells of text wrap between them."""
     body = table.rows[1:] or table.rows
     cells = [cell for row in body for cell in row[1:] if cell and _text(cell) not in CURRENCIES]
-    figures = sum(is_value(cell[0].text) for cell in cells)
-    wrapped = sum(len(cell) > 1 and not VALUE.fullmatch(cell[0].text) for cell in cells)
-    has_figures = any(VALUE.fullmatch(cell[0].text) for row in table.rows for cell in row[1:] if cell)
-    return (
-        not has_figures or figures < len(cells) / 4 or (wrapped >= max(2, len(body) / 2) and figures < 0.7 * len(cells))
-    )
+    figures = sum(is_figures(cell[0].text) for cell in cells)
+    words = sum(not is_value(cell[0].text) and not is_figures(cell[0].text) for cell in cells)
+    wrapped = sum(len(cell) > 1 and not is_value(cell[0].text) for cell in cells)
+    wrapped += sum(len(row[0]) > 2 for row in body)
+    if wrapped >= max(2, len(body) / 2):
+        return figures < 2.5 * words
+    numbers = sum(bool(VALUE.fullmatch(cell[0].text)) for cell in cells)
+    return words > 3 * numbers and words >= figures / 2
 
 
 def _heads_figures(table: WordTable, rows: list[Row], row_of: dict[int, int]) -> bool:
     """Whether these are only the lines of headings over a table of figures."""
-    last = max(row_of[run.order] for run in table.runs)
-    if last - min(row_of[run.order] for run in table.runs) > 6:
+    numbers = [row_of[run.order] for run in table.runs]
+    if max(numbers) - min(numbers) > 8:
         return False
-    below = next((row for row in rows[last + 1 : last + 4] if len(row.runs) > 1), None)
-    is_close = below is not None and below.top - rows[last].bottom < 4 * below.height
-    return below is not None and is_close and sum(is_value(run.text) for run in below.runs) >= len(below.runs) / 2
+    for above, row in itertools.pairwise(rows[max(numbers) : max(numbers) + 7]):
+        if row.top - above.bottom > 2 * row.height:
+            break
+        if len(row.runs) > 1 and sum(is_value(run.text) for run in row.runs) >= len(row.runs) / 3:
+            return True
+    return False
 
 
 def _is_text(table: WordTable, row_of: dict[int, int]) -> bool:
@@ -173,7 +178,7 @@ def _is_text(table: WordTable, row_of: dict[int, int]) -> bool:
     cells = [cell for row in table.rows for cell in row if cell]
     if len(filled) < 0.6 * len(table.rows) or len(cells) < 0.5 * len(table.rows) * len(table.spans):
         return True
-    if not firsts or (len(table.spans) == 2 and MARK.fullmatch(firsts[0][0].text)):
+    if not firsts or _is_spaced_out(cells):
         return True
     if any(max(run.size for run in cell) > 1.6 * min(run.size for run in cell) for cell in cells):
         return True
@@ -184,6 +189,15 @@ def _is_text(table: WordTable, row_of: dict[int, int]) -> bool:
     single_lines = [row for row in filled if all(len(cell) < 2 for cell in row)]
     parted = sum(len({row_of[cell[0].order] for cell in row if cell}) > 1 for row in single_lines)
     return parted > len(filled) / 2 and not table.has_headings
+
+
+def _is_spaced_out(cells: list[_Cell]) -> bool:
+    """Whether the cells are the words of sentences, one each."""
+    return sum(len(cell) == 1 and cell[0].text.isalpha() and cell[0].text.islower() for cell in cells) > len(cells) / 2
+
+
+def _opens_item(text: str) -> bool:
+    return bool(MARK.fullmatch(text)) or (text.isdigit() and len(text) < 3)
 
 
 def _span(cell: _Cell) -> Span:
