@@ -9,7 +9,7 @@ from heapq import nlargest
 
 from agentcli.documents.cells import likely_cells
 from agentcli.documents.index import Content, DocumentIndex
-from agentcli.documents.layout.blocks import LABELLED
+from agentcli.documents.layout.numbering import LABELLED
 from agentcli.documents.library import Target, subject_terms
 from agentcli.documents.model import Passage
 from agentcli.documents.row_series import SLIGHT_TERMS

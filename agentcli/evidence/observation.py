@@ -8,6 +8,7 @@ from agentcli.evidence.receipts import Source
 from agentcli.text.sentences import shorten
 
 _HEADING_CHARS = 64
+_PATH_CHARS = 140
 SOURCE_MARK = "{text}\n(Source [{mark}])"
 
 
@@ -42,5 +43,14 @@ def place_of(item: Evidence | Source, with_section: bool = False) -> str:
     elif item.line:
         place += f", line {item.line}"
     if item.section and (with_section or item.paging == "none"):
-        place += "".join(f" › {shorten(heading, _HEADING_CHARS)}" for heading in item.section.split(" › "))
+        place += f" › {_short_path(item.section)}"
     return f"{place} (picture)" if item.picture else place
+
+
+def _short_path(section: str) -> str:
+    """The nearest headings that fit."""
+    headings = [shorten(heading, _HEADING_CHARS) for heading in section.split(" › ")]
+    kept = list(headings)
+    while len(" › ".join(kept)) > _PATH_CHARS:
+        del kept[0]
+    return " › ".join(kept if kept == headings else ["…", *kept])

@@ -74,7 +74,8 @@ def test_a_table_keeps_its_scale_on_the_next_page(repeated):
     ],
 )
 def test_another_table_on_the_next_page_takes_no_headings(second):
-    assert cells(pdf("a.pdf", drawn(TABLE), second))[-1] == "Bait: 81"
+    last = blocks(pdf("a.pdf", drawn(TABLE), second))[-1]
+    assert last.full_text == "Nets\t51\t61\nBait\t71\t81" and not last.cells
 
 
 def test_a_table_of_words_goes_on_under_its_headings():

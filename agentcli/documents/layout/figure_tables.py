@@ -19,10 +19,10 @@ _MAX_LABEL_LINES = 4
 def find_grids(rows: list[Row], above: Grid | None = None) -> list[Grid]:
     """`above` ended the page before. A table that opens this one, in its columns and with no headings, takes its."""
     split = cells_of(rows)
-    data = [number for number, runs in enumerate(split) if _is_data(runs)]
-    data = [
-        n for n, below in itertools.pairwise([*data, None]) if below is None or not is_header(split, n, below, data)
-    ]
+    numbered = [number for number, runs in enumerate(split) if _is_data(runs)]
+    headers = {number for number, below in itertools.pairwise(numbered) if is_header(split, number, below, numbered)}
+    data = [number for number in numbered if number not in headers]
+
     bodies: list[list[int]] = []
     for number in data:
         if bodies and _continues(rows, split, bodies[-1], number):

@@ -215,7 +215,7 @@ def _edges_of_prose(rows: list[Row]) -> list[float]:
         for before, after in itertools.pairwise(row.runs)
         if abs(after.order - before.order) > 2 and max(before.text.count(" "), after.text.count(" ")) > 1
     ]
-    edges = []
+    edges: list[float] = []
     while len(gaps) > 1 and len(edges) < _MOST_EDGES:
         shared = max(([gap for gap in gaps if gap[0] < right <= gap[1]] for _, right in gaps), key=len)
         if len(shared) < 2:
