@@ -12,6 +12,7 @@ import numpy as np
 from agentcli.cores import usable_cores
 from agentcli.documents import store
 from agentcli.documents.formats import DocumentFile, check_size, ocr, read_document
+from agentcli.documents.formats.pdf_worker import watching_scans
 from agentcli.documents.index import Content, DocumentIndex, Indexer
 from agentcli.documents.metadata import read_metadata
 from agentcli.documents.model import Document
@@ -109,15 +110,19 @@ class LocalIndex(DocumentIndex):
                 return Content(from_json(Document, json.loads(data)), self.indexer.settings.passage_chars)
             except (ValueError, TypeError):
                 pass  # damaged, so it is read again
-        with _announcing:
-            self.indexer.activity(f"Reading {self.name}")
-        document = without_picture_data(with_marks(read_document(self.file)))
+        self._announce(f"Reading {self.name}")
+        with watching_scans(self._announce, self.indexer.caches):
+            document = without_picture_data(with_marks(read_document(self.file)))
         if digest(self.file.path) != content_hash:
             raise DocumentError(f"{self.name} changed while it was being read: try again")
         self.indexer.read.append(self.file.path)
         if self.indexer.caches:
             store.save_part(self._key(content_hash), json.dumps(to_json(document)).encode(), compress=True)
         return Content(document, self.indexer.settings.passage_chars)
+
+    def _announce(self, progress: str) -> None:
+        with _announcing:
+            self.indexer.activity(progress)
 
 
 def open_in_turn(

@@ -5,17 +5,16 @@ import logging
 import pickle
 import re
 import threading
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import pypdfium2
 
 from agentcli.documents.formats import ocr
-from agentcli.documents.formats.pdf_glyphs import GlyphMaps
+from agentcli.documents.formats.pdf_file import Attached, PdfFile
 from agentcli.documents.formats.pdf_runs import DOUBTFUL_SPACE, PageText
 from agentcli.documents.formats.pdf_scans import FEW_CHARACTERS, is_garbled, is_scan, with_scan
 from agentcli.documents.layout.blocks import SOFT_HYPHEN, body_size, page_blocks
@@ -40,72 +39,81 @@ class Page:
     is_partial: bool = False
     """It is a scan, with print that was not read."""
     figures: Sequence[Area] = ()
+    fields: Sequence[str] = ()
+    has_files: bool = False
+    has_struck_text: bool = False
 
 
 def read_pdf(
     path: Path, password: str | None, max_pages: int, known: list[bytes], scans: Mapping[int, ocr.Scan] | None
-) -> Document | tuple[bytes, list[int]]:
-    """A job for a worker. The `known` pages are not read again.
+) -> tuple[Document, list[Attached]] | tuple[bytes, list[int]]:
+    """A job for a worker: the document and its attached files. The `known` pages are not read again.
 
     If it meets scans and has been given none, it returns the other pages, and the numbers of those that need OCR.
     """
     begin_step()
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     try:
-        pdf = pypdfium2.PdfDocument(path, password=password)
+        pdf = PdfFile(path, password)
     except pypdfium2.PdfiumError as error:
         if error.err_code != pypdfium2.raw.FPDF_ERR_PASSWORD:
-            return _read_with_pypdf(path, password, max_pages)
+            return _read_with_pypdf(path, password, max_pages), []
         if password:
             raise DocumentError(f"The password for {path.name} is wrong: check its password_env") from error
         raise DocumentError(f"{path.name} needs a password: set password_env for it in agentcli.yaml") from error
 
     with closing(pdf):
-        _check_length(path, len(pdf), max_pages)
+        _check_length(path, pdf.length, max_pages)
         pages = {number: page for share in known for number, page in pickle.loads(share).items()}
-        rest = [number for number in range(1, len(pdf) + 1) if number not in pages]
-        pages |= _read_pages(pdf, rest, GlyphMaps(path, password), scans)
+        rest = [number for number in range(1, pdf.length + 1) if number not in pages]
+        pages |= _read_pages(pdf, rest, scans)
         if scanned := [number for number in rest if number not in pages]:
             return pickle.dumps(pages), scanned
-        fields = _form_fields(path, password) if pdf.get_formtype() else {}
-    return _laid_out([pages[number] for number in sorted(pages)], fields, path.name, tried_ocr=scans != {})
+        attached = pdf.attachments([number for number in sorted(pages) if pages[number].has_files])
+
+    document = _laid_out([pages[number] for number in sorted(pages)])
+    if not document.blocks and not attached:
+        raise DocumentError(ocr.no_text_message(path.name, sorted(pages), tried=scans != {}))
+    return document, attached
 
 
 def read_share(path: Path, password: str | None, max_pages: int, share: int, shares: int) -> bytes:
     """A job for a worker: its share of the pages. They are packed, as the parent only hands them on."""
     begin_step()
-    with closing(pypdfium2.PdfDocument(path, password=password)) as pdf:
-        _check_length(path, len(pdf), max_pages)
-        numbers = range(share + 1, len(pdf) + 1, shares)
-        return pickle.dumps(_read_pages(pdf, numbers, GlyphMaps(path, password), None))
+    with closing(PdfFile(path, password)) as pdf:
+        _check_length(path, pdf.length, max_pages)
+        return pickle.dumps(_read_pages(pdf, range(share + 1, pdf.length + 1, shares), None))
 
 
-def _read_pages(
-    pdf: Any, numbers: Iterable[int], glyphs: GlyphMaps, scans: Mapping[int, ocr.Scan] | None
-) -> dict[int, Page]:
+def _read_pages(pdf: PdfFile, numbers: Iterable[int], scans: Mapping[int, ocr.Scan] | None) -> dict[int, Page]:
     """Until there are `scans`, the pages that need OCR are left out."""
-    pages, plain = {}, set[tuple[str, int]]()
+    pages = {}
     for number in numbers:
         begin_step(number)
         scan = scans.get(number) if scans else None
-        turn = scan.turn if scan and scan.runs else None
-        with closing(pdf[number - 1]) as page, closing(PageText(page, glyphs, plain, turn)) as text:
+        with pdf.text_of(number, scan.turn if scan and scan.runs else None) as text:
             runs = [] if is_garbled(text) else text.runs()
-            if not scan and not is_scan(page, text, runs):
-                pages[number] = Page(rows_of(runs), text.height, figures=find_figures(page, text, runs))
+            if not scan and not is_scan(text, runs):
+                page = Page(rows_of(runs), text.height, figures=find_figures(text.page, text, runs))
             elif scans is not None:
-                pages[number] = _scanned_page(page, text, runs, scan or ocr.Scan(is_whole=False))
+                page = _scanned_page(text, runs, scan or ocr.Scan(is_whole=False))
+            else:
+                continue
+            added = text.annotations
+            pages[number] = replace(
+                page, fields=added.described, has_files=added.has_files, has_struck_text=text.has_struck_text
+            )
     return pages
 
 
-def _scanned_page(page: Any, text: PageText, typed: list[Run], scan: ocr.Scan) -> Page:
-    runs = with_scan(page, text, typed, scan)
+def _scanned_page(text: PageText, typed: list[Run], scan: ocr.Scan) -> Page:
+    runs = with_scan(text, typed, scan)
     is_empty = not scan.runs and sum(len(run.text) for run in runs) < FEW_CHARACTERS
     is_partial = not (scan.is_whole or is_empty)
-    return Page(rows_of(runs), text.height, is_empty, is_partial, find_in_scan(page, text, runs))
+    return Page(rows_of(runs), text.height, is_empty, is_partial, find_in_scan(text.page, text, runs))
 
 
-def _laid_out(read: list[Page], fields: dict[int, list[str]], name: str, tried_ocr: bool) -> Document:
+def _laid_out(read: list[Page]) -> Document:
     pages, heights = [page.rows for page in read], [page.height for page in read]
     empty = [number for number, page in enumerate(read, 1) if page.is_empty]
     _mend_words([row for rows in pages for row in rows])
@@ -119,10 +127,8 @@ def _laid_out(read: list[Page], fields: dict[int, list[str]], name: str, tried_o
         begin_step(number)
         found, open_table = page_blocks(rows, number, size, blocks, open_table)
         blocks += found
-        blocks += [Block("text", number, line) for line in fields.get(number, ())]
+        blocks += [Block("text", number, line) for line in dict.fromkeys(read[number - 1].fields)]
         rows.clear()
-    if not figures and (not blocks or (len(empty) == len(pages) and not fields)):
-        raise DocumentError(ocr.no_text_message(name, empty or list(range(1, len(pages) + 1)), tried_ocr))
     blocks = with_figures(blocks and with_title_page(_demote_crowds(blocks)), figures)
     return Document(tuple(blocks), len(pages), tuple(empty), unread=_unread(read), running_lines=tuple(running))
 
@@ -133,9 +139,12 @@ def _check_length(path: Path, pages: int, limit: int) -> None:
 
 
 def _unread(pages: list[Page]) -> tuple[str, ...]:
+    unread = []
     if partial := [number for number, page in enumerate(pages, 1) if page.is_partial]:
-        return (f"the print on {ocr.listed(partial)} that OCR could not make out ({ocr.SCRIPTS})",)
-    return ()
+        unread.append(f"the print on {ocr.listed(partial)} that OCR could not make out ({ocr.SCRIPTS})")
+    if struck := [number for number, page in enumerate(pages, 1) if page.has_struck_text]:
+        unread.append(f"the text that is struck out on {ocr.listed(struck)}")
+    return tuple(unread)
 
 
 def _spellings(rows: list[Row]) -> Counter[str]:
@@ -185,28 +194,6 @@ def _demote_crowds(blocks: list[Block]) -> list[Block]:
         )
         kept.append(replace(block, kind="text", level=0) if streak > 5 else block)
     return kept
-
-
-def _form_fields(path: Path, password: str | None) -> dict[int, list[str]]:
-    from pypdf import PdfReader
-    from pypdf.errors import PyPdfError
-
-    found: dict[int, list[str]] = defaultdict(list)
-    try:
-        reader = PdfReader(path)
-        if reader.is_encrypted:
-            reader.decrypt(password or "")
-        for number, page in enumerate(reader.pages, 1):
-            for annotation in page.annotations or ():
-                widget = annotation.get_object()
-                field = {**widget.get("/Parent", widget).get_object(), **widget}
-                value = field["/V"].get_object() if "/V" in field else ""
-                line = f"{field.get('/TU') or field.get('/T')}: {str(value).removeprefix('/')}"
-                if field.get("/Subtype") == "/Widget" and isinstance(value, str) and value not in ("", "/Off"):
-                    found[number] = list(dict.fromkeys([*found[number], line]))
-    except PyPdfError as error:
-        raise DocumentError(f"Cannot read the form fields of {path.name}: {error}") from error
-    return found
 
 
 def _read_with_pypdf(path: Path, password: str | None, max_pages: int) -> Document:

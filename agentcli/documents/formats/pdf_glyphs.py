@@ -1,43 +1,57 @@
 """Recovers letters from fonts that name each glyph by its character code, as old Windows printer drivers did."""
 
+import io
 import re
-from functools import cached_property
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 _HEXADECIMAL = re.compile(r"/[A-Za-z]([0-9A-Fa-f]{2})(?:\..*)?")
 _DECIMAL = re.compile(r"/[A-Za-z]{0,2}(\d{2,3})(?:\..*)?")
+_TO_UNICODE = "begincmap {count} beginbfchar {pairs} endbfchar endcmap"
 
 
-class GlyphMaps:
-    """The file's fonts are looked at only if a page needs them."""
+def with_letters(path: Path, password: str | None) -> bytes | None:
+    """A copy of the file in which such fonts say which letters they draw. None if it has no such font.
 
-    def __init__(self, path: Path, password: str | None) -> None:
-        self._path, self._password = path, password
+    Mending PDFium's text afterwards would not do: it takes the letter with the code 32 for a space, and drops it.
+    """
+    from pypdf import PdfReader, PdfWriter
+    from pypdf.errors import PyPdfError
+    from pypdf.generic import DecodedStreamObject, NameObject
 
-    def letter(self, font: bytes, code: int) -> str:
-        return self._letters.get(font.decode(errors="replace"), {}).get(code, "")
+    try:
+        reader = PdfReader(path)
+        if reader.is_encrypted:
+            reader.decrypt(password or "")
+        if not any(_coded_fonts(reader.pages, set())):
+            return None
 
-    @cached_property
-    def _letters(self) -> dict[str, dict[int, str]]:
-        from pypdf import PdfReader
-        from pypdf.errors import PyPdfError
+        writer, copy = PdfWriter(clone_from=reader), io.BytesIO()
+        for font, letters in _coded_fonts(writer.pages, set()):
+            pairs = " ".join(f"<{code:02X}> <{ord(letter):04X}>" for code, letter in letters.items())
+            stream = DecodedStreamObject()
+            stream.set_data(_TO_UNICODE.format(count=len(letters), pairs=pairs).encode())
+            font[NameObject("/ToUnicode")] = writer._add_object(stream)
+        writer.write(copy)
+    except PyPdfError:
+        return None  # the pages are then read as pictures
+    return copy.getvalue()
 
-        fonts: dict[str, dict[int, str]] = {}
-        try:
-            reader = PdfReader(self._path)
-            if reader.is_encrypted:
-                reader.decrypt(self._password or "")
-            for page in reader.pages:
-                for font in _entry(_entry(page, "/Resources"), "/Font").values():
-                    name = str(_entry(font, "/BaseFont")).removeprefix("/")
-                    letters = _by_name(_entry(_entry(font, "/Encoding"), "/Differences"))
-                    # PDFium may report a font without the prefix that tells its subsets apart.
-                    for key in (name, name.rpartition("+")[2]):
-                        fonts[key] = letters if fonts.get(key, letters) == letters else {}
-        except PyPdfError:
-            return {}  # the pages are then reported as having no text that can be read
-        return fonts
+
+def _coded_fonts(holders: Any, seen: set[int]) -> Iterator[tuple[Any, dict[int, str]]]:
+    """Those of some pages or forms, and of the forms in them."""
+    for holder in holders:
+        resources = _entry(holder, "/Resources")
+        if not resources or id(resources) in seen:
+            continue
+        seen.add(id(resources))
+
+        for font in _entry(resources, "/Font").values():
+            letters = _by_name(_entry(_entry(font, "/Encoding"), "/Differences"))
+            if letters and "/ToUnicode" not in font.get_object():
+                yield font.get_object(), letters
+        yield from _coded_fonts(_entry(resources, "/XObject").values(), seen)
 
 
 def _entry(holder: Any, key: str) -> Any:

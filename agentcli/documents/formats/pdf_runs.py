@@ -4,7 +4,8 @@ import re
 import statistics
 import unicodedata
 
-from agentcli.documents.formats.pdf_words import PageWords, Word
+from agentcli.documents.formats.pdf_seen import STRUCK, SeenWords
+from agentcli.documents.formats.pdf_words import Word
 from agentcli.documents.layout.blocks import SOFT_HYPHEN
 from agentcli.documents.layout.rows import Run
 from agentcli.documents.layout.superscripts import raised
@@ -15,19 +16,20 @@ _BOLD = re.compile(rb"bold|black|heavy|demi|medi\b|medi(?:ital|um)|bx|-bd", re.I
 _ITALIC = re.compile(rb"ital|obli|-it\b|cmti|cmsl", re.IGNORECASE)
 _COMPATIBILITY = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fdf]+")
 _ACCENTS = {"´": "\u0301", "`": "\u0300", "¨": "\u0308", "ˆ": "\u0302", "˜": "\u0303"}
+_IN_NUMBER = "0123456789.,"
 # Gaps, as shares of the line's height.
 _WIDE_GAP = 0.62
 _NARROW_GAP = 0.18
 _NO_GAP = 0.06
 
 
-class PageText(PageWords):
+class PageText(SeenWords):
     def runs(self) -> list[Run]:
         """What lies across the text, or in another direction, comes last, as a line under the page."""
         runs: list[Run] = []
         members: list[list[Word]] = []
         aside: list[str] = []
-        for word in self.words():
+        for word in self.seen_words():
             if word.is_aslant:
                 aside.append(word.text)
             elif not (runs and self._extend(runs[-1], members[-1], word)):
@@ -62,7 +64,11 @@ class PageText(PageWords):
             return True
         if overlap <= 0.5 * shorter or (taller > 3 * shorter and gap < -shorter):
             return False
-        run.text += self._space(run.text, word, (word.left - run.right) / taller) + word.text
+        space = self._space(run.text, word, (word.left - run.right) / taller)
+        is_patched = (
+            word.fills_blank != words[-1].fills_blank and run.text[-1] in _IN_NUMBER and word.text[0] in _IN_NUMBER
+        )
+        run.text += word.text if is_patched and gap < _NARROW_GAP * taller else space + word.text
         run.left, run.right = min(run.left, word.left), max(run.right, word.right)
         if height > 1.2 * run.height and len(word.text) > 2:
             run.top, run.bottom = word.top, word.bottom
@@ -115,6 +121,7 @@ def _ordinary(text: str) -> str:
     """Ligatures and presentation forms as ordinary letters, accents on their letters, and line-end hyphens marked."""
     if text.isascii() and text.isprintable():
         return text
+    text = re.sub(f"(?:^| ){STRUCK}[{STRUCK} ]*(?![^ ,.;:)])", "", text)
     text = re.sub("[\x02\ufffe]$", SOFT_HYPHEN, text)
     text = re.sub("[\x02\ufffe] ?", "-", text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     text = _COMPATIBILITY.sub(lambda found: unicodedata.normalize("NFKC", found.group()), text)

@@ -18,6 +18,7 @@ FEW_CHARACTERS = 20
 _FULL_PAGE = 1500  # characters
 _GARBLED = 0.3  # with this share of unknown characters, a page is read as a picture
 _MARGIN = 0.1  # of the page's height
+_FEW_SHAPES = 20  # a stamp's frame, or a signature
 _OUTLINED_LETTERS = 100  # shapes, on a page without text
 _PIXELS, _LONGEST_SIDE = 3_700_000, 12_000  # a sheet of A4 at about 200 dots an inch
 _THUMBNAIL = 700  # pixels
@@ -29,7 +30,7 @@ def is_garbled(text: PageText) -> bool:
     return text.unmapped > _GARBLED
 
 
-def is_scan(page: Any, text: PageText, runs: list[Run]) -> bool:
+def is_scan(text: PageText, runs: list[Run]) -> bool:
     """Whether the page shows print that its text layer lacks. That layer may hold a stamp or typed entries."""
     characters = sum(len(run.text) for run in runs)
     if is_garbled(text):
@@ -37,14 +38,19 @@ def is_scan(page: Any, text: PageText, runs: list[Run]) -> bool:
     if characters > _FULL_PAGE:
         return False
 
-    images = list(page.get_objects(filter=[pdfium.FPDF_PAGEOBJ_IMAGE]))
+    page, graphics = text.page, text.objects.graphics
+    images = [graphic.edges for graphic in graphics if graphic.kind == pdfium.FPDF_PAGEOBJ_IMAGE]
     if characters < FEW_CHARACTERS:
-        return bool(images) or len(list(page.get_objects(filter=[pdfium.FPDF_PAGEOBJ_PATH]))) > _OUTLINED_LETTERS
-    if sum(map(_area, images)) < 0.5 * math.prod(page.get_size()):
+        return bool(images) or len(graphics) > _OUTLINED_LETTERS
+    if sum((right - left) * (top - bottom) for left, bottom, right, top in images) < 0.5 * math.prod(page.get_size()):
         return False
 
     body = [run for run in runs if run.bottom / text.height > _MARGIN and run.top / text.height < 1 - _MARGIN]
-    return sum(len(run.text) for run in body) < FEW_CHARACTERS or _has_other_print(page, text, runs)
+    if sum(len(run.text) for run in body) < FEW_CHARACTERS:
+        return True
+
+    is_designed = len(graphics) - len(images) > _FEW_SHAPES
+    return not is_designed and not text.is_invisible() and _has_other_print(page, text, runs)
 
 
 def read_scan(path: Path, password: str | None, number: int, threads: int) -> ocr.Scan:
@@ -58,9 +64,9 @@ def read_scan(path: Path, password: str | None, number: int, threads: int) -> oc
         return replace(scan, turn=(scan.turn - page.get_rotation() // 90) % 4)
 
 
-def with_scan(page: Any, text: PageText, typed: list[Run], scan: ocr.Scan) -> list[Run]:
+def with_scan(text: PageText, typed: list[Run], scan: ocr.Scan) -> list[Run]:
     """The text layer is exact, so it is taken where OCR saw the same. A line that is partly typed is OCR's."""
-    left, _, top, _ = text.upright(*page.get_bbox())
+    left, _, top, _ = text.upright(*text.page.get_bbox())
     seen = [
         replace(run, left=run.left + left, right=run.right + left, top=run.top + top, bottom=run.bottom + top)
         for run in scan.runs
@@ -87,31 +93,28 @@ def _share_under(run: Run, others: list[Run]) -> float:
     return shared / max(run.right - run.left, 1)
 
 
-def _area(image: Any) -> float:
-    box, holder = image.get_bounds(), image.container
-    while holder:
-        box, holder = holder.get_matrix().on_rect(*box), holder.container
-    left, bottom, right, top = box
-    return float((right - left) * (top - bottom))
-
-
 def _has_other_print(page: Any, text: PageText, runs: list[Run]) -> bool:
     """Whether the page looks like paper, with ink where it has no text. A photograph or a letterhead does not."""
-    if text.is_invisible():  # it has been through OCR already
-        return False
+    from PIL import ImageFilter
 
     scale = _THUMBNAIL / max(page.get_size())
     rotation = (-90 * text.turn - page.get_rotation()) % 360
     picture = page.render(scale=scale, rotation=rotation, grayscale=True).to_pil().convert("L")
     shades = picture.histogram()
     paper = shades.index(max(shades))
+    if sum(shades[max(paper - _INK, 0) : paper + _INK]) < _PAPER * sum(shades):
+        return False
+
+    # Outlines count, and not areas, so that a band of colour weighs little beside a line of print.
+    outlines = picture.filter(ImageFilter.FIND_EDGES)
+    width, height = outlines.size
 
     def ink() -> int:
-        return sum(count for shade, count in enumerate(picture.histogram()) if abs(shade - paper) > _INK)
+        return sum(outlines.crop((1, 1, max(width - 1, 1), max(height - 1, 1))).histogram()[2 * _INK :])
 
     all_ink = ink()
     left, _, top, _ = text.upright(*page.get_bbox())
     for run in runs:
         box = (run.left - left - 2, run.top - top - 2, run.right - left + 2, run.bottom - top + 2)
-        picture.paste(paper, [round(edge * scale) for edge in box])
-    return 0.3 * all_ink < ink() < (1 - _PAPER) * math.prod(picture.size)
+        outlines.paste(0, [round(edge * scale) for edge in box])
+    return ink() > 0.3 * all_ink

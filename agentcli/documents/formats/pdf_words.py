@@ -9,18 +9,24 @@ import itertools
 import math
 import re
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import pypdfium2.raw as pdfium
 
-from agentcli.documents.formats.pdf_glyphs import GlyphMaps
+from agentcli.documents.formats.pdf_letters import ARABIC, SYMBOL, tick_or_same, with_ligatures_in_order
+from agentcli.documents.formats.pdf_objects import address_of, handle, quick
 from agentcli.documents.layout.superscripts import raised
 
 _WORD = re.compile(r"[^\s\x00\x02\ufffe]+[\x02\ufffe]?")
 _LOST_SPACE = 0.13  # of the line's height, beyond the word's own spacing
 _SLANT = math.radians(8)  # a scan's text layer may be a little askew
 Box = tuple[float, float, float, float]
+ADDED = -1
+"""The index of a word that is an annotation's, and no part of the page's text."""
+_loose_box = quick(pdfium.FPDFText_GetLooseCharBox, ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
+_text_object = quick(pdfium.FPDFText_GetTextObject, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int)
 
 
 @dataclass(slots=True)
@@ -35,34 +41,45 @@ class Word:
     bottom: float
     is_aslant: bool = False
     """Whether it runs in another direction than the page's text."""
+    fills_blank: bool = False
+    """Whether it was written on a blank, or on a patch over other words."""
 
 
 class PageWords:
-    def __init__(
-        self,
-        page: Any,
-        glyphs: GlyphMaps | None = None,
-        plain: set[tuple[str, int]] | None = None,
-        turn: int | None = None,
-    ) -> None:
+    def __init__(self, page: Any, plain: set[tuple[str, int]] | None = None, turn: int | None = None) -> None:
         """`plain` is shared by a document's pages: the words, with their widths, in which there was nothing to mend.
 
         `turn` is given for a scan, whose print may run another way than a stamp on it.
         """
+        self.page = page
         self._plain = set() if plain is None else plain
-        self._holder = page.get_textpage()
-        self._page = self._holder.raw
         self._rect, self._matrix = pdfium.FS_RECTF(), pdfium.FS_MATRIX()
+        self._rect_address = ctypes.addressof(self._rect)
         self._font = ctypes.create_string_buffer(128)
         self.unmapped = 0.0
         """The share of its characters whose font does not say which letters they are."""
-        self._text = self._mapped(self._characters(), glyphs)
-        self._found = list(_WORD.finditer(self._text))
+        self.load()
+
         angles = (self._angle(word.start()) for word in self._found[:: max(len(self._found) // 15, 1)])
         turns = Counter(round(angle / (math.pi / 2)) % 4 for angle in angles if not _is_diagonal(angle))
         self.turn = max(turns, key=turns.__getitem__, default=0) if turn is None else turn
         left, bottom, right, top = self._bounds = page.get_mediabox()
         self.height = max(right - left if self.turn % 2 else top - bottom, 1)
+
+    def load(self) -> None:
+        self._holder = self.page.get_textpage()
+        self._page = self._holder.raw
+        self._address = address_of(self._page)
+        self._text = self._characters()
+        symbols = {found.start(): found.group() for found in self.find(SYMBOL)}
+        ticks = {index: tick_or_same(symbol, self.font(index)) for index, symbol in symbols.items()}
+        self.replace(self._unknown_letters() | ticks)
+
+    def replace(self, characters: Mapping[int, str]) -> None:
+        """Each with one other, so that the indexes stay PDFium's."""
+        if characters:
+            self._text = "".join(characters.get(index, old) for index, old in enumerate(self._text))
+        self._found = list(_WORD.finditer(self._text))
 
     def close(self) -> None:
         self._holder.close()
@@ -70,9 +87,22 @@ class PageWords:
     def words(self) -> list[Word]:
         return [word for found in self._found for word in self._words(found.start(), found.end())]
 
+    def find(self, pattern: str | re.Pattern[str]) -> Iterator[re.Match[str]]:
+        return re.finditer(pattern, self._text)
+
+    def character(self, index: int) -> str:
+        return self._text[index]
+
+    def indexes(self, word: Word) -> range:
+        return range(word.start, min(word.start + len(word.text), len(self._text)))
+
+    def object_at(self, index: int) -> int:
+        """The address of the object that draws a character, or 0 for a space that PDFium put in."""
+        return _text_object(self._address, index) or 0
+
     def is_invisible(self) -> bool:
         """Whether its text is not drawn, as in the layer that OCR programs lay over a scan."""
-        middle = pdfium.FPDFText_GetTextObject(self._page, self._found[len(self._found) // 2].start())
+        middle = handle(self.object_at(self._found[len(self._found) // 2].start()))
         return bool(pdfium.FPDFTextObj_GetTextRenderMode(middle) == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE)
 
     def font(self, index: int) -> bytes:
@@ -87,21 +117,21 @@ class PageWords:
     def is_raised(self, index: int, base: int) -> bool:
         """Whether a character is a superscript to another. Boxes differ too much from font to font to tell."""
         size, base_size = self.size(index), self.size(base)
-        rise = self._baseline(base) - self._baseline(index)
+        rise = self.baseline(base) - self.baseline(index)
         return size < 1.02 * base_size and (0.12 if size < 0.9 * base_size else 0.25) < rise / (base_size or 1) < 0.8
 
     def follows_real_space(self, word: Word) -> bool:
         before = word.start - 1
-        return self._text[before].isspace() and not pdfium.FPDFText_IsGenerated(self._page, before)
+        return before >= 0 and self._text[before].isspace() and not pdfium.FPDFText_IsGenerated(self._page, before)
 
     def _words(self, start: int, stop: int) -> list[Word]:
-        text, first, last = self._text[start:stop], self._box(start), self._box(stop - 1)
+        text, first, last = self._text[start:stop], self.box(start), self.box(stop - 1)
         whole = Word(text, start, stop - 1, min(first[0], last[0]), max(first[1], last[1]), first[2], first[3])
         whole.is_aslant = (len(text) == 1 or abs(first[2] - last[2]) > 1) and self._is_aslant(start)
         shape = (text, round((whole.right - whole.left) * 10))
         if whole.is_aslant or len(text) == 1 or shape in self._plain:
             return [whole]
-        words = self._by_characters(start, [first, *map(self._box, range(start + 1, stop - 1)), last])
+        words = self._by_characters(start, [first, *map(self.box, range(start + 1, stop - 1)), last])
         if words == [whole]:
             self._plain.add(shape)
         return words
@@ -120,6 +150,8 @@ class PageWords:
 
     def _word(self, start: int, boxes: list[Box]) -> Word:
         text, last = self._text[start : start + len(boxes)], start + len(boxes) - 1
+        if not text.isascii() and ARABIC.search(text):
+            text = with_ligatures_in_order(text, boxes)
         lefts, rights, _, bottoms = zip(*boxes, strict=True)
         _, _, top, bottom = boxes[0]
         if max(bottoms) - min(bottoms) > 0.12 * (bottom - top):
@@ -141,18 +173,14 @@ class PageWords:
             return text
         return "".join(chr(min(pdfium.FPDFText_GetUnicode(self._page, n), 0x10FFFF)) for n in range(count))
 
-    def _mapped(self, text: str, glyphs: GlyphMaps | None) -> str:
+    def _unknown_letters(self) -> dict[int, str]:
         """For a character with no known meaning, PDFium gives its code in the font, which is often a control code."""
-        if glyphs is None or len(re.findall(r"[\x01\x03-\x08\x0e-\x1f]", text)) < max(len(text) / 50, 5):
-            return text
-        characters, lost = list(text), 0
-        for index in range(len(text)):
-            if pdfium.FPDFText_HasUnicodeMapError(self._page, index) == 1:
-                letter = glyphs.letter(self.font(index), pdfium.FPDFText_GetUnicode(self._page, index))
-                characters[index] = letter or "\ufffd"
-                lost += not letter
-        self.unmapped = lost / len(text)
-        return "".join(characters)
+        count = len(self._text)
+        if len(re.findall(r"[\x01\x03-\x08\x0e-\x1f]", self._text)) < max(count / 50, 5):
+            return {}
+        unknown = [index for index in range(count) if pdfium.FPDFText_HasUnicodeMapError(self._page, index) == 1]
+        self.unmapped = len(unknown) / count
+        return dict.fromkeys(unknown, "\ufffd")
 
     def upright(self, left: float, bottom: float, right: float, top: float) -> Box:
         """A box in PDF space as (left, right, top, bottom), with y growing down the text."""
@@ -165,12 +193,12 @@ class PageWords:
             return x1 - right, x1 - left, bottom - y0, top - y0
         return bottom - y0, top - y0, left - x0, right - x0
 
-    def _box(self, index: int) -> Box:
+    def box(self, index: int) -> Box:
         rect = self._rect
-        pdfium.FPDFText_GetLooseCharBox(self._page, index, rect)
+        _loose_box(self._address, index, self._rect_address)
         return self.upright(rect.left, rect.bottom, rect.right, rect.top)
 
-    def _baseline(self, index: int) -> float:
+    def baseline(self, index: int) -> float:
         x, y = ctypes.c_double(), ctypes.c_double()
         pdfium.FPDFText_GetCharOrigin(self._page, index, x, y)
         return self.upright(x.value, y.value, x.value, y.value)[3]

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -48,12 +49,12 @@ def watching_scans(progress: Callable[[str], None], keeps_pages: bool) -> Iterat
 def read_in_worker(path: Path, password: str | None) -> Document:
     known = _read_shares(path, password)
     scans: dict[int, ocr.Scan] | None = None if ocr.available() else {}
-    read = ask_worker("pdf:read_pdf", path, password, MAX_PAGES, known, scans)
-    if not isinstance(read, Document):
-        pages, scanned = read
-        read = ask_worker("pdf:read_pdf", path, password, MAX_PAGES, [pages], _read_scans(path, password, scanned))
-    document: Document = read
-    return document
+    document, rest = ask_worker("pdf:read_pdf", path, password, MAX_PAGES, known, scans)
+    if isinstance(document, bytes):  # only some pages, as the rest are scans
+        scans = _read_scans(path, password, rest)
+        document, rest = ask_worker("pdf:read_pdf", path, password, MAX_PAGES, [document], scans)
+    read: Document = document
+    return _with_attachments(read, rest) if rest else read
 
 
 def ask_worker(job: str, path: Path, *arguments: object, shares: int = 1, threads: int = 1) -> Any:
@@ -71,6 +72,21 @@ def ask_worker(job: str, path: Path, *arguments: object, shares: int = 1, thread
             "crash": f"crashed the PDF reader {place}",
         }[ended.reason]
         raise DocumentError(f"{path.name} {problem}: print it to a new PDF") from ended
+
+
+def _with_attachments(document: Document, attached: list[tuple[str, bytes | None]]) -> Document:
+    """They follow the last page."""
+    from agentcli.documents.formats.attachments import attach
+    from agentcli.documents.formats.builder import Builder
+
+    builder = Builder()
+    builder.page = document.pages
+    for name, data in attached:
+        if data is None:
+            builder.unread.append(f"its attachment {name}")
+        else:
+            attach(builder, name, data, level=1)
+    return replace(document, blocks=(*document.blocks, *builder.blocks), unread=(*document.unread, *builder.unread))
 
 
 def _worker_count() -> int:

@@ -37,7 +37,7 @@ class Area:
 def find_figures(page: Any, text: PageText, runs: Sequence[Run]) -> list[Area]:
     """On a page with a text layer."""
     sheet = Box(*text.upright(*page.get_bbox()))
-    shapes = Shapes(page, text.upright)
+    shapes = Shapes(text.objects.graphics, text.upright)
     images = [(box.within(sheet), size) for box, size in shapes.images if box.touches(sheet)]
     found = [area for area in (*_images(images, sheet), *_drawings(shapes, sheet)) if _is_large(area.box, sheet)]
     backdrops = [area for area in found if area.is_image and area.box.area > _WHOLE_PAGE * sheet.area]

@@ -1,0 +1,127 @@
+"""A PDF page's words as a person sees them: without what is struck or covered, and with what was typed or ticked."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import pypdfium2.raw as pdfium
+
+from agentcli.documents.formats.pdf_annotations import Annotations, read_annotations
+from agentcli.documents.formats.pdf_objects import PageObjects, handle
+from agentcli.documents.formats.pdf_overlays import Overlays, WordFinder
+from agentcli.documents.formats.pdf_words import ADDED, Box, PageWords, Word
+
+STRUCK = "\u200b"
+"""It holds a struck letter's place, so that the line does not fall into columns."""
+_GONE = "\0"
+_LINE_HEIGHT = 13  # points, of typed text
+_BLANK = r"_{3,}"
+
+
+class SeenWords(PageWords):
+    has_struck_text = False
+
+    @cached_property
+    def objects(self) -> PageObjects:
+        return PageObjects(self.page)
+
+    @cached_property
+    def annotations(self) -> Annotations:
+        return read_annotations(self.page)
+
+    def seen_words(self) -> list[Word]:
+        words, finder, overlays = self._survey()
+        covered = overlays.covered()
+        blanks = list(self._stretches(covered))
+        if covered and self._drop_wholly(covered):
+            words, finder, overlays = self._survey()
+            covered = overlays.covered()
+
+        added = [word for text, edges in self.annotations.typed for word in _typed(text, self.upright(*edges))]
+        filled = self._filled_blanks(finder, added)
+        blanks += self._stretches(filled)
+
+        boxes = [(mark, self.upright(*edges)) for mark, edges in self.annotations.boxes]
+        printed_boxes = {word.start for _, box in boxes for word in finder.within(box) if _is_printed_box(word)}
+        added += [word for mark, box in boxes for word in _typed(mark, box)]
+
+        struck = overlays.struck() - covered
+        self.has_struck_text = bool(struck)
+        if changes := dict.fromkeys(struck, STRUCK) | dict.fromkeys(covered | filled | printed_boxes, _GONE):
+            self.replace(changes)
+            words = self.words()
+        return _in_place([*words, *added], blanks) if added or blanks else words
+
+    def _survey(self) -> tuple[list[Word], WordFinder, Overlays]:
+        words = self.words()
+        finder = WordFinder(words)
+        return words, finder, Overlays(self.page, self, finder, self.objects, self.annotations)
+
+    def _drop_wholly(self, covered: set[int]) -> bool:
+        """Reads the page again without its wholly covered objects: PDFium takes a copy on top of one for a repeat."""
+        seen = {self.object_at(index) for found in self.find(r"\S") if (index := found.start()) not in covered}
+        hidden = set(map(self.object_at, covered)) - seen - {0}
+        for address in hidden:
+            pdfium.FPDFPageObj_SetIsActive(handle(address), False)
+        if hidden:
+            self.load()
+        return bool(hidden)
+
+    def _filled_blanks(self, finder: WordFinder, added: Sequence[Word]) -> set[int]:
+        """The underscores that something is written on."""
+        filled, added_finder = set[int](), WordFinder(added)
+        for found in self.find(_BLANK):
+            box = self._box_around(found.start(), found.end() - 1)
+            words = [*finder.within(box), *added_finder.within(box)]
+            if any(_lies_in(word, box) and "_" not in word.text for word in words):
+                filled.update(range(*found.span()))
+        return filled
+
+    def _stretches(self, indexes: set[int]) -> Iterator[Box]:
+        for _, group in itertools.groupby(enumerate(sorted(indexes)), key=lambda pair: pair[1] - pair[0]):
+            stretch = [index for _, index in group]
+            yield self._box_around(stretch[0], stretch[-1])
+
+    def _box_around(self, first: int, last: int) -> Box:
+        start, end = self.box(first), self.box(last)
+        return min(start[0], end[0]), max(start[1], end[1]), start[2], start[3]
+
+
+def _typed(text: str, box: Box) -> Iterator[Word]:
+    """Each line is one word. Only its box is known, so the letters' size is that of ordinary type."""
+    left, right, top, bottom = box
+    lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
+    height = max(min((bottom - top) / max(len(lines), 1), _LINE_HEIGHT), 1)
+    top += min((bottom - top - height * len(lines)) / 2, height / 2)
+    for number, line in enumerate(lines):
+        end = min(right, left + max(0.45 * len(line), 1) * height)
+        yield Word(line, ADDED, ADDED, left, end, top + number * height, top + (number + 1) * height)
+
+
+def _is_printed_box(word: Word) -> bool:
+    return len(word.text) == 1 and (word.text in "☐□❏❑❒◻○◯" or "\uf020" <= word.text <= "\uf0ff")
+
+
+def _lies_in(word: Word, box: Box) -> bool:
+    return box[0] < (word.left + word.right) / 2 < box[1]
+
+
+def _in_place(words: list[Word], blanks: Sequence[Box]) -> list[Word]:
+    """What was written later comes last in the file. Each such word goes beside its nearest neighbour."""
+    finder = WordFinder(words)
+    for word in (word for box in blanks for word in finder.within(box) if _lies_in(word, box)):
+        word.fills_blank = True
+
+    places = {id(word): place for place, word in enumerate(words)}
+    printed = [word for word in words if word.start != ADDED and not word.fills_blank]
+    neighbours = WordFinder(printed)
+
+    def position(word: Word) -> tuple[float, float]:
+        if word.start != ADDED and not word.fills_blank:
+            return places[id(word)], 0
+        if line := neighbours.within((-1e9, 1e9, word.top, word.bottom)):
+            nearest = min(line, key=lambda other: max(other.left - word.right, word.left - other.right))
+            return places[id(nearest)], word.left - nearest.left
+        return places[id(word)], 0
+
+    return sorted(words, key=position)
