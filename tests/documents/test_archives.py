@@ -16,7 +16,7 @@ def zipped(name, parts):
     return Path(name)
 
 
-@pytest.mark.parametrize("suffix", ["docx", "pptx", "odt", "epub", "xlsx"])
+@pytest.mark.parametrize("suffix", ["docx", "pptx", "odt", "odp", "epub", "xlsx"])
 def test_a_file_that_expands_over_a_hundredfold_is_refused(cli, suffix):
     path = zipped(f"big.{suffix}", {"part.xml": "<p>a</p>" * 3_000_000})
 

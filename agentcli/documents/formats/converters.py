@@ -8,6 +8,7 @@ from olefile import OleFileIO
 
 from agentcli.documents.formats import COMPOUND_FILE, RICH_TEXT
 from agentcli.documents.formats.anydoc_html import as_html
+from agentcli.documents.formats.archives import check_archive
 from agentcli.documents.formats.rich_text import with_plain_looks
 from agentcli.processes import begin_step
 from agentcli.text.decoding import decode
@@ -57,6 +58,8 @@ def convert(path: Path, folder: Path, with_sheets: bool) -> Copy | None:
         return None
     if path.suffix.lower() == ".csv":
         return _page(as_html(_parsed(decode(data).encode(), "csv")), folder, [])
+    if data.startswith(b"PK"):
+        check_archive(path)
     return _page(as_html(_parsed(data)), folder, [])
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from agentcli.documents.formats.symbols import is_symbol_font, shown_in
 
 _CONTROL_WORD = re.compile(r"\\(?:\\|([a-z]+)(-?\d*))")
-_FONT = re.compile(r"\\f(\d+)(?:\s*\\[a-z]+-?\d* ?|\{[^{}]*\})*([^\\{};]+)(?:\{[^{}]*\})?;")
+_FONT = re.compile(r"\\f(\d+)(?:\s*\\[a-z]+-?\d* ?|\{[^{}]*\})*+\s*([^\\{};]+)(?:\{[^{}]*\})?;")
 _SYMBOL_FIELD = re.compile(
     r'\{\\field\s*\{\\\*\\fldinst\s*SYMBOL (\d{1,5}) \\\\f "([^"]+)"[^{}]*\}\s*\{\\fldrslt[^{}]*\}\s*\}'
 )
