@@ -10,7 +10,7 @@ from itertools import groupby
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.model import Block, Document, Passage
 from agentcli.documents.passages import passages_of
-from agentcli.documents.sections import find_section
+from agentcli.documents.sections import Section
 from agentcli.errors import ToolError
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.evidence.observation import entry
@@ -44,10 +44,7 @@ def page_numbers(index: DocumentIndex, pages: str) -> list[int]:
     return sorted(wanted)
 
 
-def in_section(index: DocumentIndex, name: str) -> list[Passage] | None:
-    section = find_section(index.content.document, name)
-    if section is None:
-        return None
+def in_section(index: DocumentIndex, section: Section) -> list[Passage]:
     return passages_of(Document(section.blocks), index.indexer.settings.passage_chars)
 
 

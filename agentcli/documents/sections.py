@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from agentcli.documents.layout.numbering import LABELLED, Number, number_of
 from agentcli.documents.model import Block, Document
+from agentcli.evidence.model import Paging
 from agentcli.question.query import Query
 from agentcli.text.sentences import shorten
 from agentcli.text.words import terms, words
@@ -29,11 +30,11 @@ class Section:
     others: tuple[Block, ...] = ()
     """The other headings that fit as well."""
 
-    def notes(self, name: str, has_pages: bool) -> list[str]:
+    def notes(self, name: str, paging: Paging) -> list[str]:
         """What its reader must know, to tell whether it is the one that was meant."""
 
         def named(block: Block) -> str:
-            return f"'{shorten(block.text, 100)}'" + (f" (page {block.page})" if has_pages else "")
+            return f"'{shorten(block.text, 100)}'" + ("" if paging == "none" else f" ({paging} {block.page})")
 
         notes = []
         if not self.is_exact:
@@ -49,9 +50,9 @@ def find_section(document: Document, name: str, ignore: Collection[str] = ()) ->
     blocks = document.blocks
     headings = [place for place, block in enumerate(blocks) if block.kind == "heading"]
     places = [place for place in headings if _is_named(blocks[place].text, name)]
+    is_exact = bool(places)
     # A heading in the type of the text is read as a paragraph.
     places = places or [place for place, block in enumerate(blocks) if _is_plain_heading(block, name)]
-    is_exact = bool(places)
     if not places:
         scores = {place: _nearness(blocks[place].text, name, ignore) for place in headings}
         best = max([_NEAR, *scores.values()])
@@ -74,9 +75,9 @@ def _is_named(heading: str, name: str) -> bool:
 
 
 def _is_plain_heading(block: Block, name: str) -> bool:
-    if block.kind != "text" or block.form == "code" or len(block.text) > 100 or not words(name):
+    if block.kind != "text" or block.form == "code" or len(block.text) > 100 or block.text.endswith((".", ",", ";")):
         return False
-    return words(name) in (words(block.text), words(_unnumbered(block.text)))
+    return bool(words(name)) and words(name) in (words(block.text), words(_unnumbered(block.text)))
 
 
 def _nearness(heading: str, name: str, ignore: Collection[str]) -> float:
@@ -99,7 +100,9 @@ def _asked_number(name: str) -> Number | None:
 
 
 def _has_number(heading: str, asked: Number) -> bool:
-    """People say "section 4" or "chapter 4" of a heading that has only the number."""
+    """People say "section 4" or "appendix B" of a heading that has only the number."""
+    if asked.label == "appendix" and heading.startswith(f"{asked.parts[0]} "):
+        return True
     own = number_of(heading)
     if own is None or own.parts != asked.parts:
         return False

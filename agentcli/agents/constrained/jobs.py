@@ -10,10 +10,11 @@ from agentcli.agents.constrained.subjects import about_its_subject
 from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.worker import StepContext
 from agentcli.analysis.answers import by_code, is_settled
-from agentcli.analysis.reading import in_section, occurrences, phrase_pattern
+from agentcli.analysis.reading import occurrences, phrase_pattern
 from agentcli.analysis.versions import versions_in
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import subject_terms
+from agentcli.documents.sections import find_section
 from agentcli.errors import DocumentError
 from agentcli.models.chat import Request
 from agentcli.models.fixed import fixed
@@ -155,7 +156,7 @@ def _points(asked: object) -> int:
 def _is_a_section(index: DocumentIndex, name: str) -> bool:
     """A small model also gives the word for the whole, as in "this policy"."""
     whole = subject_terms(index) | set(terms(split_identifier(index.name)))
-    return not whole.issuperset(terms(name)) and in_section(index, name) is not None
+    return not whole.issuperset(terms(name)) and find_section(index.content.document, name) is not None
 
 
 def job_of(context: StepContext) -> Job:

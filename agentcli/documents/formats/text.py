@@ -6,8 +6,9 @@ from pathlib import Path
 
 from agentcli.config.imports import import_object
 from agentcli.documents.formats.builder import Builder
-from agentcli.documents.layout.blocks import LABELLED, LIST_MARK
+from agentcli.documents.layout.blocks import LIST_MARK
 from agentcli.documents.layout.cell_tables import SourceCell
+from agentcli.documents.layout.numbering import LABELLED
 from agentcli.documents.model import Document
 
 _UNDERLINE = re.compile(r"([=\-~^*#])\1{2,}")

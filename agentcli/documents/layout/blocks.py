@@ -10,8 +10,7 @@ from agentcli.documents.layout.facts import table_block
 from agentcli.documents.layout.figure_tables import find_grids, opens_page
 from agentcli.documents.layout.labels import Line
 from agentcli.documents.layout.loose_lines import as_they_lie, loose_stretches
-from agentcli.documents.layout.numbering import LABELLED as LABELLED
-from agentcli.documents.layout.numbering import number_of
+from agentcli.documents.layout.numbering import LABELLED, number_of
 from agentcli.documents.layout.row_cells import with_whole_labels
 from agentcli.documents.layout.rows import SOFT_HYPHEN as SOFT_HYPHEN
 from agentcli.documents.layout.rows import Row, joined
@@ -227,7 +226,7 @@ def _heading_level(paragraph: list[Row], text: str, size: float) -> int:
         return 0  # a watermark, or other text that was set aside
     if not (larger or bold or plain_title) or (text[0].islower() and not short):
         return 0
-    style = 1 if LABELLED.match(text) else 1 + min(len(number.parts), 4) if number else 6
+    style = number.depth if number else 6
     if style == 6:
         style += (not text.isupper()) + main.italic + (not bold)
     return max(40 - round(main.size / size * 10), 1) * 10 + style

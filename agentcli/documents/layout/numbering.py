@@ -21,6 +21,13 @@ class Number:
     """Such as "item", or nothing for a bare number."""
     parts: tuple[str, ...]
 
+    @property
+    def depth(self) -> int:
+        """Among headings in the same type, a part holds items, an item holds 1, and that holds 1.1."""
+        if self.label:
+            return 0 if self.label in _OUTER_LABELS else 1
+        return 1 + min(len(self.parts), 4)
+
     def follows(self, other: "Number") -> bool:
         """As 4.2 does 4.1, and Item 2 does Item 1A."""
         if (self.label, self.parts[:-1]) != (other.label, other.parts[:-1]) or self == other:

@@ -13,10 +13,12 @@ from agentcli.analysis.summaries import overview
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import Library
 from agentcli.documents.model import Passage
+from agentcli.documents.sections import find_section
 from agentcli.errors import ToolError
 from agentcli.evidence.model import ToolResult
 from agentcli.question.query import Query
 from agentcli.text.coverage import READABLE_TEXT
+from agentcli.text.sentences import shorten
 from agentcli.text.words import terms
 from agentcli.tools.base import Arguments, Tool
 from agentcli.tools.context import ToolContext
@@ -86,14 +88,25 @@ class DocumentTool(Tool):
         index, tokens = self.index, context.observation_tokens
         if arguments.outline:
             return reading.outline(index, tokens, arguments.start)
-        within: list[Passage] | None = None
         if arguments.pages:
-            within = reading.on_pages(index, arguments.pages)
-        elif arguments.section and (within := reading.in_section(index, arguments.section)) is None:
+            pages = reading.on_pages(index, arguments.pages)
+            return self._read_part(arguments, context, pages, f"pages {arguments.pages} in {index.name}")
+        if not arguments.section:
+            return self._read_part(arguments, context, None, index.name)
+
+        section = find_section(index.content.document, arguments.section)
+        if section is None:
             headings = replace(reading.outline(index, tokens // 2, 0), status="empty", more=None)
             return reading.with_note(headings, f"{index.name} has no section '{arguments.section}'.")
-        part = f"pages {arguments.pages}" if arguments.pages else arguments.section
-        what = f"{part} in {index.name}" if part else index.name
+        what = f"{shorten(section.title, 100)} in {index.name}"
+        result = self._read_part(arguments, context, reading.in_section(index, section), what)
+        return reading.with_note(result, *section.notes(arguments.section, index.metadata.paging))
+
+    def _read_part(
+        self, arguments: DocumentArguments, context: ToolContext, within: list[Passage] | None, what: str
+    ) -> ToolResult:
+        """`what` names the part. With no passages `within`, it is the whole document."""
+        index, tokens = self.index, context.observation_tokens
         if arguments.find:
             found = reading.occurrences(index, arguments.find, within)
             if index.name in self.resources.library.incomplete():
