@@ -15,9 +15,7 @@ def decode(data: bytes) -> str:
         max_bytes=len(data) + 1,
         prefer_superset=True,
     )["encoding"]
-    if encoding is None:
-        raise ValueError("it is not a text file")
-    return tidy(data.decode(encoding, errors="replace"))
+    return tidy(data.decode(encoding or "utf-8", errors="replace"))
 
 
 def tidy(text: str) -> str:

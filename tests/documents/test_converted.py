@@ -91,6 +91,10 @@ def test_rich_text_is_read_however_deep_its_groups():
     assert texts(rtf("{" * 100_000 + "Deep." + "}" * 100_000)) == ["Deep."]
 
 
+def test_rich_text_that_was_cut_short_says_so():
+    assert read(saved("a.rtf", "{\\rtf1 The fee is 4")).unread == ("its end, which is missing",)
+
+
 def test_xml_gives_its_values_under_their_names():
     markup = '<?xml version="1.0"?><port xmlns="urn:p"><berth no="4"><fee>&#163;9 &amp; up</fee></berth></port>'
     assert texts(saved("a.xml", markup)) == ["- port:", "- berth (no: 4):", "- fee: £9 & up"]
@@ -104,7 +108,7 @@ def test_xml_gives_its_values_under_their_names():
         ("a.doc", compound_file({"WordDocument": b"1234"}), "damaged"),
         ("a.ppt", compound_file({"Other": b"1234"}), "not in a format"),
         ("a.xls", compound_file({"Workbook": b"1234"}), "--db"),
-        ("a.msg", compound_file({"Other": b"1234"})[:300], "Cannot read"),
+        ("a.msg", compound_file({"Other": b"1234"})[:300], "cut short"),
     ],
     ids=["deep-xml", "password", "damaged", "unknown", "sheet", "cut-short"],
 )

@@ -41,8 +41,7 @@ def convert(path: Path, folder: Path, with_sheets: bool) -> Copy | None:
         return _from_rtf(data, folder)
 
     if data.startswith(COMPOUND_FILE):
-        with OleFileIO(str(path)) as compound:
-            streams = {names[0].lower() for names in compound.listdir()}
+        streams = _stream_names(path)
         if "encryptedpackage" in streams:
             raise ValueError("it has a password: save a copy without one")
         if "__properties_version1.0" in streams:
@@ -63,6 +62,14 @@ def convert(path: Path, folder: Path, with_sheets: bool) -> Copy | None:
     return _page(as_html(_parsed(data)), folder, [])
 
 
+def _stream_names(path: Path) -> set[str]:
+    try:
+        with OleFileIO(str(path)) as compound:
+            return {names[0].lower() for names in compound.listdir()}
+    except (OSError, ValueError) as error:
+        raise ValueError(f"it is damaged or cut short ({error})") from error
+
+
 def _from_old_office(path: Path, target: Path) -> Copy:
     """These converters keep what is deleted, hidden or raised apart, but are strict. anydoc reads more files."""
     try:
@@ -75,7 +82,8 @@ def _from_old_office(path: Path, target: Path) -> Copy:
 
             codes = {entry["code"] for entry in ppt2pptx.convert(path, target).report.warnings}
     except Exception:
-        return _page(as_html(_parsed(path.read_bytes())), target.parent, [_NO_FORMATTING.format(target.suffix)])
+        document = _parsed(path.read_bytes(), "doc" if target.suffix == ".docx" else "ppt")
+        return _page(as_html(document), target.parent, [_NO_FORMATTING.format(target.suffix)])
     return Copy(path=str(target), unread=[part for part, signs in _LOSSES.items() if codes.intersection(signs)])
 
 
@@ -91,6 +99,8 @@ def _from_outlook(path: Path, folder: Path) -> Copy:
 def _from_rtf(data: bytes, folder: Path) -> Copy:
     document = _parsed(with_plain_looks(data), "rtf")
     unread = ["its embedded objects"] if b"\\objemb" in data else []
+    if not data.rstrip(b" \t\r\n\0\x1a").endswith(b"}"):
+        unread.append("its end, which is missing")
     return _page(as_html(document, italic_is_raised=True), folder, unread)
 
 
