@@ -3,7 +3,7 @@
 import pytest
 
 from agentcli.errors import DocumentError
-from tests.support.tables import delimited
+from tests.support.tables import delimited, xlsx
 
 
 @pytest.fixture
@@ -100,6 +100,7 @@ def test_the_last_row_of_a_long_file_counts_towards_the_type(column):
     ("cells", "values", "said"),
     [
         (["£1,250.00 CR", "80.50DR", "Dr 7", "n/a"], [1250, -80.5, -7, None], "marked DR as negative"),
+        (["pending", "9.00 CR", "4.00 DR"], [None, 9, -4], "marked DR as negative"),
         (["410.00", "35.00 CR", "12.00"], [410, -35, 12], "marked CR as negative"),
         (["410.00", "35.00 DR", "12.00"], [410, -35, 12], "marked DR as negative"),
         (["7:30:00", "101:15:00", "-0:45:00"], [7.5, 101.25, -0.75], "in hours: 101:15:00 is 101.25"),
@@ -121,3 +122,9 @@ def test_what_only_looks_like_a_credit_or_a_duration_stays_as_written(column, ce
 def test_pounds_add_up_in_a_small_file_from_windows(load):
     rows = [["Item", "Price"], ["Rope", "£40"], ["Ice", "£12"]]
     assert load(delimited("t.csv", rows, encoding="cp1252")).rows() == [("Rope", 40), ("Ice", 12)]
+
+
+@pytest.mark.parametrize("write", [delimited, xlsx])
+def test_an_accent_that_was_saved_apart_from_its_letter_is_found_as_it_is_typed(load, write):
+    loaded = load(write("t.xlsx" if write is xlsx else "t.csv", [["Boat", "Fee"], ["Mo\u0308we", 4], ["Tern", 5]]))
+    assert loaded.rows()[0] == ("M\u00f6we", 4)

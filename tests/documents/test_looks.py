@@ -150,3 +150,7 @@ def test_a_waterfall_chart_gives_its_values():
     path = word('<w:p><w:r><w:drawing><chart r:id="chart"/></w:drawing></w:r></w:p>', chart=chart)
 
     assert texts(path) == ["Profit\nSales\t90\nFuel\t-35"]
+
+
+def test_a_log_is_read_without_its_colours_and_with_its_accents_joined():
+    assert texts(saved("a.log", "\x1b[32m41\x1b[0m boats at the cafe\u0301.")) == ["41 boats at the caf\u00e9."]

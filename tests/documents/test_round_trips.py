@@ -194,7 +194,7 @@ SENTENCES = [
     ("cp1252", "¿Cuánto paga el dueño por año? Según la eslora."),
     ("cp1252", "Båtens ejer betaler på forhånd, også i højsæsonen."),
     ("cp1252", "José Muñoz and Søren Ødegård paid £40 for 12 m² at the café."),
-    ("utf-8", "\x1b[1mé\x1b[0m\x08\x08"),
+    ("utf-8", "é\x07\x08\x08"),
     ("utf-8", "BM,ID3\n1,2"),
     ("cp932", "品名,価格\n係留料,600円\n氷,200円\n"),
     ("big5", "名稱,價格\n停泊費,四十元\n冰塊,十二元\n"),

@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import math
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -47,7 +48,7 @@ def check_cells(count: int) -> None:
 def as_cell(value: object) -> str:
     """A value from a file that has types of its own."""
     if isinstance(value, str):
-        return value.replace("\0", "").replace("\u00a0", " ").strip()
+        return unicodedata.normalize("NFC", value).replace("\0", "").replace("\u00a0", " ").strip()
     if value is None:
         return ""
     if isinstance(value, int):

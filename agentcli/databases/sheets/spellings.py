@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 from agentcli.databases.sheets.grid import EXACT
 from agentcli.databases.sheets.numbers import is_marker, read_number
@@ -12,16 +13,17 @@ _CLOCK = re.compile(
     rf"{EXACT}?(?P<sign>-?)(?P<hours>\d{{1,7}}):(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?"
 )
 _SIDED = re.compile(r"(?P<before>[CD]R\.? )?(?P<amount>.+?)(?P<after> ?[CD]R\.?)?", re.IGNORECASE)
-_SIDE_IN_CHUNK = re.compile(r"[CD][Rr]\b")
+_SIDE_IN_CHUNK = re.compile(r"[CDcd][Rr]\b")
 _HOURS_IN_A_DAY = 24
+_SAMPLE = 20  # cells, which say whether a column is worth a closer look
 
 
 def respell(table: Table) -> None:
     for column, heading in enumerate(table.headings):
-        first = next(_cells(table, column), "")
-        if _CLOCK.fullmatch(first):
+        first = list(islice(_cells(table, column), _SAMPLE))
+        if sum(bool(_CLOCK.fullmatch(cell)) for cell in first) * 2 > len(first):
             note = _respell_clocks(table, column)
-        elif _side(first) is not None and any(map(_SIDE_IN_CHUNK.search, table.chunks(column))):
+        elif any(map(_side, first)) and any(map(_SIDE_IN_CHUNK.search, table.chunks(column))):
             note = _respell_sides(table, column)
         else:
             continue
