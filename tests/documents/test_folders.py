@@ -30,19 +30,19 @@ def test_a_folder_follows_the_gitignore_files_in_and_above_it(cli):
 
 
 def test_one_warning_says_how_many_files_were_skipped_and_why(cli):
-    files("docs/a.md", "docs/quay.png", "docs/sub/old.zip", "docs/fees.csv", "docs/secrets.yaml", "docs/out/b.md")
+    files("docs/a.md", "docs/quay.mp3", "docs/sub/old.zip", "docs/fees.csv", "docs/secrets.yaml", "docs/out/b.md")
     saved("docs/.gitignore", "out\n")
     (warning,) = [line for line in cli("index", "-d", "docs").err.splitlines() if "skipped" in line]
-    assert "5 files were skipped: 2 of an unsupported type (quay.png, old.zip)" in warning
+    assert "5 files were skipped: 2 of an unsupported type (quay.mp3, old.zip)" in warning
     assert "1 ignored by .gitignore" in warning
     skipped = Toolbox(load_config(docs=["docs"])).resources.library.skipped
-    assert {file.doc for file in skipped} == {"quay.png", "sub/old.zip", "fees.csv", "secrets.yaml"}
+    assert {file.doc for file in skipped} == {"quay.mp3", "sub/old.zip", "fees.csv", "secrets.yaml"}
 
 
 def test_a_folder_with_nothing_to_read_says_what_it_holds(cli):
-    files("docs/quay.png")
+    files("docs/quay.mp3")
     outcome = cli("index", "-d", "docs")
-    assert outcome.code == 2 and "1 of an unsupported type (quay.png)" in outcome.err
+    assert outcome.code == 2 and "1 of an unsupported type (quay.mp3)" in outcome.err
 
 
 @pytest.mark.parametrize(("count", "paths"), [(1, ["app/notes0.md"]), (20, ["app/**/*.md"])])

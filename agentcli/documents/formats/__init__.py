@@ -10,6 +10,8 @@ from agentcli.documents.formats.sniffing import mail_format, markup_format, zipp
 from agentcli.documents.layout.decimals import with_decimal_mark
 from agentcli.documents.layout.scales import with_shared_scales
 from agentcli.documents.model import Document
+from agentcli.documents.pictures import IMAGE_SUFFIXES
+from agentcli.documents.pictures.marks import with_marks
 from agentcli.errors import AgentError, DocumentError, describe
 from agentcli.text.decoding import decode
 
@@ -33,10 +35,10 @@ _SOURCE_TEXT = """json yaml yml toml ini cfg py pyi js jsx mjs cjs ts tsx vue sv
 SOURCE_SUFFIXES = frozenset(f".{suffix}" for suffix in _SOURCE_TEXT.split())
 """Source code and configuration."""
 _TEXT_SUFFIXES = frozenset({".txt", ".text", *_MIME, *_MARKUP, *SOURCE_SUFFIXES})
-SUFFIXES = frozenset({".pdf", *_ZIPPED, *_CONVERTED, *_TEXT_SUFFIXES})
+SUFFIXES = frozenset({".pdf", *_ZIPPED, *_CONVERTED, *_TEXT_SUFFIXES, *IMAGE_SUFFIXES})
 SUPPORTED = (
     "PDF, Word, PowerPoint, OpenDocument, RTF, EPUB, e-mail, HTML, Markdown, reStructuredText, notebooks, text, source "
-    "code, JSON, YAML and TOML"
+    "code, JSON, YAML, TOML, PNG, JPEG, WebP and TIFF"
 )
 _HEAD_BYTES = 32_000  # a message's headers can be this long
 
@@ -79,7 +81,7 @@ def read_document(file: DocumentFile) -> Document:
         raise DocumentError(f"Cannot read {path.name}: {reason}") from error
     if not document.blocks:
         raise DocumentError(f"{path.name} holds no text")
-    return with_decimal_mark(replace(document, blocks=with_shared_scales(document.blocks)))
+    return with_marks(with_decimal_mark(replace(document, blocks=with_shared_scales(document.blocks))))
 
 
 def read_file(file: DocumentFile) -> Document:
@@ -95,6 +97,8 @@ def read_file(file: DocumentFile) -> Document:
         from agentcli.documents.formats.pdf_worker import read_in_worker
 
         return read_in_worker(path, file.password)
+    if suffix in IMAGE_SUFFIXES:
+        return _reader("image")(path)
 
     zipped = zipped_format(path) if head.startswith(b"PK") else None
     if zipped == "workbook" or head.startswith((COMPOUND_FILE, RICH_TEXT)) or (file.is_attached and suffix == ".csv"):

@@ -17,7 +17,7 @@ from agentcli.documents.formats.symbols import BOXES, is_symbol_font, shown_in
 from agentcli.documents.layout.cell_tables import SourceCell
 from agentcli.documents.layout.numerals import numeral
 from agentcli.documents.layout.superscripts import lowered, raised
-from agentcli.documents.model import Document
+from agentcli.documents.model import Block, Document
 
 _LEFT_OUT = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt"}
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -65,6 +65,7 @@ class _Reader:
         self._noted = dict.fromkeys(_NOTES.values(), 0)
         self._unread: list[str] = []
         """In cells, notes and margins."""
+        self._inner_blocks: list[Block] = []
         self._fields: list[bool] = []
         """For each open field, whether its instruction is over and its result has begun."""
 
@@ -76,7 +77,9 @@ class _Reader:
         for text in dict.fromkeys(self._text_of(self._package.xml(name)) for name in dict.fromkeys(margins)):
             if not _PAGE_NUMBER.fullmatch(text):
                 builder.text(text)
+        self._inner_blocks.clear()  # a picture in a margin is a logo
         self._blocks(root, builder)
+        builder.add_pictures(self._inner_blocks)
         builder.unread += self._unread
         return builder.document()
 
@@ -84,6 +87,7 @@ class _Reader:
         inner = Builder()
         self._blocks(parent, inner, notes)
         self._unread += inner.unread
+        self._inner_blocks += inner.blocks
         return as_text(inner.document())
 
     def _blocks(self, parent: Any, builder: Builder, notes: list[tuple[str, Any]] | None = None) -> None:
@@ -194,6 +198,7 @@ class _Reader:
                 at += width
             rows.append(line)
         builder.table(rows)
+        builder.add_pictures(self._inner_blocks)
 
     def _embedded(self, chunk: Any, builder: Builder) -> None:
         """Programs that write Word files may put in a piece in another format, for Word to convert."""

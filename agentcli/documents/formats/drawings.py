@@ -45,6 +45,7 @@ def all_text(node: Any) -> str:
 
 def read_drawing(drawing: Any, package: Package, part: str, builder: Builder) -> None:
     """A chart as the table of its values, a SmartArt diagram as a list, and an embedded file as its text."""
+    _pictures(drawing, package, part, builder)
     for node in drawing.iter("chart", "relIds", "OLEObject", "oleObj", "objectEmbed"):
         name = package.links(part).get(node.get("rid") or node.get("dm"))
         if name and node.tag == "chart":
@@ -56,6 +57,16 @@ def read_drawing(drawing: Any, package: Package, part: str, builder: Builder) ->
             program = node.get("ProgID") or node.get("progId")
             label = program if program and name.endswith(".bin") else posixpath.basename(name)
             embed_object(builder, label, package.read_file(name))
+
+
+def _pictures(drawing: Any, package: Package, part: str, builder: Builder) -> None:
+    """Not those of a text box, which is read by itself, nor the preview of an embedded file."""
+    if next(drawing.iter("OLEObject", "oleObj", "objectEmbed", "txbxContent"), None) is not None:
+        return
+    for node in drawing.xpath(".//blipFill/blip | .//imagedata"):
+        name = package.links(part).get(node.get("embed") or node.get("rid"), "")
+        described = node.xpath("ancestor::*/docPr/@descr | ancestor::*/*/cNvPr/@descr | ancestor::shape/@alt")
+        builder.picture(next(filter(None, reversed(described)), ""), package.picture(name))
 
 
 def _chart(chart: Any, builder: Builder) -> None:

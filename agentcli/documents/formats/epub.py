@@ -4,6 +4,7 @@ from pathlib import Path
 
 from agentcli.documents.formats.builder import Builder
 from agentcli.documents.formats.html import read_html
+from agentcli.documents.formats.html_pictures import with_linked_pictures
 from agentcli.documents.formats.package import Package, beside, open_package
 from agentcli.documents.model import Document
 from agentcli.text.decoding import decode
@@ -21,9 +22,14 @@ def read_epub(path: Path) -> Document:
         builder.heading(book.findtext("metadata/title") or "", 1)
         builder.text(", ".join(book.xpath("metadata/creator/text()")))
         for chapter in dict.fromkeys(chapters):
-            # A chapter's <title> is often only the name of its file.
-            builder.include(read_html(decode(package.read(chapter)), with_title=False), under=1)
+            builder.include(_chapter(package, chapter), under=1)
     return builder.document()
+
+
+def _chapter(package: Package, name: str) -> Document:
+    # A chapter's <title> is often only the name of its file.
+    document = read_html(decode(package.read(name)), with_title=False)
+    return with_linked_pictures(document, lambda link: package.picture(beside(name, link)))
 
 
 def _encrypted(package: Package) -> set[str]:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from lxml import etree, html
 
 from agentcli.documents.formats.builder import MINOR_HEADING, Builder, as_text
 from agentcli.documents.formats.formulas import formula
+from agentcli.documents.formats.html_pictures import read_picture
 from agentcli.documents.formats.symbols import shown_in
 from agentcli.documents.layout.cell_tables import MAX_SPAN, SourceCell
 from agentcli.documents.layout.numerals import numeral
@@ -128,12 +130,15 @@ class _Walk:
         self._heading = 0
         self._bold = 0
         self._all_bold = True
+        self._pictures = Builder()
+        """They follow the paragraph or the table that they stand in."""
 
     def read(self, root: Any) -> None:
         walk = etree.iterwalk(root, events=("start", "end"))
         skipped = None
         for event, node in walk:
             if event == "start":
+                self._note_picture(node)
                 if self._page.hides(node) or self._read_whole(node):
                     walk.skip_subtree()
                     skipped = node
@@ -199,6 +204,12 @@ class _Walk:
             builder.text(text)
         self._pending.clear()
         self._all_bold = True
+        builder.blocks += [replace(block, line=self._line) for block in self._pictures.blocks if block.illustration]
+        self._pictures.blocks.clear()
+
+    def _note_picture(self, node: Any) -> None:
+        if (node.tag == "img" and not self._page.hides(node)) or node.tag == "svg":
+            read_picture(node, self._pictures)
 
     def _read_whole(self, node: Any) -> bool:
         """Reads an element that is not gone into, and says whether this is one."""
@@ -218,6 +229,7 @@ class _Walk:
             self._flush()
             self._builder.line = self._page.line_of(node) or self._line
             self._table(node)
+            self._flush()
         else:
             return False
         return True
@@ -262,6 +274,7 @@ class _Walk:
         inner = Builder()
         node.tag = as_tag
         _Walk(self._page, inner, self._tables + 1).read(node)
+        self._pictures.blocks += inner.blocks
         return as_text(inner.document())
 
 

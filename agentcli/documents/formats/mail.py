@@ -4,6 +4,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from email import message_from_bytes, policy
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 from agentcli.documents.formats.attachments import attach
 from agentcli.documents.formats.builder import Builder
 from agentcli.documents.formats.html import read_html
+from agentcli.documents.formats.html_pictures import with_linked_pictures
 from agentcli.documents.formats.text import read_text
 from agentcli.documents.model import Document
 from agentcli.errors import describe
@@ -55,7 +57,7 @@ def _saved_page(message: Any, builder: Builder) -> None:
     styles = "".join(f"<style>{_text(part)}</style>" for part in parts if part.get_content_type() == "text/css")
     for part in parts:
         if part.get_content_type() == "text/html":
-            builder.include(read_html(_text(part) + styles))
+            builder.include(with_linked_pictures(read_html(_text(part) + styles), partial(_picture, parts)))
 
 
 def _message(message: Any, builder: Builder, level: int, untitled: str = "") -> None:
@@ -64,16 +66,34 @@ def _message(message: Any, builder: Builder, level: int, untitled: str = "") -> 
         if message.get(name):
             builder.text(f"{name}: {message[name]}")
 
-    for part in _parts(message):
+    parts = list(_parts(message))
+    markup = "".join(_text(part) for part in parts if part.get_content_type() == "text/html")
+    for part in parts:
         kind, name = part.get_content_type(), part.get_filename()
         if kind == "message/rfc822":
             _message(part.get_content(), builder, level + 1, untitled="(no subject)")
         elif kind == "text/html" and not name:
-            builder.include(read_html(_text(part), is_mail=True), under=level)
+            page = with_linked_pictures(read_html(_text(part), is_mail=True), partial(_picture, parts))
+            builder.include(page, under=level)
         elif kind == "text/plain" and not name:
             _plain_text(_text(part), builder, level)
-        elif part.is_attachment() or not kind.startswith("image/"):  # a picture in the text is a logo or the like
+        elif kind.startswith("image/") and part["Content-ID"] and _address(part) in markup:
+            continue  # it is marked where the text shows it
+        elif kind.startswith("image/") and not part.is_attachment():
+            builder.picture(name or "", part.get_payload(decode=True) or b"")
+        else:
             attach(builder, name or kind, part.get_payload(decode=True) or b"", level + 1)
+
+
+def _address(part: Any) -> str:
+    return f"cid:{str(part['Content-ID']).strip('<> ')}"
+
+
+def _picture(parts: list[Any], link: str) -> bytes:
+    for part in parts:
+        if link == _address(part) or f"/{part['Content-Location']}".endswith(f"/{link}"):
+            return part.get_payload(decode=True) or b""
+    return b""
 
 
 def _text(part: Any) -> str:

@@ -13,7 +13,7 @@ from agentcli.documents.formats.symbols import shown_in
 from agentcli.documents.layout.cell_tables import MAX_SPAN, SourceCell
 from agentcli.documents.layout.numerals import numeral
 from agentcli.documents.layout.superscripts import lowered, raised
-from agentcli.documents.model import Document
+from agentcli.documents.model import Block, Document
 
 _LEFT_OUT = {
     "tracked-changes",
@@ -62,11 +62,13 @@ class OpenDocumentReader:
         self._lists = {style.get("name"): style for part in parts for style in part.iter("list-style")}
         self._lists[_OUTLINE] = [level for part in parts for style in part.iter(_OUTLINE) for level in style]
         self._counts: dict[str, dict[int, int]] = {}
+        self._inner_blocks: list[Block] = []
 
     def text_of(self, parent: Any) -> str:
         inner = Builder()
         self.blocks(parent, inner)
         self.unread += inner.unread
+        self._inner_blocks += inner.blocks if parent.getparent().tag != "master-page" else []
         return as_text(inner.document())
 
     def blocks(self, parent: Any, builder: Builder) -> None:
@@ -81,6 +83,11 @@ class OpenDocumentReader:
         elif node.tag == "table":
             rows = [row for row in node.iter("table-row") if next(row.iterancestors("table")) is node]
             builder.table([self._cells(row) for row in rows])
+            builder.add_pictures(self._inner_blocks)
+        elif node.tag == "image" and node.getprevious() is None:  # any later one is a stand-in for what is before it
+            described = node.xpath("string(../desc)") or node.xpath("string(../title)")
+            builder.picture(described, self._package.picture(beside("", node.get("href", ""))))
+            self.blocks(node, builder)
         elif node.tag in ("object", "object-ole"):
             self._object(node.get("href", ""), builder)
         elif node.tag not in _LEFT_OUT and node.get("display") != "none":

@@ -2,8 +2,9 @@
 
 import posixpath
 import zipfile
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -22,6 +23,7 @@ class Package:
         self._archive = archive
         self._names = {name.lower().replace("\\", "/"): name for name in archive.namelist()}
         self._bytes_read = self._markup_read = 0
+        self._pictures: dict[str, bytes] = {}
 
     def has(self, name: str) -> bool:
         return name.lower() in self._names
@@ -44,6 +46,14 @@ class Package:
             raise ValueError(f"its text expands past the limit of {MAX_TEXT_BYTES // 1_000_000} MB: split it")
         with self._archive.open(part) as opened:
             return opened.read(part.file_size)  # with no size, all is inflated before the declared size is applied
+
+    def picture(self, name: str) -> bytes:
+        """Nothing if it is missing or damaged, which costs no text. Each is held once, however often it is used."""
+        if name.lower() not in self._pictures and self.has(name):
+            part = self._archive.getinfo(self._names[name.lower()])
+            with suppress(zipfile.BadZipFile, zlib.error), self._archive.open(part) as opened:
+                self._pictures[name.lower()] = opened.read(min(part.file_size, MAX_TEXT_BYTES))
+        return self._pictures.get(name.lower(), b"")
 
     def xml(self, name: str) -> Any:
         """A part with no namespaces on its names, in which Strict and ordinary Open XML are alike.

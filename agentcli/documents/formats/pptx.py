@@ -54,8 +54,11 @@ def _slide(package: Package, part: str, templates: list[Any], builder: Builder) 
             _paragraphs(shape, builder)
             read_drawing(shape, package, part, builder)
 
-    body = [shape for shape in shapes if _role(shape) not in _TITLES and (shape.tag != "sp" or all_text(shape).strip())]
-    write_in_order([_box(shape, templates) for shape in body], builder, write_shape)
+    body = [shape for shape in shapes if _role(shape) not in _TITLES]
+    worded = [shape for shape in body if shape.tag == "graphicFrame" or all_text(shape).strip()]
+    write_in_order([_box(shape, templates) for shape in worded], builder, write_shape)
+    for shape in (*slide.iterfind("cSld/bg"), *(shape for shape in body if shape not in worded)):
+        read_drawing(shape, package, part, builder)
 
     for notes in package.linked(part, "notesSlide"):
         if text := " ".join(all_text(shape) for shape in _shapes(notes) if _role(shape) == "body").strip():
@@ -66,7 +69,7 @@ def _shapes(parent: Any) -> Iterator[Any]:
     for child in parent:
         if child.xpath("*/cNvPr[@hidden='1' or @hidden='true']"):
             continue
-        if child.tag in ("sp", "graphicFrame"):
+        if child.tag in ("sp", "graphicFrame", "pic"):
             yield child
         else:
             yield from _shapes(child)

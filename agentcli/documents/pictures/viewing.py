@@ -13,7 +13,6 @@ from agentcli.documents.formats.pdf_worker import ask_worker
 from agentcli.documents.model import Illustration
 from agentcli.documents.pictures import IMAGE_SUFFIXES
 from agentcli.documents.pictures.images import encoded
-from agentcli.documents.pictures.marks import with_marks
 from agentcli.errors import DocumentError
 
 _WITH_LINKS = (".html", ".htm", ".xhtml", ".md", ".markdown", ".mdx", ".rst", ".ipynb")
@@ -35,6 +34,9 @@ class Viewer:
     def figure(self, place: int) -> bytes:
         """`place` is that of its block in the document."""
         illustration = self._illustrations[place]
+        if illustration.page and not illustration.data:  # a PDF under another name
+            return self.page(illustration.page)
+
         data = illustration.data or self._linked(illustration.link)
         if not data.startswith(b"%PDF-"):
             return _page_of_image(data, illustration.page or 1)
@@ -46,7 +48,7 @@ class Viewer:
 
     @cached_property
     def _illustrations(self) -> Mapping[int, Illustration]:
-        blocks = with_marks(read_document(self._file)).blocks
+        blocks = read_document(self._file).blocks
         return {place: block.illustration for place, block in enumerate(blocks) if block.illustration}
 
     def _linked(self, link: str) -> bytes:

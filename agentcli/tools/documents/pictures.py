@@ -70,9 +70,9 @@ def view_document(index: DocumentIndex, pages: Sequence[int] | None, start: int,
         notes.append(f"{index.name} has no pictures{' there' if pages else ''}, and its pages cannot be drawn.")
     elif pages is None and len(chosen) < len(views):
         notes.append(f"All that there is to view: {named([view.place for view in views])}.")
-    end = start + len(chosen)
+    end, figures = start + len(chosen), [view for view in chosen if view in figures_of(index)]
     result = replace(result, notes=tuple(notes), more={"start": end} if end < len(views) else None)
-    return _showing(result, chosen[: context.pictures], chosen, context, asked=True)
+    return _showing(result, chosen[: context.pictures], figures, context, asked=True)
 
 
 def _pages_around(chosen: Sequence[View], views: Sequence[View], pages: Sequence[int] | None) -> set[int | None]:
@@ -94,6 +94,8 @@ def _showing(
         unseen += not_seen(others, NO_ROOM if context.pictures else NO_VISION)
     elif others:
         notes.append(NOT_SHOWN.format(places=named([view.place for view in others])))
+    if asked and not context.pictures and not unseen:
+        notes.append(f"Only the text is given, as {NO_VISION}.")
     if unseen:
         notes.append(" ".join([*figure_warnings(unseen), DO_NOT_GUESS]))
 
