@@ -9,6 +9,7 @@ import math
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -24,7 +25,7 @@ from agentcli.errors import AgentError, describe
 from agentcli.waiting import next_item
 
 _WATCH_SECONDS = 0.05
-_START_SECONDS = 600
+_START_SECONDS = 600.0
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 Reason = Literal["time", "memory", "crash"]
 
@@ -52,7 +53,6 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
         )
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -65,21 +65,23 @@ class _Worker:
         with suppress(OSError):  # if it has died, that shows below
             _send(self.process.stdin, request)
 
-        step, pid, deadline, most_work = 0, 0, time.monotonic() + _START_SECONDS, math.inf
+        step, pid, seconds_left, most_work = 0, 0, _START_SECONDS, math.inf
         while True:
+            started = time.monotonic()
             try:
                 reply = next_item(self._replies, _WATCH_SECONDS)
             except queue.Empty:
                 memory, work = _usage(pid)
                 if memory > limits.memory:
                     raise JobEndedError("memory", step) from None
-                if time.monotonic() > deadline or work > most_work:
+                seconds_left -= min(time.monotonic() - started, 1)  # any longer, and both were suspended
+                if seconds_left <= 0 or work > most_work:
                     raise JobEndedError("time", step) from None
                 continue
 
             match reply:
                 case ("step", step, pid, work):
-                    deadline, most_work = time.monotonic() + limits.seconds, work + limits.processor_seconds
+                    seconds_left, most_work = limits.seconds, work + limits.processor_seconds
                 case ("done", MemoryError()):
                     raise JobEndedError("memory", step)
                 case ("done", result):
@@ -180,6 +182,7 @@ def serve() -> None:
     global _to_parent
     _to_parent = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not pass for a reply
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to act on
     gc.set_threshold(100_000)  # most of what a job makes lives until it ends
     if sys.platform != "win32":
         import resource

@@ -8,8 +8,8 @@ from pathlib import Path, PureWindowsPath
 import duckdb
 import pytest
 
-from agentcli.databases.connections import worker
-from agentcli.databases.connections.engines import read_only_uri
+from agentcli.databases.connections import files
+from agentcli.databases.engines import read_only_uri
 from agentcli.errors import DocumentError, ToolError
 
 COUNTING = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200)"
@@ -49,7 +49,7 @@ def test_an_ods_cell_that_is_repeated_past_the_limit_is_refused(load):
     ids=["duckdb", "sqlite"],
 )
 def test_a_query_that_takes_too_much_memory_is_ended_and_the_next_one_runs(load, monkeypatch, connect, query):
-    monkeypatch.setattr(worker, "MOST_MEMORY", 200_000_000)
+    monkeypatch.setattr(files, "MOST_MEMORY", 200_000_000)
     with closing(connect("t.db")) as database:
         database.execute("CREATE TABLE t (a INTEGER)")
     loaded = load("t.db")
@@ -60,7 +60,7 @@ def test_a_query_that_takes_too_much_memory_is_ended_and_the_next_one_runs(load,
 
 
 def test_long_values_do_not_add_up(load, monkeypatch):
-    monkeypatch.setattr(worker, "MOST_MEMORY", 200_000_000)
+    monkeypatch.setattr(files, "MOST_MEMORY", 200_000_000)
 
     assert load(content="a\n1\n").query(f"{COUNTING} SELECT zeroblob(3000000) FROM n") == [("<3000000 bytes>",)] * 200
 

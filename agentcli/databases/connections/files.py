@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import tempfile
 from collections.abc import Collection, Sequence
 from contextlib import closing
 from decimal import Decimal
@@ -10,17 +11,22 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from agentcli.databases.connections import worker
 from agentcli.databases.connections.base import Connection, Rows
-from agentcli.databases.connections.engines import open_duckdb, open_sqlite, quote
+from agentcli.databases.engines import open_duckdb, open_sqlite, quote
 from agentcli.databases.guard import Calls
 from agentcli.databases.lineage import Origin
 from agentcli.databases.schema import Column, Link, TableSchema
 from agentcli.databases.sheets.cache import Source, load_sheets
 from agentcli.databases.sheets.store import Stored
-from agentcli.errors import DocumentError, UsageError, describe, missing_extra
+from agentcli.errors import DocumentError, ToolError, UsageError, describe, missing_extra
+from agentcli.processes import JobEndedError, Limits, run_job
 from agentcli.storage import stamp
 
+MOST_MEMORY = 1_500_000_000
+_ENDINGS = {
+    "memory": "it needs more memory than a query may take. Narrow it, or aggregate in fewer groups",
+    "crash": "the database engine crashed or ran out of memory",
+}
 _COUNTED_BYTES = 50_000_000
 _SHADOW = r"_(?:data|idx|content|docsize|config|segments|segdir|stat|node|rowid|parent)"
 
@@ -40,7 +46,16 @@ class _File(Connection):
         return before != self._seen
 
     def fetch(self, sql: str, limit: int, seconds: float, tables: Collection[str] | None) -> Rows:
-        return worker.fetch(self.dialect, self._path, sql, limit, seconds, tables)
+        visible = None if tables is None else set(tables)
+        try:
+            with tempfile.TemporaryDirectory(prefix="agentcli-", ignore_cleanup_errors=True) as scratch:
+                query = (self.dialect, str(self._path.absolute()), sql, limit, visible, scratch)
+                rows: Rows = run_job("agentcli.databases.engines:fetch", *query, limits=Limits(MOST_MEMORY, seconds))
+        except JobEndedError as ended:
+            if ended.reason == "time":
+                raise TimeoutError from ended
+            raise ToolError(_ENDINGS[ended.reason]) from ended
+        return rows
 
 
 class SQLite(_File):

@@ -1,22 +1,21 @@
-"""Opens SQLite and DuckDB files, and runs queries on them in the worker process.
+"""Opens SQLite and DuckDB files, and runs queries on them in a worker process.
 
-The worker runs this file as a script, so it imports nothing from the package and starts at once.
+Neither engine can be interrupted inside one function call, such as a huge `printf`, but a process can be ended. This
+module imports little, so that a worker starts at once.
 """
 
-import faulthandler
 import os
-import pickle
 import re
-import signal
 import sqlite3
-import sys
 from collections.abc import Collection
 from contextlib import closing
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any
 
-OUT_OF_MEMORY = "it needs more memory than a query may take. Narrow it, or aggregate in fewer groups"
+from agentcli.errors import ToolError
+from agentcli.processes import begin_step
+
 _MAX_VALUE_BYTES = 10_000_000
 _MAX_SENT_CHARACTERS = 10_000
 _MOST_THREADS = 8  # each needs its share of the memory
@@ -108,28 +107,19 @@ def _cut_down(value: Any) -> Any:
     return str(value)[:_MAX_SENT_CHARACTERS] if isinstance(value, str | list | dict) else value
 
 
-def _serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    sys.path[:] = pickle.load(sys.stdin.buffer)
-    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        dialect, path, sql, limit, seconds, tables, scratch = pickle.load(sys.stdin.buffer)
+def fetch(
+    dialect: str, path: str, sql: str, limit: int, tables: Collection[str] | None, scratch: str
+) -> tuple[list[str], list[Any]]:
+    """A job for a worker."""
+    if dialect == "duckdb":
+        import duckdb  # noqa: F401  # before the clock starts
+
+    begin_step()
+    try:
         if dialect == "duckdb":
-            import duckdb  # noqa: F401  # before the clock starts
-        # This watchdog is a thread in C. It ends the process whatever the engine is doing, even with no parent left.
-        faulthandler.dump_traceback_later(seconds, exit=True)
-        reply: object
-        try:
-            if dialect == "duckdb":
-                reply = _fetch_duckdb(path, sql, limit, scratch)
-            else:
-                reply = _fetch_sqlite(path, sql, limit, tables)
-        except Exception as error:
-            is_memory = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryException"
-            reply = OUT_OF_MEMORY if is_memory else str(error) or type(error).__name__
-        faulthandler.cancel_dump_traceback_later()
-        sys.stdout.buffer.write(pickle.dumps(reply))
-        sys.stdout.buffer.flush()
-
-
-if __name__ == "__main__":
-    _serve()
+            return _fetch_duckdb(path, sql, limit, scratch)
+        return _fetch_sqlite(path, sql, limit, tables)
+    except Exception as error:
+        if isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryException":
+            raise MemoryError from error
+        raise ToolError(str(error) or type(error).__name__) from error
