@@ -16,7 +16,7 @@ from agentcli.documents.formats.pdf_worker import watching_scans
 from agentcli.documents.index import Content, DocumentIndex, Indexer
 from agentcli.documents.metadata import read_metadata
 from agentcli.documents.model import Document
-from agentcli.documents.pictures.marks import with_marks, without_picture_data
+from agentcli.documents.pictures.marks import without_picture_data
 from agentcli.errors import DocumentError
 from agentcli.storage import digest, short_hash
 from agentcli.text.names import encodable
@@ -112,7 +112,7 @@ class LocalIndex(DocumentIndex):
                 pass  # damaged, so it is read again
         self._announce(f"Reading {self.name}")
         with watching_scans(self._announce, self.indexer.caches):
-            document = without_picture_data(with_marks(read_document(self.file)))
+            document = without_picture_data(read_document(self.file))
         if digest(self.file.path) != content_hash:
             raise DocumentError(f"{self.name} changed while it was being read: try again")
         self.indexer.read.append(self.file.path)

@@ -57,6 +57,14 @@ def draw_pie(canvas):
         canvas.wedge(180, 290, 400, 510, start, extent)
 
 
+def draw_boxes(canvas):
+    for left, bottom, name in ((240, 460, "Master"), (120, 300, "Pilots"), (360, 300, "Clerks")):
+        canvas.rect(left, bottom, 100, 40)
+        canvas.drawString(left + 30, bottom + 16, name)
+    for line in ((290, 460, 290, 400), (170, 400, 410, 400), (170, 400, 170, 340), (410, 400, 410, 340)):
+        canvas.line(*line)
+
+
 def draw_photo(canvas, colour="red"):
     canvas.drawImage(ImageReader(io.BytesIO(photo(colour))), 100, 290, 380, 230)
 

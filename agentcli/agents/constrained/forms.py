@@ -20,6 +20,9 @@ _MOST_OPERANDS = 200
 
 def reading_schema(context: StepContext, tools: Sequence[Tool], may_calculate: bool = True) -> Schema:
     """A small model decides better once it has copied out what matters, so that comes first."""
+    if any(piece.picture for piece in context.task.evidence):  # there is nothing to copy out of a picture
+        return record(answer={"anyOf": [plain_text(context), {"type": "null"}]})
+
     figures = known_figures(context)
     forms = [{"answer": _CITED if context.steps else plain_text(context)}]
     if may_calculate:

@@ -11,6 +11,7 @@ from agentcli.agents.constrained.arguments import NOT_JSON, action_for
 from agentcli.agents.constrained.jobs import for_its_job
 from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.worker import Malformed, StepContext
+from agentcli.documents.pictures import IMAGE_SUFFIXES
 from agentcli.models.chat import Request
 from agentcli.models.replies import json_in
 from agentcli.models.schemas import TEXT, choice, record
@@ -40,7 +41,8 @@ def opening_actions(context: StepContext) -> list[Action] | Malformed | None:
     fits = ranked_tools(context)
     if not fits:
         return None
-    may_be_a_greeting = not fits[0].held and len(terms(question)) <= _LONGEST_GREETING
+    has_pictures = any(path.suffix.lower() in IMAGE_SUFFIXES for path in context.toolbox.resources.library.paths())
+    may_be_a_greeting = not (fits[0].held or has_pictures) and len(terms(question)) <= _LONGEST_GREETING
     if len(fits) == 1 and fits[0].tool.takes_prose(question) and not may_be_a_greeting:
         return _asking(context, fits[0].tool, question)
     return _chosen_by_model(context, fits[:_MOST_CHOICES])

@@ -77,6 +77,7 @@ Question: What was the percentage change in flour from 2030 to 2031?"""
     AIMessage('{"found": "Bran 2029: 380; 2030: 425", "answer": "380 and 425 [1]"}'),
 )
 OTHER_TOOLS = '\nIf more is needed, give "tool" and "input" instead, for one of:\n{tools}\n'
+LOOK = 'Answer the question briefly from the picture and its text. If they do not show it, "answer" is null.'
 QUESTION = "{tools}{briefing}\nQuestion: {question}"
 PARTS = '\nUnder "found", give each of these:\n{parts}'
 MORE_ROWS = "These rows match the question too:\n{rows}\nAnswer again, and name every row that belongs in the answer."

@@ -122,7 +122,7 @@ def _reading(
         return Call(tool, str(fields.get("input") or context.question))
     if "answer" in fields:
         final = answer_or_retry(str(fields["answer"]), reply.text, thought)
-    elif "not_found" in fields:
+    elif "not_found" in fields or json_in(reply.text) == {"answer": None}:
         return replace(nothing_found(context), thought=thought)
     else:  # a server that ignores schemas
         step = read_step(reply.text, NOT_JSON)
@@ -183,8 +183,9 @@ def _messages(context: StepContext, tools: list[Tool]) -> list[BaseMessage]:
         asked = prompts.QUESTION.format(tools=offer, briefing=context.briefing, question=context.question)
         if len(parts := _parts(context)) > 1:
             asked += prompts.PARTS.format(parts="\n".join(parts))
-        shown = [observed(evidence_text(context)), *pictures_of(context.steps)]
-        messages = [*prompts.READ, *shown, HumanMessage(asked.strip())]
+        pictures = pictures_of(context.steps)
+        opening = [SystemMessage(prompts.LOOK)] if pictures else prompts.READ
+        messages = [*opening, observed(evidence_text(context)), *pictures, HumanMessage(asked.strip())]
     else:
         system = SystemMessage(prompts.FROM_MEMORY + context.briefing)
         messages = [system, *context.history, HumanMessage(context.question)]

@@ -14,6 +14,7 @@ from lxml import etree
 from agentcli.documents.formats import MAX_TEXT_BYTES
 from agentcli.documents.formats.archives import check_archive
 
+_MOST_PICTURE_BYTES = 300_000_000
 _MOST_MARKUP = 4_000_000
 """Tags and attributes. Each takes up to 300 bytes once it is parsed, however short it is."""
 
@@ -22,7 +23,7 @@ class Package:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
         self._names = {name.lower().replace("\\", "/"): name for name in archive.namelist()}
-        self._bytes_read = self._markup_read = 0
+        self._bytes_read = self._markup_read = self._picture_bytes = 0
         self._pictures: dict[str, bytes] = {}
 
     def has(self, name: str) -> bool:
@@ -48,9 +49,10 @@ class Package:
             return opened.read(part.file_size)  # with no size, all is inflated before the declared size is applied
 
     def picture(self, name: str) -> bytes:
-        """Nothing if it is missing or damaged, which costs no text. Each is held once, however often it is used."""
-        if name.lower() not in self._pictures and self.has(name):
+        """Nothing if it is missing, damaged or past the limit, which costs no text. Each is held once."""
+        if name.lower() not in self._pictures and self.has(name) and self._picture_bytes < _MOST_PICTURE_BYTES:
             part = self._archive.getinfo(self._names[name.lower()])
+            self._picture_bytes += part.file_size
             with suppress(zipfile.BadZipFile, zlib.error), self._archive.open(part) as opened:
                 self._pictures[name.lower()] = opened.read(min(part.file_size, MAX_TEXT_BYTES))
         return self._pictures.get(name.lower(), b"")

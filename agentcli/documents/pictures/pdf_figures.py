@@ -20,7 +20,8 @@ _WHOLE_PAGE = 0.7
 _PROSE = 0.3  # of an area that words cover
 _FEWEST_SHAPES = 3
 _MOST_SHAPES = 2000
-_THICKER_THAN_A_ROW = 18
+_MOST_BOXES = 40
+_STUB, _SMALLEST_BOX, _THICKER_THAN_A_ROW = 6, 16, 18  # points
 _LITTLE_TEXT = 700  # characters
 _MANY_NUMBERS = 6
 
@@ -73,10 +74,10 @@ def _images(images: Sequence[tuple[Box, int]], sheet: Box) -> Iterator[Area]:
 
 
 def _drawings(shapes: Shapes, sheet: Box) -> Iterator[Area]:
-    """Rules and shading alone are a table. A figure has bars, curves or slanted lines."""
+    """Rules and shading alone are a table. A figure has bars, curves, slanted lines, or boxes joined by lines."""
     turned = [Box(-box.bottom, -box.top, box.left, box.right) for box in shapes.rectangles]
     standing = [Box(box.top, box.bottom, -box.right, -box.left) for box in _bar_charts(turned)]
-    charts = [*_bar_charts(shapes.rectangles), *standing]
+    charts = [*_bar_charts(shapes.rectangles), *standing, *_joined_boxes(shapes)]
     free = [box for box in shapes.free[:_MOST_SHAPES] if box.area < _WHOLE_PAGE * sheet.area]
     drawn = [box.within(sheet) for box in (*free, *charts * _FEWEST_SHAPES) if box.touches(sheet)]
     if len(drawn) < _FEWEST_SHAPES:
@@ -86,11 +87,35 @@ def _drawings(shapes: Shapes, sheet: Box) -> Iterator[Area]:
     upright = (box.within(sheet) for box in (*shapes.rectangles, *shapes.rules())[:_MOST_SHAPES] if box.touches(sheet))
     others = [box for box in upright if box.width < 0.9 * sheet.width and box.area < 0.4 * sheet.area]
     telling, gap = set(drawn), _GAP * max(sheet.width, sheet.height)
-    for group in clusters([*drawn, *others], gap):
+    groups = clusters([*drawn, *others], gap)
+    frames = [around(group) for group in groups if telling.isdisjoint(group)]
+    for group in groups:
         own = [box for box in group if box in telling]
         if len(own) >= _FEWEST_SHAPES and _is_large(core := around(own), sheet):
-            reach = core.grown(gap / 2)
-            yield Area(around(box for box in group if box.touches(reach)), len(own))
+            parts = [box for box in group if box.touches(core.grown(gap / 2))]
+            axes = [box for box in frames if core.within(box) == core and box.area < 0.5 * sheet.area]
+            yield Area(around([*parts, *axes]), hash(frozenset(parts)))
+
+
+def _joined_boxes(shapes: Shapes) -> list[Box]:
+    """The space of an organisation chart or the like: boxes that stand apart, with lines that lead from them."""
+    boxes = {box for box in shapes.rectangles if min(box.width, box.height) > _SMALLEST_BOX}
+    if not _FEWEST_SHAPES <= len(boxes) <= _MOST_BOXES:
+        return []
+
+    def is_beside(box: Box, other: Box) -> bool:
+        return box.grown(2).touches(other) and box.within(other).area < min(box.area, other.area) / 2
+
+    def leads_from(line: Box, box: Box) -> bool:
+        shared = line.within(box.grown(2))
+        if not 0 <= min(shared.width, shared.height) <= max(shared.width, shared.height) < _STUB:
+            return False
+        return box.left + _STUB < line.left < box.right - _STUB or box.top + _STUB < line.top < box.bottom - _STUB
+
+    apart = [box for box in boxes if not any(is_beside(box, other) for other in boxes)]
+    lines = [line for line in shapes.rules()[:_MOST_SHAPES] if max(line.width, line.height) > _STUB] if apart else []
+    joined = [box for box in apart if any(leads_from(line, box) for line in lines)]
+    return [around(joined)] if len(joined) >= _FEWEST_SHAPES else []
 
 
 def _bar_charts(rectangles: Sequence[Box]) -> Iterator[Box]:

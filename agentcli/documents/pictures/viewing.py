@@ -54,7 +54,7 @@ class Viewer:
     def _linked(self, link: str) -> bytes:
         """A document's author must not be able to send the reader's other files to a model."""
         if not link:
-            raise DocumentError("only its own program can draw it. Save the file as a PDF")
+            raise DocumentError("the file holds no picture of it that can be shown. Save the file as a PDF")
         address = urlsplit(link)
         if address.scheme or address.netloc:
             raise DocumentError("it is kept at another address, which is not fetched")
