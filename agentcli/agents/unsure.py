@@ -46,7 +46,7 @@ def with_passages_first(answer: Answer, task: Task) -> Answer:
 
 
 def _best_passages(task: Task) -> list[Evidence]:
-    pieces = distinct_passages(task.evidence)
+    pieces = distinct_passages([piece for piece in task.evidence if not piece.picture])
     scores = dict(zip(pieces, relevance(task.standalone, [piece.text for piece in pieces]), strict=True))
     ranked = sorted(pieces, key=lambda piece: -scores[piece])[:_MOST_PASSAGES]
     return [piece for place, piece in enumerate(ranked) if place < 2 or scores[piece] > scores[ranked[0]] - _FAR_BEHIND]

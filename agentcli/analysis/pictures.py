@@ -25,6 +25,7 @@ class View:
     place: Evidence
     block: int | None = None
     """The figure's place in the document. None for a whole page."""
+    mark: str = ""
 
     @property
     def has_little_text(self) -> bool:
@@ -46,7 +47,7 @@ def figures_of(index: DocumentIndex) -> list[View]:
 
 
 def page_view(index: DocumentIndex, page: int) -> View:
-    with_figure = (view for view in figures_of(index) if view.place.page == page)
+    with_figure = (view for view in figures_of(index) if view.place.page == page and view.block is None)
     return next(with_figure, None) or View(index, index.evidence(Passage(page, UNCAPTIONED)))
 
 
@@ -56,10 +57,10 @@ def figures_beside(index: DocumentIndex, piece: Evidence | Passage) -> list[View
     if index.content.document.paging != "none":
         return [view for view in views if view.place.page == piece.page]
 
-    blocks, opening = index.content.document.blocks, piece.text.strip("…\n ").partition("\n")[0]
-    text = piece.text + "".join(own.text for own in index.content.passages if views and opening in own.text)
-    marked = ((view, blocks[view.block or 0].illustration) for view in views)
-    return [view for view, illustration in marked if illustration and illustration.mark in text]
+    opening = piece.text.strip("…\n ").partition("\n")[0]  # it may be only a part of its passage
+    holders = (own.text for own in index.content.passages if own.section == piece.section and opening in own.text)
+    text = piece.text + "".join(holders) if views else ""
+    return [view for view in views if view.mark in text]
 
 
 def look_at(views: Iterable[View], known: Collection[str] = ()) -> tuple[list[Evidence], list[Unseen]]:
@@ -89,19 +90,20 @@ def not_seen(views: Sequence[View], reason: str) -> list[Unseen]:
 
 
 def _figures_of(index: DocumentIndex) -> list[View]:
-    document = index.content.document
-    figures = [(n, block, block.illustration) for n, block in enumerate(document.blocks) if block.illustration]
-
-    if has_whole_pages(index):
-        captions: dict[int, list[str]] = {page: [] for page in document.empty_pages}
-        for _, block, illustration in figures:
+    content, views = index.content, []
+    captions: dict[int, list[str]] = {page: [] for page in content.document.empty_pages}
+    for number, block in enumerate(content.document.blocks):
+        if (illustration := block.illustration) is None:
+            continue
+        if has_whole_pages(index) and not illustration.is_attached:
             captions.setdefault(block.page, []).append(illustration.caption)
-        texts = {page: "; ".join(filter(None, dict.fromkeys(own))) or UNCAPTIONED for page, own in captions.items()}
-        return [View(index, index.evidence(Passage(page, texts[page]))) for page in sorted(texts)]
+            continue
 
-    views = []
-    for number, block, illustration in figures:
-        section = next((own.section for own in index.content.passages if illustration.mark in own.text), "")
+        section = next((own.section for own in content.passages if illustration.mark in own.text), "")
         passage = Passage(block.page, illustration.caption or UNCAPTIONED, section, line=block.line)
-        views.append(View(index, index.evidence(passage), number))
-    return views
+        views.append(View(index, index.evidence(passage), number, illustration.mark))
+
+    for page, own in captions.items():
+        caption = "; ".join(filter(None, dict.fromkeys(own))) or UNCAPTIONED
+        views.append(View(index, index.evidence(Passage(page, caption))))
+    return sorted(views, key=lambda view: (view.place.page, view.block or 0))

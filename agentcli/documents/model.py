@@ -28,6 +28,8 @@ class Illustration:
     """The picture's file, or the attached PDF that it stands in. It is never saved: to view it, read the file again."""
     page: int = 0
     """Its page in the PDF that it stands in."""
+    is_attached: bool = False
+    """It stands in a file inside this one, and so on none of this one's pages."""
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import docx
 import pptx
+import pypdf
 import pytest
 from PIL import Image
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from agentcli.documents.pictures.cache import load_picture
-from tests.support import writers
+from tests.support import files, writers
 from tests.support.pictures import (
     chart_picture,
     colour_of,
@@ -175,6 +176,13 @@ def mail(attached=False):
     return "a.eml"
 
 
+def pdf_in_a_pdf():
+    writer = pypdf.PdfWriter(clone_from=files.pdf("cover.pdf", "See the attached report."))
+    writer.add_attachment("harbour.pdf", report(draw_photo).read_bytes())
+    writer.write("a.pdf")
+    return "a.pdf"
+
+
 def notebook():
     cell = {"cell_type": "markdown", "source": "![The red boat](attachment:b.png)"}
     return writers.notebook(cell | {"attachments": {"b.png": {"image/png": ENCODED}}})
@@ -188,6 +196,7 @@ FILES = {
     "epub": book,
     "mail": mail,
     "attached pdf": lambda: mail(attached=True),
+    "pdf in a pdf": pdf_in_a_pdf,
     "notebook": notebook,
     "markdown": lambda: written(
         "a.md", "[![build](https://ci.example/b.svg)](https://ci.example)\n\n![The red boat](boat.png)"
@@ -205,7 +214,7 @@ def test_a_picture_is_marked_with_its_caption_and_can_be_viewed(reader, kind):
     for result in (read({"view": True}), read({"query": "red boat sold", "view": True})):
         (mark,) = [line for line in result.text.splitlines() if line.startswith("[Figure")]
         assert "boat" in mark.lower()
-        assert [colour_of(picture) for picture in shown(result)] == [RED]
+        assert [colour_of(picture) for picture in shown(result)].count(RED) == 1
 
 
 @pytest.mark.parametrize(
@@ -222,6 +231,14 @@ def test_a_link_shows_only_a_picture_in_the_documents_folder(reader, link, reaso
 
     assert not shown(result)
     assert reason in result.unseen_figures[0].reason and reason in result.text
+
+
+def test_versions_with_pictures_are_compared_by_their_words(tool):
+    written("v1.md", "![The boat](boat.png)\n\nThe fee is 12 pounds.")
+    written("v2.md", "![The boat](boat.png)\n\nThe fee is 15 pounds.\n\n![The quay](boat.png)")
+    result = tool({"type": "documents", "path": ["v1.md", "v2.md"]}, name="changes")({})
+
+    assert [change.kind for revision in result.changes for change in revision.changes] == ["reworded"]
 
 
 def test_the_library_shows_the_best_pages(tool):

@@ -86,8 +86,9 @@ class FileReader:
     def ask(self, index: DocumentIndex, column: str, question: str) -> Finding:
         empty = Finding(index.name, column, "not_found")
         figures = figures_for(index, question)
+        pictures: list[Evidence] = []
         if self.tight or not self.pictures:
-            pictures, unseen = [], not_seen(figures, TEXT_ONLY if self.pictures else NO_VISION)
+            unseen = not_seen(figures, TEXT_ONLY if self.pictures else NO_VISION)
         else:
             pictures, unseen = look_at(figures[: self.pictures])
 

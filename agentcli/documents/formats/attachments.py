@@ -61,9 +61,10 @@ def embed(builder: Builder, name: str, data: bytes, level: int, kind: str = "emb
 
 def _drawn_from(data: bytes, block: Block) -> Block:
     """A figure on a page keeps the file that has the page, to be viewed in."""
-    if block.illustration and block.illustration.page and not block.illustration.data:
-        return replace(block, illustration=replace(block.illustration, data=data))
-    return block
+    if (figure := block.illustration) is None:
+        return block
+    kept = figure.data or (data if figure.page else b"")
+    return replace(block, illustration=replace(figure, data=kept, link="", is_attached=True))
 
 
 def embed_object(builder: Builder, name: str, data: bytes) -> None:

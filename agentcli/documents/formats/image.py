@@ -27,7 +27,15 @@ def read_image(path: Path) -> Document:
         pdf, count = Path(folder, path.name), 0
         try:
             for count, page in enumerate(pages_of(path.read_bytes()), 1):
-                page.save(pdf, "PDF", append=count > 1, resolution=max(page.size) / _PAGE_INCHES, quality=95)
+                page.save(
+                    pdf,
+                    "PDF",
+                    append=count > 1,
+                    resolution=max(page.size) / _PAGE_INCHES,
+                    quality=95,
+                    creationDate=None,
+                    modDate=None,
+                )
         except DocumentError as error:
             raise DocumentError(f"Cannot read {path.name}: {error}") from error
         document = Document((), 1) if count == 1 and is_icon(*page.size) else _read_pages(pdf, count)

@@ -41,7 +41,7 @@ def with_pictures(result: ToolResult, library: Library, context: ToolContext, as
     if asked:  # a page may show what was not taken for a figure
         for piece, views in zip(passages, beside, strict=True):
             index = indexes[piece.doc]
-            chosen += [page_view(index, piece.page or 1)] if has_whole_pages(index) else views
+            chosen += views or ([page_view(index, piece.page or 1)] if has_whole_pages(index) else [])
     elif context.in_view is not None:
         leading = list(dict.fromkeys((piece.doc, piece.page) for piece in passages))[:_UNASKED]
         chosen = [view for view in figures if (view.place.doc, view.place.page) in leading and view.has_little_text]
@@ -53,14 +53,14 @@ def view_document(index: DocumentIndex, pages: Sequence[int] | None, start: int,
     """These pages or, given none, all the figures: as many as fit from number `start` on, each with its text."""
     views = [view for view in figures_of(index) if pages is None or view.place.page in pages]
     if has_whole_pages(index) and (pages or not views):
-        views = [page_view(index, page) for page in pages or range(1, index.metadata.pages + 1)]
+        views = _distinct([*(page_view(index, page) for page in pages or range(1, index.metadata.pages + 1)), *views])
     if views and start >= len(views):
         raise ToolError(f"There are only {len(views)} pictures, so start must be below that")
 
     chosen = views[start:][: context.pictures or None]
     texts = index.content.printed
     if pages is None and index.metadata.paging == "none":
-        texts = [text for text in texts if any(view in chosen for view in figures_beside(index, text))]
+        texts = [text for text in texts if any(view.mark in text.text for view in chosen)]
     else:
         texts = [text for text in texts if text.page in _pages_around(chosen, views, pages)]
     result = reading.part_of([index.evidence(text) for text in texts], context.observation_tokens, 0)
