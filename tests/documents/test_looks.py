@@ -154,3 +154,8 @@ def test_a_waterfall_chart_gives_its_values():
 
 def test_a_log_is_read_without_its_colours_and_with_its_accents_joined():
     assert texts(saved("a.log", "\x1b[32m41\x1b[0m boats at the cafe\u0301.")) == ["41 boats at the caf\u00e9."]
+
+
+def test_an_office_files_accents_are_joined():
+    text = run("The cafe\u0301.")
+    assert texts(word(f"<w:p>{text}</w:p>")) == ["The caf\u00e9."]

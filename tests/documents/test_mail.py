@@ -57,6 +57,13 @@ def test_each_message_of_a_mailbox_is_a_section(name, ending):
     ]  # fmt: skip
 
 
+@pytest.mark.parametrize("ending", [" \n", " \r\n", "\r"])
+@pytest.mark.parametrize(("transfer", "body"), [("base64", "SWNlIGlzIDQu"), ("quoted-printable", "Ice i=\ns 4.")])
+def test_a_message_is_decoded_however_its_lines_end(ending, transfer, body):
+    head = f"Content-Transfer-Encoding: {transfer}{ending}{ending.strip(' ')}"
+    assert texts(saved("a.eml", head + body.replace("\n", ending))) == ["Ice is 4."]
+
+
 def test_a_saved_page_is_read_under_its_style_sheets_with_no_headers_or_attachments():
     page = EmailMessage()
     page["From"] = "<Saved by a browser>"

@@ -21,13 +21,14 @@ from agentcli.text.decoding import decode, tidy
 # The standard library's `mailbox` would also cut a message at a line of its text that begins with "From ".
 _SEPARATOR = re.compile(rb"^From .*\n(?=[\w-]+:)", re.MULTILINE)
 _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
+_PADDED = re.compile(rb"(^content-transfer-encoding: *\S+|=)[ \t]++(?=\r?$)", re.MULTILINE | re.IGNORECASE)
 _MEANT_BY = {"iso-8859-1": "cp1252", "gb2312": "gb18030"}  # as mail programs use these labels
 _QUOTE_MARKS = re.compile(r"(?:> ?)*")
 
 
 def read_mail(path: Path) -> Document:
     builder = Builder()
-    message = message_from_bytes(path.read_bytes().removeprefix(BOM_UTF8).lstrip(), policy=policy.default)
+    message = message_from_bytes(_source(path), policy=policy.default)
     if message.get_content_type() == "multipart/related" and _is_saved_page(message):
         _saved_page(message, builder)
     else:
@@ -37,7 +38,7 @@ def read_mail(path: Path) -> Document:
 
 def read_mailbox(path: Path) -> Document:
     builder = Builder()
-    for number, data in enumerate(filter(bytes.strip, _SEPARATOR.split(path.read_bytes())), 1):
+    for number, data in enumerate(filter(bytes.strip, _SEPARATOR.split(_source(path))), 1):
         try:
             message = message_from_bytes(_ESCAPED_FROM.sub(rb"\1", data), policy=policy.default)
             _message(message, builder, 1, untitled="(no subject)")
@@ -45,6 +46,12 @@ def read_mailbox(path: Path) -> Document:
             builder.quoted = 0
             builder.unread.append(f"its message {number} ({describe(error)})")
     return builder.document()
+
+
+def _source(path: Path) -> bytes:
+    """Without what an editor or a relay may add, and after which `email` would leave a text encoded."""
+    data = path.read_bytes().removeprefix(BOM_UTF8).lstrip()
+    return _PADDED.sub(rb"\1", data if b"\n" in data else data.replace(b"\r", b"\n"))
 
 
 def _is_saved_page(message: Any) -> bool:

@@ -1,6 +1,7 @@
 """Opens the formats that are a zip archive of XML files: DOCX, PPTX, OpenDocument and EPUB."""
 
 import posixpath
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -65,6 +66,8 @@ class Package:
         root = parse_xml(self.read(name))
         for node in root.iter():
             node.tag = node.tag.rpartition("}")[2]
+            if node.text and not unicodedata.is_normalized("NFC", node.text):  # accents apart, as macOS pastes them
+                node.text = unicodedata.normalize("NFC", node.text)
             for key, value in node.items():
                 space, _, local = key.rpartition("}")
                 if space:
