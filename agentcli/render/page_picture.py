@@ -9,7 +9,8 @@ from PIL import Image, ImageDraw, ImageOps
 
 from agentcli.documents.formats.pdf import PDFIUM
 from agentcli.documents.formats.pdf_runs import PageText
-from agentcli.documents.layout.rows import Row, rows_of
+from agentcli.documents.layout.reading_order import rows_of
+from agentcli.documents.layout.rows import Row
 from agentcli.evidence.receipts import Source
 from agentcli.text.words import words
 

@@ -1,11 +1,14 @@
 """A PDF gets no table, column heading, chapter or title that its pages do not show."""
 
+import random
 from pathlib import Path
 
 import pytest
 
 from agentcli.documents.formats import DocumentFile, read_document
-from agentcli.documents.layout.rows import Run, rows_of
+from agentcli.documents.layout.blocks import page_blocks
+from agentcli.documents.layout.reading_order import rows_of
+from agentcli.documents.layout.rows import Run
 from agentcli.documents.metadata import read_metadata
 from agentcli.documents.passages import passages_of
 from agentcli.evidence.model import Evidence
@@ -143,6 +146,25 @@ def test_rows_can_be_made_again_from_some_of_their_runs():
     runs = [Run("second", 200, 240, 10, 20), Run("first", 72, 100, 10, 20), Run("third", 72, 100, 30, 40)]
     again = rows_of([run for row in rows_of(runs) for run in row.runs])
     assert [run.order for row in again for run in row.runs] == [1, 0, 2]
+
+
+def test_no_word_is_lost_wherever_it_stands():
+    chance = random.Random(5)
+    for _ in range(300):
+        texts = [
+            chance.choice([f"{n}.5", f"${n},250", f"Pier{n}", f"and the boat{n} was in", f"May {n % 28 + 1}, 2024"])
+            for n in range(100, chance.randint(101, 150))
+        ]
+        places = chance.sample([(70 + 90 * x, 50 + 12 * y) for x in range(5) for y in range(12)], len(texts))
+        if chance.random() < 0.7:
+            places.sort(key=lambda place: place[::-1])
+        runs = [
+            Run(text, x, x + 3.5 * len(text), y, y + 10, chance.random() < 0.2, size=10)
+            for text, (x, y) in zip(texts, places, strict=True)
+        ]
+        blocks, _ = page_blocks(rows_of(runs), 1, 10, [], None)
+        given = "\n".join(block.full_text for block in blocks)
+        assert [text for text in texts if text not in given] == []
 
 
 def chapter(*headings):

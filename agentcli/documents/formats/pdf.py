@@ -17,9 +17,10 @@ from agentcli.documents.formats import ocr
 from agentcli.documents.formats.pdf_file import Attached, PdfFile
 from agentcli.documents.formats.pdf_runs import DOUBTFUL_SPACE, PageText
 from agentcli.documents.formats.pdf_scans import FEW_CHARACTERS, is_garbled, is_scan, with_scan
-from agentcli.documents.layout.blocks import SOFT_HYPHEN, body_size, page_blocks
+from agentcli.documents.layout.blocks import body_size, page_blocks
 from agentcli.documents.layout.margins import take_running_lines
-from agentcli.documents.layout.rows import Row, Run, rows_of
+from agentcli.documents.layout.reading_order import rows_of
+from agentcli.documents.layout.rows import SOFT_HYPHEN, Row, Run
 from agentcli.documents.layout.title_page import with_title_page
 from agentcli.documents.model import Block, Document
 from agentcli.documents.pictures.pdf_figures import Area, find_figures, find_in_scan

@@ -6,8 +6,7 @@ import unicodedata
 
 from agentcli.documents.formats.pdf_seen import STRUCK, SeenWords
 from agentcli.documents.formats.pdf_words import Word
-from agentcli.documents.layout.blocks import SOFT_HYPHEN
-from agentcli.documents.layout.rows import Run
+from agentcli.documents.layout.rows import SOFT_HYPHEN, Run
 from agentcli.documents.layout.superscripts import raised
 
 DOUBTFUL_SPACE = "\u200a"

@@ -12,8 +12,7 @@ from agentcli.documents.layout.labels import Line
 from agentcli.documents.layout.loose_lines import as_they_lie, loose_stretches
 from agentcli.documents.layout.numbering import LABELLED, number_of
 from agentcli.documents.layout.row_cells import with_whole_labels
-from agentcli.documents.layout.rows import SOFT_HYPHEN as SOFT_HYPHEN
-from agentcli.documents.layout.rows import Row, joined
+from agentcli.documents.layout.rows import SOFT_HYPHEN, Row, joined
 from agentcli.documents.layout.tables import CAPTION, VALUE, Grid
 from agentcli.documents.layout.word_tables import WordTable, word_tables
 from agentcli.documents.model import Block, TableRow

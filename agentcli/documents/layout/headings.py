@@ -16,29 +16,32 @@ def column_headings(lines: list[list[Run]], columns: list[Span]) -> list[str]:
     """One heading a column, from stacked lines of headings that may each span several columns."""
     # Headings are short, so a hyphen at a line's end is mostly a word's own.
     lines = [[replace(run, text=run.text.replace(SOFT_HYPHEN, "-")) for run in runs] for runs in lines]
-    stacks: list[list[Run]] = [[] for _ in columns]
-    upper_lines = []
     lines = _with_whole_cells(lines)
+    stacks: list[list[Run]] = [[] for _ in columns]
+
+    upper_lines = []
     for runs in reversed(lines):
         lowest = [run for run in runs if not stacks[_home(run, columns)]]
-        is_alone = not any(
-            run.bottom - run.size / 2 > runs[0].top for line in lines for run in line if run is not runs[0]
-        )
-        spans = (
-            [range(len(columns))]
-            if lowest and is_alone and _is_dated(runs[0])
-            else _under_lowest(lowest, columns, stacks)
-        )
-        for run, covered in reversed(list(zip(lowest, spans, strict=True))):
-            for column in covered:
-                stacks[column].insert(0, run)
+        if lowest and _is_dated(runs[0]) and _stands_alone(runs[0], lines):
+            _put_on(stacks, lowest, [range(len(columns))])
+        else:
+            _put_on(stacks, lowest, _under_lowest(lowest, columns, stacks))
         upper_lines.append([run for run in runs if run not in lowest])
 
     for runs in upper_lines:
-        for run, covered in reversed(list(zip(runs, _under_upper(runs, columns, stacks), strict=True))):
-            for column in covered:
-                stacks[column].insert(0, run)
+        _put_on(stacks, runs, _under_upper(runs, columns, stacks))
     return list(map(_name, stacks))
+
+
+def _put_on(stacks: list[list[Run]], runs: list[Run], spans: list[range]) -> None:
+    for run, span in reversed(list(zip(runs, spans, strict=True))):
+        for column in span:
+            stacks[column].insert(0, run)
+
+
+def _stands_alone(run: Run, lines: list[list[Run]]) -> bool:
+    """Whether no other heading is beside it or under it."""
+    return not any(other.bottom - other.size / 2 > run.top for line in lines for other in line if other is not run)
 
 
 def _name(runs: list[Run]) -> str:

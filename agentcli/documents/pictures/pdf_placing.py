@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agentcli.documents.layout.loose_lines import as_they_lie
-from agentcli.documents.layout.rows import Row, Run, joined, rows_of
+from agentcli.documents.layout.reading_order import rows_of
+from agentcli.documents.layout.rows import Row, Run, joined
 from agentcli.documents.model import Block, Illustration
 from agentcli.documents.pictures.marks import NUMBERED_CAPTION
 from agentcli.documents.pictures.pdf_figures import NUMBER, Area, box_of
