@@ -156,6 +156,24 @@ def test_boxes_show_their_ticks_beside_their_labels():
     assert text_of(page("Services wanted", form)) == "Services wanted ☐ Water ☒ Power ☐ Crane ☒ Cash ☐ Card"
 
 
+@pytest.mark.parametrize(
+    ("strokes", "seen"),
+    [
+        ([], "Water Power"),
+        ([(72, 658, 82, 668), (72, 668, 82, 658)], "☐ Water ☒ Power"),
+        ([(73, 683, 76, 679), (76, 679, 83, 690)], "☒ Water ☐ Power"),
+    ],
+)
+def test_drawn_boxes_show_their_ticks(strokes, seen):
+    def form(canvas):
+        for y, label in [(680, "Water"), (660, "Power")]:
+            canvas.rect(72, y - 2, 10, 10)
+            canvas.drawString(90, y, label)
+        canvas.lines(strokes)
+
+    assert text_of(page("Services wanted", form)) == f"Services wanted {seen}"
+
+
 def test_a_list_gives_the_label_that_it_shows_and_a_described_field_its_description():
     def form(canvas):
         options = [("North quay", "n1"), ("South quay", "s2")]

@@ -11,13 +11,15 @@ from typing import Any
 
 from agentcli.documents.layout.rows import Run
 
-VERSION = 1  # raise it whenever the same picture would be read differently
+VERSION = 2  # raise it whenever the same picture would be read differently
 SCRIPTS = "it reads clear print in the Latin alphabet, Chinese and Japanese"
 _DETECTION_SCALE = 0.6  # lines are found as well in a smaller picture, and four times as fast
+_FINE_SCALE = 0.9
+_TINY = 15  # pixels
 _PADDING = 0.1  # of a detected box's height, on each side
 _SAMPLE = 3  # lines that are read both ways up
 _LEAST_SCORE, _SURE_SCORE = 0.5, 0.9
-_SPARSE = 1.2  # letters in a stretch as long as the line is high; print has about 2.5
+_SPARSE = 0.8  # letters in a stretch as long as the line is high; print has about 2.5
 _SOME, _MOST = 0.1, 0.5  # shares of the lines' length
 # The model knows some letters of Greek and Vietnamese, and leaves out the others.
 _PARTLY_KNOWN = re.compile("[ơư\u1ea0-\u1ef9]|[\u0370-\u03ff]{3}")
@@ -86,19 +88,27 @@ def read_picture(picture: Any, scale: float = 1, threads: int = 1) -> Scan:
     lines = _recognise(engine, pixels, boxes)
 
     doubt = sum(line.length for line in lines if line.is_doubtful) / sum(line.length for line in lines)
-    kept = [line for line in lines if line.text and line.score >= _LEAST_SCORE]
-    if doubt > _SOME:  # what is left of another script passes for words and numbers: 2031 becomes 201
-        kept = [line for line in kept if not (line.is_doubtful if doubt > _MOST else line.is_sparse)]
-    return Scan(_level_runs(kept, scale, pixels.shape[1] / 2), turn, is_whole=doubt <= _SOME)
+    is_whole = doubt <= _SOME and not any(line.is_sparse for line in lines)
+
+    # What is left of another script passes for words and numbers: 2031 becomes 201.
+    kept = [line for line in lines if not (line.is_doubtful if doubt > _MOST else line.is_sparse)]
+    kept = [line for line in kept if line.text and line.score >= _LEAST_SCORE]
+    return Scan(_level_runs(kept, scale, pixels.shape[1] / 2), turn, is_whole)
 
 
-def _detect(engine: Any, picture: Any) -> list[Any]:
-    """The corners of each line, clockwise from its top left."""
+def _detect(engine: Any, picture: Any, scale: float = _DETECTION_SCALE) -> list[Any]:
+    """The corners of each line, clockwise from its top left. Where it finds tiny print, it looks again for more."""
     import numpy as np
 
-    small = picture.resize([max(round(side * _DETECTION_SCALE), 32) for side in picture.size])
+    small = picture.resize([max(round(side * scale), 32) for side in picture.size])
     boxes = engine(small, use_det=True, use_cls=False, use_rec=False).boxes
-    return [] if boxes is None else list(boxes * np.divide(picture.size, small.size))
+    if boxes is None:
+        return []
+
+    tiny = sum(min(math.dist(box[0], box[1]), math.dist(box[0], box[3])) < _TINY for box in boxes)
+    if scale == _DETECTION_SCALE and tiny > max(2, len(boxes) / 5):
+        return _detect(engine, picture, _FINE_SCALE)
+    return list(boxes * np.divide(picture.size, small.size))
 
 
 def _turn(engine: Any, pixels: Any, boxes: list[Any]) -> int:

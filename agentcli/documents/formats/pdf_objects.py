@@ -30,7 +30,8 @@ def handle(address: int) -> Any:
     return ctypes.cast(address, pdfium.FPDF_PAGEOBJECT)
 
 
-_page_object = quick(pdfium.FPDFPage_GetObject, _ADDRESS, _ADDRESS, ctypes.c_int)
+_page_object = quick(pdfium.FPDFPage_GetObject, _ADDRESS)
+_page_object.argtypes = None  # it is called most, and converting its arguments takes as long as the call
 _form_object = quick(pdfium.FPDFFormObj_GetObject, _ADDRESS, _ADDRESS, ctypes.c_ulong)
 _type = quick(pdfium.FPDFPageObj_GetType, ctypes.c_int, _ADDRESS)
 _bounds = quick(pdfium.FPDFPageObj_GetBounds, ctypes.c_int, *[_ADDRESS] * 5)
@@ -59,7 +60,8 @@ class PageObjects:
         self._edge_addresses = [ctypes.addressof(self._edges) + 4 * n for n in range(4)]
 
         count = pdfium.FPDFPage_CountObjects(page.raw)
-        self._add(list(map(_page_object, itertools.repeat(address_of(page.raw)), range(count))), None, 0)
+        same_page = itertools.repeat(_ADDRESS.from_param(address_of(page.raw)))
+        self._add(list(map(_page_object, same_page, range(count))), None, 0)
 
     def _add(self, addresses: list[int], outer: Any, depth: int) -> None:
         done = 0

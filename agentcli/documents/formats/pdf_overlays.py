@@ -46,7 +46,7 @@ class Overlays:
         self._graphics = [(text.upright(*graphic.edges), graphic) for graphic in objects.graphics]
 
     def struck(self) -> set[int]:
-        found = set()
+        found = set[int]()
         for edges in self._added.struck:
             box = self._text.upright(*edges)
             found.update(self._characters_in(box, self._words.within(box)))
@@ -63,7 +63,7 @@ class Overlays:
 
     def covered(self) -> set[int]:
         """Places only give suspects, as a shape may be clipped or clear. Drawing the page settles it."""
-        suspects = set()
+        suspects = set[int]()
         for edges in self._added.patches:
             box = self._text.upright(*edges)
             suspects.update(self._characters_in(box, self._words.within(box)))
@@ -131,13 +131,14 @@ class Overlays:
             drawn = self._picture(area, scale)
         with _left_out(holders):
             changes = ImageChops.difference(drawn, self._picture(area, scale))
+        changes = changes.point(lambda shade: shade if shade > _NOISE else 0)
 
         def has_mark(box: Box) -> bool:
             left, right, top, bottom = box
             x, y = 0.15 * (right - left), 0.12 * (bottom - top)  # not the edges of its neighbours
             inner = (left + x - area[0], top + y - area[2], right - x - area[0], bottom - y - area[2])
-            shades = changes.crop([round(edge * scale) for edge in inner]).getextrema()
-            return any(band is None or band[1] > _NOISE for band in shades or [None])
+            x0, y0, x1, y1 = (round(edge * scale) for edge in inner)
+            return x1 <= x0 or y1 <= y0 or changes.crop((x0, y0, x1, y1)).getbbox() is not None
 
         return {index for index, box in boxes.items() if not has_mark(box)}
 

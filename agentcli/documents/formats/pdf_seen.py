@@ -9,12 +9,14 @@ import pypdfium2.raw as pdfium
 from agentcli.documents.formats.pdf_annotations import Annotations, read_annotations
 from agentcli.documents.formats.pdf_objects import PageObjects, handle
 from agentcli.documents.formats.pdf_overlays import Overlays, WordFinder
+from agentcli.documents.formats.pdf_ticks import drawn_boxes
 from agentcli.documents.formats.pdf_words import ADDED, Box, PageWords, Word
 
 STRUCK = "\u200b"
 """It holds a struck letter's place, so that the line does not fall into columns."""
 _GONE = "\0"
 _LINE_HEIGHT = 13  # points, of typed text
+_REACH = 20  # points, from a tick box to its label
 _BLANK = r"_{3,}"
 
 
@@ -42,6 +44,7 @@ class SeenWords(PageWords):
         blanks += self._stretches(filled)
 
         boxes = [(mark, self.upright(*edges)) for mark, edges in self.annotations.boxes]
+        boxes = boxes or self._drawn_boxes(finder)
         printed_boxes = {word.start for _, box in boxes for word in finder.within(box) if _is_printed_box(word)}
         added += [word for mark, box in boxes for word in _typed(mark, box)]
 
@@ -56,6 +59,12 @@ class SeenWords(PageWords):
         words = self.words()
         finder = WordFinder(words)
         return words, finder, Overlays(self.page, self, finder, self.objects, self.annotations)
+
+    def _drawn_boxes(self, finder: WordFinder) -> list[tuple[str, Box]]:
+        """Those with a label beside them. Where none is ticked, they may be bullets or a chart's key."""
+        boxes = [(mark, self.upright(*edges)) for mark, edges in drawn_boxes(self.objects.graphics)]
+        boxes = [(mark, box) for mark, box in boxes if finder.within((box[0] - _REACH, box[1] + _REACH, *box[2:]))]
+        return boxes if any(mark == "☒" for mark, _ in boxes) else []
 
     def _drop_wholly(self, covered: set[int]) -> bool:
         """Reads the page again without its wholly covered objects: PDFium takes a copy on top of one for a repeat."""
