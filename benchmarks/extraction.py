@@ -98,11 +98,15 @@ def main():
         config = load_config(model=given.model, docs=[str(given.data / "ndas/docs" / labels["doc"])])
         for cell in extract(config, QUESTIONS, listener=calls, fresh=True).rows[labels["doc"]]:
             gold = labels[cell.column]
-            cells.append((cell, gold, bool(cell.value and gold) and is_right(cell.column, cell.value, gold)))
+            said = cell.value or cell.draft
+            cells.append((cell, gold, bool(said and gold) and is_right(cell.column, said, gold)))
             if given.tune:
                 print(cells[-1][2], cell.status, cell.column, gold, repr(cell.value), cell.note, flush=True)
     for field in QUESTIONS:
-        show(f"{field}: right, where labelled", [right for cell, gold, right in cells if gold and cell.column == field])
+        own = [(cell, right) for cell, gold, right in cells if gold and cell.column == field]
+        show(f"{field}: right and answered, where labelled", [right and bool(cell.value) for cell, right in own])
+        show(f"{field}: right whatever its status", [right for _, right in own])
+    show("answered, of those right whatever their status", [bool(cell.value) for cell, _, right in cells if right])
     show("a value given where the labels have none", [bool(cell.value) for cell, gold, _ in cells if not gold])
     show("wrong, among the values given", [not right for cell, _, right in cells if cell.value])
     print(

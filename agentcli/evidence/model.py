@@ -151,6 +151,8 @@ class Finding:
     """Why there is no value."""
     unseen_figures: tuple[Unseen, ...] = ()
     """Those that may bear on it."""
+    draft: str = ""
+    """The model's value, where that is `unverified`."""
 
 
 @dataclass(frozen=True)

@@ -226,7 +226,8 @@ def scored(value, **first_tokens):
 @pytest.mark.parametrize(
     ("reply", "status"),
     [
-        (scored("Ohio", Ohio=0.5, State=0.4), "answered"),
+        (scored("Ohio", Ohio=0.58, State=0.4), "answered"),
+        (scored("Ohio", Ohio=0.85, Utah=0.1), "unverified"),
         (scored("Ohio", Ohio=0.5, Utah=0.4), "unverified"),
         ({"value": "Texas"}, "unverified"),
         ({"value": None}, "not_found"),

@@ -59,7 +59,7 @@ UNSURE = "The model was unsure of the value"
 AGAIN = "{problem}. Reply again, or leave both empty."
 _LONGEST_VALUE = 200
 _REPLY_TOKENS = 80
-_SURE = 2 / 3
+_SURE = 0.95  # a small model gives even a wrong value most of its chance
 _LEAD_IN = 20  # characters: "the State of " is another way to begin "Ohio"
 
 
@@ -144,7 +144,7 @@ class FileReader:
             return empty
         quote = max(excerpts, key=lambda item: (mentions(item.text, said), len({*terms(said)} & {*terms(item.text)})))
         if _sureness(reply, said, quote.text) < _SURE:
-            return replace(empty, status="unverified", quote=quote, note=f"{UNSURE} {said!r}")
+            return replace(empty, status="unverified", quote=quote, note=f"{UNSURE} {said!r}", draft=said)
         return self._checked(replace(empty, quote=quote), question, said, quote)
 
     def _messages(self, opening: Sequence[BaseMessage], text: str, question: str) -> list[BaseMessage]:
@@ -168,7 +168,8 @@ class FileReader:
             if found := pattern.search(item.text):
                 finding = replace(empty, quote=replace(item, text=found.group(), cells=()))
                 return self._checked(finding, question, said, _around(item, *found.span()))
-        return replace(empty, status="unverified", note=f"{NO_SUCH_QUOTE}: {shorten(quoted, 120)!r}, for {said!r}")
+        note = f"{NO_SUCH_QUOTE}: {shorten(quoted, 120)!r}, for {said!r}"
+        return replace(empty, status="unverified", note=note, draft=said)
 
     def _checked(self, finding: Finding, question: str, value: str, source: Evidence) -> Finding:
         """A value is checked as a bare answer to its question is."""
@@ -181,7 +182,8 @@ class FileReader:
         if checked.holds:
             return replace(finding, status="answered", value=value)
         reason = checked.problems[0].note if checked.problems else checked.objection
-        return replace(finding, status="unverified", note=f"{NOT_IN_QUOTE} {value!r}: {reason}".rstrip(": ."))
+        note = f"{NOT_IN_QUOTE} {value!r}: {reason}".rstrip(": .")
+        return replace(finding, status="unverified", note=note, draft=value)
 
 
 def _around(passage: Evidence, start: int, end: int) -> Evidence:

@@ -21,7 +21,7 @@ from agentcli.trace.codec import from_json, to_json
 PROGRESS = "Read {done:,} of {count:,} files"
 NO_TEXT = "It has no text that could be read"
 NOT_IN_PART = f"Nothing was found in {BEST_PASSAGES}. The rest of the file was not read"
-_VERSION = 2  # raise it when the same file and question would be answered differently
+_VERSION = 3  # raise it when the same file and question would be answered differently
 _MOST_FAILURES = 3  # in a row. More than that, and it is the server and not the file.
 
 
