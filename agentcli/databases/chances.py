@@ -15,21 +15,27 @@ class Fork:
     start: str
     """The query up to one of its tokens, and then another token in that one's place."""
     chance: float
+    place: int
+    """That of the token which it replaces."""
 
     @property
     def is_whole(self) -> bool:
         return self.start.rstrip().endswith(_END) and self.start.count("'") % 2 == 0
 
 
-def least_chance(tokens: Sequence[Token]) -> float:
-    """Hesitation over case, spacing, what to call a result or whether to repeat rows does not count."""
+def least_chance(tokens: Sequence[Token], agreeing: Sequence[Fork] = ()) -> float:
+    """Hesitation over case, spacing, what to call a result or whether to repeat rows does not count.
+
+    Nor does that over a fork which is `agreeing`: one that gave the same rows.
+    """
     chances, written = [1.0], ""
-    for token in tokens:
+    for place, token in enumerate(tokens):
         written += token.text
         if not _NAMING_A_RESULT.search(written) and written.upper() != "SELECT DISTINCT":
             spellings = (token.text.strip().lower(), "")
             alike = [chance for text, chance in token.likeliest.items() if text.strip().lower() in spellings]
-            chances.append(max(token.chance, sum(alike)))
+            reworded = sum(fork.chance for fork in agreeing if fork.place == place)
+            chances.append(max(token.chance, sum(alike)) + reworded)
     return min(chances)
 
 
@@ -45,7 +51,7 @@ def forks(tokens: Sequence[Token]) -> list[Fork]:
         for spelling in dict.fromkeys(map(_spelling, token.likeliest)):
             if spelling not in ("", "as", chosen):
                 alike = {text: chance for text, chance in token.likeliest.items() if _spelling(text) == spelling}
-                found.append(Fork(before + max(alike, key=alike.__getitem__), sum(alike.values())))
+                found.append(Fork(before + max(alike, key=alike.__getitem__), sum(alike.values()), place))
 
     return sorted(found, key=lambda fork: (fork.chance, fork.start), reverse=True)
 

@@ -1,9 +1,8 @@
 """Judges a small model's query by whether the queries that it nearly wrote give the same rows."""
 
 from collections import Counter
-from contextlib import suppress
 
-from agentcli.databases.chances import forks, least_chance
+from agentcli.databases.chances import Fork, forks, least_chance
 from agentcli.databases.database import Database, QueryResult
 from agentcli.databases.statements import bare_sql
 from agentcli.databases.writer import Written, run_repaired, unmatched_filters, write
@@ -23,37 +22,51 @@ _ROWS_SHOWN = 3
 
 def doubt_about_wording(found: QueryResult, written: Written, database: Database, model: Model) -> str:
     """Empty if the model hesitated nowhere, or only between ways to ask the same thing."""
-    if least_chance(written.tokens) < _SURE_ENOUGH:
+    likely = [fork for fork in forks(written.tokens) if fork.chance >= _NEARLY_WRITTEN][:_MOST_REWORDINGS]
+    if least_chance(written.tokens, likely) < _SURE_ENOUGH:  # even if they all agree
         return UNSURE
 
-    try:
-        rival = _rival(found, written, database, model)
-    except ModelError as error:
-        return NOT_COMPARED.format(reason=error)
-    except OutOfTime:
-        return NOT_COMPARED.format(reason="The time ran out.")
-    return RIVAL.format(rows=_in_brief(rival), sql=squeeze(rival.sql)) if rival else ""
+    agreeing = []
+    for fork in likely:
+        try:
+            other = _rows_of(fork, written, database, model)
+        except ModelError as error:
+            return NOT_COMPARED.format(reason=error)
+        except OutOfTime:
+            return NOT_COMPARED.format(reason="The time ran out.")
+
+        if other and not _holds_all_of(found, other):
+            return RIVAL.format(rows=_in_brief(other), sql=squeeze(other.sql))
+        if other:
+            agreeing.append(fork)
+    return UNSURE if least_chance(written.tokens, agreeing) < _SURE_ENOUGH else ""
 
 
-def _rival(found: QueryResult, written: Written, database: Database, model: Model) -> QueryResult | None:
+def _rows_of(fork: Fork, written: Written, database: Database, model: Model) -> QueryResult | None:
     """A query that fails or finds nothing says nothing against one that finds something."""
-    likely = [fork for fork in forks(written.tokens) if fork.chance >= _NEARLY_WRITTEN]
-    for fork in likely[:_MOST_REWORDINGS]:
-        # The server has just read all but the fork's last token, so this costs only the rest of the query.
-        sql = bare_sql(fork.start) if fork.is_whole else write(model, written.prompt, fork.start).sql
-        with suppress(ToolError):
-            other = run_repaired(sql, database)
-            if other.has_values and not _same_rows(found, other) and not unmatched_filters(other, database):
-                return other
-    return None
+    # The server has just read all but the fork's last token, so this costs only the rest of the query.
+    sql = bare_sql(fork.start) if fork.is_whole else write(model, written.prompt, fork.start).sql
+    try:
+        other = run_repaired(sql, database)
+        return other if other.has_values and not unmatched_filters(other, database) else None
+    except ToolError:
+        return None
 
 
-def _same_rows(one: QueryResult, other: QueryResult) -> bool:
-    """With the columns in any order, and the rows too unless both queries sort them."""
-    first, second = ([tuple(sorted(map(exact, row))) for row in result.rows] for result in (one, other))
-    if one.tree.args.get("order") and other.tree.args.get("order"):
-        return first == second
-    return Counter(first) == Counter(second)
+def _holds_all_of(one: QueryResult, other: QueryResult) -> bool:
+    """The same rows, if perhaps with more columns. Those are in any order, as are the rows unless both sort them."""
+    first, second = ([tuple(map(exact, row)) for row in result.rows] for result in (one, other))
+    is_sorted = one.tree.args.get("order") and other.tree.args.get("order")
+
+    places: list[int] = []
+    for wanted in map(Counter, zip(*second, strict=True)):
+        alike = [place for place, column in enumerate(zip(*first, strict=True)) if Counter(column) == wanted]
+        if not alike:
+            return False
+        places.append(next((place for place in alike if place not in places), alike[0]))
+
+    narrowed = [tuple(row[place] for place in places) for row in first]
+    return narrowed == second if is_sorted else Counter(narrowed) == Counter(second)
 
 
 def _in_brief(result: QueryResult) -> str:

@@ -105,13 +105,20 @@ def test_a_query_that_was_nearly_written_and_gives_other_rows_is_shown(ask, mode
         (" IS NOT NULL AND count(*) FROM races WHERE Port = 'Wick'", "answered"),
         (", Boat FROM races ORDER BY Wins DESC", "unverified"),
         (", Boat FROM races WHERE Wins > 2", "unverified"),
-        (" FROM races", "unverified"),
+        (" FROM races", "answered"),
+        (", Boat, Losses FROM races", "unverified"),
     ],
 )
 def test_only_a_rewording_that_finds_other_rows_counts(ask, model, rest, status):
     query = scored("SELECT", (" Boat", 0.6, {" Wins": 0.3}), ", Wins FROM races ORDER BY Wins")
     assert ask("List the boats with their wins", query, rest).status == status
     assert len(model.requests) == 2
+
+
+@pytest.mark.parametrize(("rest", "status"), [(".Boat FROM races", "answered"), (".Boat FROM nowhere", "unverified")])
+def test_hesitation_between_two_ways_to_get_the_same_rows_does_not_count(ask, rest, status):
+    query = scored("SELECT", (" Boat", 0.4, {" races": 0.35}), " FROM races")
+    assert ask("List the boats", query, rest).status == status
 
 
 def test_the_two_likeliest_forks_are_followed_and_no_more(ask, model):
@@ -139,7 +146,7 @@ def test_a_query_that_nearly_ended_sooner_is_compared_without_a_call(ask, model)
         (["SELECT", (" Boat", 0.9, {" Port": 0.1}), " FROM races"], "answered"),
         (["SELECT Boat", ("\n", 0.5, {" FROM": 0.3, " AS": 0.2}), "FROM", " races"], "answered"),
         (["SELECT Boat FROM races WHERE Port = 'Hull", ("'", 0.7, {"';": 0.7})], "answered"),
-        (["SELECT", (" Boat", 0.4, {" Port": 0.3}), " FROM races"], "unverified"),
+        (["SELECT", (" Boat", 0.2, {" Port": 0.2}), " FROM races"], "unverified"),
         (["SELECT", (" Boat", 0.6, {" Port": 0.3}), " FROM races ORDER BY Length"], "unverified"),
     ],
 )
