@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from agentcli.documents.layout.header_rows import header_of, is_header, is_spanner
 from agentcli.documents.layout.headings import Span, column_headings, same_columns
-from agentcli.documents.layout.labels import Line, grouped, unwrapped, without_note_marks
+from agentcli.documents.layout.labels import Line, grouped, starts_mid_sentence, unwrapped, without_note_marks
 from agentcli.documents.layout.row_cells import cells_of
 from agentcli.documents.layout.rows import Row, Run, joined
 from agentcli.documents.layout.tables import BLANK, CAPTION, VALUE, YEAR, Grid, is_figures
@@ -100,7 +100,7 @@ def _grid(rows: list[Row], split: list[list[Run]], body: list[int], floor: int, 
 
 def _ends_label(row: Row, above: Row, edge: float) -> bool:
     is_close = row.top - above.bottom < 0.6 * row.height
-    return len(row.runs) == 1 and row.text.split()[0].islower() and row.right < edge and is_close
+    return len(row.runs) == 1 and starts_mid_sentence(row.text) and row.right < edge and is_close
 
 
 def opens_page(rows: list[Row], start: int, edge: float) -> bool:

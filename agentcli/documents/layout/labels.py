@@ -38,7 +38,7 @@ def unwrapped(lines: list[Line], margin: float, edge: float) -> list[Line]:
             joined[-1] = replace(line, label=f"{last.label} {line.label}".strip(), indent=last.indent)
         elif (
             not line.values
-            and line.label.split(" ")[0].islower()
+            and starts_mid_sentence(line.label)
             and not (following and _runs_on(line, following, margin, edge))
         ):
             last.label += f" {line.label}"
@@ -47,6 +47,11 @@ def unwrapped(lines: list[Line], margin: float, edge: float) -> list[Line]:
     for line in joined:
         line.label = without_marks(line.label)
     return joined
+
+
+def starts_mid_sentence(text: str) -> bool:
+    """With a word in small letters, which a name such as "iPhone" is not."""
+    return text[:1].islower() and text.split(" ")[0].islower()
 
 
 def without_note_marks(printed: str) -> str:

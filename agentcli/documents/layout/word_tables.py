@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -141,7 +142,10 @@ def _with_row(spans: list[Span], row: list[_Cell]) -> list[Span] | None:
 
 
 def _in_columns(row: list[_Cell], spans: list[Span]) -> list[_Cell]:
-    return [next((cell for cell in row if _overlap(_span(cell), span)), []) for span in spans]
+    cells: list[_Cell] = [[] for _ in spans]
+    for cell in row:
+        cells[bisect_right(spans, cell[0].left, key=lambda span: span[0]) - 1] = cell
+    return cells
 
 
 def _holds_words(table: WordTable) -> bool:
@@ -201,6 +205,8 @@ def _opens_item(text: str) -> bool:
 
 
 def _span(cell: _Cell) -> Span:
+    if len(cell) == 1:
+        return cell[0].left, cell[0].right
     return min(run.left for run in cell), max(run.right for run in cell)
 
 
