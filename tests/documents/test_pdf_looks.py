@@ -174,6 +174,15 @@ def test_drawn_boxes_show_their_ticks(strokes, seen):
     assert text_of(page("Services wanted", form)) == f"Services wanted {seen}"
 
 
+def test_an_icon_is_no_tick_box():
+    def icon(canvas):
+        canvas.rect(54, 697, 14, 14)
+        canvas.circle(61, 704, 4)
+        canvas.line(56, 699, 66, 709)
+
+    assert text_of(page("No mooring", icon)) == "No mooring"
+
+
 def test_a_list_gives_the_label_that_it_shows_and_a_described_field_its_description():
     def form(canvas):
         options = [("North quay", "n1"), ("South quay", "s2")]

@@ -112,3 +112,8 @@ def test_an_interrupted_reading_goes_on_from_the_pages_that_it_kept(monkeypatch)
     with pdf_worker.watching_scans(shown.append, keeps_pages=True):
         assert text_of(path) == " ".join(LINES[:2])
     assert shown == ["Reading a.pdf by OCR: 1 of 2 pages", "Reading a.pdf by OCR: 2 of 2 pages"]
+
+
+def test_pages_read_on_several_cores_stay_in_order(monkeypatch):
+    monkeypatch.setattr(pdf_worker, "usable_cores", lambda: 2)
+    assert text_of(scanned(*(printed([line]) for line in LINES))) == " ".join(LINES)

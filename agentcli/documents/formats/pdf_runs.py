@@ -50,6 +50,13 @@ class PageText(SeenWords):
     def _extend(self, run: Run, words: list[Word], word: Word) -> bool:
         """Adds the word to the run if it goes on from it, and says whether it did."""
         height = word.bottom - word.top
+        is_level = word.top == run.top and word.bottom == run.bottom == words[-1].bottom
+        if is_level and _NARROW_GAP * height <= word.left - run.right < _WIDE_GAP * height:  # as nearly all words do
+            run.text += " " + word.text
+            run.right = word.right
+            words.append(word)
+            return True
+
         shorter, taller = sorted((run.height, height))
         overlap = min(run.bottom, word.bottom) - max(run.top, word.top)
         gap = max(word.left - run.right, run.left - word.right)

@@ -13,27 +13,34 @@ _MOST_SHAPES = 500  # a page with more has a chart's markers
 
 def drawn_boxes(graphics: Sequence[Graphic]) -> list[tuple[str, Edges]]:
     """Each as ☒ or ☐."""
-    small = [graphic for graphic in graphics if graphic.kind == pdfium.FPDF_PAGEOBJ_PATH and _is_small(graphic.edges)]
+    paths = [graphic for graphic in graphics if graphic.kind == pdfium.FPDF_PAGEOBJ_PATH]
+    small = [path for path in paths if max(_sides(path.edges)) <= _LONGEST_SIDE]
     if len(small) > _MOST_SHAPES:
         return []
 
-    marks = [path.edges for path in small if count_segments(path.address) < _RECTANGLE]
-    squares = [path.edges for path in small if count_segments(path.address) == _RECTANGLE and _is_square(path.edges)]
+    marks, squares, others = [], [], []
+    for path in small:
+        segments, (width, height) = count_segments(path.address), _sides(path.edges)
+        is_large = min(width, height) >= _SHORTEST_SIDE
+        if is_large and segments < _RECTANGLE:
+            marks.append(path.edges)
+        elif is_large and segments == _RECTANGLE and abs(width - height) < 1:
+            squares.append(path.edges)
+        elif segments >= _RECTANGLE:
+            others.append(path.edges)
+
     boxes: list[tuple[str, Edges]] = []
     for square in squares if marks else ():
-        if not any(_is_centred_in(square, other) for _, other in boxes):  # its fill and its frame are two shapes
+        is_icon = any(_is_centred_in(shape, square) for shape in others)
+        is_listed = any(_is_centred_in(square, other) for _, other in boxes)  # its fill and its frame are two shapes
+        if not is_icon and not is_listed:
             boxes.append(("☒" if any(_is_centred_in(mark, square) for mark in marks) else "☐", square))
     return boxes
 
 
-def _is_small(edges: Edges) -> bool:
+def _sides(edges: Edges) -> tuple[float, float]:
     left, bottom, right, top = edges
-    return _SHORTEST_SIDE <= right - left <= _LONGEST_SIDE and _SHORTEST_SIDE <= top - bottom <= _LONGEST_SIDE
-
-
-def _is_square(edges: Edges) -> bool:
-    left, bottom, right, top = edges
-    return abs((right - left) - (top - bottom)) < 1
+    return right - left, top - bottom
 
 
 def _is_centred_in(inner: Edges, outer: Edges) -> bool:

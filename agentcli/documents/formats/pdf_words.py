@@ -8,6 +8,7 @@ import ctypes
 import itertools
 import math
 import re
+import struct
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ Box = tuple[float, float, float, float]
 ADDED = -1
 """The index of a word that is an annotation's, and no part of the page's text."""
 _loose_box = quick(pdfium.FPDFText_GetLooseCharBox, ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
+_read_rect = struct.Struct("4f").unpack
 _text_object = quick(pdfium.FPDFText_GetTextObject, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int)
 
 
@@ -125,11 +127,16 @@ class PageWords:
         return before >= 0 and self._text[before].isspace() and not pdfium.FPDFText_IsGenerated(self._page, before)
 
     def _words(self, start: int, stop: int) -> list[Word]:
-        text, first, last = self._text[start:stop], self.box(start), self.box(stop - 1)
-        whole = Word(text, start, stop - 1, min(first[0], last[0]), max(first[1], last[1]), first[2], first[3])
-        whole.is_aslant = (len(text) == 1 or abs(first[2] - last[2]) > 1) and self._is_aslant(start)
-        shape = (text, round((whole.right - whole.left) * 10))
-        if whole.is_aslant or len(text) == 1 or shape in self._plain:
+        text, first = self._text[start:stop], self.box(start)
+        left, right, top, bottom = first
+        if len(text) == 1:
+            return [Word(text, start, start, left, right, top, bottom, self._is_aslant(start))]
+
+        last = self.box(stop - 1)
+        left, right = min(left, last[0]), max(right, last[1])
+        whole = Word(text, start, stop - 1, left, right, top, bottom, abs(top - last[2]) > 1 and self._is_aslant(start))
+        shape = (text, round((right - left) * 10))
+        if whole.is_aslant or shape in self._plain:
             return [whole]
         words = self._by_characters(start, [first, *map(self.box, range(start + 1, stop - 1)), last])
         if words == [whole]:
@@ -194,9 +201,9 @@ class PageWords:
         return bottom - y0, top - y0, left - x0, right - x0
 
     def box(self, index: int) -> Box:
-        rect = self._rect
         _loose_box(self._address, index, self._rect_address)
-        return self.upright(rect.left, rect.bottom, rect.right, rect.top)
+        left, top, right, bottom = _read_rect(self._rect)
+        return self.upright(left, bottom, right, top)
 
     def baseline(self, index: int) -> float:
         x, y = ctypes.c_double(), ctypes.c_double()
