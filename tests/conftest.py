@@ -16,6 +16,7 @@ from hypothesis import settings
 
 from agentcli import Agent, load_config
 from agentcli.cli.main import run
+from agentcli.evidence.observation import Numbering
 from agentcli.models import encoders, entailment, spans
 from agentcli.storage import cache_folder
 from agentcli.tools.toolbox import Toolbox
@@ -117,7 +118,7 @@ def tool(config):
         def build(entry, name=None, tight=False):
             box = stack.enter_context(Toolbox(load_config(config(entry))))
             chosen = box.find(name) if name else box.tools[0]
-            return lambda text: chosen.call(chosen.arguments(text), box.resources.context(tight, first_number=1))
+            return lambda text: chosen.call(chosen.arguments(text), box.resources.context(tight, numbering=Numbering()))
 
         yield build
 

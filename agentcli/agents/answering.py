@@ -28,7 +28,8 @@ def write_answer(context: StepContext, cut_short: bool = False) -> Final | Malfo
     if context.tight:
         return read_answer(context)
     messages: list[BaseMessage] = [SystemMessage(INSTRUCTIONS + context.briefing), *context.history]
-    messages += [observed(result_text(step)) for step in context.steps if step.observation.guard != "repeat"]
+    steps = [step for step in context.steps if step.observation.guard != "repeat"]
+    messages += [observed(result_text(step), step.result) for step in steps]
     messages += pictures_of(context.steps)
     messages += question_asked(context)
     if cut_short:

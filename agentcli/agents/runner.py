@@ -23,6 +23,7 @@ from agentcli.checking.choice import judge_for
 from agentcli.config.settings import Config
 from agentcli.errors import UsageError, describe
 from agentcli.evidence.model import ToolResult
+from agentcli.evidence.observation import Numbering
 from agentcli.evidence.unseen_figures import figure_warnings, that_mattered
 from agentcli.models.chat import MOST_SHORTENINGS, OutOfTime
 from agentcli.models.encoders import load_encoders_ahead
@@ -201,7 +202,7 @@ class Runner:
             else:
                 self.session.emit(admitted)
         self.session.activity(f"Running {', '.join(call.tool.name for call in calls)}" if calls else "")
-        context = self.toolbox.resources.context(self._is_tight(task), self.model, task.next_evidence_number)
+        context = self.toolbox.resources.context(self._is_tight(task), self.model, Numbering(task.evidence))
         context = replace(context, in_view=frozenset(piece.picture for piece in task.evidence if piece.picture))
         jobs = [partial(self._call_tool, call, context) for call in calls]
         lanes = [call.tool.name if call.tool.keeps_state else "" for call in calls]

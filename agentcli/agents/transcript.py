@@ -8,6 +8,8 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from agentcli.agents.worker import StepContext
 from agentcli.documents.pictures.messages import GONE, picture_messages
 from agentcli.errors import ContextFullError
+from agentcli.evidence.model import ToolResult
+from agentcli.evidence.observation import GIVEN, entry
 from agentcli.models.chat import estimate_tokens, message_tokens
 from agentcli.models.pictures import MOST_PICTURES, PICTURE_TOKENS, count_pictures, joined, without_pictures
 from agentcli.text.sentences import shorten
@@ -23,6 +25,7 @@ RESULTS_SEEN = "I have the results."
 LONGEST_DESCRIPTION = 4000  # characters: room for a small database's whole schema
 _LONGEST_RETRY = 6000
 _SHORTEST = 240
+_REPEATED = "repeated"  # in a message's metadata, which is not sent: the passages that its text only refers to
 _STEP_LABEL = re.compile(r"(?im)\b(final answer|action input|action|observation|thought|^AI)( ?\d*):")
 
 
@@ -74,9 +77,20 @@ def sent_back(retry: Retry) -> list[BaseMessage]:
     return [AIMessage(shorten(retry.reply, _LONGEST_RETRY)), HumanMessage(retry.problem)]
 
 
-def observed(text: str) -> HumanMessage:
-    """A message that `fit_to_context` may shorten."""
-    return HumanMessage(text, id="observation")
+def observed(text: str, result: ToolResult | None = None) -> HumanMessage:
+    """A message that `fit_to_context` may shorten. If it words a `result`, that may be given its passages back."""
+    repeated = [escape_step_labels(own) for own in _repeated_entries(result)] if result else []
+    return HumanMessage(text, id="observation", response_metadata={_REPEATED: repeated} if repeated else {})
+
+
+def tool_message(text: str, result: ToolResult, call_id: str) -> ToolMessage:
+    """The same, for native tool calling."""
+    repeated = _repeated_entries(result)
+    return ToolMessage(text, tool_call_id=call_id, response_metadata={_REPEATED: repeated} if repeated else {})
+
+
+def _repeated_entries(result: ToolResult) -> list[str]:
+    return [entry(item) for item in result.evidence if item.id in result.repeated]
 
 
 def fit_to_context(messages: Sequence[BaseMessage], budget: int, grows: bool = False) -> list[BaseMessage]:
@@ -97,15 +111,9 @@ def fit_to_context(messages: Sequence[BaseMessage], budget: int, grows: bool = F
             break
         excess -= _drop_picture(kept, pictures.pop(0))
 
-    for number, message in enumerate(kept):
-        is_observation = message.id == "observation" or isinstance(message, ToolMessage)
-        to_cut = excess + spare if number < last_step else excess
-        if to_cut > 0 and is_observation and len(message.text) > _SHORTEST:
-            size = estimate_tokens(message.text)
-            room = max(len(message.text) * (size - to_cut - 12) // size, _SHORTEST)
-            text = f"{shorten(message.text, room)} [cut to fit]"
-            excess -= size - estimate_tokens(text)
-            kept[number] = message.model_copy(update={"content": text})
+    excess = _shorten_observations(kept, excess, spare, last_step)
+    while (added := _restore_passages(kept)) is not None:
+        excess = _shorten_observations(kept, excess + added, spare, last_step)
 
     while pictures and excess > budget // 8:
         excess -= _drop_picture(kept, pictures.pop())
@@ -115,6 +123,40 @@ def fit_to_context(messages: Sequence[BaseMessage], budget: int, grows: bool = F
             "Shorten the question, pass long text as a document, or raise model.context_window"
         )
     return _taking_turns(kept)
+
+
+def _shorten_observations(messages: list[BaseMessage], excess: int, spare: int, last_step: int) -> int:
+    """Gives the excess that is left. Only the steps before the last are cut by the `spare` tokens too."""
+    for number, message in enumerate(messages):
+        is_observation = message.id == "observation" or isinstance(message, ToolMessage)
+        to_cut = excess + spare if number < last_step else excess
+        if to_cut > 0 and is_observation and len(message.text) > _SHORTEST:
+            size = estimate_tokens(message.text)
+            room = max(len(message.text) * (size - to_cut - 12) // size, _SHORTEST)
+            text = f"{shorten(message.text, room)} [cut to fit]"
+            excess -= size - estimate_tokens(text)
+            messages[number] = message.model_copy(update={"content": text})
+    return excess
+
+
+def _restore_passages(messages: list[BaseMessage]) -> int | None:
+    """Writes out the passages that a result only refers to, and that the prompt no longer has.
+
+    Gives the tokens that this adds, or None if there was no such passage.
+    """
+    added = None
+    for number in reversed(range(len(messages))):  # the latest result is the last to be cut
+        message = messages[number]
+        text = message.text
+        for own in message.response_metadata.get(_REPEATED, ()):
+            mark, passage = own.partition(" ")[0], own.partition("\n")[2]
+            holders = (other.text for other in messages if passage in other.text)
+            if not any(f"{mark} " in held and GIVEN.format(mark=mark) not in held for held in holders):
+                text = text.replace(GIVEN.format(mark=mark), own, 1)
+        if text != message.text:
+            added = (added or 0) + estimate_tokens(text) - estimate_tokens(message.text)
+            messages[number] = message.model_copy(update={"content": text})
+    return added
 
 
 def _drop_picture(messages: list[BaseMessage], number: int) -> int:

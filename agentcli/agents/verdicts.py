@@ -11,6 +11,7 @@ from agentcli.checking.encoder_judge import EncoderJudge
 from agentcli.checking.judges import Judge
 from agentcli.checking.stated import reviewed, stated
 from agentcli.evidence.model import Evidence, StatedClaim
+from agentcli.evidence.observation import whole_text
 from agentcli.evidence.receipts import Source
 from agentcli.text.sentences import count_of, listed, shorten, squeeze
 from agentcli.trace.events import Answer, Retry, Status
@@ -58,14 +59,13 @@ def evidence_of(task: Task, earlier: Sequence[Task] = (), stale: Collection[Evid
         own_words += [step.input for step in turn.completed_steps if step.action.by == "user"]
         found += [Evidence("user", "you", text) for text in own_words]
 
-        for step in turn.completed_steps:
-            for piece in step.result.evidence:
-                # A query says what its rows are, as a caption does for a table.
-                described = replace(piece, caption=step.result.sql or piece.caption)
-                if turn is task:
-                    found.append(described)
-                elif piece not in stale:  # numbers restart with each question, so no mark means an earlier piece
-                    found.append(replace(described, id=0))
+        for step, piece in turn.evidence_by_step:
+            # A query says what its rows are, as a caption does for a table.
+            described = replace(piece, caption=step.result.sql or piece.caption)
+            if turn is task:
+                found.append(described)
+            elif piece not in stale:  # numbers restart with each question, so no mark means an earlier piece
+                found.append(replace(described, id=0))
     return found
 
 
@@ -113,7 +113,7 @@ def best_so_far(task: Task) -> Final:
     result = useful[-1].result
     if result.statement:
         return Final.of_result(result)
-    text = f"No answer was reached. The last result was: {shorten(result.text, 600)}"
+    text = f"No answer was reached. The last result was: {shorten(whole_text(result), 600)}"
     return Final(text, by="code", claims=(StatedClaim(text, result.evidence[:1]),))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agentcli.analysis.changes import report_changes
+from agentcli.analysis.cutoff import left_out_note, split_at_the_fall, under_their_headings
 from agentcli.analysis.excerpts import (
     convincing_sentence,
     excerpts_within_budget,
@@ -26,6 +27,7 @@ from agentcli.question.query import Query
 from agentcli.text.sentences import listed
 from agentcli.text.words import terms
 
+ONLY_THE_BEST = "These are only the best passages of each file. A file's own tool gives more."
 _SEARCHED = 24
 _FEWEST_TOKENS = 120
 _SHORT_TEXT = 8000  # characters
@@ -63,8 +65,17 @@ def answer_from(
     unseen: tuple[str, ...] = ()
     for group in groups:
         searched = _search(library, group, query, spread=not budget.excerpts)
-        hits = without_repeats(searched.hits)
-        passages, following = _passages(hits, query, share, start, leads=not result.evidence and len(groups) == 1)
+        hits = without_repeats(under_their_headings(searched.hits))
+        strong, weak = hits, list[Hit]()
+        if not budget.excerpts and is_long([target.index for target in group]):
+            strong, weak = split_at_the_fall(hits, {*searched.matching, *_asked_about(library, group, query)})
+        hits = [*strong, *weak]
+        leads = not result.evidence and len(groups) == 1
+        passages, following = _passages(strong if start < len(strong) else hits, query, share, start, leads)
+        if weak and start < len(strong) and following is None:
+            following = len(strong)
+            if not each:
+                notes.append(left_out_note(weak))
         found += passages
         consulted = tuple(dict.fromkeys((*consulted, *searched.searched)))
         if len(searched.matching) > 1:
@@ -74,6 +85,8 @@ def answer_from(
             notes.append(f"Nothing{' more' if start else ''} in {listed([t.index.name for t in group])} matches.")
         if following and not each:
             more = {"start": following}
+    if each and not budget.excerpts:
+        notes.append(ONLY_THE_BEST)
     evidence = (*result.evidence, *_once(found, notes))
     indexes = [target.index for target in latest]
     # Of a short text a model sees everything, and can judge for itself whom it is about.
@@ -149,6 +162,12 @@ def _search(library: Library | None, targets: Sequence[Target], query: Query, sp
     if library is None:
         return Found(search(targets, query, _SEARCHED, spread))
     return search_library(library, targets, query, _SEARCHED, spread)
+
+
+def _asked_about(library: Library | None, targets: Sequence[Target], query: Query) -> list[str]:
+    """The files that the question names, or whose periods it asks about."""
+    are_named = library is not None and library.select(query).is_named
+    return [target.index.name for target in targets if are_named or target.period or query.over_time]
 
 
 def _shown_before(hits: Sequence[Hit], query: Query, budget: Budget, start: int) -> set[str]:

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.model import Block, Document, Passage
@@ -18,8 +18,10 @@ from agentcli.models.chat import estimate_tokens
 from agentcli.text.sentences import count_of, sentences, shorten, squeeze
 from agentcli.text.words import terms, words
 
+TABLE_GOES_ON = "The last table is too long for one result, and has more rows."
 _PAGES = re.compile(r"(\d+)(?:\s*(?:[-–]|to)\s*(\d+))?")
 _LONGEST_CONTEXT = 1200  # characters
+_LONGEST_CAPTION = 240
 _STRIDE = 200
 _LETTERS = re.compile(r"[^\W_\u0e00-\u0eff\u3040-\ud7af]+")  # of scripts that put spaces between words
 _LONGEST_WORD = 40
@@ -87,6 +89,43 @@ def occurrences(index: DocumentIndex, phrase: str, within: Sequence[Passage] | N
     return found
 
 
+def quotes_of(index: DocumentIndex, phrase: str, within: Sequence[Passage] | None = None) -> list[Evidence]:
+    """The occurrences to be read: each sentence once, and a table's rows together under its column headings."""
+    pattern, document = phrase_pattern(phrase), index.content.document
+    headers = {block.text for block in document.blocks if block.kind == "table" and block.text}
+    found = []
+    for passage in _paragraphs(document) if within is None else within:
+        if not pattern.search(passage.text):
+            continue
+        edges = _edges(passage.text)
+        spans = dict.fromkeys(_span_around(edges, match) for match in pattern.finditer(passage.text))
+        header = next((line for line in passage.text.split("\n") if line in headers), "") if passage.is_table else ""
+        body = passage.text.find(header) + len(header) if header else len(passage.text)
+        rows = [_between(passage.text, edges, *span) for span in spans if span[0] >= body]
+        others = [_between(passage.text, edges, *span) for span in spans if span[0] < body]
+        found += [index.evidence(passage, text=text) for text in others if not (rows and text == header)]
+        found += [_under_headings(index, passage, header, batch) for batch in _batches(rows)]
+    return found
+
+
+def _batches(rows: Sequence[str]) -> list[list[str]]:
+    batches: list[list[str]] = []
+    for row in rows:
+        if not batches or sum(map(len, batches[-1])) + len(row) > _LONGEST_CONTEXT:
+            batches.append([])
+        batches[-1].append(row)
+    return batches
+
+
+def _under_headings(index: DocumentIndex, table: Passage, header: str, rows: Sequence[str]) -> Evidence:
+    """The rows with their cells. The caption comes too where it may be all that gives their scale."""
+    texts = [set(row.split("\t")) for row in rows]
+    cells = tuple(cell for cell in table.cells if any({cell.row, cell.value} <= own for own in texts))
+    caption = shorten(table.caption, _LONGEST_CAPTION) if any(cell.unit for cell in cells) else ""
+    text = "\n".join(line for line in (caption, shorten(header, _LONGEST_CONTEXT), *rows) if line)
+    return replace(index.evidence(table, text=text), cells=cells)
+
+
 def phrase_pattern(phrase: str) -> re.Pattern[str]:
     """Letter case, line breaks and the shape of a quote mark do not count."""
     parts = ("".join(_LOOK_ALIKES.get(letter, re.escape(letter)) for letter in word) for word in phrase.split())
@@ -114,6 +153,48 @@ def part_of(pieces: Sequence[Evidence], tokens: int, start: int) -> ToolResult:
     count = count_within(map(entry, pieces[start:]), tokens)
     shown = tuple(pieces[start : start + count])
     return ToolResult(status="ok" if shown else "empty", evidence=shown, more=_rest(start, count, len(pieces)))
+
+
+def read_on(index: DocumentIndex, passages: Sequence[Passage], tokens: int, most: int, start: int) -> ToolResult:
+    """Running text from number `start` on. It ends before a table or after it, which may take up to `most` tokens."""
+    pieces = [index.evidence(passage) for passage in passages]
+    end = start + len(part_of(pieces, tokens, start).evidence)
+    breaks = [n for n in range(1, len(passages)) if not _is_one_table(passages[n - 1], passages[n])]
+    before = max((n for n in breaks if n <= end), default=0)
+    after = min((n for n in breaks if n >= end), default=len(pieces))
+
+    def fits(first: int) -> bool:
+        return sum(estimate_tokens(entry(piece)) for piece in pieces[first:after]) <= most
+
+    if fits(start):
+        end = after
+    elif before > start and fits(before):
+        end = before
+
+    notes = [TABLE_GOES_ON] if end not in (*breaks, len(pieces)) else []
+    if end < len(pieces):
+        notes.append(f"It runs to page {passages[-1].page}.")
+    elif any(own.is_table for own in passages[-2:]) and (page := _page_that_goes_on(index, passages[-1].page)):
+        notes.append(f"The table at the end of page {passages[-1].page} goes on on page {page}.")
+    return ToolResult(
+        evidence=tuple(pieces[start:end]), notes=tuple(notes), more=_rest(start, end - start, len(pieces))
+    )
+
+
+def _is_one_table(first: Passage, second: Passage) -> bool:
+    """The parts of a table have the same column headings or, if it has none, the same place."""
+    if not (first.is_table and second.is_table and first.section == second.section):
+        return False
+    headers = {next((line for line in own.text.split("\n") if "\t" in line), "") for own in (first, second)}
+    return len(headers) == 1 or (first.page, first.line, first.caption) == (second.page, second.line, second.caption)
+
+
+def _page_that_goes_on(index: DocumentIndex, page: int) -> int | None:
+    """The next page, if this one's last table runs on to it."""
+    for last, first in pairwise(index.content.passages):
+        if last.page == page and first.page == page + 1 and _is_one_table(last, first):
+            return first.page
+    return None
 
 
 def with_count(result: ToolResult, phrase: str, doc: str, where: str, count: int) -> ToolResult:
@@ -148,7 +229,8 @@ def _paragraphs(document: Document) -> Iterator[Passage]:
         if block.kind == "heading":
             path = [*(heading for heading in path if heading.level < block.level), block]
         section = " › ".join(shorten(heading.text, 100) for heading in path)
-        yield Passage(block.page, block.full_text, section, caption=block.caption, line=block.line)
+        is_table = block.kind == "table"
+        yield Passage(block.page, block.full_text, section, block.cells, block.caption, is_table, block.line)
 
 
 def _edges(text: str) -> list[int]:

@@ -11,6 +11,7 @@ from agentcli.text.words import is_unspaced
 _LARGEST = 1000  # beyond it, a scale word follows
 _MOST_WORDS = 4
 _LONGEST_UNSPACED = 6
+_CLEAR_LEAD = 10  # in log probability. A few English words with a foreign name give another language less
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -19,6 +20,13 @@ def language_of(text: str) -> str:
     import py3langid
 
     return str(py3langid.classify(text)[0])
+
+
+def is_clearly_not_english(text: str) -> bool:
+    import py3langid
+
+    scores = dict(py3langid.rank(text))
+    return bool(max(scores.values()) - scores["en"] > _CLEAR_LEAD)
 
 
 def spelled_figures(text: str, language: str) -> Iterator[Figure]:

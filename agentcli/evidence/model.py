@@ -76,6 +76,11 @@ class Evidence:
     picture: str = ""
     """If it is a picture, the name under which the cache holds that. Its text is then only a caption."""
 
+    @property
+    def is_from_document(self) -> bool:
+        """Whether it is a document's own text, which is the same piece whichever call finds it."""
+        return self.kind in ("passage", "cell") and not self.picture
+
 
 @dataclass(frozen=True)
 class Unseen:
@@ -197,3 +202,5 @@ class ToolResult:
     """Those of the statement. Without them, the whole statement rests on all of the evidence."""
     unseen_figures: tuple[Unseen, ...] = ()
     """In the order of the evidence."""
+    repeated: tuple[int, ...] = ()
+    """The numbers of the pieces that another result of the question gave. The text only refers to them."""

@@ -8,13 +8,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
 
+from anyascii import anyascii
 from pydantic import BaseModel, ConfigDict, Field, InstanceOf, ValidationError
 
 from agentcli.config.settings import Section
 from agentcli.documents.library import Library
 from agentcli.errors import AgentError, ToolError, describe
 from agentcli.evidence.model import ToolResult
-from agentcli.evidence.observation import numbered
 from agentcli.models.chat import OutOfTime
 from agentcli.secrets import redact_addresses
 from agentcli.tools.context import Resources, ToolContext
@@ -117,7 +117,7 @@ class Tool(BaseModel):
         """A failure comes back as a result, which a model can act on."""
         context = context or self.resources.context()
         try:
-            return numbered(self._execute(self.arguments(given), context), context.numbers)
+            return context.numbering.numbered(self._execute(self.arguments(given), context))
         except OutOfTime:
             raise
         except AgentError as error:
@@ -153,8 +153,6 @@ def failure(message: str) -> ToolResult:
 
 
 def api_name(name: str) -> str:
-    """The name as model APIs accept it."""
-    from agentcli.text.words import fold
-
-    plain = name if name.isascii() else fold(name)
+    """The name as model APIs accept it. Other scripts are spelled in Latin letters: Отчёт is otchet."""
+    plain = name if name.isascii() else anyascii(name).lower()
     return re.sub(r"[^A-Za-z0-9_-]+", "_", plain).strip("_")[:60] or "tool"

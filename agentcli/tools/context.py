@@ -1,14 +1,14 @@
 """What tools are built from, and what each call is given."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
 
 from agentcli.config.settings import Config
 from agentcli.documents.index import Indexer
 from agentcli.documents.library import Library
+from agentcli.evidence.observation import Numbering
 from agentcli.models.chat import Model
 from agentcli.models.embeddings import Embedder
 from agentcli.models.pictures import PICTURE_TOKENS
@@ -27,8 +27,7 @@ class ToolContext:
     config: Config
     get_model: Callable[[], Model]
     """Most calls need no model, and so no key."""
-    numbers: Iterator[int]
-    """The numbers that its evidence will be cited by."""
+    numbering: Numbering
     tight: bool = False
     observation_tokens: int = LOOSE_TOKENS
     activity: Callable[[str], None] = lambda text: None
@@ -49,7 +48,7 @@ class Resources:
     warnings: list[str] = field(default_factory=list)
     library: Library = field(default_factory=Library)
     closing: ExitStack = field(default_factory=ExitStack)
-    _numbers: Iterator[int] = field(default_factory=lambda: count(1))
+    _numbering: Numbering = field(default_factory=Numbering)
 
     @cached_property
     def model(self) -> Model:
@@ -59,14 +58,16 @@ class Resources:
     def indexer(self) -> Indexer:
         return Indexer(self.config.retrieval, Embedder(self.config.embeddings), lambda text: self.activity(text))
 
-    def context(self, tight: bool = False, model: Model | None = None, first_number: int | None = None) -> ToolContext:
+    def context(
+        self, tight: bool = False, model: Model | None = None, numbering: Numbering | None = None
+    ) -> ToolContext:
         """A runner gives its model and numbers the evidence itself. Other callers get numbers that never repeat."""
         tokens = TIGHT_TOKENS if tight else LOOSE_TOKENS
         overview = TIGHT_OVERVIEW_TOKENS if tight else LOOSE_OVERVIEW_TOKENS
         return ToolContext(
             self.config,
             lambda: model or self.model,
-            self._numbers if first_number is None else count(first_number),
+            numbering or self._numbering,
             tight,
             min(tokens, model.prompt_budget // 3) if model else tokens,
             self.activity,

@@ -96,11 +96,16 @@ class Task:
 
     @property
     def evidence(self) -> list[Evidence]:
-        return [item for step in self.completed_steps for item in step.result.evidence]
+        return [item for _, item in self.evidence_by_step]
 
     @property
-    def next_evidence_number(self) -> int:
-        return max((item.id for item in self.evidence), default=0) + 1
+    def evidence_by_step(self) -> list[tuple[Step, Evidence]]:
+        """A passage that several steps found comes once, with the first of them."""
+        found, seen = [], set[Evidence]()
+        for step in self.completed_steps:
+            found += [(step, item) for item in step.result.evidence if not (item.is_from_document and item in seen)]
+            seen.update(item for item in step.result.evidence if item.is_from_document)
+        return found
 
     @property
     def answer(self) -> Answer | None:

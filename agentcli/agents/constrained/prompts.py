@@ -4,6 +4,7 @@ import json
 
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
+from agentcli.checking.number_words import is_clearly_not_english
 from agentcli.models.fixed import fixed
 
 REQUEST = "Tools:\n{tools}\nRequest: {question}"
@@ -101,3 +102,9 @@ RESTATE = fixed(
     AIMessage('{"question": "How long does it take to bake rye?"}'),
 )
 CONVERSATION = "User: {previous}\nAssistant: {answer}\nLast message: {question}"
+SAME_LANGUAGE = "\nWrite in the language of the question, not in English. Leave names and quotations as they are."
+
+
+def language_rule(question: str) -> str:
+    """What follows a question. The examples are all English, and a small model would go on like them."""
+    return SAME_LANGUAGE if is_clearly_not_english(question) else ""

@@ -157,7 +157,8 @@ def _is_the_whole_answer(context: StepContext, last: Step) -> bool:
 def _in_a_sentence(context: StepContext, table: str) -> Final | None:
     headings, _, values = ([cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()[:3])
     result = ", ".join(f"{heading}: {value}" for heading, value in zip(headings, values, strict=False))
-    asked = HumanMessage(prompts.RESULT.format(question=context.question, result=result) + context.briefing)
+    rules = context.briefing + prompts.language_rule(context.question)
+    asked = HumanMessage(prompts.RESULT.format(question=context.question, result=result) + rules)
     reply = _ask(context, [*prompts.SENTENCE, asked], record(answer=plain_text(context)))
     said = str((json_in(reply.text) or {}).get("answer") or "")
     has_all = all(mentions(said.replace(",", ""), value.replace(",", "")) for value in values)
@@ -183,11 +184,12 @@ def _messages(context: StepContext, tools: list[Tool]) -> list[BaseMessage]:
         asked = prompts.QUESTION.format(tools=offer, briefing=context.briefing, question=context.question)
         if len(parts := _parts(context)) > 1:
             asked += prompts.PARTS.format(parts="\n".join(parts))
+        asked += prompts.language_rule(context.question)
         pictures = pictures_of(context.steps)
         opening = [SystemMessage(prompts.LOOK)] if pictures else prompts.READ
         messages = [*opening, observed(evidence_text(context)), *pictures, HumanMessage(asked.strip())]
     else:
-        system = SystemMessage(prompts.FROM_MEMORY + context.briefing)
+        system = SystemMessage(prompts.FROM_MEMORY + context.briefing + prompts.language_rule(context.question))
         messages = [system, *context.history, HumanMessage(context.question)]
     if (correction := context.correction) and correction.reply:
         messages += [AIMessage(correction.reply), HumanMessage(correction.problem)]

@@ -8,6 +8,7 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.constrained.arguments import NOT_JSON
 from agentcli.agents.constrained.mentions import files_that_hold
+from agentcli.agents.constrained.prompts import language_rule
 from agentcli.agents.final import NOT_FOUND, Final
 from agentcli.agents.transcript import fit_to_context, observed
 from agentcli.agents.worker import Malformed, StepContext
@@ -55,7 +56,8 @@ def summary(context: StepContext, job: Job, evidence: Sequence[Evidence]) -> Fin
     if len(parts) < job.points:
         lines = [replace(item, text=line) for item in evidence for line in sentences(item.text)]
         parts = split_evenly(lines, [1] * len(lines), job.points)
-    asked = HumanMessage(REQUEST.format(briefing=context.briefing, question=context.question).strip())
+    wanted = REQUEST.format(briefing=context.briefing, question=context.question)
+    asked = HumanMessage(wanted.strip() + language_rule(context.question))
     text = _parts_within(parts, context.model.prompt_budget - sum(map(message_tokens, (*SUMMARISE, asked))))
     names = [f"part {number}" for number in range(1, len(parts) + 1)]
     request = Request(

@@ -6,12 +6,12 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
-from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from langchain_core.messages.tool import tool_call
 
 from agentcli.agents.constrained.worker import TightWorker
 from agentcli.agents.final import GROUND_RULES
-from agentcli.agents.transcript import LONGEST_DESCRIPTION, exchanges, fit_to_context
+from agentcli.agents.transcript import LONGEST_DESCRIPTION, exchanges, fit_to_context, tool_message
 from agentcli.agents.worker import Decision, Malformed, StepContext, Worker, answer_or_retry
 from agentcli.evidence.observation import observation_text
 from agentcli.models.chat import Request, estimate_tokens
@@ -176,5 +176,5 @@ def _render(
         if step.action.tool in unlisted:
             name, given = USE_TOOL, {"tool": step.action.tool, "input": json.dumps(given, ensure_ascii=False)}
         calls.append(tool_call(name=name, args=given, id=call_id))
-        results.append(ToolMessage(observation_text(step.result) or NO_OUTPUT, tool_call_id=call_id))
+        results.append(tool_message(observation_text(step.result) or NO_OUTPUT, step.result, call_id))
     return [calling(steps[0].action.thought, calls, steps[0].action.reasoning), *results]

@@ -97,7 +97,7 @@ def _filled(context: StepContext, item: PlanItem, done: dict[int, Step]) -> Tool
         )
     tool = context.toolbox.find(item.tool)
     messages: list[BaseMessage] = [SystemMessage(FILL_IN.format(tool=tool_list([tool] if tool else [])))]
-    messages += [observed(f"#{number}: {result_text(step)}") for number, step in needed.items()]
+    messages += [observed(f"#{number}: {result_text(step)}", step.result) for number, step in needed.items()]
     messages += pictures_of(list(needed.values()))
     messages.append(HumanMessage(f"Question: {context.question}\nPlanned input: {_as_written(item.input)}"))
     reply = context.whole_reply(Request(fit_to_context(messages, context.model.prompt_budget), brief=120))

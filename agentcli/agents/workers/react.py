@@ -111,7 +111,7 @@ class ZeroShot(Worker):
             action = step.input if bracketed else f"{step.action.tool}\nAction Input: {step.input}"
             messages += [
                 AIMessage(f"{thought}Action: {action}"),
-                observed(f"Observation: {escape_step_labels(observation_text(step.result))}"),
+                observed(f"Observation: {escape_step_labels(observation_text(step.result))}", step.result),
             ]
         return messages
 

@@ -111,7 +111,7 @@ class DocumentTool(Tool):
             found = reading.occurrences(index, arguments.find, within)
             if index.name in self.resources.library.incomplete():
                 what = f"{READABLE_TEXT} of {what}"
-            shown = reading.part_of(found, tokens, arguments.start)
+            shown = reading.part_of(reading.quotes_of(index, arguments.find, within), tokens, arguments.start)
             return reading.with_count(shown, arguments.find, index.name, what, len(found))
         if arguments.summary and within != []:
             return overview(index, within or index.content.passages, context.overview_tokens, what)
@@ -123,7 +123,5 @@ class DocumentTool(Tool):
             return ToolResult("There is no text there.", "empty")
         if wanted := set(terms(arguments.query)):
             within = sorted(within, key=lambda passage: -len(wanted.intersection(terms(passage.text))))
-        result = reading.part_of([index.evidence(passage) for passage in within], tokens, arguments.start)
-        return (
-            reading.with_note(result, f"It runs to page {within[-1].page}.") if result.more and not wanted else result
-        )
+            return reading.part_of([index.evidence(passage) for passage in within], tokens, arguments.start)
+        return reading.read_on(index, within, tokens, min(2 * tokens, context.overview_tokens), arguments.start)

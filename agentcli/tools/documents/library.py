@@ -1,6 +1,7 @@
 """The tool for all the documents at once: it lists them, searches them, and reads every one."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import ClassVar
 
 from pydantic import Field
@@ -49,6 +50,7 @@ class LibraryTool(Tool):
             query = Query(arguments.query)
             result = ask_library(self.resources.library, query, budget_of(context), each=False, start=arguments.start)
             result = with_pictures(result, self.resources.library, context, arguments.view)
+            result = result if context.tight else _file_by_file(result)
         else:
             result = self._list(arguments.start, context)
         return with_the_way_on(result, arguments)
@@ -71,3 +73,11 @@ class LibraryTool(Tool):
             evidence=(Evidence("tool", self.name, listing),),
             more={"start": end} if end < count + len(skipped) else None,
         )
+
+
+def _file_by_file(result: ToolResult) -> ToolResult:
+    """Each file's passages come together, the best file's first, so that its name is written once."""
+    passages = [piece for piece in result.evidence if piece.kind == "passage" and not (piece.picture or piece.label)]
+    files = list(dict.fromkeys(piece.doc for piece in passages))
+    grouped = iter(sorted(passages, key=lambda piece: files.index(piece.doc)))
+    return replace(result, evidence=tuple(next(grouped) if piece in passages else piece for piece in result.evidence))

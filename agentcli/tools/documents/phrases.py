@@ -23,10 +23,10 @@ def find_in_every_file(
     lines: list[str] = []
     gone: dict[str, str] = {}
     for phrase in phrases:
-        found, lost = _occurrences(library, phrase, context)
+        found, quotes, lost = _occurrences(library, phrase, context)
         gone |= {item.doc: item.reason for item in lost}
-        for name, occurrences in found.items():
-            by_file.setdefault(name, []).extend(occurrences)
+        for name, own in quotes.items():
+            by_file[name] = list(dict.fromkeys([*by_file.get(name, ()), *own]))
         firsts = [_first(phrase, occurrences) for occurrences in found.values()]
         findings += firsts or [Finding(tool, phrase, "not_found")]
         lines += _tally(phrase, found, firsts)
@@ -42,8 +42,8 @@ def find_in_every_file(
     tally = Evidence("tool", tool, "\n".join([coverage, *lines]))
 
     if context.tight:  # a small model never reads this result: code words the answer from each file's first
-        quotes = tuple(dict.fromkeys(finding.quote for finding in findings if finding.quote))
-        result = ToolResult(evidence=quotes, findings=tuple(findings), skipped=skipped, coverage=coverage)
+        quoted = tuple(dict.fromkeys(finding.quote for finding in findings if finding.quote))
+        result = ToolResult(evidence=quoted, findings=tuple(findings), skipped=skipped, coverage=coverage)
     else:
         result = _page(by_file, context.observation_tokens, start)
     return replace(result, status="ok", evidence=(tally, *result.evidence), consulted=tuple(by_file))
@@ -51,9 +51,9 @@ def find_in_every_file(
 
 def _occurrences(
     library: Library, phrase: str, context: ToolContext
-) -> tuple[dict[str, list[Evidence]], list[Skipped]]:
-    """Those of each file that has any, and the files that can no longer be read."""
-    found, gone = {}, []
+) -> tuple[dict[str, list[Evidence]], dict[str, list[Evidence]], list[Skipped]]:
+    """Those of each file that has any, one by one and as they are read; and the files that can no longer be read."""
+    found, quotes, gone = {}, {}, []
     for index in library.may_contain(phrase):
         context.activity(f"Reading {index.name}")
         with library.passing(index):
@@ -61,7 +61,8 @@ def _occurrences(
             gone += lost
             if readable and (occurrences := reading.occurrences(index, phrase)):
                 found[index.name] = occurrences
-    return found, gone
+                quotes[index.name] = reading.quotes_of(index, phrase)
+    return found, quotes, gone
 
 
 def _first(phrase: str, occurrences: Sequence[Evidence]) -> Finding:
