@@ -8,9 +8,9 @@ import re
 from tokenizers import Tokenizer
 
 from agentcli.documents.library import Library
-from agentcli.documents.search import search
+from agentcli.documents.library_search import best_passages
 from agentcli.evidence.figures import read_figures
-from agentcli.models.encoders import EMBEDDER
+from agentcli.models.encoders import ENGLISH_EMBEDDER
 from agentcli.models.hub import fetch
 from agentcli.question.query import Query
 from agentcli.tools.documents.document import DocumentTool
@@ -25,8 +25,7 @@ RISK_CHANGES = [
 
 
 def top_pages(library, question):
-    query = Query(question)
-    return {(hit.index.name, hit.passage.page) for hit in search(library.select(query).targets, query, 5)}
+    return {(hit.index.name, hit.passage.page) for hit in best_passages(library, Query(question), 5).hits}
 
 
 def gold_pages(sources):
@@ -62,7 +61,7 @@ def observations(questions, folder):
 
 
 def strong_model_view(questions, folder):
-    tokenizer = Tokenizer.from_file(fetch(EMBEDDER, "tokenizer.json")).compile()
+    tokenizer = Tokenizer.from_file(fetch(ENGLISH_EMBEDDER, "tokenizer.json")).compile()
     results = observations(questions, folder)
     sizes = [len(tokenizer.encode(result.text, padding=None, truncation=None).ids) for result in results]
     seen = [

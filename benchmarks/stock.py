@@ -7,14 +7,14 @@ from pathlib import Path
 import faiss
 import numpy as np
 
-from agentcli.models.encoders import EMBEDDER, Encoder, unit_length
+from agentcli.models.encoders import ENGLISH_EMBEDDER, Encoder, unit_length
 from agentcli.models.hub import fetch
 from agentcli.storage import atomic, cache_folder, digest
 
 
 @cache
 def encoder():
-    return Encoder(fetch(EMBEDDER, "onnx/model.onnx"), fetch(EMBEDDER, "tokenizer.json"), 256)
+    return Encoder(fetch(ENGLISH_EMBEDDER, "onnx/model.onnx"), fetch(ENGLISH_EMBEDDER, "tokenizer.json"), 256)
 
 
 def embed(texts):

@@ -17,7 +17,7 @@ import psycopg
 
 from agentcli import load_config
 from agentcli.documents.library import Library
-from agentcli.documents.search import search
+from agentcli.documents.library_search import best_passages
 from agentcli.question.query import Query
 from agentcli.text.sentences import sentences
 from agentcli.tools.toolbox import Toolbox
@@ -116,32 +116,51 @@ def scale(given, scratch):
     compare("The search command", "s", [[run.seconds for run in runs] for runs in rounds])
     compare("Its peak memory", "MB", [[run.megabytes for run in runs] for runs in rounds])
     with databases[0].toolbox() as small, databases[1].toolbox() as large:
-        libraries = [small.resources.library, large.resources.library]
-        rounds = [[timed_search(library, Query(question)) for library in libraries] for question in asked]
+        warm_searches([small.resources.library, large.resources.library], asked, 1000)
+
+
+def files(given, scratch):
+    """The same for a folder on this machine, which needs no store."""
+    folders = [short_documents(given, scratch / f"notes-{count}", count) for count in (100, 10_000)]
+    for folder in folders:
+        print(f"Indexing {folder.name}: {measure(*AGENTCLI, 'index', '-q', '-d', folder)}", flush=True)
+    asked = [ASKED, *(question.question for question in question_set(given, "hotpotqa")[0][:20])]
+    rounds = [[measure(*AGENTCLI, "search", "-d", folder, question) for folder in folders] for question in asked[:3]]
+    compare("The search command", "s", [[run.seconds for run in runs] for runs in rounds], 100)
+    compare("Its peak memory", "MB", [[run.megabytes for run in runs] for runs in rounds], 100)
+    warm_searches([toolbox(folder).resources.library for folder in folders], asked, 100)
+
+
+def warm_searches(libraries, asked, few):
+    rounds = [[timed_search(library, Query(question)) for library in libraries] for question in asked]
     print(f"A question that shares no word with its document finds it: {[NEEDLE in best for *_, best in rounds[0]]}")
-    compare("Choosing the documents", "ms", [[1000 * run[0] for run in runs] for runs in rounds[1:]])
-    compare("A warm search", "ms", [[1000 * run[1] for run in runs] for runs in rounds[1:]])
+    compare("Choosing the documents", "ms", [[1000 * run[0] for run in runs] for runs in rounds[1:]], few)
+    compare("A warm search", "ms", [[1000 * run[1] for run in runs] for runs in rounds[1:]], few)
 
 
 def timed_search(library, query):
     """Seconds until the documents are chosen, and until the passages are ranked, and the text of the best five."""
     started = time.perf_counter()
-    targets = library.select(query).targets
+    library.select(query)
     chosen = time.perf_counter()
-    hits = search(targets, query, 5)
+    hits = best_passages(library, query, 5).hits
     return chosen - started, time.perf_counter() - started, " ".join(hit.passage.text for hit in hits)
 
 
-def compare(label, unit, pairs):
+def compare(label, unit, pairs, few=1000):
     small, large = map(median, zip(*pairs, strict=True))
-    print(f"{label}: {small:.1f} {unit} for 1,000 documents, {large:.1f} for 10,000; {large / small:.2f}x", flush=True)
+    print(
+        f"{label}: {small:.1f} {unit} for {few:,} documents, {large:.1f} for 10,000; {large / small:.2f}x", flush=True
+    )
 
 
 def main():
-    parts = {part.__name__: part for part in (scale, recall)}
+    parts = {part.__name__: part for part in (scale, recall, files)}
     parser = arguments(__doc__, *parts)
-    parser.add_argument("--store", required=True, help="a PostgreSQL server with pgvector, as its superuser")
+    parser.add_argument("--store", help="a PostgreSQL server with pgvector, as its superuser")
     given = parser.parse_args()
+    if not given.store and list(given.only) != ["files"]:
+        parser.error("give --store, or --only files")
     with tempfile.TemporaryDirectory() as scratch:
         for name in given.only:
             parts[name](given, Path(scratch))

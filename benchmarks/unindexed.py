@@ -3,10 +3,12 @@
 python -m benchmarks.unindexed DATA --manuals FOLDER
 """
 
+import math
 from itertools import groupby
 
 from agentcli.documents.library import Library
-from agentcli.documents.search import QUICK_TO_EMBED, search
+from agentcli.documents.search import search
+from agentcli.documents.vectors import QUICK_TO_EMBED
 from agentcli.question.query import Query
 from benchmarks.common import arguments, question_set, show, toolbox
 
@@ -22,6 +24,7 @@ def both_ways(questions, folder):
     for doc, group in groupby(sorted(pairs, key=lambda pair: pair[0].doc), lambda pair: pair[0].doc):
         indexed, unindexed = (toolbox(folder / doc).resources.library.indexes[0] for _ in range(2))
         unindexed.indexer.embedder.identity = "one that has no vectors in the cache"
+        unindexed.indexer.worked_at = math.inf  # as on a first question, so that none are added
         if unindexed.unembedded > QUICK_TO_EMBED and indexed.vectors.ntotal:
             for source, question in group:
                 yield set(source.pages), top_pages(indexed, question.question), top_pages(unindexed, question.question)

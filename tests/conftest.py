@@ -17,7 +17,7 @@ from hypothesis import settings
 from agentcli import Agent, load_config
 from agentcli.cli.main import run
 from agentcli.evidence.observation import Numbering
-from agentcli.models import encoders, entailment, spans
+from agentcli.models import encoders, entailment, multilingual, network, spans
 from agentcli.storage import cache_folder
 from agentcli.tools.toolbox import Toolbox
 from tests.support.servers import ModelServer, WikiServer
@@ -32,7 +32,10 @@ settings.load_profile("seeded")
 def models_folder():
     """The user's own model cache, so that the models are fetched and converted once and not once a test."""
     encoders.embed_locally(["fetch"])
+    encoders.likeness("fetch", ["fetch"])
     encoders.relevance("fetch", ["fetch"])
+    if not multilingual.network_path(multilingual.RERANKER).exists():
+        encoders.relevance("загрузка", ["fetch"])
     if not entailment.is_at_hand():
         entailment.entailment("fetch", "fetch")
     spans.best_span("fetch", "fetch")
@@ -43,7 +46,7 @@ def models_folder():
 def remembering_encoders():
     """Hundreds of tests embed and rank the same few reports, and a text always gives the same numbers."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(encoders.Encoder, "_run_one", cache(encoders.Encoder._run_one))
+        patch.setattr(network.Network, "_run_one", cache(network.Network._run_one))
         yield
 
 

@@ -16,8 +16,8 @@ from agentcli.analysis.unmentioned import unmentioned_names
 from agentcli.analysis.versions import versions_in
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import Library, Target
-from agentcli.documents.library_search import Found, search_library
-from agentcli.documents.search import Hit, search
+from agentcli.documents.library_search import Found, search_documents, search_library
+from agentcli.documents.search import Hit
 from agentcli.evidence.model import Evidence, StatedClaim, Table, ToolResult
 from agentcli.evidence.observation import entry
 from agentcli.models.chat import estimate_tokens
@@ -63,6 +63,7 @@ def answer_from(
     found: list[Evidence] = []
     notes, more = list(result.notes), None
     unseen: tuple[str, ...] = ()
+    warnings: list[str] = []
     for group in groups:
         searched = _search(library, group, query, spread=not budget.excerpts)
         hits = without_repeats(under_their_headings(searched.hits))
@@ -77,6 +78,7 @@ def answer_from(
             if not each:
                 notes.append(left_out_note(weak))
         found += passages
+        warnings += searched.warnings
         consulted = tuple(dict.fromkeys((*consulted, *searched.searched)))
         if len(searched.matching) > 1:
             shown = {item.doc for item in (*result.evidence, *passages)} | _shown_before(hits, query, share, start)
@@ -94,6 +96,7 @@ def answer_from(
     if unmentioned:
         notes.append(f"There is no mention of {listed(unmentioned)} in {listed(consulted)}.")
     result = replace(result, status="ok" if evidence else "empty", unmentioned=unmentioned, unseen=unseen)
+    result = replace(result, warnings=tuple(warnings[:1]))  # with `each`, one stands for all
     return replace(result, evidence=evidence, notes=tuple(notes), consulted=consulted, more=more)
 
 
@@ -160,7 +163,7 @@ def _changes(targets: Sequence[Target], question: ParsedQuestion, figures: Figur
 
 def _search(library: Library | None, targets: Sequence[Target], query: Query, spread: bool) -> Found:
     if library is None:
-        return Found(search(targets, query, _SEARCHED, spread))
+        return search_documents(targets, query, _SEARCHED, spread)
     return search_library(library, targets, query, _SEARCHED, spread)
 
 

@@ -50,9 +50,8 @@ def confidence(guess: Guess, question: str, evidence: Sequence[Evidence], checke
 
 
 def signs_of(guess: Guess, question: str, evidence: Sequence[Evidence], checked: Checked) -> Signs:
-    """The reader and the reranker know only English."""
     pieces = distinct_passages(evidence)
-    if not pieces or language_of(f"{question} {pieces[0].text}") != "en":
+    if not pieces:
         return Signs(guess.chance, checked.strength, 0.5, 0.5)
 
     scores = dict(zip(pieces, relevance(question, [piece.text for piece in pieces]), strict=True))
@@ -61,7 +60,8 @@ def signs_of(guess: Guess, question: str, evidence: Sequence[Evidence], checked:
     best = sorted(pieces, key=lambda piece: -scores[piece])[:_PIECES_READ]
     said, _ = without_marks(guess.words, {piece.id for piece in evidence})
     reranker = _squashed(max(own, default=0) / _RERANKER_SPREAD)
-    return Signs(guess.chance, checked.strength, _agreement(said, question, best), reranker)
+    is_english = language_of(f"{question} {pieces[0].text}") == "en"  # the reader knows no other
+    return Signs(guess.chance, checked.strength, _agreement(said, question, best) if is_english else 0.5, reranker)
 
 
 def distinct_passages(evidence: Sequence[Evidence]) -> list[Evidence]:

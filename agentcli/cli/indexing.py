@@ -21,20 +21,30 @@ def index(
         typer.Option("--into", metavar="COLLECTION", help="Put them into this collection in the config's store."),
     ] = None,
     prune: Annotated[bool, typer.Option("--prune", help="Remove the collection's other documents.")] = False,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Embed all of the store again, with the config's embedder.")
+    ] = False,
 ) -> None:
     """Build the documents' indexes now."""
     from agentcli.render.safe import console, one_line, plain
     from agentcli.render.view import RunView
     from agentcli.tools.context import Resources
-    from agentcli.tools.documents.indexing import index_into, index_locally
+    from agentcli.tools.documents.indexing import index_into, index_locally, rebuild_store
 
     if prune and into is None:
         raise UsageError("--prune removes documents from a collection: name it with --into")
+    if rebuild and into is not None:
+        raise UsageError("--rebuild covers every collection of the store, from its own text: leave out --into")
     view, out = RunView(console(stderr=True), None, shared.quiet), console()
     resources = Resources(shared.load(), activity=view.activity)
+    if rebuild:
+        outcomes = rebuild_store(resources)
+    else:
+        outcomes = index_locally(resources) if into is None else index_into(into, resources, prune)
+
     done = []
     try:
-        for outcome in index_locally(resources) if into is None else index_into(into, resources, prune):
+        for outcome in outcomes:
             done.append(outcome)
             view.activity("")
             while resources.warnings:
@@ -53,7 +63,7 @@ def index(
     elif into is not None and not shared.quiet:
         out.print(plain(f"{into}: {', '.join(f'{count:,} {state}' for state, count in states.items())}"))
     elif not done and not shared.quiet:
-        out.print("There are no documents to index.")
+        out.print("The store has this embedder's vectors." if rebuild else "There are no documents to index.")
     if states.keys() == {"skipped"}:
         raise typer.Exit(1)
 

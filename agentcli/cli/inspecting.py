@@ -69,6 +69,8 @@ def search(
         hits, selection = searched.hits, library.select(asked)
         places = [place_of(hit.index.evidence(hit.passage)) for hit in hits]
         view.activity("")
+        for warning in searched.warnings:
+            view.line("Warning", warning)
         if unseen := searched.left_out({hit.index.name for hit in hits}):
             view.line(
                 "Note", f"{count_of(len(unseen), 'more file')} may match as well. Raise -k for them, or use --exact."

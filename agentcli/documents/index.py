@@ -1,5 +1,6 @@
 """One document, ready to be searched. Each part is built or loaded only when it is first needed."""
 
+import math
 import threading
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -25,6 +26,8 @@ from agentcli.text.bm25 import WordIndex
 from agentcli.text.words import terms
 
 T = TypeVar("T")
+NEAREST_PASSAGES = 12
+"""The documents of this many, in a whole folder or collection, take part in a search whatever their words."""
 _REMEMBERED = 64
 _BATCH = 64
 _SHARED_VECTORS = 20_000
@@ -41,7 +44,9 @@ class Indexer:
     """What is read and embedded is saved on this machine."""
     read: list[Path] = field(default_factory=list)
     """The files that had to be read afresh."""
-    _vectors: dict[int, Floats] = field(default_factory=dict)
+    worked_at: float = -math.inf
+    """When the user last had to wait for reading or embedding, by the monotonic clock."""
+    _vectors: dict[int, Floats] = field(default_factory=dict, init=False)
 
     def embed(self, texts: list[str], name: str) -> Floats:
         """Versions of a document repeat most of their text, which is embedded once."""
@@ -169,15 +174,17 @@ class DocumentIndex(ABC):
 
     @abstractmethod
     def nearest(self, question: str) -> dict[int, float]:
-        """Each passage's cosine with the question."""
+        """How near the question each passage is that has a vector."""
 
-    def cosines(self, question: str, numbers: Sequence[int]) -> dict[int, float]:
-        """Those of just these passages, which are embedded for it."""
+    def nearness(self, question: str, numbers: Sequence[int]) -> dict[int, float]:
+        """That of just these passages, which are embedded for it."""
         if not numbers:
             return {}
         meanings = self.content.meanings
         vectors = self.indexer.embed([meanings[number] for number in numbers], self.name)
-        return dict(zip(numbers, (vectors @ self.indexer.embedder.question(question)[0]).tolist(), strict=True))
+        embedder = self.indexer.embedder
+        cosines = (vectors @ embedder.question(question)[0]).tolist()
+        return dict(zip(numbers, map(embedder.nearness, cosines), strict=True))
 
     def evidence(self, passage: Passage, text: str | None = None, cell: Cell | None = None) -> Evidence:
         """The passage, a sentence of it or one of its cells, as evidence."""

@@ -8,8 +8,9 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from agentcli.documents.folder import Folder
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.selection import MOST_DOCUMENTS, Selection, Shortlist, Target, select, subject_terms
+from agentcli.documents.selection import LISTED, MOST_DOCUMENTS, Selection, Shortlist, Target, select, subject_terms
 from agentcli.question.query import Query
 from agentcli.storage import digest
 from agentcli.text.names import encodable
@@ -36,11 +37,18 @@ class Library:
         self._files = list(indexes)
         self._skipped: list[Skipped] = []
         self._selections: dict[tuple[object, ...], Selection] = {}
+        self._folder: Folder | None = None
 
     @property
     def indexes(self) -> Sequence[DocumentIndex]:
         """A collection's are fetched as they are needed. Only a job that reads them all should walk them."""
         return _Joined([self._files, *self.collections]) if self.collections else self._files
+
+    @property
+    def folder(self) -> Folder:
+        """The files on this machine."""
+        folder = self._folder = self._folder or Folder(self._files)
+        return folder
 
     @property
     def skipped(self) -> list[Skipped]:
@@ -57,7 +65,7 @@ class Library:
                 index.name = encodable(name)
             clashing = [i for i in clashing if counts[names[i]] > 1 and depth < len(i.file.path.parts)]
             depth += 1
-        self._selections.clear()
+        self._note_change()
 
     def paths(self) -> set[Path]:
         """The files on this machine."""
@@ -71,12 +79,12 @@ class Library:
     def forget_files(self) -> None:
         """Leaves only the collections, so that the files can be added as they are now."""
         self._files, self._skipped = [], []
-        self._selections.clear()
+        self._note_change()
 
     def refresh(self, indexes: Sequence[DocumentIndex]) -> None:
         """Make sure that none of these is served as it was before an edit."""
         if sum(index.refresh() for index in indexes):
-            self._selections.clear()
+            self._note_change()
 
     @contextmanager
     def passing(self, index: DocumentIndex) -> Iterator[None]:
@@ -118,9 +126,22 @@ class Library:
         key = (query.text, *(collection.revision() for collection in self.collections))
         selections = self._selections = self._selections if len(self._selections) < _REMEMBERED else {}
         if (selection := selections.get(key)) is None:
-            shortlists = [Shortlist(self._files), *(collection.shortlist(query) for collection in self.collections)]
-            selection = selections[key] = select(query, shortlists)
+            selection = selections[key] = select(query, self.shortlists(query))
         return selection
+
+    def shortlists(self, query: Query, listed: int = LISTED) -> list[Shortlist]:
+        return [self.folder.shortlist(query, listed), *(other.shortlist(query, listed) for other in self.collections)]
+
+    def nearest(self, question: str) -> list[DocumentIndex]:
+        """The documents with the passages that are nearest in meaning, best first."""
+        found = self.folder.nearest(question)
+        for collection in self.collections:
+            found |= collection.nearest(question)
+        return sorted(found, key=lambda index: -found[index])
+
+    def _note_change(self) -> None:
+        self._selections.clear()
+        self._folder = None
 
 
 class _Joined(Sequence[DocumentIndex]):

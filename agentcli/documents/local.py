@@ -2,8 +2,10 @@
 
 import json
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +20,7 @@ from agentcli.documents.metadata import read_metadata
 from agentcli.documents.model import Document
 from agentcli.documents.pictures.marks import without_picture_data
 from agentcli.errors import DocumentError
+from agentcli.models.weights import Floats
 from agentcli.storage import digest, short_hash
 from agentcli.text.names import encodable
 from agentcli.trace.codec import from_json, to_json
@@ -30,6 +33,8 @@ class LocalIndex(DocumentIndex):
     def __init__(self, file: DocumentFile, name: str, indexer: Indexer, record: store.Record | None = None) -> None:
         super().__init__(file, name, indexer)
         self._vectors: Any = None
+        self._embedded: int | None = None
+        """How many passages, from the first on, are known to have vectors."""
         self.record = record if record and record.stamp == self._stamp() else self._catalogue()
 
     def refresh(self) -> bool:
@@ -37,7 +42,7 @@ class LocalIndex(DocumentIndex):
             before = self.record
             if before.stamp != self._stamp():
                 self.release()
-                self._card, self.record = None, self._catalogue()
+                self._card, self._embedded, self.record = None, None, self._catalogue()
             return before.digest != self.record.digest
 
     def release(self) -> None:
@@ -45,28 +50,51 @@ class LocalIndex(DocumentIndex):
 
     @property
     def vectors(self) -> Any:
-        """The FAISS index of the passages. Python moves its bytes, because FAISS cannot open every path."""
-        import faiss
-
+        """The FAISS index of all the passages."""
         with self._lock:
-            if self._vectors is None:
-                meanings, key = self.content.meanings, self._vectors_key
-                if data := store.load_part(key):
-                    self._vectors = faiss.deserialize_index(np.frombuffer(data, np.uint8))
-                if self._vectors is None or self._vectors.ntotal != len(meanings):
-                    matrix = self.indexer.embed(meanings, self.name)
-                    self._vectors = faiss.IndexFlatIP(matrix.shape[1])
-                    self._vectors.add(matrix)
-                    store.save_part(key, faiss.serialize_index(self._vectors).tobytes(), compress=False)
-            return self._vectors
+            if self.content.passages and self.unembedded:
+                self.embed_more(self.unembedded)
+            return self._saved()
 
     @property
     def unembedded(self) -> int:
-        return 0 if self._vectors is not None or store.has_part(self._vectors_key) else len(self.content.passages)
+        if self._embedded is None:
+            self._saved()
+        return self.record.passages - (self._embedded or 0)
+
+    def embed_more(self, count: int) -> None:
+        """The next passages get their vectors, which are saved for later runs."""
+        import faiss
+
+        with self._lock:
+            was_loaded = self._content is not None
+            meanings, vectors = self.content.meanings, self._saved()
+            start = self._embedded or 0
+            if texts := meanings[start : start + count]:
+                matrix = self.indexer.embed(texts, self.name)
+                vectors = vectors or no_vectors(matrix.shape[1])
+                vectors.add(matrix)
+                self._embedded = vectors.ntotal
+                store.save_part(self._vectors_key, faiss.serialize_index(vectors).tobytes(), compress=False)
+            if not was_loaded:
+                self.release()
+
+    def saved_vectors(self, start: int = 0) -> Floats:
+        """Those that there are so far, from this passage on. The text is not loaded for them."""
+        vectors = self._saved() if self._embedded is None or self._embedded > start else None
+        if vectors is None or vectors.ntotal <= start:
+            return np.zeros((0, 0), np.float32)
+        found: Floats = vectors.reconstruct_n(start, vectors.ntotal - start)
+        return found
 
     def nearest(self, question: str) -> dict[int, float]:
-        cosines, numbers = self.vectors.search(self.indexer.embedder.question(question), len(self.content.passages))
-        return dict(zip(numbers[0].tolist(), cosines[0].tolist(), strict=True))
+        with self._lock:
+            vectors = self._vectors = self._saved() if self.content.passages else None
+        if vectors is None:
+            return {}
+        embedder = self.indexer.embedder
+        cosines, numbers = vectors.search(embedder.question(question), vectors.ntotal)
+        return dict(zip(numbers[0].tolist(), map(embedder.nearness, cosines[0].tolist()), strict=True))
 
     def gaps(self) -> list[str]:
         """A sentence on each part of the file that could not be read."""
@@ -76,7 +104,17 @@ class LocalIndex(DocumentIndex):
 
     @property
     def _vectors_key(self) -> str:
-        return short_hash(self.content.fingerprint, self.indexer.embedder.identity)
+        return short_hash(self.record.fingerprint, self.indexer.embedder.identity)
+
+    def _saved(self) -> Any:
+        """The FAISS index so far, or None. Python moves its bytes, because FAISS cannot open every path."""
+        vectors = self._vectors
+        if vectors is None and (data := store.load_part(self._vectors_key)):
+            import faiss
+
+            vectors = faiss.deserialize_index(np.frombuffer(data, np.uint8))
+        self._embedded = vectors.ntotal if vectors else 0
+        return vectors
 
     def _stamp(self) -> str:
         try:
@@ -84,7 +122,8 @@ class LocalIndex(DocumentIndex):
         except OSError as error:
             gone = "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be opened: {error.strerror}"
             raise DocumentError(f"{self.file.path} {gone}") from error
-        return self._key(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+        size = self.indexer.settings.passage_chars
+        return self._key(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {size}")
 
     def _key(self, identity: str) -> str:
         file = self.file
@@ -96,13 +135,22 @@ class LocalIndex(DocumentIndex):
         stamp, content_hash = self._stamp(), digest_of(self.file)
         content = self._content = self._content_with(content_hash)
         vocabulary = store.Vocabulary.of(term for found in content.terms for term in found)
-        record = store.Record(stamp, content_hash, read_metadata(content.document), vocabulary)
+        metadata = read_metadata(content.document)
+        record = store.Record(stamp, content_hash, metadata, vocabulary, len(content.passages), content.fingerprint)
+        self.indexer.worked_at = time.monotonic()
+        return self._kept(record)
+
+    def _kept(self, record: store.Record) -> store.Record:
         if self.indexer.caches and not self.file.password:  # a record quotes its document, and is found by path alone
             store.save_record(self.file.path, record)
         return record
 
     def _load(self) -> Content:
-        return self._content_with(self.record.digest)
+        content = self._content_with(self.record.digest)
+        if content.fingerprint != self.record.fingerprint:  # another release of agentcli cut the passages otherwise
+            record = replace(self.record, passages=len(content.passages), fingerprint=content.fingerprint)
+            self.record, self._embedded = self._kept(record), None
+        return content
 
     def _content_with(self, content_hash: str) -> Content:
         if data := store.load_part(self._key(content_hash)):
@@ -123,6 +171,13 @@ class LocalIndex(DocumentIndex):
     def _announce(self, progress: str) -> None:
         with _announcing:
             self.indexer.activity(progress)
+
+
+def no_vectors(dimensions: int) -> Any:
+    """An empty FAISS index. It has half precision, as the shared store does."""
+    import faiss
+
+    return faiss.IndexScalarQuantizer(dimensions, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT)
 
 
 def open_in_turn(

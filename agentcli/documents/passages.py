@@ -1,5 +1,6 @@
 """Cuts a document into passages: each from one page and one section, with tables, lists and code kept together."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,6 +10,7 @@ from agentcli.text.sentences import sentences, shorten
 
 _LONGEST = 2000  # characters that a search result may have
 _HEADING_CHARS = 100
+_WIDE = re.compile("[\u2e80-\ud7af]")
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class _Piece:
 
 def passages_of(document: Document, size: int) -> list[Passage]:
     """A table, a list or a block of code may run well past `size`, so as to stay whole."""
+    size = _for_its_script(document, size)
     passages: list[Passage] = []
     path: list[Block] = []
     pieces: list[_Piece] = []
@@ -78,6 +81,13 @@ def with_running_lines(passages: Sequence[Passage], document: Document) -> list[
         else:
             own[-1] = replace(own[-1], text=f"{own[-1].text}\n{line.text}".lstrip("\n"))
     return [passage for page in sorted(pages) for passage in pages[page]]
+
+
+def _for_its_script(document: Document, size: int) -> int:
+    """A Chinese, Japanese or Korean character says as much as three letters, and costs an encoder as much."""
+    length = sum(len(block.text) for block in document.blocks)
+    wide = sum(len(_WIDE.findall(block.text)) for block in document.blocks if not block.text.isascii())
+    return size * length // (length + 2 * wide) if 10 * wide > length else size
 
 
 def _text(pieces: Iterable[_Piece]) -> str:

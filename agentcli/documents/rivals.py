@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import Library
+from agentcli.documents.model import Passage
 from agentcli.documents.search import Hit, ranked_text
 from agentcli.documents.selection import MOST_DOCUMENTS, Selection, identity_terms, subject_terms
 from agentcli.errors import DocumentError
@@ -17,7 +18,6 @@ _PATIENCE = MOST_DOCUMENTS  # files in a row that have the words, but no such pa
 _MOST_LISTED = 500  # by a collection, for each kind of word
 _TRIED = 2  # passages of a file
 _NEARLY, _RELEVANT = 4.0, 0.0  # in the reranker's scores
-_A_KIND = 3  # a word in the names of this many files says what they are, and not which one is meant
 
 
 @dataclass
@@ -30,15 +30,18 @@ class Rivals:
     """Those that have the words, and in which no passage matched as well."""
 
 
-def find_rivals(library: Library, query: Query, best: Hit, most: int) -> Rivals:
+def find_rivals(library: Library, query: Query, hits: Sequence[Hit], most: int) -> Rivals:
     """Every file is weighed by its words. The likeliest are opened, until `most` have matched or they stop matching."""
-    selection = library.select(query)
+    selection, best = library.select(query), hits[0]
     standard = _Standard(query, best, selection)
     rivals, misses = Rivals({best.index: best.number}), 0
+    rivals.passages |= standard.match_among([hit for hit in hits if hit.index is not best.index])
     if not standard.words:
         return rivals
 
     for index in _candidates(library, query, standard, rivals):
+        if index in rivals.passages:
+            continue
         if len(rivals.passages) >= most:
             rivals.unopened.append(index)
         elif (number := _opened(library, index, standard, selection)) is not None:
@@ -52,14 +55,13 @@ def find_rivals(library: Library, query: Query, best: Hit, most: int) -> Rivals:
 
 
 def _candidates(library: Library, query: Query, standard: "_Standard", rivals: Rivals) -> Iterator[DocumentIndex]:
-    """A collection lists only its likeliest documents, so it is asked for more once several have matched."""
+    """A large library lists only its likeliest documents, so it is asked for more once several have matched."""
     shortlisted = library.select(query).weighed
     yield from standard.likeliest(shortlisted)
 
     if len(rivals.passages) >= MOST_DOCUMENTS // 2:
-        for collection in library.collections:
-            listed = collection.shortlist(query, _MOST_LISTED).indexes
-            yield from standard.likeliest(sorted(set(listed) - set(shortlisted), key=lambda index: index.name))
+        listed = {index for shortlist in library.shortlists(query, _MOST_LISTED) for index in shortlist.indexes}
+        yield from standard.likeliest(sorted(listed - set(shortlisted), key=lambda index: index.name))
 
 
 def _opened(library: Library, index: DocumentIndex, standard: "_Standard", selection: Selection) -> int | None:
@@ -73,22 +75,6 @@ def _opened(library: Library, index: DocumentIndex, standard: "_Standard", selec
         return None  # it is gone
 
 
-def _capitalised(text: str) -> frozenset[str]:
-    """The terms that the text writes only as names. A question in lower case does not show which those are."""
-    return frozenset(terms(" ".join(names(text)))) - set(terms(" ".join(filter(str.islower, text.split()))))
-
-
-def _kinds(asked: Sequence[str], selection: Selection) -> set[str]:
-    sharing = Counter(term for index in selection.weighed for term in identity_terms(index).intersection(asked))
-    return {term for term, count in sharing.items() if count >= _A_KIND}
-
-
-def _naming(identity: frozenset[str], kinds: set[str], query: Query, index: DocumentIndex) -> set[str]:
-    """Of the question's words that are in the file's name or title, those that tell which file is meant."""
-    proper = query.name_terms | (subject_terms(index) if index.metadata.subject else frozenset())
-    return {term for term in identity if term in proper or term not in kinds}
-
-
 class _Standard:
     """What the best passage has of the question, and another must have too."""
 
@@ -99,62 +85,59 @@ class _Standard:
         identity = identity_terms(best.index).intersection(self._asked)
         self._topic = set(self._asked) - identity or set(self._asked)
 
-        # The words by which the question picks out a file must be in another's passage too, or else in its name.
-        kinds = _kinds(self._asked, selection)
-        naming = _naming(identity, kinds, query, best.index) if selection.is_named else set()
-        self._needed, self._called = naming & self.words, naming - self.words
-
-        subject = subject_terms(best.index)
-        self._names = query.name_terms or (_capitalised(best.passage.text) & self.words) - subject - kinds
-        self._name_count = len(self.words & self._names)
-        if query.name_terms and query.text[0].isupper():  # its capital hides whether the first word is a name too
-            self._names |= frozenset(terms(query.text.split()[0])) - self.words
-
-        # A name that not every file has picks out those that do, however they word the rest. A title does not.
-        title = subject | naming if len(naming) > 1 else subject
-        telling = list((self.words & self._names) - title)
-        self._has_telling_name = bool(telling) and any(
-            0 in index.record.vocabulary.counts(telling) for index in selection.weighed
-        )
-        self._relevance: float | None = None
+        # The words by which the question picks out a file must be in another too.
+        self._needed = identity if selection.is_certain else identity & query.name_terms - self.words
+        # A name that not every file has picks out those that do, however they word the rest.
+        names = self._names(best.passage, self.words) - subject_terms(best.index)
+        self._name_count = len(names)
+        self._has_telling_name = any(0 in index.record.vocabulary.counts(list(names)) for index in selection.weighed)
 
     def likeliest(self, indexes: Sequence[DocumentIndex]) -> list[DocumentIndex]:
-        """The files that could hold such a passage, those with most of the words first."""
+        """The files that could hold such a passage, those with the rarest of the words first."""
         held = {}
         for index in indexes:
             is_off_period = self._query.periods and index.metadata.covers and index not in self._fitting
-            if index is not self._best.index and not is_off_period and self._called <= identity_terms(index):
+            if index is not self._best.index and not is_off_period:
                 counts = zip(self._asked, index.record.vocabulary.counts(self._asked), strict=True)
                 held[index] = {term for term, count in counts if count}
-        enough = [index for index, words in held.items() if self._is_enough(words)]
-        return sorted(enough, key=lambda index: -len(held[index] & self._topic))
+        enough = [index for index, words in held.items() if self._is_enough(index, words)]
+        holders = Counter(term for words in held.values() for term in words)
+        return sorted(enough, key=lambda index: -sum(1 / holders[term] for term in held[index] & self._topic))
 
     def match_in(self, index: DocumentIndex) -> int | None:
-        """A passage with all that the question is about, or with some of it and its names or as good a score."""
+        """A passage with all that the question is about, or with some of it and as many names or as good a score."""
         content = index.content
         scores = content.words.scores(self._asked)
         held = {number: set(content.words.shared(self._asked, number)) for number in scores}
-        enough = [number for number, words in held.items() if self._is_enough(words)]
+        enough = [
+            number
+            for number, words in held.items()
+            if self._is_enough(index, words) and len(self._names(content.passages[number], words)) >= self._name_count
+        ]
         tried = sorted(enough, key=lambda number: (not held[number] >= self._topic, -scores[number]))[:_TRIED]
         if tried and (self._has_telling_name or held[tried[0]] >= self._topic):
             return tried[0]
         if not index.indexer.settings.rerank:
             return next((number for number in tried if len(held[number]) >= len(self.words)), None)
+        return next((number for number in tried if self._is_as_relevant(content.passages[number])), None)
 
-        for number in tried:
-            if self._is_as_relevant(ranked_text(content.passages[number])):
-                return number
-        return None
+    def match_among(self, hits: Sequence[Hit]) -> dict[DocumentIndex, int]:
+        """The files of those that the reranker finds as good, in whatever words."""
+        floor = max(self._best.relevance - _NEARLY, _RELEVANT)
+        good = [hit for hit in hits if hit.relevance >= floor and self._needed <= identity_terms(hit.index)]
+        return {hit.index: hit.number for hit in reversed(good)}
 
-    def _is_enough(self, words: set[str]) -> bool:
-        """Names are counted and not compared, since "Ohio or Utah" is met by either."""
-        has_names = len(words & self._names) >= self._name_count
-        return has_names and self._needed <= words and 2 * len(words) >= len(self.words)
+    def _names(self, passage: Passage, words: set[str]) -> set[str]:
+        """Those that it or the question writes as names. They are only counted: "Ohio or Utah" is met by either."""
+        lower_case = terms(" ".join(filter(str.islower, passage.text.split())))
+        capitalised = set(terms(" ".join(names(passage.text)))).difference(lower_case)
+        return words & (capitalised | self._query.name_terms)
 
-    def _is_as_relevant(self, text: str) -> bool:
-        question = self._query.core.text
-        if self._relevance is None:
-            (self._relevance,) = relevance(question, [ranked_text(self._best.passage)])
-        if self._relevance < _RELEVANT:
+    def _is_enough(self, index: DocumentIndex, words: set[str]) -> bool:
+        return self._needed <= words | identity_terms(index) and 2 * len(words) >= len(self.words)
+
+    def _is_as_relevant(self, passage: Passage) -> bool:
+        if self._best.relevance < _RELEVANT:
             return False
-        return relevance(question, [text])[0] >= max(self._relevance - _NEARLY, _RELEVANT)
+        (score,) = relevance(self._query.core.text, [ranked_text(passage)])
+        return score >= max(self._best.relevance - _NEARLY, _RELEVANT)

@@ -1,5 +1,6 @@
 """Ranks passages: words, meaning, headings and tables fused, then reranked."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -11,8 +12,10 @@ from agentcli.documents.cells import likely_cells
 from agentcli.documents.index import Content, DocumentIndex
 from agentcli.documents.layout.numbering import LABELLED
 from agentcli.documents.library import Target, subject_terms
+from agentcli.documents.local import LocalIndex
 from agentcli.documents.model import Passage
 from agentcli.documents.row_series import SLIGHT_TERMS
+from agentcli.documents.vectors import embed_further
 from agentcli.models.encoders import likeness, relevance
 from agentcli.periods import Period, agree, find_periods
 from agentcli.question.parser import parse_question
@@ -22,7 +25,7 @@ from agentcli.text.words import STOP_WORDS, terms, words
 WEIGHTS = {
     "words": 0.8,  # BM25 over passages
     "page": 0.6,  # BM25 over whole pages
-    "meaning": 1.0,  # cosine of the embeddings
+    "meaning": 1.0,  # nearness of the embeddings
     "heading": 1.2,  # the question names its heading
     "cell": 1.0,  # it holds a cell that matches the question
     "rows": 0.6,  # the question names several of its rows
@@ -33,8 +36,7 @@ WEIGHTS = {
 }
 _ON_TWO_MEASURES = ("difference", "share", "ratio")
 _CANDIDATES = 60
-QUICK_TO_EMBED = 300  # passages
-_EMBEDDED = 48  # of a document that is too long for that
+_EMBEDDED = 48  # of a document that is too long to wait for
 _EMBEDDED_ON_A_GUESS = 12  # of those, whatever their words
 _CONVINCING = 0.7
 _RERANKED = 20
@@ -54,6 +56,8 @@ class Hit:
     words: list[str] = field(default_factory=list)
     number: int = 0
     """The passage's place in its document."""
+    relevance: float = -math.inf
+    """The reranker's own score, if it was among the best that it read."""
 
     @property
     def contributions(self) -> dict[str, float]:
@@ -86,7 +90,8 @@ class PassageSearch:
         """
         query, reranked = self.query, self._reranked
         periods: Periods = {target.index: target.period for target in targets}
-        if sum(index.unembedded for index in periods) <= QUICK_TO_EMBED:
+        embed_further(list(periods))
+        if not any(index.unembedded for index in periods):
             hits = _ranked(periods, query, {index: index.nearest(query.core.text) for index in periods}, reranked)
         else:
             hits = _ranked(periods, query, {}, reranked)
@@ -108,7 +113,10 @@ def _cosines_of_the_likeliest(periods: Periods, query: Query) -> Cosines:
     """Those of the passages that rank highest on a guess at their meaning. A server embeds a whole document quickly."""
     question = query.core.text
     waiting = [index for index in periods if index.unembedded and index.indexer.embedder.local]
-    known = {index: index.nearest(question) for index in periods if index not in waiting}
+    for index in periods:
+        if isinstance(index, LocalIndex) and index not in waiting:
+            index.embed_more(index.unembedded)
+    known = {index: index.nearest(question) for index in periods}
     topic = " ".join(word for word in words(question) if word not in STOP_WORDS) or question
     guessed = {index: dict(enumerate(likeness(topic, index.content.meanings))) for index in waiting}
     hits = [hit for hit in _fused(periods, query, known | guessed) if hit.index in guessed]
@@ -119,7 +127,8 @@ def _cosines_of_the_likeliest(periods: Periods, query: Query) -> Cosines:
     )
     chosen = set(list(dict.fromkeys([*by_guess[:_EMBEDDED_ON_A_GUESS], *by_score]))[:_EMBEDDED])
     for index in waiting:
-        known[index] = index.cosines(question, [n for n, text in enumerate(index.content.meanings) if text in chosen])
+        numbers = [n for n, text in enumerate(index.content.meanings) if text in chosen and n not in known[index]]
+        known[index] |= index.nearness(question, numbers)
     return known
 
 
@@ -131,12 +140,18 @@ def _ranked(periods: Periods, query: Query, cosines: Cosines, reranked: dict[str
     new = [text for text in dict.fromkeys(texts) if text not in reranked]
     reranked.update(zip(new, relevance(query.core.text, new), strict=True))
     for hit, text in zip(best, texts, strict=True):
+        hit.relevance = reranked[text]
         hit.signals["reranker"] = min(max((reranked[text] + 11) / 20, 0), 1)  # its scores run from about -11 to 9
     return sorted(hits, key=lambda hit: -hit.score)
 
 
 def _fused(periods: Periods, query: Query, cosines: Cosines) -> list[Hit]:
-    hits = [hit for index, at in periods.items() for hit in _candidates(index, query, at, cosines.get(index, {}))]
+    contents = [index.content for index in periods]
+    hits = [
+        hit
+        for index, period in periods.items()
+        for hit in _candidates(index, query, period, cosines.get(index, {}), contents)
+    ]
     for name in ("words", "page"):
         top = max((hit.signals[name] for hit in hits), default=0) or 1
         for hit in hits:
@@ -144,7 +159,10 @@ def _fused(periods: Periods, query: Query, cosines: Cosines) -> list[Hit]:
     return sorted(hits, key=lambda hit: -hit.score)
 
 
-def _candidates(index: DocumentIndex, query: Query, period: Period | None, meaning: dict[int, float]) -> list[Hit]:
+def _candidates(
+    index: DocumentIndex, query: Query, period: Period | None, meaning: dict[int, float], among: list[Content]
+) -> list[Hit]:
+    """Words are weighed as if the documents `among` which it is searched were one."""
     content = index.content
     subject = subject_terms(index) | _overall_heading(content.passages, query)
     wanted = [term for term in query.all_terms if term not in subject] or terms(query.text)
@@ -154,7 +172,8 @@ def _candidates(index: DocumentIndex, query: Query, period: Period | None, meani
         for term in (*wanted, *terms(query.text))
         if term in wanted or term not in subject
     }
-    by_words, pages = content.words.scores(weights), content.page_words.scores(weights)
+    by_words = content.words.scores(weights, [other.words for other in among])
+    pages = content.page_words.scores(weights, [other.page_words for other in among])
     cells: dict[int, float] = {}
     parsed = parse_question(query.core.text)
     parts = [Query(measure) for measure in parsed.measures] if parsed.operation in _ON_TWO_MEASURES else [query.core]

@@ -1,19 +1,20 @@
 """Which documents a question is about: by subject first, then by period."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import takewhile
 
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.metadata import DocumentMetadata
 from agentcli.periods import Period, agree, without_periods
 from agentcli.question.query import Query
+from agentcli.text.bm25 import rarity
 from agentcli.text.words import split_identifier, terms, words
 
 MOST_DOCUMENTS = 12
+LISTED = 24
+"""How many documents a large folder or collection lists for each kind of word in a question."""
 OFTEN = 3
 """A document that has a word this many times uses it as an ordinary one."""
 _NEARLY_AS_GOOD = 0.6
@@ -24,11 +25,9 @@ Groups = list[list[DocumentIndex]]
 
 @dataclass(frozen=True)
 class Shortlist:
-    """The documents to choose from. A collection lists only the likely ones, and counts the others."""
+    """The documents to choose from. A large folder or collection lists only the likely ones, and counts the others."""
 
     indexes: Sequence[DocumentIndex]
-    cosines: dict[DocumentIndex, float] = field(default_factory=dict)
-    """Of those that a search by meaning found: how near the best passage is."""
     others: int = 0
     holders: Counter[str] = field(default_factory=Counter)
     """How many of the others have each word of the question."""
@@ -54,6 +53,8 @@ class Selection:
     """Every document that fits, best first. There may be more than the targets hold."""
     weighed: tuple[DocumentIndex, ...] = ()
     """All that there were to choose from, best first by their words."""
+    is_certain: bool = False
+    """It gives their file names or their organisations, and so is about no other."""
 
     @property
     def indexes(self) -> list[DocumentIndex]:
@@ -80,10 +81,6 @@ def _name_terms(name: str) -> frozenset[str]:
     return _timeless_terms(split_identifier(name.rpartition(".")[0] or name))
 
 
-def rarity(holders: int, documents: int) -> float:
-    return math.log(1 + (documents - holders + 0.5) / (holders + 0.5))
-
-
 def select(query: Query, shortlists: Sequence[Shortlist]) -> Selection:
     return _Choice(query, shortlists).made()
 
@@ -102,12 +99,9 @@ class _Choice:
         }
         self.holders = Counter(term for found in self.counts.values() for term in self.terms if found[term])
         self.other_users = Counter[str]()
-        cosines: dict[DocumentIndex, float] = {}
         for shortlist in shortlists:
             self.holders += shortlist.holders
             self.other_users += shortlist.users
-            cosines |= shortlist.cosines
-        self.nearest = sorted(cosines, key=lambda index: -cosines[index])
         weights = {term: rarity(self.holders[term], self.total) for term in self.terms}
         self.fit = {
             index: sum(weights[term] * count / (count + 1.5) for term, count in found.items())
@@ -122,38 +116,27 @@ class _Choice:
             others = set(self.terms) & query.name_terms - taken
             named = [[index] for index in spelled_out] + [g for g in named if self.identities[g[0]] & others]
         groups = named or self._by_words()
-        nearer = [] if named else self._by_meaning(groups)
+        is_certain = bool(named) and self._is_meant(named, spelled_out)
         # Among thousands of documents nearly any word is in some title, which must not hide one that fits better.
-        if named and self.total > len(self.indexes) and not self._is_meant(named, spelled_out):
-            groups, nearer = named + self._better_than(named)[:_MOST_ADDED], self._by_meaning(named)
-            nearer = [group for group in nearer if group not in groups]
-        targets = [target for group in (*groups, *nearer) for target in _by_period(query, group)]
+        if named and self.total > len(self.indexes) and not is_certain:
+            groups = named + self._better_than(named)[:_MOST_ADDED]
+        targets = [target for group in groups for target in _by_period(query, group)]
         on_time = [t for t in targets if t.period and t.index.metadata.covers and _is_own(t.period, t.index.metadata)]
         if on_time and not named and not query.over_time:
             covered = {target.period for target in on_time}
             targets = [t for t in targets if t in on_time or not t.index.metadata.covers or t.period not in covered]
-        kept = self._best_first(targets)
+        kept = sorted(dict.fromkeys(target.index for target in targets), key=lambda index: -self.fit[index])
         chosen = [target for target in targets if target.index in kept[:MOST_DOCUMENTS]]
-        about = sum(map(len, (*groups, *nearer)))
+        about = sum(map(len, groups))
         reasons = ["the question names its subject" if named else "the question's words are in it"]
         reasons = reasons if about < self.total and groups else []
-        if nearer:
-            reasons.append("a passage is near in meaning")
         if len(kept) < about:
             reasons.append(
                 f"it covers {', '.join(dict.fromkeys(str(t.period or t.index.metadata.covers) for t in chosen))}"
             )
         reason = "; ".join(reasons) or ("it is the only document" if self.total == 1 else "all may be relevant")
         weighed = sorted(self.indexes, key=lambda index: -self.fit[index])
-        return Selection(tuple(chosen), reason, bool(named), tuple(kept), tuple(weighed))
-
-    def _best_first(self, targets: Sequence[Target]) -> list[DocumentIndex]:
-        """By their words. Where not all can be read, half of the places go by meaning."""
-        kept = sorted(dict.fromkeys(target.index for target in targets), key=lambda index: -self.fit[index])
-        if len(kept) <= MOST_DOCUMENTS:
-            return kept
-        half = MOST_DOCUMENTS // 2
-        return list(dict.fromkeys([*kept[:half], *[index for index in self.nearest if index in kept][:half], *kept]))
+        return Selection(tuple(chosen), reason, bool(named), tuple(kept), tuple(weighed), is_certain)
 
     def _spelled_out(self) -> list[DocumentIndex]:
         """The documents whose whole file name stands in the question, and not just as a part of another's."""
@@ -200,7 +183,12 @@ class _Choice:
         subjects = {index: subject_terms(index) for index in indexes if index.metadata.subject}
         meant = [index for index, subject in subjects.items() if subject & names or subject <= set(self.terms)]
         missing = [name for name in names if self.holders[name] and not any(self.counts[i][name] for i in meant)]
-        return bool(meant and not missing) or any(index in spelled_out for index in indexes)
+        return bool(meant and not missing) or any(self._is_no_plain_word(i) for i in indexes if i in spelled_out)
+
+    def _is_no_plain_word(self, index: DocumentIndex) -> bool:
+        """A question with the word "leave" need not mean leave.md."""
+        path = index.file.path
+        return not path.stem.isalpha() or path.name.casefold() in self.query.text.casefold()
 
     def _better_than(self, groups: Groups) -> Groups:
         floor = max(self.fit[index] for group in groups for index in group)
@@ -213,12 +201,6 @@ class _Choice:
             most = max((self.counts[index][term] for index in candidates), default=0)
             candidates = [index for index in candidates if self.counts[index][term] >= most / 10]
         return candidates
-
-    def _by_meaning(self, groups: Groups) -> Groups:
-        """Those with a passage that is nearer than any in the documents that the words chose."""
-        chosen, candidates = {index for group in groups for index in group}, set(self._with_the_names())
-        nearer = [index for index in takewhile(lambda i: i not in chosen, self.nearest) if index in candidates]
-        return [[index] for index in nearer[:_MOST_ADDED]]
 
     def _by_words(self) -> Groups:
         candidates = self._with_the_names()

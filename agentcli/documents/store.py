@@ -28,6 +28,10 @@ MARKUP_VERSION = 5  # or this, if PDFs are read as before: they are slow to read
 _TABLE = "CREATE TABLE IF NOT EXISTS cards (path BLOB PRIMARY KEY, stamp, digest, card, vocabulary, checksum)"
 
 
+def term_key(term: str) -> int:
+    return zlib.crc32(term.encode())
+
+
 class Vocabulary:
     """How often a document uses each term, small enough to hold for thousands of documents."""
 
@@ -35,23 +39,23 @@ class Vocabulary:
         self.data = data
 
     @cached_property
-    def _table(self) -> NDArray[np.uint32]:
+    def table(self) -> NDArray[np.uint32]:
         return np.frombuffer(self.data, np.uint32).reshape(2, -1)
 
     @classmethod
     def of(cls, terms: Iterable[str]) -> "Vocabulary":
-        counts = sorted((zlib.crc32(term.encode()), count) for term, count in Counter(terms).items())
+        counts = sorted((term_key(term), count) for term, count in Counter(terms).items())
         return cls(np.array(counts or [(0, 0)], np.uint32).T.tobytes())
 
     def overlap(self, other: "Vocabulary") -> float:
         """The share of the larger vocabulary that the other has too."""
-        shared = np.intersect1d(self._table[0], other._table[0]).size
-        return float(shared / max(self._table.shape[1], other._table.shape[1]))
+        shared = np.intersect1d(self.table[0], other.table[0]).size
+        return float(shared / max(self.table.shape[1], other.table.shape[1]))
 
     def counts(self, terms: Sequence[str]) -> list[int]:
-        wanted = np.array([zlib.crc32(term.encode()) for term in terms], np.uint32)
-        places = np.minimum(np.searchsorted(self._table[0], wanted), self._table.shape[1] - 1)
-        return list(map(int, self._table[1, places] * (self._table[0, places] == wanted)))
+        wanted = np.array([term_key(term) for term in terms], np.uint32)
+        places = np.minimum(np.searchsorted(self.table[0], wanted), self.table.shape[1] - 1)
+        return list(map(int, self.table[1, places] * (self.table[0, places] == wanted)))
 
 
 @dataclass(frozen=True)
@@ -60,14 +64,13 @@ class Record:
     digest: str
     metadata: DocumentMetadata
     vocabulary: Vocabulary
+    passages: int = 0
+    fingerprint: str = ""
+    """Of a local file's passages. With it, their vectors are found without reading the text."""
 
 
 def index_folder() -> Path:
     return cache_folder() / "indexes"
-
-
-def has_part(key: str) -> bool:
-    return (index_folder() / f"{key}.zip").exists()
 
 
 def load_part(key: str) -> bytes | None:
@@ -91,19 +94,23 @@ def load_records(paths: Iterable[Path]) -> dict[Path, Record]:
     keys, records = list(wanted), {}
     for start in range(0, len(keys), 500):
         batch = keys[start : start + 500]
-        for path, stamp, digest, metadata, vocabulary, checksum in _run(
+        for path, stamp, digest, card, vocabulary, checksum in _run(
             f"SELECT * FROM cards WHERE path IN ({','.join('?' * len(batch))})", batch
         ):
-            with suppress(ValueError, TypeError, AttributeError):
-                if checksum == zlib.crc32(metadata.encode() + vocabulary):
-                    metadata = from_json(DocumentMetadata, json.loads(metadata))
-                    records[wanted[path]] = Record(stamp, digest, metadata, Vocabulary(vocabulary))
+            with suppress(ValueError, TypeError, AttributeError, KeyError):
+                if checksum == zlib.crc32(card.encode() + vocabulary):
+                    known = json.loads(card)
+                    metadata = from_json(DocumentMetadata, known["metadata"])
+                    records[wanted[path]] = Record(
+                        stamp, digest, metadata, Vocabulary(vocabulary), known["passages"], known["fingerprint"]
+                    )
     return records
 
 
 def save_record(path: Path, record: Record) -> None:
-    metadata, vocabulary = json.dumps(to_json(record.metadata)), record.vocabulary.data
-    row = (bytes(path), record.stamp, record.digest, metadata, vocabulary, zlib.crc32(metadata.encode() + vocabulary))
+    known = {"metadata": to_json(record.metadata), "passages": record.passages, "fingerprint": record.fingerprint}
+    card, vocabulary = json.dumps(known), record.vocabulary.data
+    row = (bytes(path), record.stamp, record.digest, card, vocabulary, zlib.crc32(card.encode() + vocabulary))
     _run("INSERT OR REPLACE INTO cards VALUES (?, ?, ?, ?, ?, ?)", row)
 
 

@@ -11,6 +11,8 @@ from agentcli.models.hub import fetch
 from agentcli.models.weights import Floats, Weights
 
 RUNTIME = "com.microsoft"
+_BLOCK = 64  # weights that share a scale
+_INT8_ARITHMETIC = 4
 
 
 class Graph:
@@ -32,12 +34,24 @@ class Graph:
         return self.constant(self.weights[name])
 
     def dense(self, value: str, name: str) -> str:
-        matrix: Floats = self.weights[f"{name}.weight"].T
+        return self.product(value, self.weights[f"{name}.weight"], self.weight(f"{name}.bias"))
+
+    def product(self, value: str, matrix: Floats, bias: str = "") -> str:
         # Seven bits: with eight, sums overflow on processors without VNNI.
-        scale = (np.abs(matrix).max(axis=0) / 63).astype(np.float32)
-        whole = self.constant(np.round(matrix / scale).astype(np.int8))
-        bias = self.weight(f"{name}.bias")
+        scale = (np.abs(matrix).max(axis=1) / 63).astype(np.float32)
+        whole = self.constant(np.round(matrix.T / scale).astype(np.int8))
         return self.node("DynamicQuantizeMatMul", value, whole, self.constant(scale), "", bias, domain=RUNTIME)
+
+    def product_by_blocks(self, value: str, matrix: Floats, bias: str = "") -> str:
+        """Slower. It is for where a few activations are huge: with one scale for all of them, the rest are lost."""
+        outputs, inputs = matrix.shape
+        blocks = matrix.reshape(outputs, -1, _BLOCK)
+        scales = np.maximum(np.abs(blocks).max(axis=2), 1e-9) / 127
+        whole = (np.round(blocks / scales[..., None]) + 128).astype(np.uint8)
+
+        given = (value, self.constant(whole), self.constant(scales), "", "", bias)
+        sizes = {"K": inputs, "N": outputs, "bits": 8, "block_size": _BLOCK}
+        return self.node("MatMulNBits", *given, **sizes, accuracy_level=_INT8_ARITHMETIC, domain=RUNTIME)
 
     def add_and_norm(self, first: str, second: str, name: str) -> str:
         scale, bias = self.weight(f"{name}.LayerNorm.weight"), self.weight(f"{name}.LayerNorm.bias")
@@ -47,9 +61,12 @@ class Graph:
     def encoder(self, name: str, first_position: int = 0) -> str:
         """The last layer's state for each token."""
         tokens = self.node("Gather", self.weight(f"{name}.embeddings.word_embeddings.weight"), "input_ids")
+        return self.encoder_of(tokens, name, first_position)
+
+    def encoder_of(self, tokens: str, name: str, first_position: int) -> str:
         kinds = self.node("Gather", self.weight(f"{name}.embeddings.token_type_embeddings.weight"), "token_type_ids")
         table = self.constant(self.weights[f"{name}.embeddings.position_embeddings.weight"][first_position:])
-        positions = self.node("Slice", table, self.constant([0]), self.node("Shape", "input_ids", start=1))
+        positions = self.node("Slice", table, self.constant([0]), self.node("Shape", "token_type_ids", start=1))
         state = self.add_and_norm(self.node("Add", tokens, kinds), positions, f"{name}.embeddings")
         return self.layers(state, name)
 
@@ -71,8 +88,12 @@ class Graph:
         return self.node("Slice", states, zero, one, one)
 
     def write(self, target: Path, result: str, shape: list[int | str]) -> None:
-        names = ("input_ids", "token_type_ids")
-        inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "n"]) for name in names]
+        possible = [
+            helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, "n"]),
+            helper.make_tensor_value_info("token_type_ids", TensorProto.INT64, [1, "n"]),
+            helper.make_tensor_value_info("token_vectors", TensorProto.FLOAT, [1, "n", self.config["hidden_size"]]),
+        ]
+        inputs = [item for item in possible if any(item.name in node.input for node in self.nodes)]
         output = helper.make_tensor_value_info(result, TensorProto.FLOAT, shape)
         model = helper.make_model(
             helper.make_graph(self.nodes, "encoder", inputs, [output], self.constants),
@@ -87,6 +108,14 @@ def write_reranker(repo: str, target: Path) -> None:
     first = graph.first_token(graph.encoder("bert"))
     pooled = graph.node("Tanh", graph.dense(first, "bert.pooler.dense"))
     graph.write(target, graph.dense(pooled, "classifier"), [1, 1, 1])
+
+
+def write_roberta_reranker(repo: str, target: Path) -> None:
+    """It is given each token's vector, and holds no table of them."""
+    graph = Graph(repo)
+    first = graph.first_token(graph.encoder_of("token_vectors", "roberta", graph.config["pad_token_id"] + 1))
+    pooled = graph.node("Tanh", graph.dense(first, "classifier.dense"))
+    graph.write(target, graph.dense(pooled, "classifier.out_proj"), [1, 1, 1])
 
 
 def write_span_finder(repo: str, target: Path) -> None:

@@ -10,9 +10,6 @@ from onnx import TensorProto
 from agentcli.models.bert_graph import RUNTIME, Graph
 from agentcli.models.weights import Floats
 
-_BLOCK = 64  # weights that share a scale
-_INT8_ARITHMETIC = 4
-
 
 class _DebertaGraph(Graph):
     def encoder(self, name: str, first_position: int = 0) -> str:
@@ -30,16 +27,7 @@ class _DebertaGraph(Graph):
         return self.layers(state, name)
 
     def dense(self, value: str, name: str) -> str:
-        """A few of DeBERTa's activations are huge. With one scale for all of them, as BERT has, the rest are lost."""
-        matrix = self.weights[f"{name}.weight"]
-        outputs, inputs = matrix.shape
-        blocks = matrix.reshape(outputs, -1, _BLOCK)
-        scales = np.maximum(np.abs(blocks).max(axis=2), 1e-9) / 127
-        whole = (np.round(blocks / scales[..., None]) + 128).astype(np.uint8)
-
-        given = (value, self.constant(whole), self.constant(scales), "", "", self.weight(f"{name}.bias"))
-        sizes = {"K": inputs, "N": outputs, "bits": 8, "block_size": _BLOCK}
-        return self.node("MatMulNBits", *given, **sizes, accuracy_level=_INT8_ARITHMETIC, domain=RUNTIME)
+        return self.product_by_blocks(value, self.weights[f"{name}.weight"], self.weight(f"{name}.bias"))
 
     def attention(self, state: str, name: str) -> str:
         query, key, value = (self.dense(state, f"{name}.{part}_proj") for part in ("query", "key", "value"))

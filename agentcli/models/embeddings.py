@@ -6,35 +6,51 @@ from typing import TYPE_CHECKING, Any
 
 from agentcli.config.settings import ModelSettings
 from agentcli.errors import ModelError, UsageError
-from agentcli.models.encoders import EMBEDDER, embed_locally, unit_length
+from agentcli.models.encoders import ENGLISH_EMBEDDER, embed_english, embed_locally, unit_length
 from agentcli.models.endpoint import NO_KEY, find_endpoint
 from agentcli.models.failures import diagnose
+from agentcli.models.multilingual import EMBEDDER
 from agentcli.models.weights import Floats
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
 
+LOCAL_MODELS = (EMBEDDER, ENGLISH_EMBEDDER)
+# The multilingual model's cosines where the English one has 0 and 1: see benchmarks/languages.py.
+_UNRELATED, _SAME = 0.69, 1.02
+
 
 class Embedder:
-    def __init__(self, settings: ModelSettings) -> None:
+    def __init__(self, settings: ModelSettings, local_model: str = EMBEDDER) -> None:
         self._settings = settings
         self.local = (settings.name or "local").lower() == "local"
         self._endpoint = find_endpoint(settings.model_copy(update={"name": settings.name or "local"}))
         if self._endpoint.embedded and not self.local:
             raise UsageError(f"embeddings: use local or PROVIDER:NAME, not {settings.name}")
-        self.identity = EMBEDDER if self.local else f"{settings.name} {settings.base_url}"
-        self.model = EMBEDDER if self.local else str(settings.name)
+        self.identity = local_model if self.local else f"{settings.name} {settings.base_url}"
+        self.model = local_model if self.local else str(settings.name)
         """What the vectors depend on, wherever it is served."""
         self._last_question: tuple[str, Floats] | None = None
 
     def passages(self, texts: Sequence[str]) -> Floats:
-        return embed_locally(texts) if self.local else self._remotely(list(texts), query=False)
+        if not self.local:
+            return self._remotely(list(texts), query=False)
+        return embed_english(texts) if self.model == ENGLISH_EMBEDDER else embed_locally(texts)
+
+    def nearness(self, cosine: float) -> float:
+        """On one scale for all models: about 0 for unrelated texts, and 1 for the same."""
+        return (cosine - _UNRELATED) / (_SAME - _UNRELATED) if self.model == EMBEDDER else cosine
+
+    def for_vectors_of(self, model: str) -> "Embedder":
+        """`local` also stands for an earlier release's local model, where vectors were made with that."""
+        is_earlier = self.local and model in LOCAL_MODELS and model != self.model
+        return Embedder(self._settings, model) if is_earlier else self
 
     def question(self, text: str) -> Floats:
         """One row, shaped for FAISS. A search asks for the same one for each document."""
         last = self._last_question
         if last is None or last[0] != text:
-            vector = embed_locally([text]) if self.local else self._remotely([text.strip() or "?"], query=True)
+            vector = self.passages([text]) if self.local else self._remotely([text.strip() or "?"], query=True)
             last = self._last_question = text, vector
         return last[1]
 

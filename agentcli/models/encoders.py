@@ -1,99 +1,61 @@
-"""The two small local encoders, on ONNX Runtime: the embedder and the reranker."""
+"""The local encoders that search uses: embedders and rerankers, each loaded when it is first needed.
+
+Passages are embedded by the multilingual model, so that all languages share one space. English is reranked by an
+English model, which is twice as quick.
+"""
 
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agentcli.cores import usable_cores
 from agentcli.models.hub import built_once, cached, fetch, model_path
+from agentcli.models.multilingual import EMBEDDER, MultilingualEmbedder, MultilingualReranker, network_path
+from agentcli.models.network import Encoder
 from agentcli.models.weights import Floats
+from agentcli.text.words import words
 
-EMBEDDER = "Xenova/all-MiniLM-L6-v2"
-RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+ENGLISH_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _EMBEDDER_FILE = "onnx/model_quantized.onnx"
-_RERANKER_FILE = f"{RERANKER}.int8.onnx"
-_TOKEN_VECTORS_FILE = f"{EMBEDDER}.tokens.npy"
+_TOKEN_VECTORS_FILE = f"{ENGLISH_EMBEDDER}.tokens.npy"
+_SAMPLE_OF_TOKENS = list(range(0, 179_000, 50))
+_STRAY_BYTES = 24  # of names and codes, in an English text
+# The scores that each reranker gives at the same quantiles of the same English pairs: see benchmarks/languages.py.
+_MULTILINGUAL_SCORES = (-10.3, -7.9, -5.8, -3.1, -0.1, 3.7, 6.6, 9.5, 10.8)
+_ENGLISH_SCORES = (-11.3, -10.8, -8.8, -4.2, 0.9, 4.3, 5.6, 7.0, 9.5)
 _loading = threading.Lock()
-
-
-def load_network(path: Path) -> Any:
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
-
-
-class Encoder:
-    """A BERT-style network and its tokenizer.
-
-    Texts run one at a time: int8 activations are scaled per batch, so batching would make a text's result depend on
-    its neighbours. Threads give the parallelism.
-    """
-
-    def __init__(self, network: Path, tokenizer: Path, max_tokens: int) -> None:
-        from tokenizers import Tokenizer, Truncation
-
-        self._session = load_network(network)
-        self._inputs = [item.name for item in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(tokenizer).compile()
-        self._truncation = Truncation(max_tokens)
-
-    def run(self, texts: Sequence[str | tuple[str, str]]) -> list[Floats]:
-        """The mean of the network's output over each text's tokens."""
-        if len(texts) < 2:
-            return [self._run_one(text) for text in texts]
-        from concurrent.futures import ThreadPoolExecutor
-
-        pool = ThreadPoolExecutor(min(usable_cores(), 8))
-        try:
-            return list(pool.map(self._run_one, texts))
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-    def tokens(self, text: str) -> list[int]:
-        """Those that the network would be given, without the marks at both ends."""
-        return list(self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids[1:-1])
-
-    def _run_one(self, text: str | tuple[str, str]) -> Floats:
-        encoded = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
-        given = {"input_ids": encoded.ids, "token_type_ids": encoded.type_ids, "attention_mask": encoded.attention_mask}
-        output = self._session.run(None, {name: np.array([given[name]], np.int64) for name in self._inputs})[0]
-        mean: Floats = output[0].mean(axis=0)
-        return mean
+_embedder = cache(MultilingualEmbedder)
+_reranker = cache(MultilingualReranker)
 
 
 @cache
-def _embedder() -> Encoder:
-    return Encoder(fetch(EMBEDDER, _EMBEDDER_FILE), fetch(EMBEDDER, "tokenizer.json"), 160)
+def _english_embedder() -> Encoder:
+    return Encoder(fetch(ENGLISH_EMBEDDER, _EMBEDDER_FILE), fetch(ENGLISH_EMBEDDER, "tokenizer.json"), 160)
 
 
 @cache
-def _reranker() -> Encoder:
+def _english_reranker() -> Encoder:
     def build(target: Path) -> None:
         from agentcli.models.bert_graph import write_reranker
 
-        write_reranker(RERANKER, target)
+        write_reranker(ENGLISH_RERANKER, target)
 
-    return Encoder(built_once(model_path(_RERANKER_FILE), build), fetch(RERANKER, "tokenizer.json"), 320)
+    return Encoder(built_once(network_path(ENGLISH_RERANKER), build), fetch(ENGLISH_RERANKER, "tokenizer.json"), 320)
 
 
 @cache
 def _token_vectors() -> NDArray[np.int16]:
-    """The embedder's first layer: a vector for each token, whatever stands around it."""
+    """The English embedder's first layer: a vector for each token, whatever stands around it."""
 
     def build(target: Path) -> None:
         import onnx
 
-        stored = {item.name: item for item in onnx.load(fetch(EMBEDDER, _EMBEDDER_FILE)).graph.initializer}
+        stored = {item.name: item for item in onnx.load(fetch(ENGLISH_EMBEDDER, _EMBEDDER_FILE)).graph.initializer}
         table, zero = (
             onnx.numpy_helper.to_array(stored[f"embeddings.word_embeddings.weight_{part}"]).astype(np.int16)
             for part in ("quantized", "zero_point")
@@ -106,23 +68,24 @@ def _token_vectors() -> NDArray[np.int16]:
 
 
 def load_encoders_ahead() -> None:
-    """Starts loading both while the language model decides on a first step. Nothing is downloaded for this."""
-    needed = ((RERANKER, "tokenizer.json"), (EMBEDDER, "tokenizer.json"), (EMBEDDER, _EMBEDDER_FILE))
-    at_hand = model_path(_RERANKER_FILE).exists() and all(cached(*file) for file in needed)
-    if not at_hand or _reranker.cache_info().currsize:
+    """Starts loading them while the language model decides on a first step. Nothing is downloaded for this."""
+    needed = ((ENGLISH_RERANKER, "tokenizer.json"), (EMBEDDER, "model.safetensors"), (EMBEDDER, "tokenizer.json"))
+    are_built = network_path(ENGLISH_RERANKER).exists() and network_path(EMBEDDER).exists()
+    if not are_built or not all(cached(*file) for file in needed) or _english_reranker.cache_info().currsize:
         return
     import onnxruntime  # noqa: F401  # here, because imports on two threads can block each other
+    import tiktoken  # noqa: F401
     import tokenizers  # noqa: F401
 
     def load() -> None:
         with suppress(Exception), _loading:  # a failure comes up again, and is reported, when it is first used
-            _reranker()
+            _english_reranker()
             _embedder()
 
     threading.Thread(target=load).start()
 
 
-def unit_length(vectors: Sequence[Sequence[float] | Floats] | NDArray[np.int16]) -> Floats:
+def unit_length(vectors: Sequence[Sequence[float] | Floats] | NDArray[np.number]) -> Floats:
     matrix = np.array(vectors, np.float32)
     scaled: Floats = matrix / np.maximum(np.linalg.norm(matrix, axis=-1, keepdims=True), 1e-9)
     return scaled
@@ -134,19 +97,30 @@ def embed_locally(texts: Sequence[str]) -> Floats:
     return unit_length(encoder.run(texts))
 
 
+def embed_english(texts: Sequence[str]) -> Floats:
+    """For single words and short labels, and for a store that was filled with it."""
+    with _loading:
+        encoder = _english_embedder()
+    return unit_length(encoder.run(texts))
+
+
 def likeness(question: str, texts: Sequence[str]) -> list[float]:
     """A rough guess at each text's cosine with the question, made without running the network.
 
     Each token of the question finds its nearest in the text, so "lawsuits" counts for a text on "litigation".
     """
     with _loading:
-        encoder, vectors = _embedder(), _token_vectors()
+        is_english = _is_english(_english_embedder(), question, [" ".join(texts)])
+        encoder = _english_embedder() if is_english else _embedder()
+        table = _token_vectors() if is_english else _embedder().table
     asked, tokens = encoder.tokens(question), [encoder.tokens(text) for text in texts]
     if not asked:
         return [0.0] * len(texts)
+
     used = list(set().union(*tokens))
-    cosines = np.zeros((len(vectors), len(asked)), np.float32)
-    cosines[used] = unit_length(vectors[used]) @ unit_length(vectors[asked]).T
+    centre = 0 if is_english else table[_SAMPLE_OF_TOKENS].mean(axis=0)  # the multilingual ones all lean one way
+    cosines = np.zeros((max(used, default=0) + 1, len(asked)), np.float32)
+    cosines[used] = unit_length(table[used] - centre) @ unit_length(table[asked] - centre).T
     return [float(cosines[own].max(axis=0, initial=0).mean()) for own in tokens]
 
 
@@ -154,6 +128,22 @@ def relevance(question: str, texts: Sequence[str]) -> list[float]:
     """How well each text answers the question: above 0 probably, below about -6 hardly."""
     if not texts:
         return []
+    pairs = [(question, text) for text in texts]
     with _loading:
-        encoder = _reranker()
-    return [float(score[0]) for score in encoder.run([(question, text) for text in texts])]
+        is_english = _is_english(_english_reranker(), question, texts)
+        encoder = _english_reranker() if is_english else _reranker()
+
+    scores = [float(score[0]) for score in encoder.run(pairs)]
+    return scores if is_english else np.interp(scores, _MULTILINGUAL_SCORES, _ENGLISH_SCORES).tolist()
+
+
+def _is_english(english: Encoder, question: str, texts: Sequence[str]) -> bool:
+    """Whether an English model knows most of each text, and of what the question has besides."""
+
+    def surplus(found: set[str]) -> int:
+        """By how many bytes the words that it does not know outweigh those that it does."""
+        letters = filter(str.isalpha, found)
+        return sum(len(word.encode()) * (-1 if word.isascii() and english.knows(word) else 1) for word in letters)
+
+    held = [set(words(text)) for text in texts]
+    return surplus(set(words(question)).difference(*held)) <= 0 and all(surplus(own) <= _STRAY_BYTES for own in held)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from agentcli.models.encoders import Encoder
 from agentcli.models.hub import built_once, fetch, model_path
+from agentcli.models.network import Encoder
 
 ENTAILMENT = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 _NETWORK = f"{ENTAILMENT}.int8.onnx"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from agentcli.models.encoders import load_network
 from agentcli.models.hub import built_once, fetch, model_path
+from agentcli.models.network import load_network
 
 SPAN_FINDER = "deepset/roberta-base-squad2"
 _GPT2_PIECES = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"

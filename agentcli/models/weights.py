@@ -1,6 +1,7 @@
 """Reads a safetensors file one tensor at a time. NumPy has no bfloat16, so the `safetensors` package cannot."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,24 @@ class Weights:
     def __getitem__(self, name: str) -> Floats:
         path, offset, entry = self._tensors[name]
         stored = np.fromfile(path, _TYPES[entry["dtype"]], int(np.prod(entry["shape"])), offset=offset)
-        if entry["dtype"] == "BF16":
-            stored = (stored.astype(np.uint32) << 16).view(np.float32)
-        return stored.astype(np.float32, copy=False).reshape(entry["shape"])
+        return _as_floats(stored).reshape(entry["shape"])
+
+    def table(self, name: str) -> "Table":
+        path, offset, entry = self._tensors[name]
+        return Table(np.memmap(path, _TYPES[entry["dtype"]], "r", offset, tuple(entry["shape"])))
+
+
+class Table:
+    """A large matrix that stays on disk. Only the rows that are asked for are read."""
+
+    def __init__(self, stored: NDArray[Any]) -> None:
+        self._stored = np.asarray(stored)
+
+    def __getitem__(self, rows: Sequence[int]) -> Floats:
+        return _as_floats(self._stored[list(rows)])
+
+
+def _as_floats(stored: NDArray[Any]) -> Floats:
+    if stored.dtype == _TYPES["BF16"]:
+        return (stored.astype(np.uint32) << 16).view(np.float32)
+    return stored.astype(np.float32, copy=False)

@@ -7,6 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 
 
+def rarity(holders: int, texts: int) -> float:
+    return math.log(1 + (texts - holders + 0.5) / (holders + 0.5))
+
+
 class WordIndex:
     def __init__(self, texts: Iterable[Sequence[str]]) -> None:
         self._postings: dict[str, dict[int, int]] = defaultdict(dict)
@@ -15,23 +19,29 @@ class WordIndex:
             self._lengths.append(len(text))
             for term, count in Counter(text).items():
                 self._postings[term][number] = count
-        self._mean = max(sum(self._lengths) / max(len(self._lengths), 1), 1)
+        self._total = sum(self._lengths)
 
     def __contains__(self, term: str) -> bool:
         return term in self._postings
 
     def rarity(self, term: str) -> float:
-        holders = len(self._postings.get(term, ()))
-        return math.log(1 + (len(self._lengths) - holders + 0.5) / (holders + 0.5))
+        return rarity(len(self._postings.get(term, ())), len(self._lengths))
 
-    def scores(self, query: Iterable[str]) -> dict[int, float]:
-        """The query's terms count equally, unless it is a mapping from each to its weight."""
+    def scores(self, query: Iterable[str], among: Sequence["WordIndex"] = ()) -> dict[int, float]:
+        """The query's terms count equally, unless it is a mapping from each to its weight.
+
+        With `among`, the scores are those that the texts would have if all these indexes were one.
+        """
+        among = among or [self]
+        texts = sum(len(index._lengths) for index in among)
+        mean = max(sum(index._total for index in among) / max(texts, 1), 1)
+
         found: dict[int, float] = defaultdict(float)
         for term, weight in (query if isinstance(query, Mapping) else dict.fromkeys(query, 1.0)).items():
-            rarity = self.rarity(term) * weight
+            worth = rarity(sum(len(index._postings.get(term, ())) for index in among), texts) * weight
             for number, count in self._postings.get(term, {}).items():
-                norm = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * self._lengths[number] / self._mean
-                found[number] += rarity * count * (_SATURATION + 1) / (count + _SATURATION * norm)
+                norm = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * self._lengths[number] / mean
+                found[number] += worth * count * (_SATURATION + 1) / (count + _SATURATION * norm)
         return found
 
     def best(self, query: Iterable[str], count: int) -> list[int]:

@@ -1,9 +1,10 @@
 """Ranks tools for a question, by their descriptions and by what they read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from agentcli.models.encoders import embed_locally
+from agentcli.config.settings import ModelSettings
+from agentcli.models.embeddings import Embedder
 from agentcli.text.words import mentions, split_identifier, terms
 from agentcli.tools.base import Tool
 from agentcli.tools.context import Resources
@@ -31,7 +32,9 @@ def rank_tools(question: str, tools: Sequence[Tool], resources: Resources) -> li
     ]
     if len(tools) > _BY_WORDS_ALONE:
         indexer = resources.indexer
-        vectors = indexer.embed(texts, "tools") if indexer.embedder.local else embed_locally(texts)
-        meanings = vectors @ embed_locally([question])[0]
-        scores = [score + float(meaning) for score, meaning in zip(scores, meanings, strict=True)]
+        if not indexer.embedder.local:
+            indexer = replace(indexer, embedder=Embedder(ModelSettings()))
+        cosines = indexer.embed(texts, "tools") @ indexer.embedder.question(question)[0]
+        meanings = map(indexer.embedder.nearness, cosines.tolist())
+        scores = [score + meaning for score, meaning in zip(scores, meanings, strict=True)]
     return sorted(map(Fit, tools, scores, held), key=lambda fit: -fit.score)

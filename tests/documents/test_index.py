@@ -73,7 +73,7 @@ def test_a_write_that_is_cut_short_leaves_nothing_to_misread(cli, on_overflow):
 
     program = (
         f"import resource, signal; signal.signal({signal.SIGXFSZ}, signal.Handlers({int(on_overflow)}))\n"
-        f"resource.setrlimit({resource.RLIMIT_FSIZE}, (14000, 14000))\nfrom agentcli.cli.main import run; run()"
+        f"resource.setrlimit({resource.RLIMIT_FSIZE}, (7000, 7000))\nfrom agentcli.cli.main import run; run()"
     )
     done = subprocess.run([sys.executable, "-B", "-c", program, "index", "-d", Q3], capture_output=True, text=True)
     assert done.returncode != 0 and "Traceback" not in done.stderr

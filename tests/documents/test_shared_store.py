@@ -12,8 +12,11 @@ import pytest
 
 from agentcli import Agent, load_config
 from agentcli.documents.store import index_folder
+from agentcli.tools.context import Resources
+from agentcli.tools.documents.indexing import rebuild_store
 from agentcli.tools.toolbox import Toolbox
 from tests.documents.test_every_file import contract
+from tests.documents.test_meaning import RULES
 from tests.support import services
 from tests.support.files import Q3, REPORTS, pdf
 from tests.support.servers import Reply
@@ -232,6 +235,51 @@ def test_every_document_that_matches_takes_part_in_a_search_of_a_large_collectio
     hits = cli("search", "-c", team.config, "--json", "-k", "60", "Ohio law").json
     assert len({hit["doc"] for hit in hits if "Ohio" in hit["text"]}) == 40
     assert "30 more files may match" in cli("search", "-c", team.config, "-k", "10", "Ohio law").err
+
+
+def test_files_and_a_collection_rank_alike_by_meaning(team, cli):
+    write(**RULES, **{f"shed{n}": f"Shed {n} stores grain." for n in range(50)})
+    team.index("-d", "docs")
+    for question in ("laptop stolen", "Wo kann ich mein Auto abstellen?"):
+        stored = cli("search", "-c", team.config, "--json", "-k", "2", question).json
+        local = cli("search", "-d", "docs", "--json", "-k", "2", question).json
+        assert [hit["doc"] for hit in stored] == [hit["doc"] for hit in local]
+        assert stored[0]["score"] == pytest.approx(local[0]["score"], abs=0.01)
+
+
+def test_a_store_of_the_first_release_is_searched_with_its_embedder_until_it_is_rebuilt(team, cli):
+    team.sql(Path(__file__).parents[1].joinpath("compatibility/store_1.sql").read_text())
+    reader = team.as_reader()
+
+    def search(question):
+        outcome = cli("search", "-c", reader, "--json", "--explain", question)
+        return outcome.json[0]["doc"], outcome.json[0]["explain"]["signals"]["meaning"] > 0.3, outcome.err
+
+    *found, said = search("laptop stolen")
+    assert found == ["theft.md", True] and "index --rebuild" in said
+    write(tea="Tea and coffee are free.")
+    assert team.index("-d", "docs") == {"tea.md": "added"} and search("hot drinks")[:2] == ("tea.md", True)
+    assert team.sql("SELECT embedder FROM agentcli.about") == [("Xenova/all-MiniLM-L6-v2",)]
+
+    with Toolbox(load_config(reader)) as running:
+        assert len(cli("index", "-c", team.config, "--rebuild", "--json").json) == 3
+        assert "start again" in running.find("team").call({"query": "laptop stolen"}).text
+    assert search("Кража компьютера") == ("theft.md", True, "")
+    assert cli("index", "-c", team.config, "--rebuild", "--json").json == []
+
+
+def test_a_stopped_rebuild_leaves_the_store_as_it_was_and_goes_on_later(team, cli, config, model):
+    write(**RULES)
+    team.index("-d", "docs")
+    other = config(TEAM, name="other.yaml", store=team.url, embeddings={"name": "openai:e", "base_url": model.url})
+    begun = rebuild_store(Resources(load_config(other)))
+    first = next(begun)
+    begun.close()
+    assert "security desk" in team.call("laptop stolen")
+
+    rest = {row["doc"] for row in cli("index", "-c", other, "--rebuild", "--json").json}
+    assert first.doc not in rest and len(rest) == len(RULES) - 1
+    assert cli("search", "-c", other, "--json", "security desk").json[0]["doc"] == "theft.md"
 
 
 def test_running_lines_are_found_and_a_pdf_that_was_stored_without_them_is_named(team, cli):

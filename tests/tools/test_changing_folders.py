@@ -65,7 +65,7 @@ def test_an_edit_decides_which_file_a_search_chooses():
     with Toolbox(load_config(docs=["docs"])) as toolbox:
         Path("docs/barn.md").write_text("It holds the zeppelin.")
         toolbox.refresh()
-        assert toolbox.find("library").call({"query": "Where is the zeppelin?"}).consulted == ("barn.md",)
+        assert toolbox.find("library").call({"query": "Where is the zeppelin?"}).consulted[0] == "barn.md"
 
 
 def test_a_file_that_cannot_be_read_is_reported_once_and_read_when_it_is_mended():

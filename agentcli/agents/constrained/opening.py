@@ -106,9 +106,11 @@ def _for_documents(context: StepContext, question: str) -> tuple[Tool, str]:
     toolbox, query = context.toolbox, Query(question)
     selection = toolbox.resources.library.select(query)
     library = toolbox.of_kind("library")
-    if len(selection.indexes) == 1 or library is None:
+    if library is None or (len(selection.indexes) == 1 and (selection.is_certain or query.periods)):
         return toolbox.tool_for((selection.indexes or toolbox.resources.library.indexes)[0]), selection.reason
     side_by_side = toolbox.of_kind("compare") if query.over_time or len(query.periods) > 1 else None
+    if len(selection.indexes) == 1:
+        return library, f"{selection.reason}, and others may have it in other words"
     return side_by_side or library, f"{len(selection.indexes)} documents bear on the question"
 
 

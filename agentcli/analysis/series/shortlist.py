@@ -10,7 +10,7 @@ from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import Library, Target, subject_terms
 from agentcli.documents.row_series import SLIGHT_TERMS
 from agentcli.documents.selection import identity_terms
-from agentcli.models.encoders import embed_locally, likeness
+from agentcli.models.encoders import embed_english, likeness
 from agentcli.question.query import CHANGE_TERMS, Query
 from agentcli.text.sentences import shorten
 from agentcli.text.words import names, terms, words
@@ -109,7 +109,7 @@ def words_left_over(query: Query, figure: str, chosen: Sequence[Candidate]) -> s
     # In "sales and profit", the row's "sales" is spoken for, and cannot stand for "profit" too.
     taken = SLIGHT_TERMS.union(query.all_terms)
     own = [word for word in dict.fromkeys(words(labels)) if set(terms(word)) - taken]
-    vectors = embed_locally([*left, *own])
+    vectors = embed_english([*left, *own])
     nearness = (vectors[: len(left)] @ vectors[len(left) :].T).max(axis=1, initial=0)
     return " ".join(word for word, cosine in zip(left, nearness, strict=True) if cosine < _SYNONYM)
 
@@ -202,5 +202,5 @@ def _nearness(question: str, by_words: dict[_Place, float]) -> dict[str, float]:
     main = [place.printing.label for place in by_words if place.row.pages >= _OFTEN]
     labels = list(dict.fromkeys([*sorted(rough, key=lambda label: -rough[label])[:_EMBEDDED], *main]))[: 2 * _EMBEDDED]
 
-    vectors = embed_locally([question, *labels])
+    vectors = embed_english([question, *labels])
     return dict(zip(labels, map(float, vectors[1:] @ vectors[0]), strict=True))

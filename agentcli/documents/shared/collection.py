@@ -1,8 +1,7 @@
 """A collection, for someone who reads it. The database finds the documents, and only those are fetched."""
 
 import re
-import threading
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,37 +9,31 @@ from uuid import UUID
 from weakref import WeakValueDictionary
 
 from agentcli.config.settings import nearest
-from agentcli.documents.index import DocumentIndex, Indexer
-from agentcli.documents.selection import MOST_DOCUMENTS, OFTEN, Shortlist
-from agentcli.documents.shared import schema
-from agentcli.documents.shared.columns import document_key, plain, storable, vector_text
+from agentcli.documents.index import NEAREST_PASSAGES, DocumentIndex, Indexer
+from agentcli.documents.selection import LISTED, MOST_DOCUMENTS, OFTEN, Shortlist
+from agentcli.documents.shared.columns import document_key, plain, storable
 from agentcli.documents.shared.connection import Store
+from agentcli.documents.shared.documents import StoredDocuments
 from agentcli.documents.shared.index import CARD, SHORT_CARD, StoredIndex
-from agentcli.documents.shared.words import LISTED, WordSearch
-from agentcli.errors import DocumentError, UsageError
+from agentcli.documents.shared.words import WordSearch
+from agentcli.errors import UsageError
+from agentcli.models.multilingual import EMBEDDER
 from agentcli.question.query import Query
 from agentcli.text.sentences import count_of
 
 _FEW = 48
 """A collection of no more documents is its own shortlist."""
 _PAGE = 100
-_NEAREST_PASSAGES = 60
-_KEPT_IN_MEMORY = 2 * MOST_DOCUMENTS
+_RELATED_PASSAGES = 60
 _NAMED = 3
 _WITHOUT_RUNNING_LINES = "reader < 9 AND pages > 1 AND lower(name) LIKE '%%.pdf'"
 """Readers before that one dropped them, and the store has no copy of the file to read again."""
 
 
-class StoredCollection:
+class StoredCollection(StoredDocuments):
     def __init__(self, store: Store, name: str, indexer: Indexer, prefix: str = "") -> None:
-        """`prefix` goes before each document's name, to tell it from those of other sources."""
-        self.store, self.name, self.indexer, self.prefix = store, name, indexer, prefix
-        self.root = Path(f"{name}:")
-        """What stands for the folder in a document's path."""
-        self._dimensions = schema.check(store, indexer.embedder)
-        self._lock = threading.Lock()
+        super().__init__(store, name, indexer, prefix)
         self._in_use: WeakValueDictionary[UUID, StoredIndex] = WeakValueDictionary()
-        self._loaded: deque[StoredIndex] = deque()
         if not len(self):
             names = [other for (other,) in store.rows("SELECT name FROM collections WHERE documents > 0 ORDER BY name")]
             advice = nearest(name, names) if names else f"fill it with `agentcli index --into {name} -d FOLDER`"
@@ -63,12 +56,13 @@ class StoredCollection:
 
     def shortlist(self, query: Query, listed: int = LISTED) -> Shortlist:
         """`listed` is how many each of the searches by words may give."""
-        size, cosines = len(self), self._nearest(query.core.text)
+        size = len(self)
         if size <= _FEW:
-            indexes = self._few()
-            return Shortlist(indexes, {index: cosines[index.key] for index in indexes if index.key in cosines})
+            return Shortlist(self._few())
         words = WordSearch(self.store, self.name, size, listed)
-        lists = [*words.likely(query), list(cosines)[:MOST_DOCUMENTS]]
+        lists = words.likely(query)
+        if not any(lists):
+            lists = [list(self._nearest(query.core.text, NEAREST_PASSAGES))]
         found = {index.key: index for index in self._with_keys(key for keys in lists for key in keys)}
         series = words.series_of((found[keys[0]] for keys in lists if keys and keys[0] in found), query)
         found |= {index.key: index for index in self._with_keys(set(series) - found.keys())}
@@ -76,11 +70,15 @@ class StoredCollection:
         counts = [pair for i in found.values() for pair in zip(terms, i.record.vocabulary.counts(terms), strict=True)]
         return Shortlist(
             sorted(found.values(), key=lambda index: index.name),
-            {found[key]: cosine for key, cosine in cosines.items() if key in found},
             max(size - len(found), 0),
             words.holders(terms) - Counter(term for term, count in counts if count),
             words.users(terms) - Counter(term for term, count in counts if count >= OFTEN),
         )
+
+    def nearest(self, question: str) -> dict[DocumentIndex, float]:
+        """The documents of the nearest passages, each with its best nearness."""
+        cosines = self._nearest(question, NEAREST_PASSAGES)
+        return {index: self.indexer.embedder.nearness(cosines[index.key]) for index in self._with_keys(cosines)}
 
     def holds(self, terms: Sequence[str]) -> set[str]:
         return set(+WordSearch(self.store, self.name, len(self)).holders(terms))
@@ -106,7 +104,7 @@ class StoredCollection:
         size = len(self)
         if size <= _FEW:
             return self._few()
-        alike = list(self._nearest(index.content.meanings[0]))[:MOST_DOCUMENTS]
+        alike = list(self._nearest(index.content.meanings[0], _RELATED_PASSAGES))[:MOST_DOCUMENTS]
         return self._with_keys([*WordSearch(self.store, self.name, size).named_like(index), *alike])
 
     def digest_of(self, path: Path) -> str | None:
@@ -138,6 +136,11 @@ class StoredCollection:
                 f"In {self.name}, an earlier agentcli indexed {count_of(count, 'PDF')} without the lines that repeat "
                 f"at the top or foot of a page: run `agentcli index --into {self.name}` on the files again"
             )
+        if self.indexer.embedder.local and self.indexer.embedder.model != EMBEDDER:
+            said.append(
+                f"An earlier agentcli indexed {self.name}, so it is searched by meaning only in English: "
+                "its owner can run `agentcli index --rebuild`"
+            )
         return said
 
     def incomplete(self) -> list[str]:
@@ -145,32 +148,12 @@ class StoredCollection:
         rows = self.store.rows("SELECT name FROM problems WHERE collection = %s AND NOT skipped", (self.name,))
         return [self.prefix + name for name in sorted({*(name for (name,) in rows), *self._outdated()})]
 
-    def row(self, name: str, columns: str) -> Any:
-        rows = self.store.rows(f"SELECT {columns} FROM documents WHERE document = %s", (document_key(self.name, name),))
-        if not rows:
-            raise DocumentError(f"{name} has been removed from the collection {self.name}")
-        return rows[0]
-
-    def vector_of(self, question: str) -> str:
-        vector = self.indexer.embedder.question(question)[0]
-        schema.check_size(self.store, self.indexer.embedder, self._dimensions, len(vector))
-        return vector_text(vector)
-
-    def note_loaded(self, index: StoredIndex) -> None:
-        """However long a run goes on, only the documents that were read last stay in memory."""
-        with self._lock:
-            if index in self._loaded:
-                self._loaded.remove(index)
-            self._loaded.append(index)
-            if len(self._loaded) > _KEPT_IN_MEMORY:
-                self._loaded.popleft().release()
-
-    def _nearest(self, text: str) -> dict[UUID, float]:
+    def _nearest(self, text: str, passages: int) -> dict[UUID, float]:
         """The documents of the nearest passages, each with its best cosine, best first."""
         rows = self.store.rows(
             "SELECT document, embedding <#> %s::halfvec AS distance FROM passages WHERE collection = %s "
             "ORDER BY distance LIMIT %s",
-            (self.vector_of(text), self.name, _NEAREST_PASSAGES),
+            (self.vector_of(text), self.name, passages),
         )
         cosines: dict[UUID, float] = {}
         for key, distance in sorted(rows, key=lambda row: (row[1], row[0])):

@@ -49,9 +49,8 @@ class _Stored:
 class Filling:
     def __init__(self, store: Store, collection: str, indexer: Indexer) -> None:
         self._store, self._collection = store, collection
-        self._indexer = replace(indexer, caches=False)
         schema.create(store, indexer.embedder)
-        self._dimensions = schema.check(store, indexer.embedder)
+        self._indexer = replace(schema.indexer_for(store, indexer), caches=False)
         store.rows("INSERT INTO collections VALUES (%s, 0, 0) ON CONFLICT DO NOTHING", (collection,))
 
     def run(self, files: Mapping[str, DocumentFile], left_out: Mapping[str, str], prune: bool) -> Iterator[Outcome]:
@@ -146,7 +145,7 @@ class Filling:
         """Only the passages are embedded that neither this machine nor an earlier version or copy has vectors for."""
         keys = [columns.passage_key(meaning) for meaning in index.content.meanings]
         if not index.unembedded:
-            return dict(zip(keys, index.vectors.reconstruct_n(), strict=True))
+            return dict(zip(keys, index.saved_vectors(), strict=True))
         rows = self._store.rows(
             "SELECT passage, embedding::text FROM passages WHERE document = ANY(%s) AND passage = ANY(%s)",
             (donors, keys),
@@ -157,10 +156,10 @@ class Filling:
 
     def _write(self, key: UUID, index: LocalIndex, vectors: dict[int, Floats]) -> None:
         store, content, record, file = self._store, index.content, index.record, index.file
-        for size in {len(vector) for vector in vectors.values()}:
-            schema.check_size(store, self._indexer.embedder, self._dimensions, size)
         self._indexer.activity(f"Storing {index.name}")
         removed, packed = self._delete(key), columns.packed(content.document)
+        for dimensions in {len(vector) for vector in vectors.values()}:  # after a write, so no rebuild can end unseen
+            schema.check_vector(store, self._indexer.embedder, dimensions)
         size = self._indexer.settings.passage_chars
         row: dict[str, Any] = {
             "document": key,

@@ -3,17 +3,15 @@
 import json
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agentcli.documents.formats import DocumentFile
 from agentcli.documents.index import Content, DocumentIndex
 from agentcli.documents.metadata import DocumentMetadata
 from agentcli.documents.shared.columns import passage_key, unpacked
+from agentcli.documents.shared.documents import StoredDocuments
 from agentcli.documents.store import Record, Vocabulary
 from agentcli.trace.codec import from_json
-
-if TYPE_CHECKING:
-    from agentcli.documents.shared.collection import StoredCollection
 
 CARD = "document, name, stamp, digest, metadata, vocabulary"
 """The columns that say enough of a document to choose it or pass it over."""
@@ -31,7 +29,7 @@ class _VocabularyOnDemand(Vocabulary):
 
 
 class StoredIndex(DocumentIndex):
-    def __init__(self, collection: "StoredCollection", card: Any) -> None:
+    def __init__(self, collection: StoredDocuments, card: Any) -> None:
         self.key, self.stored_name, *record = card
         super().__init__(
             DocumentFile(collection.root / self.stored_name), collection.prefix + self.stored_name, collection.indexer
@@ -62,11 +60,12 @@ class StoredIndex(DocumentIndex):
                 (self.collection.vector_of(question), self.key),
             )
         )
-        cosines = {number: stored[key] for number, key in enumerate(map(passage_key, meanings)) if key in stored}
+        keys, nearness = map(passage_key, meanings), self.indexer.embedder.nearness
+        found = {number: nearness(stored[key]) for number, key in enumerate(keys) if key in stored}
         # It was replaced a moment ago, or was indexed by a version of agentcli that cut its passages otherwise.
-        if missing := [number for number in range(len(meanings)) if number not in cosines]:
-            cosines |= self.cosines(question, missing)
-        return cosines
+        if missing := [number for number in range(len(meanings)) if number not in found]:
+            found |= self.nearness(question, missing)
+        return found
 
     def _load(self) -> Content:
         self.indexer.activity(f"Reading {self.name}")

@@ -1,8 +1,10 @@
 """The store's tables: making them, and checking that they are the ones that this version and embedder can use."""
 
+from dataclasses import replace
+
+from agentcli.documents.index import Indexer
 from agentcli.documents.shared.connection import SCHEMA, Store, StoreError
-from agentcli.models.embeddings import Embedder
-from agentcli.models.encoders import EMBEDDER
+from agentcli.models.embeddings import LOCAL_MODELS, Embedder
 
 VERSION = 1  # raise it whenever a table, or what a column holds, changes
 _OLDEST_PGVECTOR = (0, 8)
@@ -38,8 +40,8 @@ CREATE INDEX ON problems (collection, skipped, name);
 """
 
 
-def check(store: Store, embedder: Embedder) -> int:
-    """Raises unless the store can be used with this embedder. Gives the size of its vectors."""
+def recorded(store: Store) -> tuple[str, int]:
+    """The embedder that the vectors were made with, and their size. Raises unless this version can use the store."""
     if not _exists(store):
         _check_extension(store)
         raise StoreError(f"{store.label} has no collections yet: fill one with `agentcli index --into NAME -d FOLDER`")
@@ -48,29 +50,46 @@ def check(store: Store, embedder: Embedder) -> int:
         advice = "upgrade agentcli" if version > VERSION else "index the documents into a new database"
         raise StoreError(f"{store.label} has schema version {version}, and this agentcli needs {VERSION}: {advice}")
     ((model, dimensions),) = store.rows("SELECT embedder, dimensions FROM about")
+    return model, int(dimensions)
+
+
+def indexer_for(store: Store, indexer: Indexer) -> Indexer:
+    """One with the store's embedder. Raises if this run is set to another."""
+    model, _ = recorded(store)
+    embedder = indexer.embedder.for_vectors_of(model)
     if model != embedder.model:
         raise StoreError(
             f"{store.label} was indexed with the embedder {model}, and this run has {embedder.model}: "
-            f"set `embeddings: {'local' if model == EMBEDDER else model}` in the config, or use another database"
+            f"set `embeddings: {'local' if model in LOCAL_MODELS else model}` in the config, "
+            "or have its owner run `agentcli index --rebuild`"
         )
-    return int(dimensions)
+    return indexer if embedder is indexer.embedder else replace(indexer, embedder=embedder)
 
 
-def check_size(store: Store, embedder: Embedder, stored: int, given: int) -> None:
-    if stored != given:
+def check_vector(store: Store, embedder: Embedder, size: int) -> None:
+    """Raises unless such a vector can be set beside those that the store has now."""
+    ((model, dimensions),) = store.rows("SELECT embedder, dimensions FROM about")
+    if model != embedder.model:
+        raise StoreError(f"{store.label} has been rebuilt with the embedder {model} since this run began: start again")
+    if dimensions != size:
         raise StoreError(
-            f"{store.label} has vectors of {stored} dimensions, and the embedder {embedder.model} now gives {given}: "
+            f"{store.label} has vectors of {dimensions} dimensions, and the embedder {model} now gives {size}: "
             "set `embeddings` as it was for indexing"
         )
+
+
+def dimensions_of(embedder: Embedder) -> int:
+    dimensions = int(embedder.question("size").shape[1])
+    if dimensions > _MOST_DIMENSIONS:
+        raise StoreError(f"{embedder.model} gives {dimensions} dimensions, and pgvector indexes {_MOST_DIMENSIONS}")
+    return dimensions
 
 
 def create(store: Store, embedder: Embedder) -> None:
     """Makes the tables unless they are there. Of several machines that start at once, one does."""
     if _exists(store):
         return
-    dimensions = embedder.question("size").shape[1]
-    if dimensions > _MOST_DIMENSIONS:
-        raise StoreError(f"{embedder.model} gives {dimensions} dimensions, and pgvector indexes {_MOST_DIMENSIONS}")
+    dimensions = dimensions_of(embedder)
     with store.transaction():
         store.rows("SELECT pg_advisory_xact_lock(hashtext(%s))", (SCHEMA,))
         if _exists(store):

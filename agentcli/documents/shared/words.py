@@ -10,15 +10,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from uuid import UUID
 
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.selection import OFTEN, identity_terms, rarity, subject_terms
+from agentcli.documents.selection import LISTED, OFTEN, identity_terms, subject_terms
 from agentcli.documents.shared.connection import Store
 from agentcli.question.query import Query
 from agentcli.storage import short_hash
+from agentcli.text.bm25 import rarity
 
 _COMMON = 500
 """Counting stops at this many documents, so that a common word costs no more in a large collection."""
 _MOST_WEIGHED = 2000  # documents, for one query
-LISTED = 24
 _MOST_NAMES = 6
 _MOST_TERMS = 24
 _LONGEST = 100

@@ -11,6 +11,7 @@ from agentcli.documents.local import LocalIndex
 from agentcli.documents.shared.columns import collection_name, storable
 from agentcli.documents.shared.connection import Store
 from agentcli.documents.shared.filling import Filling, Outcome
+from agentcli.documents.shared.rebuilding import rebuild
 from agentcli.errors import UsageError
 from agentcli.tools.context import Resources
 from agentcli.tools.documents.loading import DocumentSettings, Found, find_documents
@@ -50,6 +51,11 @@ def index_into(collection: str, resources: Resources, prune: bool) -> Iterator[O
     left_out = {names[path]: why for item in found for path, why in item.left_out.items() if names[path] not in files}
     with closing(Store(resources.config.store, writes=True)) as store:
         yield from Filling(store, collection, resources.indexer).run(files, left_out, prune)
+
+
+def rebuild_store(resources: Resources) -> Iterator[Outcome]:
+    with closing(Store(resources.config.store, writes=True)) as store:
+        yield from rebuild(store, resources.indexer)
 
 
 def _names(found: list[Found]) -> dict[Path, str]:
