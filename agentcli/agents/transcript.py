@@ -147,7 +147,7 @@ def _restore_passages(messages: list[BaseMessage]) -> int | None:
     added = None
     for number in reversed(range(len(messages))):  # the latest result is the last to be cut
         message = messages[number]
-        text = message.text
+        text: str = message.text
         for own in message.response_metadata.get(_REPEATED, ()):
             mark, passage = own.partition(" ")[0], own.partition("\n")[2]
             holders = (other.text for other in messages if passage in other.text)

@@ -3,16 +3,23 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from agentcli.analysis.places import opening, sureness
 from agentcli.documents.search import Hit
 from agentcli.models.chat import estimate_tokens
 from agentcli.text.sentences import count_of, shorten
 
 LEFT_OUT = "Left out, as they match less well: {count}{places}. If the answer or a list may be incomplete, go on."
-_GAP = 0.9  # below the best score. So a clear best hit is given with few others, and a vague one with many
+# Gaps are measured down from the best score.
+_ALIKE = 0.5  # such hits are all given, as a list may need every one
+_NAMED = 0.55  # and so are those under a heading that the question names as fully as this
+_NEAR, _NEAR_IN_DOUBT = 0.9, 1.3
+_TOKENS_FOR_THE_NEAR = 2400
+_CLEAR = 0.6  # the sureness of a search that is in no doubt
+_NO_MATCH = 0.15  # and of one whose order says little
 _OTHER_PART = 0.5  # of the best score, for a hit with a word of the question that no better one has
-_NO_MATCH = 0.15  # where the reranker gives no more to any of the first hits, their order says little
 _FEWEST = 4
 _FEWEST_TOKENS = 500
+_LEADING = 2
 _LONGEST_HEADING = 64  # characters. A longer one is more likely a statement in large print
 _PLACES_NAMED = 6
 
@@ -20,25 +27,39 @@ _PLACES_NAMED = 6
 def split_at_the_fall(hits: Sequence[Hit], files: Collection[str] = ()) -> tuple[list[Hit], list[Hit]]:
     """The strong hits and the weak ones, each in their order. Each of these `files` has a strong one."""
     bare = [hit for hit in hits[1:] if _is_bare_heading(hit)]
-    hits = [hit for hit in hits if not any(hit is other for other in bare)]
-    if not any(max(hit.signals.get("reranker", 1), hit.signals.get("cell", 0)) > _NO_MATCH for hit in hits[:3]):
+    hits = _with_the_opening([hit for hit in hits if hit not in bare])
+    if sureness(hits) <= _NO_MATCH:
         return hits, bare
 
-    best = max(hit.score for hit in hits)
+    best = max((hit.score for hit in hits), default=0)
+    near = best - (_NEAR if sureness(hits) > _CLEAR else _NEAR_IN_DOUBT)
+    # A page's best passage may only announce what the table or list beside it holds.
+    pages = {(hit.index, hit.passage.page) for hit in hits[:_LEADING] if hit.index.metadata.paging != "none"}
+
     strong: list[Hit] = []
     weak: list[Hit] = []
-    waiting, covered, tokens = set(files), set[str](), 0
+    waiting, covered, texts = set(files), set[str](), set[str]()
     for hit in hits:
+        tokens = sum(map(estimate_tokens, texts))  # what several files share is shown once
         is_needed = len(strong) < _FEWEST or tokens < _FEWEST_TOKENS or hit.index.name in waiting
         is_other_part = hit.score >= _OTHER_PART * best and not covered.issuperset(hit.words)
-        if is_needed or is_other_part or hit.score >= best - _GAP:
+        is_near = (hit.score >= near or is_other_part) and tokens < _TOKENS_FOR_THE_NEAR
+        is_alike = hit.score >= best - _ALIKE or hit.signals.get("heading", 0) > _NAMED
+        if is_needed or is_near or is_alike or (hit.index, hit.passage.page) in pages:
             strong.append(hit)
             waiting.discard(hit.index.name)
             covered.update(hit.words)
-            tokens += estimate_tokens(hit.passage.text)
+            texts.add(hit.passage.text)
         else:
             weak.append(hit)
     return strong, [*weak, *bare]
+
+
+def _with_the_opening(hits: Sequence[Hit]) -> list[Hit]:
+    """Where it is called for, it follows the first few."""
+    ordered = [*hits[:_FEWEST], *opening(hits), *hits[_FEWEST:]]
+    firsts = {(hit.index, hit.number): hit for hit in reversed(ordered)}
+    return [hit for hit in ordered if firsts[hit.index, hit.number] is hit]
 
 
 def left_out_note(weak: Sequence[Hit]) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from agentcli.analysis.places import OPENING_CHARS, opening
 from agentcli.documents.library import subject_terms
 from agentcli.documents.search import Hit
 from agentcli.evidence.model import Evidence
@@ -17,6 +18,7 @@ _OMITTED = "…"
 _READ_CLOSELY = 10
 _FEWEST_PAGES = 8
 _FOLLOWED = 3
+_BEFORE_THE_OPENING = 4  # lines
 _RERANKED_LINES = 48
 _ENTRY_TOKENS = 14
 _WHOLE_SHARE = 0.4  # of the budget, for the table of the best line
@@ -57,11 +59,14 @@ def excerpts_within_budget(hits: Sequence[Hit], query: Query, tokens: int, skipp
 
     With `skipped`, the lines of that many such observations are passed over, and more passages are looked at.
     """
+    first = opening(hits)
     hits = _with_what_follows(_read_closely(hits, _READ_CLOSELY * (skipped + 1)))
+    hits += [own for own in first if not any(own.index is hit.index and own.number == hit.number for hit in hits)]
     if sum(estimate_tokens(hit.passage.text) + _ENTRY_TOKENS for hit in hits) <= tokens:
         return [] if skipped else [hit.index.evidence(hit.passage) for hit in hits]
     parts = [_parts(hit) for hit in hits]
     lines = _with_the_best_hit(ranked_lines(hits, query))
+    lines[_BEFORE_THE_OPENING:_BEFORE_THE_OPENING] = _first_lines(hits, parts, first)
     kept = _fill(lines, parts, tokens)
     for _ in range(skipped):
         lines = [line for line in lines if line.place not in kept.get(line.hit, ())]
@@ -84,6 +89,18 @@ def _with_the_best_hit(lines: list[Line]) -> list[Line]:
     """A passage can fit the question as a whole, as an address does, although none of its lines does alone."""
     leading = [*lines[:1], *[line for line in lines if line.hit == 0][:1]]
     return list(dict.fromkeys([*leading, *lines]))
+
+
+def _first_lines(hits: Sequence[Hit], parts: list[list[str]], first: Sequence[Hit]) -> list[Line]:
+    """Those of the `first` passages of a file, for as long as it would take to read a cover."""
+    places = {(hit.index, hit.number): place for place, hit in enumerate(hits)}
+    lines, left = [], OPENING_CHARS
+    for hit in (places[own.index, own.number] for own in first):
+        for place, part in enumerate(parts[hit]):
+            left -= len(squeeze(part))
+            if left > 0:
+                lines.append(Line(hit, place, part))
+    return lines
 
 
 def _fill(lines: Sequence[Line], parts: list[list[str]], tokens: int) -> dict[int, set[int]]:
@@ -125,8 +142,8 @@ def ranked_lines(hits: Sequence[Hit], query: Query) -> list[Line]:
         parts = _parts(hit)
         heading = hit.passage.section.rpartition("›")[2]
         for place, part in enumerate(parts):
-            if part.strip() in hit.passage.section:
-                continue  # a heading answers nothing, and is shown with any line under it
+            if hit.number and part.strip() in hit.passage.section:
+                continue  # a heading answers nothing, unless it is the title, and is shown with any line under it
             text = f"{heading}: {_as_read(parts, place)}"
             share = sum(topic.get(term, 0) for term in set(terms(text))) / (sum(topic.values()) or 1)
             lines.append(Line(number, place, part, _PASSAGE_WEIGHT * hit.score + _WORDS_WEIGHT * share))

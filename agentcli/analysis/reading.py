@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,7 +13,7 @@ from agentcli.documents.model import Block, Document, Passage
 from agentcli.documents.passages import passages_of
 from agentcli.documents.sections import Section
 from agentcli.errors import ToolError
-from agentcli.evidence.model import Evidence, ToolResult
+from agentcli.evidence.model import Cell, Evidence, ToolResult
 from agentcli.evidence.observation import entry
 from agentcli.models.chat import estimate_tokens
 from agentcli.text.sentences import count_of, sentences, shorten, squeeze
@@ -104,7 +105,7 @@ def quotes_of(index: DocumentIndex, phrase: str, within: Sequence[Passage] | Non
         rows = [_between(passage.text, edges, *span) for span in spans if span[0] >= body]
         others = [_between(passage.text, edges, *span) for span in spans if span[0] < body]
         found += [index.evidence(passage, text=text) for text in others if not (rows and text == header)]
-        found += [_under_headings(index, passage, header, batch) for batch in _batches(rows)]
+        found += _under_headings(index, passage, header, rows)
     return found
 
 
@@ -117,13 +118,27 @@ def _batches(rows: Sequence[str]) -> list[list[str]]:
     return batches
 
 
-def _under_headings(index: DocumentIndex, table: Passage, header: str, rows: Sequence[str]) -> Evidence:
-    """The rows with their cells. The caption comes too where it may be all that gives their scale."""
-    texts = [set(row.split("\t")) for row in rows]
-    cells = tuple(cell for cell in table.cells if any({cell.row, cell.value} <= own for own in texts))
-    caption = shorten(table.caption, _LONGEST_CAPTION) if any(cell.unit for cell in cells) else ""
-    text = "\n".join(line for line in (caption, shorten(header, _LONGEST_CONTEXT), *rows) if line)
-    return replace(index.evidence(table, text=text), cells=cells)
+def _under_headings(index: DocumentIndex, table: Passage, header: str, rows: Sequence[str]) -> Iterator[Evidence]:
+    """The rows with their cells, group by group. The caption comes too where it may be all that gives their scale."""
+    by_label: dict[str, list[Cell]] = defaultdict(list)
+    for cell in table.cells:
+        by_label[cell.row].append(cell)
+
+    def cells_of(row: str) -> list[Cell]:
+        values = row.split("\t")
+        return [cell for label in dict.fromkeys(values) for cell in by_label.get(label, ()) if cell.value in values]
+
+    def group_of(row: str) -> str:
+        groups = {cell.group for cell in cells_of(row)}
+        return groups.pop() if len(groups) == 1 else ""
+
+    for group, own in groupby(rows, key=group_of):
+        for batch in _batches(list(own)):
+            cells = tuple(cell for row in batch for cell in cells_of(row))
+            is_scale_unsaid = any(cell.unit not in header.lower() for cell in cells)
+            caption = shorten(table.caption, _LONGEST_CAPTION) if is_scale_unsaid else ""
+            lines = filter(None, (caption, shorten(header, _LONGEST_CONTEXT), group, *batch))
+            yield replace(index.evidence(table, text="\n".join(lines)), cells=cells)
 
 
 def phrase_pattern(phrase: str) -> re.Pattern[str]:

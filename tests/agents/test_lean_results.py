@@ -123,3 +123,9 @@ def test_a_small_model_is_told_the_language_only_where_it_is_not_english(agent, 
     model.script('{"found": "Ida Hale", "answer": "Ida Hale [1]"}')
     agent({"type": "document", "path": "a.md"}, constraints="tight", verify="off").ask(question)
     assert ("language of the question" in model.prompt()) == is_told
+
+
+@pytest.mark.parametrize("tight", [False, True])
+def test_a_question_about_the_document_itself_is_shown_its_opening(tool, handbook, tight):
+    Path(NAME).write_text(f"Ida Hale, 4 May 2031\n\n{Path(NAME).read_text()}\n\n## Authors\n\n{FILLER}")
+    assert "Ida Hale" in tool(HANDBOOK, tight=tight)("Who wrote this?").text
