@@ -175,3 +175,12 @@ def test_an_answer_with_the_only_matching_row_stands(agent, model, question, ans
     model.script({"answer": answer})
     result = tight(agent, farms=FARMS).ask(question)
     assert (result.answer, result.status) == (answer, "answered") and "question too" not in model.prompt()
+
+
+def test_a_question_of_fact_that_was_sorted_as_a_search_for_words_is_read(agent, model):
+    model.job = {"job": "find", "words": ["stones"]}
+    model.choices["answer_is"] = {"answer_is": "fact"}
+    model.script({"found": "dressed in August", "answer": "In August"})
+    result = tight(agent, rules=RULES, mill=MILL).ask("Going by the files, when are the stones dressed?")
+
+    assert result.answer == "In August" and result.status == "answered"

@@ -115,7 +115,8 @@ class ModelServer(Server):
         self.url, self.replies = f"{self.address}/v1", []
         self.pages = {}  # what it says of itself, by path
         self.job = {"job": "other"}  # what it says when a tight run asks what kind of request it has
-        self.choices = {"row": {"wants": "other"}, "english": {}}  # replies, by a field of the form
+        # replies, by a field of the form
+        self.choices = {"row": {"wants": "other"}, "english": {}, "answer_is": {"answer_is": "file names"}}
         self.choosing = []  # those requests
         self.cases, self.judges = [], [trusting]  # what it was asked to judge, and its judges in turn
         self.judge_requests = []

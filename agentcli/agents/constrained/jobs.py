@@ -5,6 +5,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
+from agentcli.agents.constrained.mentions import wants_file_names
 from agentcli.agents.constrained.series import following
 from agentcli.agents.constrained.subjects import about_its_subject
 from agentcli.agents.transcript import fit_to_context
@@ -108,6 +109,9 @@ def for_its_job(context: StepContext, search: Action) -> Action:
         context, each=bool(whole) and not (names_one or across_periods), find=bool(whole), changes=bool(changes)
     )
     kind = reply.get("job")
+    if kind == "find" and not wants_file_names(context):
+        kind = "other"
+
     phrases = _phrases(reply.get("words"), query.text) if kind == "find" else []
     # The model also takes the name of a figure for words to look for, though no file has them in that order.
     is_printed = any(occurrences(target.index, phrase, None) for target in targets for phrase in phrases)
