@@ -26,7 +26,14 @@ def show_size(label, results):
     print(f"{label}: {mean(sizes):,.0f} tokens on average, {max(sizes):,} at most", flush=True)
 
 
-def one_file(label, questions, folder):
+def opened(path, is_indexed):
+    box = toolbox(path)
+    if is_indexed:
+        assert all(index.vectors.ntotal for index in box.resources.library.indexes)  # as after `agentcli index`
+    return box
+
+
+def one_file(label, questions, folder, is_indexed):
     """Each question is put to the tool of the file that has its answer."""
     by_file = defaultdict(list)
     for question in questions:
@@ -35,7 +42,7 @@ def one_file(label, questions, folder):
 
     results, any_page, every_page, answers = [], [], [], []
     for doc, own in by_file.items():
-        with toolbox(folder / doc) as box:
+        with opened(folder / doc, is_indexed) as box:
             tool = box.tools[0]
             for question in own:
                 result = tool.call({"query": question.question})
@@ -55,10 +62,10 @@ def one_file(label, questions, folder):
     show("  it holds an answer that is printed there", answers)
 
 
-def several_files(label, questions, folder):
+def several_files(label, questions, folder, is_indexed):
     """Questions whose answer is spread over files are put to the library."""
     broad = [question for question in questions if len(question.sources) > 1]
-    with toolbox(folder) as box:
+    with opened(folder, is_indexed) as box:
         results = [box.find("library").call({"query": question.question}) for question in broad]
 
     files, figures = [], []
@@ -71,17 +78,20 @@ def several_files(label, questions, folder):
 
 
 def main():
-    given = arguments(__doc__, "longdocs", "uber", "financebench", "sec10q").parse_args()
+    parser = arguments(__doc__, "longdocs", "uber", "financebench")
+    parser.add_argument("--unindexed", action="store_true", help="do not build the vectors first")
+    given = parser.parse_args()
+    is_indexed = not given.unindexed
     for name in given.only:
         questions, folder = question_set(given, name)
         if name == "longdocs":
             middle = len(questions) // 2
-            one_file("longdocs, first half", questions[:middle], folder)
-            one_file("longdocs, second half", questions[middle:], folder)
-        elif name != "sec10q":
-            one_file(name, questions, folder)
-        if name in ("uber", "sec10q"):
-            several_files(name, questions, folder)
+            one_file("longdocs, first half", questions[:middle], folder, is_indexed)
+            one_file("longdocs, second half", questions[middle:], folder, is_indexed)
+        else:
+            one_file(name, questions, folder, is_indexed)
+        if name == "uber":
+            several_files(name, questions, folder, is_indexed)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from agentcli.analysis.excerpts import (
     without_repeats,
 )
 from agentcli.analysis.figures import COLUMNS, GAP, FigureFinder, Figures, ends_before, table_rows
+from agentcli.analysis.places import with_places_asked_for
 from agentcli.analysis.unmentioned import unmentioned_names
 from agentcli.analysis.versions import versions_in
 from agentcli.documents.index import DocumentIndex
@@ -66,7 +67,7 @@ def answer_from(
     warnings: list[str] = []
     for group in groups:
         searched = _search(library, group, query, spread=not budget.excerpts)
-        hits = without_repeats(under_their_headings(searched.hits))
+        hits = without_repeats(under_their_headings(with_places_asked_for(searched.hits, query)))
         strong, weak = hits, list[Hit]()
         if not budget.excerpts and is_long([target.index for target in group]):
             strong, weak = split_at_the_fall(hits, {*searched.matching, *_asked_about(library, group, query)})

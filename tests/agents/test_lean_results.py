@@ -129,3 +129,13 @@ def test_a_small_model_is_told_the_language_only_where_it_is_not_english(agent, 
 def test_a_question_about_the_document_itself_is_shown_its_opening(tool, handbook, tight):
     Path(NAME).write_text(f"Ida Hale, 4 May 2031\n\n{Path(NAME).read_text()}\n\n## Authors\n\n{FILLER}")
     assert "Ida Hale" in tool(HANDBOOK, tight=tight)("Who wrote this?").text
+
+
+@pytest.mark.parametrize("tight", [False, True])
+@pytest.mark.parametrize("place", ["on page 18", "in Annex 7"])
+def test_a_page_or_caption_that_is_asked_for_by_number_is_shown(tool, tight, place):
+    pages = [f"The {topic} holds a fair on the day of its saint. {FILLER}" for topic in TOPICS]
+    pages[17] = "Annex 7: Michaelmas"
+    Path("a.txt").write_text("\f".join(pages))
+    result = tool({"type": "document", "path": "a.txt"}, tight=tight)(f"Which day of a fair is {place}?")
+    assert "Michaelmas" in result.text
