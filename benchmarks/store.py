@@ -2,7 +2,7 @@
 
 python -m benchmarks.store DATA --store postgresql://USER:PASSWORD@HOST/postgres
 
-It makes three databases named benchmark_* on that server and leaves them, so that a second run need not index again.
+It makes four databases named benchmark_* on that server and leaves them, so that a second run need not index again.
 """
 
 import json
@@ -10,6 +10,7 @@ import random
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -23,10 +24,31 @@ from agentcli.text.sentences import sentences
 from agentcli.tools.toolbox import Toolbox
 from benchmarks.common import arguments, question_set, show, toolbox
 from benchmarks.retrieval import gold_pages, top_pages
-from benchmarks.timing import AGENTCLI, empty_home, measure
+from benchmarks.timing import AGENTCLI, empty_home, measure, timed
 
 NEEDLE = "The zeppelin hangar at Orvane has a copper roof."
 ASKED = "What covers the airship shed?"  # it shares no word with the needle
+# Each copy's vector lies between two real ones, so that HNSW has distinct points to tell apart.
+COPIES = """
+SET search_path = agentcli, public;
+SET maintenance_work_mem = '1GB';
+DROP INDEX passages_embedding_idx, words_lexemes_idx;
+CREATE TEMPORARY TABLE real AS SELECT *, row_number() OVER (ORDER BY name) - 1 AS place FROM documents;
+CREATE TEMPORARY TABLE copies AS
+    SELECT encode(substr(sha256(format('["docs", "%s/%s"]', n, own.name)::bytea), 1, 16), 'hex')::uuid AS copy,
+        n || '/' || own.name AS called, own.document, other.document AS partner
+    FROM generate_series(1, 99) AS n CROSS JOIN real AS own JOIN real AS other ON other.place = (own.place + n) % 1000;
+INSERT INTO documents SELECT copy, collection, called, digest, reader, loader, awaits_ocr, passage_chars, pages,
+    passages, stamp, metadata, vocabulary, content, plain FROM copies JOIN real USING (document);
+INSERT INTO words SELECT copy, part, covers, lexemes FROM copies JOIN words USING (document);
+INSERT INTO passages SELECT copy, own.passage, own.collection, l2_normalize(own.embedding + other.embedding)
+    FROM copies JOIN passages AS own USING (document) JOIN passages AS other ON other.document = partner
+    ON CONFLICT DO NOTHING;
+CREATE INDEX ON words USING gin (lexemes) WITH (fastupdate = off);
+CREATE INDEX ON passages USING hnsw (embedding halfvec_ip_ops);
+UPDATE collections SET documents = 100000;
+ANALYZE;
+"""
 
 
 class Database:
@@ -119,6 +141,28 @@ def scale(given, scratch):
         warm_searches([small.resources.library, large.resources.library], asked, 1000)
 
 
+def copied(given, scratch):
+    """The database's own work at 100,000 documents: 1,000 that are indexed, and 99 copies of each."""
+    database = Database(given.store, "benchmark_copied", scratch)
+    database.fill(short_documents(given, scratch / "copied", 1000))
+    asked = [ASKED, *(question.question for question in question_set(given, "hotpotqa")[0][:20])]
+    time_the_database(database, asked)
+    with psycopg.connect(database.url) as connection:
+        print(f"Copying and building the indexes: {timed(lambda: connection.execute(COPIES)).seconds:.0f} s")
+    time_the_database(database, asked)
+
+
+def time_the_database(database, asked):
+    database.show_size("Short documents")
+    with database.toolbox() as box:
+        library = box.resources.library
+        by_words = [timed(partial(library.select, Query(question))).seconds for question in asked]
+        by_meaning = [timed(partial(library.nearest, question)).seconds for question in asked]
+        is_found = any(index.name.endswith("note7.md") for index in library.nearest(ASKED))
+    print(f"By words {1000 * median(by_words):.0f} ms, by meaning {1000 * median(by_meaning):.0f} ms", flush=True)
+    print(f"A question that shares no word with its document finds it: {is_found}", flush=True)
+
+
 def files(given, scratch):
     """The same for a folder on this machine, which needs no store."""
     folders = [short_documents(given, scratch / f"notes-{count}", count) for count in (100, 10_000)]
@@ -155,7 +199,7 @@ def compare(label, unit, pairs, few=1000):
 
 
 def main():
-    parts = {part.__name__: part for part in (scale, recall, files)}
+    parts = {part.__name__: part for part in (scale, recall, copied, files)}
     parser = arguments(__doc__, *parts)
     parser.add_argument("--store", help="a PostgreSQL server with pgvector, as its superuser")
     given = parser.parse_args()
