@@ -1,6 +1,8 @@
 """The files of a run as one whole: which of them a question's words find, and which its meaning does."""
 
+import sys
 import threading
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -97,8 +99,10 @@ class Folder:
 
     def _named(self, term: str, query: Query) -> NDArray[np.intp]:
         """The files with the term in their name or subject. A name may be cut short, as in "Micro" for Microsoft."""
-        may_be_cut = term in query.name_terms and len(term) > 2
-        forms = [word for word in self._identities if word.startswith(term)] if may_be_cut else [term]
+        forms = [term]
+        if term in query.name_terms and len(term) > 2:
+            known = self._identity_terms
+            forms = known[bisect_left(known, term) : bisect_left(known, term + chr(sys.maxunicode))]
         return np.array(sorted({number for form in forms for number in self._identities.get(form, ())}), np.intp)
 
     @cached_property
@@ -114,6 +118,10 @@ class Folder:
             for term in identity_terms(index):
                 files[term].append(number)
         return files
+
+    @cached_property
+    def _identity_terms(self) -> list[str]:
+        return sorted(self._identities)
 
     @cached_property
     def _series(self) -> dict[frozenset[str], list[int]]:

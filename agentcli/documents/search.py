@@ -20,6 +20,7 @@ from agentcli.models.encoders import likeness, relevance
 from agentcli.periods import Period, agree, find_periods
 from agentcli.question.parser import parse_question
 from agentcli.question.query import Query
+from agentcli.text.bm25 import Pool
 from agentcli.text.words import STOP_WORDS, terms, words
 
 WEIGHTS = {
@@ -146,11 +147,11 @@ def _ranked(periods: Periods, query: Query, cosines: Cosines, reranked: dict[str
 
 
 def _fused(periods: Periods, query: Query, cosines: Cosines) -> list[Hit]:
-    contents = [index.content for index in periods]
+    among = Pool([index.content.words for index in periods]), Pool([index.content.page_words for index in periods])
     hits = [
         hit
         for index, period in periods.items()
-        for hit in _candidates(index, query, period, cosines.get(index, {}), contents)
+        for hit in _candidates(index, query, period, cosines.get(index, {}), among)
     ]
     for name in ("words", "page"):
         top = max((hit.signals[name] for hit in hits), default=0) or 1
@@ -160,9 +161,9 @@ def _fused(periods: Periods, query: Query, cosines: Cosines) -> list[Hit]:
 
 
 def _candidates(
-    index: DocumentIndex, query: Query, period: Period | None, meaning: dict[int, float], among: list[Content]
+    index: DocumentIndex, query: Query, period: Period | None, meaning: dict[int, float], among: tuple[Pool, Pool]
 ) -> list[Hit]:
-    """Words are weighed as if the documents `among` which it is searched were one."""
+    """`among` are the passages and the pages of all the documents that are searched."""
     content = index.content
     subject = subject_terms(index) | _overall_heading(content.passages, query)
     wanted = [term for term in query.all_terms if term not in subject] or terms(query.text)
@@ -172,8 +173,8 @@ def _candidates(
         for term in (*wanted, *terms(query.text))
         if term in wanted or term not in subject
     }
-    by_words = content.words.scores(weights, [other.words for other in among])
-    pages = content.page_words.scores(weights, [other.page_words for other in among])
+    passage_pool, page_pool = among
+    by_words, pages = content.words.scores(weights, passage_pool), content.page_words.scores(weights, page_pool)
     cells: dict[int, float] = {}
     parsed = parse_question(query.core.text)
     parts = [Query(measure) for measure in parsed.measures] if parsed.operation in _ON_TWO_MEASURES else [query.core]

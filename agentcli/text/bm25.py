@@ -27,20 +27,14 @@ class WordIndex:
     def rarity(self, term: str) -> float:
         return rarity(len(self._postings.get(term, ())), len(self._lengths))
 
-    def scores(self, query: Iterable[str], among: Sequence["WordIndex"] = ()) -> dict[int, float]:
-        """The query's terms count equally, unless it is a mapping from each to its weight.
-
-        With `among`, the scores are those that the texts would have if all these indexes were one.
-        """
-        among = among or [self]
-        texts = sum(len(index._lengths) for index in among)
-        mean = max(sum(index._total for index in among) / max(texts, 1), 1)
-
+    def scores(self, query: Iterable[str], among: "Pool | None" = None) -> dict[int, float]:
+        """The query's terms count equally, unless it is a mapping from each to its weight."""
+        among = among or Pool([self])
         found: dict[int, float] = defaultdict(float)
         for term, weight in (query if isinstance(query, Mapping) else dict.fromkeys(query, 1.0)).items():
-            worth = rarity(sum(len(index._postings.get(term, ())) for index in among), texts) * weight
+            worth = among.rarity(term) * weight
             for number, count in self._postings.get(term, {}).items():
-                norm = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * self._lengths[number] / mean
+                norm = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * self._lengths[number] / among.mean_length
                 found[number] += worth * count * (_SATURATION + 1) / (count + _SATURATION * norm)
         return found
 
@@ -50,3 +44,18 @@ class WordIndex:
 
     def shared(self, query: Iterable[str], number: int) -> list[str]:
         return [term for term in dict.fromkeys(query) if number in self._postings.get(term, ())]
+
+
+class Pool:
+    """Several indexes, in which texts get the scores that they would have if all were one."""
+
+    def __init__(self, indexes: Sequence[WordIndex]) -> None:
+        self._indexes = indexes
+        self._texts = sum(len(index._lengths) for index in indexes)
+        self._holders: dict[str, int] = {}
+        self.mean_length = max(sum(index._total for index in indexes) / max(self._texts, 1), 1)
+
+    def rarity(self, term: str) -> float:
+        if term not in self._holders:
+            self._holders[term] = sum(len(index._postings.get(term, ())) for index in self._indexes)
+        return rarity(self._holders[term], self._texts)
