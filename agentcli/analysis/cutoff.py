@@ -18,7 +18,7 @@ _CLEAR = 0.6  # the sureness of a search that is in no doubt
 _NO_MATCH = 0.15  # and of one whose order says little
 _OTHER_PART = 0.5  # of the best score, for a hit with a word of the question that no better one has
 _FEWEST = 4
-_FEWEST_TOKENS = 500
+_FEWEST_TOKENS, _FEWEST_TOKENS_IN_DOUBT = 500, 2800
 _LEADING = 2
 _LONGEST_HEADING = 64  # characters. A longer one is more likely a statement in large print
 _PLACES_NAMED = 6
@@ -32,7 +32,9 @@ def split_at_the_fall(hits: Sequence[Hit], files: Collection[str] = ()) -> tuple
         return hits, bare
 
     best = max((hit.score for hit in hits), default=0)
-    near = best - (_NEAR if sureness(hits) > _CLEAR else _NEAR_IN_DOUBT)
+    is_clear = sureness(hits) > _CLEAR
+    near = best - (_NEAR if is_clear else _NEAR_IN_DOUBT)
+    fewest_tokens = _FEWEST_TOKENS if is_clear else _FEWEST_TOKENS_IN_DOUBT
     # A page's best passage may only announce what the table or list beside it holds.
     pages = {(hit.index, hit.passage.page) for hit in hits[:_LEADING] if hit.index.metadata.paging != "none"}
 
@@ -41,7 +43,7 @@ def split_at_the_fall(hits: Sequence[Hit], files: Collection[str] = ()) -> tuple
     waiting, covered, texts = set(files), set[str](), set[str]()
     for hit in hits:
         tokens = sum(map(estimate_tokens, texts))  # what several files share is shown once
-        is_needed = len(strong) < _FEWEST or tokens < _FEWEST_TOKENS or hit.index.name in waiting
+        is_needed = len(strong) < _FEWEST or tokens < fewest_tokens or hit.index.name in waiting
         is_other_part = hit.score >= _OTHER_PART * best and not covered.issuperset(hit.words)
         is_near = (hit.score >= near or is_other_part) and tokens < _TOKENS_FOR_THE_NEAR
         is_alike = hit.score >= best - _ALIKE or hit.signals.get("heading", 0) > _NAMED
