@@ -118,13 +118,13 @@ def test_an_output_that_is_a_link_stays_one(cli):
 
 
 def test_csv_on_stdout_has_no_escape_codes_and_a_file_keeps_the_value(cli, model):
-    Path("odd.csv").write_text("text,n\nred \x1b[31m,1\n")
+    Path("odd.csv").write_text("text,n\nred \x1b[2J,1\n")
     model.script(act("odd", "SELECT * FROM odd"), final("Done."))
     cli("ask", "--db", "odd.csv", "Which rows?")
-    assert cli("replay", "--csv", "-").out == "text,n\r\nred \\x1b[31m,1\r\n"
+    assert cli("replay", "--csv", "-").out == "text,n\r\nred \\x1b[2J,1\r\n"
 
     cli("replay", "--csv", "t.csv")
-    assert "red \x1b[31m" in Path("t.csv").read_text()
+    assert "red \x1b[2J" in Path("t.csv").read_text()
 
 
 def test_a_piped_table_keeps_its_columns_and_runs_no_formula(cli):
