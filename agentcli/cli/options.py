@@ -31,6 +31,9 @@ def _bundled_configs() -> list[str]:
 Step = Annotated[bool, _option("--step", help="Pause before each action.")]
 Yes = Annotated[bool, _option("--yes", "-y", help="Say yes to every tool that asks for confirmation.")]
 TraceFile = Annotated[Path | None, _option("--trace", metavar="FILE", help="Write the trace here.")]
+Output = Annotated[
+    Path | None, _option("--output", "-o", metavar="FILE", help="Write the result here. The suffix gives the form.")
+]
 
 
 @dataclass

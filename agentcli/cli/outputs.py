@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -22,6 +22,9 @@ from agentcli.trace.file import Trace
 
 Outputs = dict[str, Path | None]
 """Each output flag's file, if it was given."""
+
+FORMS = (".md", ".docx", ".html", ".csv", ".xlsx", ".json")
+"""What `-o` can write. A command may allow fewer."""
 
 _SUFFIXES_OF = {"--csv": (".csv",), "--html": (".html", ".htm"), "--trace": (".jsonl", ".json")}
 _FORMATS = """.csv .tsv .html .htm .json .jsonl .xlsx .xlsm .xls .ods .parquet .db .sqlite .sqlite3 .duckdb
@@ -44,14 +47,29 @@ class _Source:
         return any(is_same_file(file, path) for file in (*listing.files, *listing.outside))
 
 
-def with_outputs(config: Config, outputs: Outputs, saved: Trace | None = None, extracting: bool = False) -> Config:
+def form_of(path: Path, forms: Sequence[str] = FORMS) -> str:
+    """Which of a command's `forms` the name given to `-o` asks for."""
+    suffix = ".html" if path.suffix.lower() == ".htm" else path.suffix.lower()
+    if suffix not in forms:
+        raise UsageError(f"Cannot write {path}: end its name in {', '.join(forms[:-1])} or {forms[-1]}")
+    return suffix
+
+
+def with_outputs(
+    config: Config, outputs: Outputs, saved: Trace | None = None, extracting: bool = False, forms: Sequence[str] = FORMS
+) -> Config:
     """Checks the outputs before any work is done, and keeps an earlier run's from being read as documents."""
-    check_outputs(outputs, config.setup, saved, extracting)
+    check_outputs(outputs, config.setup, saved, extracting, forms)
     return replace(config, outputs=tuple(path for path in _files(outputs).values() if path.is_file()))
 
 
-def check_outputs(outputs: Outputs, setup: dict[str, Any], saved: Trace | None, extracting: bool) -> None:
+def check_outputs(
+    outputs: Outputs, setup: dict[str, Any], saved: Trace | None, extracting: bool, forms: Sequence[str] = FORMS
+) -> None:
     """`setup` holds the arguments of `load_config`. `saved` is the trace that is shown or gone on with."""
+    if output := outputs.get("-o"):
+        form_of(output, forms)
+
     files = _files(outputs)
     for (one, path), (other, other_path) in combinations(files.items(), 2):
         if is_same_file(path, other_path):
@@ -65,14 +83,14 @@ def check_outputs(outputs: Outputs, setup: dict[str, Any], saved: Trace | None, 
         if path.is_file() and _is_input(path, setup, saved, extracting):
             raise UsageError(f"{path} is among this run's inputs, and was left alone: give {flag} another name")
 
-        suffix, own = path.suffix.lower(), _SUFFIXES_OF[flag]
-        if suffix in _FORMATS.split() and suffix not in own:
+        suffix, own = path.suffix.lower(), _SUFFIXES_OF.get(flag)
+        if own and suffix in _FORMATS.split() and suffix not in own:
             raise UsageError(f"{flag} does not write {suffix} files: name it {path.with_suffix(own[0])}")
 
 
-def write_output(path: Path, text: str) -> None:
+def write_output(path: Path, content: str | bytes) -> None:
     """`-` is stdout."""
-    data = text.encode(errors="backslashreplace")
+    data = content if isinstance(content, bytes) else content.encode(errors="backslashreplace")
     if str(path) == "-":
         sys.stdout.flush()
         sys.stdout.buffer.write(data)
