@@ -100,8 +100,9 @@ def _page(saved: "Trace", extracted: "Extracted | None") -> str:
 
 def _write_csv(path: Path, saved: "Trace", extracted: "Extracted | None", aside: "RunView") -> None:
     from agentcli.cli.outputs import is_stream, write_output
-    from agentcli.render.export import as_csv, last_table, left_out_of
+    from agentcli.render.export import last_table, left_out_of
     from agentcli.render.extraction import extraction_csv
+    from agentcli.render.spreadsheets import as_csv
 
     if extracted:
         write_output(path, extraction_csv(extracted, is_stream(path)))

@@ -8,8 +8,8 @@ from agentcli.evidence.findings import FILE, findings_table, shown
 from agentcli.evidence.model import Finding
 from agentcli.evidence.observation import place_of
 from agentcli.render import wording
-from agentcli.render.export import as_csv, tab_separated
 from agentcli.render.safe import plain
+from agentcli.render.spreadsheets import as_csv, tab_separated
 from agentcli.render.tables import TableView
 from agentcli.render.view import RunView
 from agentcli.trace.events import Answer, Event, Note, Question
