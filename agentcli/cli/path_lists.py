@@ -71,7 +71,7 @@ class PathListCommand(TyperCommand):
 
             return name.is_file() and is_trace(name)
         if self.name == "ask":  # its question may be piped
-            return _is_bare(args[last])
+            return _is_bare(args[last]) and not any(arg.startswith("--questions") for arg in args)
 
         before = Path(args[last - 1])
         is_like_the_rest = name.parent == before.parent and (name.parent != Path() or name.suffix == before.suffix)

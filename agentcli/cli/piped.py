@@ -16,6 +16,10 @@ from agentcli.storage import atomic, cache_folder, short_hash
 from agentcli.text.decoding import decode
 
 MAX_BYTES = 100_000_000
+TAKEN = (
+    "Read stdin as the document {name} ({size:,} bytes). "
+    "If that was not meant, as in a `while read` loop, add </dev/null or use --questions FILE."
+)
 _PATIENCE = 3.0
 _STARTS = {
     rb"%pdf-": "pdf",
@@ -79,14 +83,17 @@ def piped_document(wait: bool) -> Path | None:
     data = read_piped(wait)
     if not data.strip():
         return None
-    path = cache_folder() / "piped" / short_hash(data) / f"stdin.{_suffix(data)}"
-    with atomic(path) as scratch:
-        scratch.touch(0o600)
-        scratch.write_bytes(data)
+    path = cache_folder() / "piped" / short_hash(data) / f"stdin.{format_of(data)}"
+    if not path.exists():  # a table that is written again counts as changed
+        with atomic(path) as scratch:
+            scratch.touch(0o600)
+            scratch.write_bytes(data)
+    if not wait:
+        print(TAKEN.format(size=len(data), name=path.name), file=sys.stderr)
     return path
 
 
-def _suffix(data: bytes) -> str:
+def format_of(data: bytes) -> str:
     """Piped bytes have no name, so their format is told from how they start."""
     head = data[:2000].removeprefix(codecs.BOM_UTF8).lstrip().lower()
     if head.startswith(b"pk\x03\x04"):

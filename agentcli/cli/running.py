@@ -1,5 +1,7 @@
 """The commands that run an agent: ask, chat and resume."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,11 +16,23 @@ def ask(
         list[str] | None,
         typer.Argument(help="Piped text is the question or, beside one, a document.", show_default=False),
     ] = None,
+    questions: Annotated[
+        Path | None,
+        typer.Option("--questions", metavar="FILE", help="Ask each line of a file on its own; - for stdin."),
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="With --questions: use no answer of an earlier run.")] = False,
     step: Step = False,
     trace: TraceFile = None,
     yes: Yes = False,
 ) -> None:
-    """Answer one question."""
+    """Answer one question, or a list of them."""
+    if questions:
+        if question:
+            raise UsageError(f"Give a question or --questions, not both: '{' '.join(question)}' is left over")
+        if step or trace:
+            raise UsageError("--step and --trace are for one question. With --questions, each has a trace of its own")
+        raise typer.Exit(_ask_list(shared, questions, fresh, yes))
+
     from agentcli.cli.outputs import with_outputs
     from agentcli.cli.piped import piped_document, piped_question
 
@@ -33,6 +47,24 @@ def ask(
     agent = conversation_type()(config, trace=trace, listener=view, confirm=confirmer(view, yes))
     with agent:
         raise typer.Exit(Driver(agent, view, shared, step).drive(agent.create_task(text)))
+
+
+def _ask_list(shared: Shared, path: Path, fresh: bool, yes: bool) -> int:
+    from agentcli.cli.piped import piped_document
+    from agentcli.cli.question_file import read_question_file
+
+    wants_stdin = "-" in (shared.docs or ())
+    if wants_stdin and str(path) == "-":
+        raise UsageError("Only one of -d and --questions can read stdin: give the other a file")
+    questions = read_question_file(path)
+    docs = [doc for doc in shared.docs or () if doc != "-"]
+    if str(path) != "-" and (piped := piped_document(wait=wants_stdin)):
+        docs.append(str(piped))
+    config = shared.load(docs=docs)
+    config = replace(config, outputs=(*config.outputs, path.expanduser()))  # the list is no source for its own answers
+    from agentcli.cli.batch import QuestionList
+
+    return QuestionList(questions, shared, yes).run(config, fresh)
 
 
 def chat(

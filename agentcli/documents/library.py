@@ -71,6 +71,10 @@ class Library:
         """The files on this machine."""
         return {index.file.path for index in self._files}
 
+    def digests(self) -> dict[str, str]:
+        """The content hash of each file on this machine as it was read, by path."""
+        return {str(index.file.path): index.record.digest for index in self._files}
+
     def incomplete(self) -> set[str]:
         """The names of the documents of which some text could not be read, such as a scanned page."""
         own = {index.name for index in self._files if index.record.metadata.empty_pages or index.record.metadata.unread}

@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentcli.agents.agent import Agent
+from agentcli.agents.batch import MOST_FAILURES
+from agentcli.agents.kept_answers import settings_key
 from agentcli.config.settings import Config, ToolEntry
 from agentcli.errors import AgentError, ModelError, UsageError
 from agentcli.evals.questions import EvalQuestion
@@ -15,8 +17,6 @@ from agentcli.tools.base import api_name
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.file import read_trace
 from agentcli.trace.task import Task, tasks_of
-
-_MOST_FAILURES = 3
 
 
 def with_sources_beside(config: Config, folder: Path) -> Config:
@@ -32,16 +32,8 @@ def with_sources_beside(config: Config, folder: Path) -> Config:
 def run_questions(
     questions: Sequence[EvalQuestion], config: Config, beside: Path, out: Path, fresh: bool
 ) -> Iterator[Score]:
-    identity = (
-        config.model,
-        config.embeddings,
-        config.retrieval,
-        config.agent,
-        config.context,
-        [t.values for t in config.tools],
-    )
     model = api_name(config.model.name or "default")[-40:]
-    folder = out / f"{config.agent.type or 'default'}-{model}-{short_hash(identity)[:8]}"
+    folder = out / f"{config.agent.type or 'default'}-{model}-{settings_key(config)[:8]}"
     toolbox: Toolbox | None = None
     failures = 0
     with ExitStack() as stack:
@@ -61,7 +53,7 @@ def run_questions(
                         agent.finalize(task)
                         failures = 0
                     except ModelError:
-                        if (failures := failures + 1) >= min(_MOST_FAILURES, len(questions)):
+                        if (failures := failures + 1) >= min(MOST_FAILURES, len(questions)):
                             raise
             yield score(question, task, str(path))
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from anyascii import anyascii
 from pydantic import BaseModel, ConfigDict, Field, InstanceOf, ValidationError
@@ -69,6 +69,11 @@ class Tool(BaseModel):
         """The argument that a plain string stands for."""
         return str(next(iter(self.parameters.get("required") or self.parameters["properties"]), "input"))
 
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Those that hold its data, if it is a database on this machine."""
+        return ()
+
     def perform(self, arguments: Any, context: ToolContext) -> ToolResult:
         """`arguments` is an instance of `takes`."""
         raise NotImplementedError
@@ -109,6 +114,10 @@ class Tool(BaseModel):
 
     def restore(self, steps: Sequence[Step]) -> None:
         """Take up the state that these steps, from a saved run, left behind."""
+
+    def afresh(self) -> Self:
+        """The tool without the state that calls leave behind."""
+        return self
 
     def used_in(self, steps: Sequence[Step]) -> list[Step]:
         return [step for step in steps if step.action.tool == self.name]

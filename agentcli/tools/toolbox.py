@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -14,6 +15,7 @@ from agentcli.documents.library import MOST_DOCUMENTS
 from agentcli.errors import AgentError, UsageError
 from agentcli.evidence.model import ToolResult
 from agentcli.question.query import Query
+from agentcli.storage import stamp
 from agentcli.text.names import encodable
 from agentcli.text.words import mentions, words
 from agentcli.tools.base import QueryArguments, Tool
@@ -90,6 +92,24 @@ class Toolbox:
         resources.warnings[pending:] = [text for text in resources.warnings[pending:] if text not in self._warned]
         self._warned.update(resources.warnings)
         return differences(before, resources.library.paths())
+
+    def apart(self) -> Self:
+        """The same tools and indexes, for a question that is asked beside others and shares no state with them.
+
+        It takes up no new files, which would pull the library from under the others. It need not be closed.
+        """
+        own = copy(self)
+        own._built = []
+        own.tools = [tool.afresh() for tool in self.tools]
+        model = copy(self.resources.model)  # it shares the connection, and reports to a trace of its own
+        own.resources = copy(self.resources)
+        own.resources.model, own.resources.warnings = model, list(self.resources.warnings)
+        return own
+
+    def file_versions(self) -> dict[str, str]:
+        """For each document and database on this machine, by path, a text that changes when it does."""
+        databases = {str(path): stamp(path) or "" for tool in self.tools for path in tool.files}
+        return databases | self.resources.library.digests()
 
     def _snapshot(self, entry: ToolEntry) -> Snapshot | None:
         return snapshot_of(entry, self.resources.config) if names_files(entry) else None

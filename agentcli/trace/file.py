@@ -91,7 +91,7 @@ class TraceWriter:
     def create(cls, path: Path | None, header: Header, events: Iterable[Event] = ()) -> "TraceWriter":
         if path and path.is_file() and path.stat().st_size and not is_trace(path):
             raise UsageError(f"{path} exists and is not a trace, so it was left alone: choose another name")
-        writer = cls(path or traces_folder() / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.jsonl")
+        writer = cls(path or _unused_path())
         for event in (header, *events):
             writer.append(event)
         if path:
@@ -187,6 +187,19 @@ def is_trace(path: Path) -> bool:
             return bool(json.loads(file.readline(1_000_000))["type"] == "header")
         except (ValueError, TypeError, KeyError):
             return False
+
+
+def _unused_path() -> Path:
+    """A list of questions may start many traces in one second."""
+    while True:
+        path = traces_folder() / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.jsonl"
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileExistsError):
+                path.touch(0o600, exist_ok=False)
+                return path
+        except OSError as error:
+            raise AgentError(f"Cannot write the trace {path}: {error.strerror}") from error
 
 
 def _remember(path: Path) -> None:

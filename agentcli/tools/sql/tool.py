@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import Field
@@ -39,6 +40,10 @@ class SqlTool(Tool):
     takes: ClassVar[type[Arguments]] = SqlArguments
     database: Database
 
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.database.connection.files
+
     def arguments(self, given: ToolInput) -> dict[str, Any]:
         if isinstance(given, dict) and given.get("schema") in ("", True) and not given.get("query"):
             return {"schema": _EVERYTHING}
@@ -57,7 +62,7 @@ class SqlTool(Tool):
             result = self._run_statement(statement, context)
         else:
             result = self._answer(arguments.query, context)
-        stamps = {str(path): stamp(path) or "" for path in self.database.connection.files}
+        stamps = {str(path): stamp(path) or "" for path in self.files}
         return replace(result, warnings=tuple(self.database.take_warnings()), stamps=stamps or None)
 
     def holds(self, wanted: Collection[str]) -> set[str]:

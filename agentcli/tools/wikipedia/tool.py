@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 from urllib.parse import unquote
 
 from pydantic import Field
@@ -103,6 +103,9 @@ class WikipediaTool(Tool):
                 self.open_title, self.opened, self.positions = step.result.consulted[0], None, {}
             elif step.result.evidence:
                 self.positions[fold(term)] = self.positions.get(fold(term), 0) + 1
+
+    def afresh(self) -> Self:
+        return self.model_copy(update={"open_title": "", "opened": None, "positions": {}})
 
     def _command(self, given: str) -> tuple[str, str]:
         with suppress(ToolError):

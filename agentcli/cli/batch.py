@@ -1,0 +1,131 @@
+"""`ask --questions`: answers a list, prints it in its own order, and goes on where an earlier run stopped."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+
+from agentcli.agents.batch import Asked, Batch
+from agentcli.agents.kept_answers import KeptAnswers, has_failed
+from agentcli.agents.registry import check_agent_type
+from agentcli.cli.driving import confirmer, conversation_type, make_view
+from agentcli.cli.options import Shared, print_json
+from agentcli.config.settings import Config
+from agentcli.errors import ModelError
+from agentcli.render.batch import BatchView, tally
+from agentcli.render.safe import console, plain
+from agentcli.secrets import masked
+from agentcli.text.sentences import count_of
+from agentcli.tools.context import Resources
+from agentcli.tools.toolbox import Toolbox
+from agentcli.trace.events import Answer, Question
+from agentcli.trace.task import Task, summary
+
+
+class QuestionList:
+    def __init__(self, questions: Sequence[str], shared: Shared, yes: bool) -> None:
+        self._questions, self._shared, self._yes = questions, shared, yes
+        self._distinct = list(dict.fromkeys(questions))
+        self._aside = make_view(shared)
+        self._view = BatchView(self._aside, None if shared.json else console(), shared.quiet)
+        self._ended: dict[str, Asked] = {}
+        self._printed = 0
+        self.is_whole = False
+        """Every question has had its turn."""
+
+    @property
+    def answers(self) -> list[Asked]:
+        """One for each question, in their order."""
+        return [self._ended.get(question) or _not_asked(question) for question in self._questions]
+
+    def run(self, config: Config, fresh: bool) -> int:
+        """Gives the exit status."""
+        check_agent_type(config)
+        resources = Resources(config, self._view.activity)
+        endpoint = resources.model.endpoint  # a missing key shows before the documents are read
+        with closing(self._view), Toolbox(config, resources) as toolbox:
+            self._view.close()
+            if not self._shared.quiet:
+                self._aside.console.print(plain(f"{endpoint.name} {endpoint.where}", "dim"))
+            for warning in dict.fromkeys(resources.warnings):
+                self._view.warn(warning)
+
+            kept = KeptAnswers(toolbox)
+            self._take_up(kept, fresh)
+            try:
+                self._ask_the_rest(toolbox, kept)
+            except KeyboardInterrupt:
+                self._finish("Run the same command again to ask only those that are missing.")
+                return 130
+            except ModelError as error:
+                if self._shared.debug:
+                    raise
+                self._finish("Run the same command again to ask only those that are missing.", error)
+                return 1
+
+        self.is_whole = True
+        if kept.may_go_stale:
+            kept.forget(self._distinct)
+        may_retry = not kept.may_go_stale and any(has_failed(asked.task) for asked in self.answers)
+        self._finish("Run the same command again to ask only those that failed." if may_retry else "")
+        statuses = set(self._statuses())
+        if "error" in statuses:
+            return 1
+        return 0 if statuses == {"answered"} else 3
+
+    def _take_up(self, kept: KeptAnswers, fresh: bool) -> None:
+        if fresh:  # also those that this run may not get to
+            kept.forget(self._distinct)
+        self._ended = {question: asked for question in self._distinct if (asked := kept.find(question))}
+        if self._ended:
+            unseen = ", and a change on a server since then would not show" if kept.may_go_stale else ""
+            taken = count_of(len(self._ended), "answer")
+            self._aside.line("Note", f"Using {taken} from an earlier run{unseen}. --fresh asks again.")
+
+    def _ask_the_rest(self, toolbox: Toolbox, kept: KeptAnswers) -> None:
+        config, confirm = toolbox.resources.config, confirmer(self._aside, self._yes)
+        start = partial(conversation_type(), config, listener=self._view)
+        needs_yes = not self._yes and any(tool.confirm for tool in toolbox.tools)
+        batch = Batch(toolbox, lambda own: start(toolbox=own, confirm=confirm), needs_yes)
+        self._view.is_alone = batch.at_once == 1
+
+        self._print_in_order()
+        self._view.progress(len(self._ended), len(self._distinct))
+        with closing(
+            batch.answers([question for question in self._distinct if question not in self._ended])
+        ) as answers:
+            for question, asked in answers:
+                if asked.failure and self._shared.debug:
+                    raise asked.failure
+                self._ended[question] = asked
+                kept.keep(question, asked)
+                self._print_in_order()
+                self._view.progress(len(self._ended), len(self._distinct))
+
+    def _print_in_order(self) -> None:
+        """As far as there is no gap."""
+        while self._printed < len(self._questions) and (asked := self._ended.get(self._questions[self._printed])):
+            self._print(asked)
+
+    def _print(self, asked: Asked) -> None:
+        self._printed += 1
+        if asked.trace:
+            self._view.answer(self._printed, asked.task, asked.trace)
+        if self._shared.json:
+            print_json(summary(asked.task, asked.trace))
+
+    def _finish(self, advice: str, failure: ModelError | None = None) -> None:
+        """JSON gets a line also for a question that was not reached, so that its lines match the file's."""
+        self._view.close()
+        for asked in self.answers[self._printed :]:
+            self._print(asked)
+        if failure:
+            self._aside.line("Failed", f"The model fails whatever it is asked. {failure}")
+        if not self._shared.quiet or set(self._statuses()) != {"answered"}:
+            self._aside.line("Done" if self.is_whole else "Stopped", f"{tally(self._statuses())} {advice}".strip())
+
+    def _statuses(self) -> list[str]:
+        return [asked.task.answer.status if asked.task.answer else "interrupted" for asked in self.answers]
+
+
+def _not_asked(question: str) -> Asked:
+    return Asked(masked(Task(Question("", question), [Answer("", "interrupted")])), None)

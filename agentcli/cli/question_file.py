@@ -1,0 +1,61 @@
+"""Reads the file of `ask --questions`: one question a line."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+from agentcli.cli.piped import format_of, read_piped
+from agentcli.errors import UsageError, describe
+from agentcli.text.decoding import decode
+
+_WANTED = "--questions takes plain text, with one question a line"
+_BULLET = re.compile(r"^[-*•]\s+(?!\d)")
+_DATA = re.compile(r'\s*(?:\{\s*"|\[\s*["{]|\{\\rtf|<\?xml)')
+_DELIMITERS = ",;\t"
+_HEADINGS = ("question", "questions")
+
+
+def read_question_file(path: Path) -> list[str]:
+    """`-` is stdin."""
+    is_piped = str(path) == "-"
+    name = "What was piped in" if is_piped else str(path)
+    try:
+        data = read_piped(wait=True) if is_piped else path.expanduser().read_bytes()
+        text = decode(data)
+    except OSError as error:
+        raise UsageError(f"Cannot read the questions. {describe(error)}") from error
+    except ValueError as error:
+        raise UsageError(f"{name} is not a text file. {_WANTED}. To ask about a document, give it to -d") from error
+    if format_of(data) != "txt" or _DATA.match(text):
+        raise UsageError(f"{name} is a document or data, and no list of questions. {_WANTED}")
+
+    lines = _column(text, name) if path.suffix.lower() in (".csv", ".tsv") else text.split("\n")
+    questions = [_BULLET.sub("", line.strip()) for line in lines if line.strip()]
+    if not questions:
+        raise UsageError(f"{name} holds no questions. {_WANTED}")
+    return questions
+
+
+def _column(text: str, name: str) -> list[str]:
+    """A sheet's column that is headed `question`, or its only one."""
+    for delimiter in _DELIMITERS:
+        rows = _rows(text, delimiter, name)
+        if not rows or len(rows[0]) < 2:
+            continue
+        headings = [cell.strip().lower() for cell in rows[0]]
+        if places := [place for place, heading in enumerate(headings) if heading in _HEADINGS]:
+            return [cell for row in rows[1:] for cell in row[places[0] : places[0] + 1]]
+        if len(rows) > 1 and all(len(row) == len(headings) for row in rows):
+            raise UsageError(f"{name} has {len(headings)} columns: put the heading `question` over the one to ask")
+
+    # With one column there is no delimiter, and a comma may stand outside quotes.
+    cells = [row[0] for row in _rows(text, "\0", name)]
+    return cells[1:] if cells and cells[0].strip().lower() in _HEADINGS else cells
+
+
+def _rows(text: str, delimiter: str, name: str) -> list[list[str]]:
+    try:
+        return [row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if "".join(row).strip()]
+    except csv.Error as error:
+        raise UsageError(f"{name} cannot be read as a table ({error}). {_WANTED}") from error
