@@ -15,13 +15,14 @@ from agentcli.config.settings import Config, ToolEntry, nearest
 from agentcli.errors import AgentError, UsageError
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.models.chat import Model
-from agentcli.secrets import MASK, masked
+from agentcli.secrets import MASK, masked, redact
 from agentcli.tools.context import Resources
 from agentcli.tools.toolbox import Toolbox
-from agentcli.trace.events import Action, Event, Header, Listener, Note, Observation, ToolInput
+from agentcli.trace.events import Action, Documents, Event, Header, Listener, Note, Observation, ToolInput
 from agentcli.trace.file import Trace
 from agentcli.trace.forks import events_through
-from agentcli.trace.task import Task, input_text, summary
+from agentcli.trace.names import is_naming
+from agentcli.trace.task import Task, files_at_hand, input_text, summary
 
 MASKED_ACTION = (
     f"Not run: {MASK} stands for text that was masked as a secret when this run was saved. "
@@ -75,6 +76,7 @@ class Conversation(Runner):
                 forked_from=f"{trace.path}" + (f" after step {at}" if at is not None else ""),
             )
             events = trace.events if at is None else events_through(trace.events, at)
+            events = [event for event in events if not is_naming(event)]  # the name stays with the original
             if not trace.is_trusted:
                 events = [_without_added(event) for event in events]
             session = Session(header, Path(fork_to).expanduser() if fork_to else None, listener, events)
@@ -85,11 +87,24 @@ class Conversation(Runner):
             raise
         if session.tasks:
             agent._take_up()
+        else:
+            agent._add_again()
         return agent
 
     @property
     def tasks(self) -> list[Task]:
         return self.session.tasks
+
+    @property
+    def files(self) -> dict[str, str]:
+        """Its documents and database files as the trace lists them: each path, with a mark of its version."""
+        return {redact(path): version[:12] for path, version in self.toolbox.file_versions().items()}
+
+    def create_task(self, question: str) -> Task:
+        task = super().create_task(question)
+        if self._mode == "chat" and (files := self.files) != files_at_hand(self.tasks):
+            self.session.emit(Documents({}, files))
+        return task
 
     def finalize(self, task: Task) -> Result:
         """Run whatever steps remain, and give the result."""
@@ -182,6 +197,11 @@ class Conversation(Runner):
                 f"The saved question has {MASK}, which may stand for a masked secret. Use --say to give it in full."
             )
         self._note_changed_files()
+        self._add_again()
+        for tool in self.toolbox.tools:
+            tool.restore(self.tasks[-1].completed_steps)
+
+    def _add_again(self) -> None:
         for path in self.session.added_documents:
             if MASK in path:  # it would be read as a glob, and match other files
                 self.session.warn(f"{path} was saved with a part of its name masked. Add it again.")
@@ -190,8 +210,6 @@ class Conversation(Runner):
                 self.toolbox.add([ToolEntry({"type": "documents", "path": path})])
             except AgentError as error:
                 self.session.warn(str(error))
-        for tool in self.toolbox.tools:
-            tool.restore(self.tasks[-1].completed_steps)
 
 
 def _without_added(event: Event) -> Event:

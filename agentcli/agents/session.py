@@ -39,6 +39,11 @@ class Session(Observer):
         return self._open().path.absolute()
 
     @property
+    def is_saved(self) -> bool:
+        """Whether the trace file is there yet."""
+        return self._writer is not None
+
+    @property
     def added_documents(self) -> list[str]:
         """What was added to the chat before it was resumed."""
         return [event.text for event in self._inherited if isinstance(event, Note) and event.kind == "added"]

@@ -1,5 +1,8 @@
 """The chat's prompt and its slash commands."""
 
+import os
+import re
+import shlex
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,6 +14,8 @@ from agentcli.errors import AgentError, UsageError
 from agentcli.render.safe import plain
 from agentcli.render.tables import grid
 from agentcli.storage import traces_folder
+from agentcli.trace.file import free_name
+from agentcli.trace.names import name_of, naming
 
 COMMANDS = {
     "/help": "List these commands",
@@ -18,6 +23,7 @@ COMMANDS = {
     "/sources": "Show the last answer's sources",
     "/add": "Add a document, folder or glob: /add FILE",
     "/model": "Show the model, or switch: /model NAME",
+    "/name": "Show the chat's name, or give it one: /name NAME",
     "/clear": "Forget the conversation so far",
     "/exit": "Leave (or Ctrl-D). Ctrl-C stops only the current turn",
 }
@@ -45,8 +51,17 @@ def converse(driver: Driver) -> None:
         except AgentError as error:
             view.activity("")
             view.line("Failed", str(error))
-    if driver.agent.tasks and not driver.shared.quiet:
-        view.line("Saved", f"Go on with: agentcli chat --resume {driver.agent.session.path}")
+    session = driver.agent.session
+    called = name_of(session.path) if session.is_saved else ""
+    if (session.tasks or called) and not driver.shared.quiet:
+        view.line("Saved", f"Go on with: agentcli chat --resume {_typed(called) or session.path}")
+
+
+def _typed(name: str) -> str:
+    """As the shell takes it."""
+    if not name or re.fullmatch(r"[\w.-]+", name):
+        return name
+    return f'"{name}"' if os.name == "nt" else shlex.quote(name)
 
 
 def _reader() -> Callable[[], str]:
@@ -91,6 +106,12 @@ def _command(driver: Driver, name: str, argument: str) -> None:
                     replace(driver.shared, base_url=None).load(agent.config.setup | current, model=argument)
                 )
             view.line("Model", f"{agent.model.endpoint.name} {agent.model.endpoint.where}")
+        case "/name":
+            own = agent.session.path if agent.session.is_saved else None
+            if argument:
+                agent.session.emit(naming(free_name(argument, own)))
+            else:
+                view.line("Name", (own and name_of(own)) or "This chat has none. Give it one with /name NAME")
         case "/clear":
             agent.forget()
         case _:

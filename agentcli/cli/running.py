@@ -70,8 +70,9 @@ def _ask_list(shared: Shared, path: Path, fresh: bool, yes: bool) -> int:
 def chat(
     shared: Shared,
     resume: Annotated[
-        str | None, typer.Option("--resume", metavar="TRACE", help="Continue a saved chat; `last` is the newest.")
+        str | None, typer.Option("--resume", metavar="TRACE", help="Continue a chat: its name, id or file, or `last`.")
     ] = None,
+    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Name it, to find it again.")] = None,
     step: Step = False,
     trace: TraceFile = None,
     yes: Yes = False,
@@ -81,30 +82,38 @@ def chat(
     from agentcli.cli.conversation import converse
     from agentcli.cli.driving import Driver, confirmer, conversation_type, make_view
     from agentcli.cli.outputs import with_outputs
+    from agentcli.cli.recap import show_changed_files, show_last_turns, without_deleted
     from agentcli.trace.extraction import is_extraction
-    from agentcli.trace.file import find_trace, read_trace
+    from agentcli.trace.file import find_trace, free_name, read_trace
+    from agentcli.trace.names import naming
     from agentcli.trace.task import tasks_of
 
     view = make_view(shared)
-    if resume:
-        saved = read_trace(find_trace(resume))
+    saved = read_trace(find_trace(resume)) if resume else None
+    if name is not None:
+        is_same_trace = saved and saved.is_made_here and not trace
+        name = free_name(name, saved.path if saved and is_same_trace else trace)
+    if saved:
         if any(map(is_extraction, tasks_of(saved.events))):
             raise UsageError(f"{saved.path} is a run of extract, and no chat: go on with agentcli resume")
         saved = with_consent(saved, shared)
-        config = with_outputs(shared.load(saved.setup), {"--trace": trace}, saved)
+        config = with_outputs(shared.load(without_deleted(saved)), {"--trace": trace}, saved)
+        show_last_turns(saved, view, shared.quiet)
         agent = conversation_type().resume(saved, config, fork_to=trace, listener=view, confirm=confirmer(view, yes))
     else:
         config = with_outputs(shared.load(), {"--trace": trace})
         agent = conversation_type()(config, trace=trace, listener=view, confirm=confirmer(view, yes), mode="chat")
     with agent:
-        if agent.tasks:
-            view.line("Memory", f"{len(agent.tasks)} earlier turns. The last was: {agent.tasks[-1].question.text}")
+        if saved:
+            show_changed_files(saved, agent.files, view)
+        if name:
+            agent.session.emit(naming(name))
         converse(Driver(agent, view, shared, step))
 
 
 def resume(
     shared: Shared,
-    saved_run: Annotated[str, typer.Argument(metavar="TRACE", help="A trace's file or id, or `last`.")] = "last",
+    saved_run: Annotated[str, typer.Argument(metavar="TRACE", help="A trace's file, id or name, or `last`.")] = "last",
     at: Annotated[
         int | None, typer.Option("--at", metavar="N", min=0, help="Fork into a new trace after step N.")
     ] = None,

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 def replay(
     trace: Annotated[
-        str | None, typer.Argument(help="A trace's file or id, or `sample`. Default: the last run.", show_default=False)
+        str | None,
+        typer.Argument(help="A trace's file, id or name, or `sample`. Default: the last run.", show_default=False),
     ] = None,
     step: Annotated[bool, typer.Option("--step", help="Page through it, a step at a time.")] = False,
     full: Annotated[bool, typer.Option("--full", help="Do not fold observations, rows or changes.")] = False,
@@ -131,17 +132,20 @@ def _turn_page() -> bool:
 def traces(
     count: Annotated[int, typer.Option("-n", metavar="N", min=1, help="How many to list.")] = 20,
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    named: Annotated[bool, typer.Option("--named", help="Only the chats that have a name.")] = False,
     debug: Annotated[bool, typer.Option("--debug", hidden=True)] = False,
 ) -> None:
     """List saved runs, newest first."""
     from agentcli.render.safe import console, plain
     from agentcli.text.sentences import shorten, squeeze
     from agentcli.trace.file import read_trace, saved_traces
+    from agentcli.trace.names import name_of
     from agentcli.trace.task import tasks_of
 
     rows = []
-    for path in saved_traces()[:count]:
+    for path in [path for path in saved_traces() if not named or name_of(path)][:count]:
         row = {"id": path.stem, "trace": str(path), "created": "", "turns": 0, "status": "unreadable", "question": ""}
+        row["name"] = name_of(path) or None
         try:
             saved = read_trace(path)
             tasks = tasks_of(saved.events)
@@ -157,8 +161,8 @@ def traces(
     out = console()
     for row in rows:
         turns = f" (+{int(str(row['turns'])) - 1} turns)" if row["turns"] not in (0, 1) else ""
-        lead = f"{row['id']:<20}  {row['status']:<11}  "
+        lead = f"{row['id']:<20}  {row['status']:<11}  " + (f"[{squeeze(str(row['name']))}] " if row["name"] else "")
         room = max(out.width - len(lead) - len(turns), 20) if out.is_terminal else 300
         out.print(plain(lead + shorten(squeeze(str(row["question"])), room) + turns), soft_wrap=True)
     if not rows:
-        typer.echo("There are no saved runs yet.", err=True)
+        typer.echo("No chat has a name yet." if named else "There are no saved runs yet.", err=True)

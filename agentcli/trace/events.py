@@ -39,7 +39,7 @@ class Note:
 
     kind: Literal[
         "context", "restated", "guidance", "tightened", "shortened", "warning", "summary", "cleared", "added",
-        "resumed", "changed",
+        "resumed", "changed", "named",
     ]  # fmt: skip
     text: str
     by: Decider = "code"
@@ -47,6 +47,8 @@ class Note:
     """For a summary: how many of the chat's first turns it replaces."""
     model: str = ""
     """For a resumed run: the model that takes over."""
+    name: str = ""
+    """For a chat that is named."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class Documents:
     """The content hash of each file that the run has read, by path."""
 
     digests: dict[str, str]
+    at_hand: dict[str, str] | None = None
+    """In a chat, whenever they differ from before: all its files, read or not, each with a mark of its version."""
 
 
 @dataclass(frozen=True)

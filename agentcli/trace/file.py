@@ -19,9 +19,11 @@ from agentcli.storage import bundled_folder, short_hash, traces_folder
 from agentcli.text.names import encodable, with_raw_bytes
 from agentcli.trace.codec import from_json, to_json
 from agentcli.trace.events import FORMAT, Documents, Event, Header, Note, Question
+from agentcli.trace.names import LIKE_AN_ID, is_same_name, name_of, valid_name
 from agentcli.trace.seals import Sealer, has_seal, is_sealed_here
 
 _DAY = 24 * 3600
+_MOST_LISTED = 5
 _NAMES = {kind: re.sub(r"(?<=.)([A-Z])", r"_\1", kind.__name__).lower() for kind in get_args(Event)}
 _KINDS = {name: kind for kind, name in _NAMES.items()}
 
@@ -158,21 +160,45 @@ def saved_traces() -> list[Path]:
 
 
 def find_trace(name: str | None) -> Path:
-    """A trace by path, by the start of its id, or `last`; `sample` is the bundled one."""
+    """A trace by path, by a chat's name, by the start of its id, or `last`; `sample` is the bundled one."""
     if name and (path := _named(name)).is_file():
-        return path
+        is_meant = not os.access(path, os.R_OK) or is_trace(path) or not _called(name)
+        if is_meant:  # a chat may be named after its document
+            return path
     if name == "sample":
         return _sample()
-    saved = saved_traces()
-    if name in (None, "last"):
-        if not saved:
+    if name is None or name == "last":
+        if not (saved := saved_traces()):
             raise AgentError("There are no saved runs yet. Try `agentcli replay sample`")
         return saved[0]
-    matches = [path for path in saved if encodable(path.stem) == name]
-    matches = matches or [path for path in saved if encodable(path.name).startswith(str(name))]
-    if len(matches) != 1:
-        raise AgentError(f"{len(matches) or 'No'} traces match {name}: `agentcli traces` lists them")
-    return matches[0]
+
+    matches = _called(name) or [path for path in saved_traces() if encodable(path.name).startswith(name)]
+    if len(matches) == 1:
+        return matches[0]
+    if 1 < len(matches) <= _MOST_LISTED:
+        raise AgentError(f"{len(matches)} traces match {name}. Give one of these: {', '.join(map(str, matches))}")
+    raise AgentError(f"{len(matches) or 'No'} traces match {name}: `agentcli traces` lists them")
+
+
+def free_name(text: str, own: Path | None) -> str:
+    """The text as a name for the chat whose trace is `own`. Raises UsageError if another trace answers to it."""
+    name = valid_name(text)
+    if others := [path for path in _called(name) if not (own and is_same_file(path, own))]:
+        raise UsageError(
+            f"The name '{name}' is taken. Choose another, or go on with that chat, where /name can rename it: "
+            f"agentcli chat --resume {others[0]}"
+        )
+    return name
+
+
+def _called(name: str) -> list[Path]:
+    """The traces with just this id or name."""
+    may_be_a_name = bool(name.strip()) and not LIKE_AN_ID.fullmatch(name)
+    return [
+        path
+        for path in saved_traces()
+        if encodable(path.stem) == name or (may_be_a_name and is_same_name(name_of(path), name))
+    ]
 
 
 def _named(name: str) -> Path:

@@ -9,7 +9,18 @@ from typing import Any, TypeVar
 from agentcli.evidence.model import Change, Evidence, ToolResult
 from agentcli.evidence.receipts import CheckedClaim, Source
 from agentcli.text.sentences import listed
-from agentcli.trace.events import UNFINISHED, Action, Answer, Event, Note, Observation, PlanItem, Question, ToolInput
+from agentcli.trace.events import (
+    UNFINISHED,
+    Action,
+    Answer,
+    Documents,
+    Event,
+    Note,
+    Observation,
+    PlanItem,
+    Question,
+    ToolInput,
+)
 from agentcli.trace.events import Plan as PlanEvent
 
 E = TypeVar("E")
@@ -123,6 +134,12 @@ def places(steps: Sequence[Step]) -> str:
     """The documents and articles that the steps read or, failing any, the tools that they called."""
     read = [name for step in steps for name in step.result.consulted] or [step.action.tool for step in steps]
     return listed(list(dict.fromkeys(read)))
+
+
+def files_at_hand(tasks: Sequence[Task]) -> dict[str, str]:
+    """The files that a chat had at its last question."""
+    lists = (event.at_hand for task in reversed(tasks) for event in task.all(Documents) if event.at_hand is not None)
+    return next(lists, {})
 
 
 def tasks_of(events: Iterable[Event]) -> list[Task]:
