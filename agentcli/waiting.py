@@ -24,13 +24,17 @@ def cancelled_by(event: threading.Event) -> Iterator[None]:
         _cancelled.reset(token)
 
 
+def stop_if_cancelled() -> None:
+    """For long work that waits for nothing."""
+    if (cancelled := _cancelled.get()) and cancelled.is_set():
+        raise KeyboardInterrupt
+
+
 def next_item(items: queue.Queue[T] | queue.SimpleQueue[T], seconds: float = math.inf) -> T:
     """Raises queue.Empty if none comes in time."""
     end = time.monotonic() + seconds
-    cancelled = _cancelled.get()
     while True:
-        if cancelled and cancelled.is_set():
-            raise KeyboardInterrupt
+        stop_if_cancelled()
         try:
             return items.get(timeout=max(min(end - time.monotonic(), _SLICE_SECONDS), 0))
         except queue.Empty:

@@ -28,7 +28,7 @@ from agentcli.waiting import cancelled_by, next_item
 AT_ONCE = 4
 MOST_FAILURES = 3
 ARE_YOU_THERE = "Reply with the word OK."
-_SECONDS_TO_STOP = 2.0
+_SECONDS_TO_STOP = 5.0
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Batch:
         finally:
             stopped.set()
             end = time.monotonic() + _SECONDS_TO_STOP
-            for thread in running.values():  # so that each trace says how it was left
+            for thread in running.values():  # each trace then says how it was left, and none is in native code
                 thread.join(max(end - time.monotonic(), 0))
 
     def _ask(self, question: str) -> Asked:

@@ -43,7 +43,7 @@ class QuestionList:
         resources = Resources(config, self._view.activity)
         endpoint = resources.model.endpoint  # a missing key shows before the documents are read
         with closing(self._view), Toolbox(config, resources) as toolbox:
-            self._view.close()
+            self._aside.activity("")
             if not self._shared.quiet:
                 self._aside.console.print(plain(f"{endpoint.name} {endpoint.where}", "dim"))
             for warning in dict.fromkeys(resources.warnings):

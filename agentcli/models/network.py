@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from agentcli.cores import usable_cores
 from agentcli.models.weights import Floats
+from agentcli.waiting import stop_if_cancelled
 
 Text = str | tuple[str, str]
 
@@ -34,13 +35,18 @@ class Network:
 
     def run(self, texts: Sequence[Text]) -> list[Floats]:
         """The mean of the network's output over each text's tokens."""
+        stop_if_cancelled()
         if len(texts) < 2:
             return [self._run_one(text) for text in texts]
         from concurrent.futures import ThreadPoolExecutor
 
         pool = ThreadPoolExecutor(min(usable_cores(), 8))
         try:
-            return list(pool.map(self._run_one, texts))
+            means = []
+            for mean in pool.map(self._run_one, texts):
+                stop_if_cancelled()
+                means.append(mean)
+            return means
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
@@ -24,13 +25,14 @@ class BatchView(Listener):
         self._aside, self._out, self._quiet = aside, out, quiet
         self._lock = threading.RLock()
         self._count = ""
+        self._is_closed = False
         self._warned: set[str] = set()
         self.is_alone = True
         """One question is asked at a time, so the spinner makes way when it says so, as for a download's bar."""
 
     def activity(self, text: str) -> None:
         with self._lock:
-            if text:
+            if text and not self._is_closed:  # a question that was given up may still be heard from
                 self._aside.activity(" · ".join(filter(None, (self._count, text))))
             elif self.is_alone:
                 self._aside.activity("")
@@ -62,13 +64,14 @@ class BatchView(Listener):
             for warning in task.notes("warning"):
                 if warning not in self._warned:
                     view.line("Warning", warning)
-            view.event(task.answer)
+            view.event(replace(task.answer, thought=""))
             if not self._quiet:
                 view.line("Steps", plain(f"agentcli replay {trace.stem}", "dim"))
             self._out.print()
 
     def close(self) -> None:
         with self._lock:
+            self._is_closed = True
             self._aside.activity("")
 
 
