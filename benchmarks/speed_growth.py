@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 from agentcli import Agent, load_config
 from agentcli.checking.check import check
-from agentcli.databases.sheets.cache import MAX_BYTES
+from agentcli.databases.sheets.files import MAX_BYTES
 from agentcli.documents.store import index_folder
 from agentcli.evidence.model import Evidence
 from benchmarks.timing import AGENTCLI, empty_home, measure, middle, timed

@@ -11,6 +11,7 @@ from agentcli.agents.registry import WORKERS, worker_type
 from agentcli.agents.result import Result
 from agentcli.agents.runner import Runner
 from agentcli.agents.session import Session
+from agentcli.config.addresses import located
 from agentcli.config.settings import Config, ToolEntry, nearest
 from agentcli.errors import AgentError, UsageError
 from agentcli.evidence.model import Evidence, ToolResult
@@ -152,7 +153,7 @@ class Conversation(Runner):
     def add_documents(self, path: str | Path) -> list[str]:
         added = self.toolbox.add([ToolEntry({"type": "documents", "path": str(path)})])
         self.session.activity("")
-        self.session.emit(Note("added", str(Path(path).expanduser().absolute()), "user"))
+        self.session.emit(Note("added", located(path, Path.cwd()), "user"))
         return [tool.name for tool in added]
 
     def use_model(self, config: Config) -> None:

@@ -61,7 +61,7 @@ class ExtractionRun:
             raise UsageError(NO_DOCUMENTS)
         header = Header(created=time.strftime("%Y-%m-%dT%H:%M:%S%z"), setup=config.setup)
         self._session = Session(header, Path(trace).expanduser() if trace else None, listener or Listener())
-        self._resources = Resources(self._config, self._session.activity)
+        self._resources = Resources(self._config, self._session.activity, purpose="extract")
         self._resources.model.observer = self._session
         try:
             self._toolbox = _with_all_that_can_be_read(self._resources)

@@ -10,6 +10,7 @@ from typing import Literal
 from langchain_core.messages import HumanMessage
 
 from agentcli.agents.registry import check_agent_type
+from agentcli.config.addresses import cited
 from agentcli.config.places import named_paths
 from agentcli.config.settings import Config, ToolEntry
 from agentcli.errors import AgentError, describe
@@ -102,9 +103,15 @@ def _tool(config: Config, entry: ToolEntry) -> Iterator[Finding]:
         yield from (Finding(kind, "warning", warning) for warning in toolbox.resources.warnings)
         if entry.kind == "collection":
             yield Finding(kind, "ok", f"{entry.values['name']}: {len(indexes):,} in the store")
-        elif indexes:
+        elif indexes or toolbox.resources.sheets.files:
+            sheets = len(toolbox.resources.sheets.files)
             pages = count_of(sum(index.metadata.pages for index in indexes), "page")
-            yield Finding(kind, "ok", f"{', '.join(named_paths(entry.values))}: {len(indexes)} read, {pages}")
+            parts = [f"{len(indexes)} read, {pages}" if indexes else "", count_of(sheets, "sheet") if sheets else ""]
+            yield Finding(
+                kind,
+                "ok",
+                redact(f"{', '.join(map(cited, named_paths(entry.values)))}: {'; '.join(filter(None, parts))}"),
+            )
         elif isinstance(first, SqlTool):
             first.database.run("SELECT 1")
             tables = count_of(len(first.database.tables), "table")

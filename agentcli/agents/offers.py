@@ -23,6 +23,7 @@ from agentcli.tools.base import Arguments, Tool
 from agentcli.tools.documents.document import DocumentTool
 from agentcli.tools.documents.results import START
 from agentcli.tools.registry import TOOL_TYPES, tool_module
+from agentcli.tools.sheets import SheetTool
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Listener
 from agentcli.trace.task import result_fields
@@ -37,6 +38,8 @@ EXTRACT = (
     "place, and is null where the document does not say. Use it for questions about all the files."
 )
 DOCUMENT = "Searches or reads one of the {count} documents, which `library` lists."
+SHEET = "Queries one of the {count} sheets, which `library` lists, as a read-only SQLite database."
+_FEW_SHEETS = 5
 _MOST_DOCUMENT_TOOLS = 30
 """A client puts every tool in its prompt, and some take no more than 40."""
 _ONLY_READ = {"calculator", "changes", "collection", "compare", "document", "library", "llm", "sql", "wikipedia"}
@@ -93,11 +96,15 @@ def offers_of(toolbox: Toolbox) -> list[Offer]:
     documents = [tool for tool in tools if isinstance(tool, DocumentTool)]
     only_reads = all(tool.kind in _ONLY_READ for tool in tools)
     own = [Offer("ask", ASK, AskArguments.model_json_schema(), partial(_ask, toolbox), only_reads)]
-    if toolbox.resources.library.indexes:
+    if toolbox.resources.library.indexes or toolbox.resources.sheets.files:
         own.append(Offer("extract", EXTRACT, ExtractArguments.model_json_schema(), partial(_extract, toolbox), True))
     if len(documents) > _MOST_DOCUMENT_TOOLS:
         tools = [tool for tool in tools if not isinstance(tool, DocumentTool)]
         own.append(_any_document(documents))
+    sheets = [tool for tool in tools if isinstance(tool, SheetTool)]
+    if len(sheets) > _FEW_SHEETS and len(tools) > _MOST_DOCUMENT_TOOLS:
+        tools = [tool for tool in tools if not isinstance(tool, SheetTool)]
+        own.append(_any_sheet(sheets, toolbox))
     names = api_names(tools)
     taken = {*names.values(), *(offer.name for offer in own)}
     for tool in tools:
@@ -127,6 +134,19 @@ def _any_document(documents: list[DocumentTool]) -> Offer:
     properties = {"doc": {"type": "string", "description": "Its name"}, **documents[0].parameters["properties"]}
     parameters = {"type": "object", "properties": properties, "required": ["doc"]}
     return Offer("document", DOCUMENT.format(count=len(documents)), parameters, run, only_reads=True)
+
+
+def _any_sheet(sheets: list[SheetTool], toolbox: Toolbox) -> Offer:
+    def run(given: dict[str, Any], listener: Listener) -> Reply:
+        name = str(given.get("doc", ""))
+        sheet = toolbox.find(name)
+        if not isinstance(sheet, SheetTool):
+            raise ToolError(f"There is no sheet '{name}': {nearest(name, [tool.name for tool in sheets])}")
+        return _call(sheet, {key: value for key, value in given.items() if key != "doc"}, listener)
+
+    properties = {"doc": {"type": "string", "description": "Its name"}, **sheets[0].parameters["properties"]}
+    parameters = {"type": "object", "properties": properties, "required": ["doc"]}
+    return Offer("sheet", SHEET.format(count=len(sheets)), parameters, run, only_reads=True)
 
 
 def _call(tool: Tool, given: dict[str, Any], listener: Listener) -> Reply:

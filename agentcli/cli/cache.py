@@ -7,7 +7,7 @@ import typer
 from agentcli.cli.options import print_json
 from agentcli.errors import UsageError
 
-_CACHE_PARTS = ("indexes", "tables", "piped", "links", "articles", "prompts", "models")
+_CACHE_PARTS = ("indexes", "tables", "piped", "downloads", "links", "articles", "prompts", "models")
 
 
 def cache(
@@ -29,6 +29,6 @@ def cache(
         sizes = [path.stat().st_size for path in folder.rglob("*") if path.is_file()]
         parts.append({"name": folder.name, "path": str(folder), "files": len(sizes), "bytes": sum(sizes)})
         if not json:
-            typer.echo(f"{folder.name:<8} {len(sizes):>6} files {sum(sizes) / 1e6:>9,.1f} MB  {folder}")
+            typer.echo(f"{folder.name:<9} {len(sizes):>6} files {sum(sizes) / 1e6:>9,.1f} MB  {folder}")
     if json:
         print_json(parts)

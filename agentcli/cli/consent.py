@@ -6,9 +6,10 @@ from typing import Any
 
 from agentcli.cli.options import Shared
 from agentcli.cli.prompts import ask_trust
+from agentcli.config.addresses import cited, is_address
 from agentcli.config.loading import config_paths, folder_of, setup_to_resume
 from agentcli.config.paths import is_inside, resolve
-from agentcli.config.places import named_paths
+from agentcli.config.places import leads_out, named_paths
 from agentcli.config.settings import AgentSettings
 from agentcli.config.trust import powers
 from agentcli.config.yamlfile import read_yaml
@@ -39,16 +40,18 @@ def powers_of_trace(saved: Trace, setup: dict[str, Any]) -> list[str]:
 
     wanted = [_use_of_model(setup), *powers({"agent": agent}, folder)]
     wanted += [f"query the database {db}" for db in sources["dbs"] if "://" in db]
-    paths = [resolve(text, folder) for text in named_paths(setup | sources)]
-    paths += [resolve(text, Path.cwd()) for text in saved.added_documents]
+    named = [(text, folder) for text in named_paths(setup | sources)]
+    named += [(text, Path.cwd()) for text in saved.added_documents]
 
     if config := config_paths(setup.get("config"), folder)[1]:
         values = read_yaml(config).values
         wanted += [f"use the config {config}", *powers(values, config.parent)]
-        paths += [resolve(text, config.parent) for text in named_paths(values)]
+        named += [(text, config.parent) for text in named_paths(values)]
 
+    wanted += [f"fetch {cited(text)}" for text, _ in named if is_address(text)]
+    paths = [resolve(text, start) for text, start in named if not is_address(text) or leads_out(text, start)]
     wanted += [f"read {path}" for path in paths]
-    wanted += [f"read {path}" for path in saved.files_read if not any(is_inside(path, named) for named in paths)]
+    wanted += [f"read {path}" for path in saved.files_read if not any(is_inside(path, place) for place in paths)]
     return [redact(power) for power in dict.fromkeys(wanted)]
 
 

@@ -27,8 +27,9 @@ def opened(shared: Shared, only_documents: bool = False) -> Iterator[tuple["Tool
     config, view = shared.load(), RunView(console(stderr=True), None, shared.quiet)
     if only_documents:
         config = replace(config, tools=tuple(entry for entry in config.tools if entry.has_documents))
+    resources = Resources(config, activity=view.activity, purpose="search" if only_documents else "ask")
     try:
-        with Toolbox(config, Resources(config, activity=view.activity)) as toolbox:
+        with Toolbox(config, resources) as toolbox:
             for warning in toolbox.resources.warnings:
                 view.line("Warning", warning)
             view.activity("")

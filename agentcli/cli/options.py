@@ -48,9 +48,10 @@ class Shared:
             autocompletion=_bundled_configs,
         ),
     ] = None
-    docs: Annotated[list[str] | None, _option("--doc", "-d", metavar="PATH", help="Documents, folders or globs.")] = (
-        None
-    )
+    docs: Annotated[
+        list[str] | None,
+        _option("--doc", "-d", metavar="PATH", help="Documents, sheets, folders, globs or http(s) addresses."),
+    ] = None
     dbs: Annotated[list[str] | None, _option("--db", metavar="URL|FILE", help="Databases, CSV, TSV or xlsx files.")] = (
         None
     )

@@ -8,6 +8,7 @@ from typing import Any
 
 from typer.core import TyperCommand
 
+from agentcli.config.addresses import cited, is_address
 from agentcli.errors import UsageError
 
 _PATH_FLAG = re.compile(r"--doc|--db|-[qy]*d")
@@ -26,7 +27,7 @@ class PathListCommand(TyperCommand):
         for place, arg in enumerate(args):
             if _PATH_FLAG.fullmatch(arg):
                 following = range(place + 2, len(args))
-                existing = takewhile(lambda at: at in words and os.path.lexists(args[at]), following)
+                existing = takewhile(lambda at: at in words and _can_be_read(args[at]), following)
                 flags |= dict.fromkeys(existing, "--db" if arg == "--db" else "--doc")
 
         if flags and any(param.param_type_name == "argument" for param in self.params):
@@ -81,11 +82,16 @@ class PathListCommand(TyperCommand):
         """In `-d docs tests fail`, `tests` may be a folder or the first word."""
         for place, flag in flags.items():
             runs_on = place + 1 in words and len(args[place + 1].split()) == 1
-            if runs_on and _is_bare(args[place]) and self.name in ("ask", "search"):
+            if runs_on and (_is_bare(args[place]) or is_address(args[place])) and self.name in ("ask", "search"):
+                kind = "an address" if is_address(args[place]) else "a file or folder here"
                 raise UsageError(
-                    f"'{args[place]}' is a file or folder here, and may also be a word of the text after it. "
-                    f"Write {flag} {args[place]} to read it, or put the whole text in quotes"
+                    f"'{cited(args[place])}' is {kind}, and may also be a word of the text after it. "
+                    f"Write {flag} {cited(args[place])} to read it, or put the whole text in quotes"
                 )
+
+
+def _can_be_read(name: str) -> bool:
+    return os.path.lexists(name) or (is_address(name) and len(name.split()) == 1)
 
 
 def _is_bare(name: str) -> bool:

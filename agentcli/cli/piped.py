@@ -1,8 +1,6 @@
 """What is piped to `ask`: the question or, beside a question, a document."""
 
-import codecs
 import os
-import re
 import select
 import stat
 import sys
@@ -21,11 +19,6 @@ TAKEN = (
     "If that was not meant, as in a `while read` loop, add </dev/null or use --questions FILE."
 )
 _PATIENCE = 3.0
-_STARTS = {
-    rb"%pdf-": "pdf",
-    rb"(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)": "html",
-    rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)*mime-version:": "eml",
-}
 
 
 def read_piped(wait: bool) -> bytes:
@@ -83,7 +76,9 @@ def piped_document(wait: bool) -> Path | None:
     data = read_piped(wait)
     if not data.strip():
         return None
-    path = cache_folder() / "piped" / short_hash(data) / f"stdin.{format_of(data)}"
+    from agentcli.documents.formats.unnamed import suffix_for
+
+    path = cache_folder() / "piped" / short_hash(data) / f"stdin{suffix_for(data)}"
     if not path.exists():  # a table that is written again counts as changed
         with atomic(path) as scratch:
             scratch.touch(0o600)
@@ -91,13 +86,3 @@ def piped_document(wait: bool) -> Path | None:
     if not wait:
         print(TAKEN.format(size=len(data), name=path.name), file=sys.stderr)
     return path
-
-
-def format_of(data: bytes) -> str:
-    """Piped bytes have no name, so their format is told from how they start."""
-    head = data[:2000].removeprefix(codecs.BOM_UTF8).lstrip().lower()
-    if head.startswith(b"pk\x03\x04"):
-        marks = {b"application/epub+zip": "epub", b"opendocument.text": "odt"}
-        named = next((kind for mark, kind in marks.items() if mark in head[:100]), None)
-        return named or ("pptx" if b"ppt/presentation.xml" in data else "docx")
-    return next((kind for start, kind in _STARTS.items() if re.match(start, head)), "txt")

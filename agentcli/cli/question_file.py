@@ -5,7 +5,8 @@ import io
 import re
 from pathlib import Path
 
-from agentcli.cli.piped import format_of, read_piped
+from agentcli.cli.piped import read_piped
+from agentcli.documents.formats.unnamed import suffix_for
 from agentcli.errors import UsageError, describe
 from agentcli.text.decoding import decode
 
@@ -27,7 +28,7 @@ def read_question_file(path: Path) -> list[str]:
         raise UsageError(f"Cannot read the questions. {describe(error)}") from error
     except ValueError as error:
         raise UsageError(f"{name} is not a text file. {_WANTED}. To ask about a document, give it to -d") from error
-    if format_of(data) != "txt" or _DATA.match(text):
+    if suffix_for(data) not in (".txt", ".csv") or _DATA.match(text):
         raise UsageError(f"{name} is a document or data, and no list of questions. {_WANTED}")
 
     lines = _column(text, name) if path.suffix.lower() in (".csv", ".tsv") else text.split("\n")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from agentcli.config.addresses import located
 from agentcli.config.paths import resolve
 from agentcli.config.settings import Config, ConfigFile, ToolEntry, checked, nearest
 from agentcli.config.sheet_suffixes import SHEET_SUFFIXES
@@ -109,7 +110,7 @@ def setup_to_resume(saved: dict[str, Any], given: dict[str, Any]) -> dict[str, A
     if given.get("model") and _provider(given["model"]) != _provider(setup.get("model", "openai:")):
         setup.pop("base_url", None)
     given = dict(given)
-    given["docs"] = [*setup.get("docs", ()), *(resolve(doc, here) for doc in given.get("docs", ()))]
+    given["docs"] = [*setup.get("docs", ()), *(located(doc, here) for doc in given.get("docs", ()))]
     given["dbs"] = [db if "://" in db else resolve(db, here) for db in given.get("dbs", ())] or setup.get("dbs", ())
     if given.get("config") and resolve(given["config"], here).is_file():
         given["config"] = resolve(given["config"], here)
@@ -139,7 +140,7 @@ def _named(name: str, folder: Path) -> Path:
 
 def _documents(docs: Sequence[str | Path], folder: Path) -> ToolEntry:
     """One entry for all, so that a file that cannot be read costs only itself, as it does in a folder."""
-    paths = [str(resolve(doc, folder)) for doc in docs]
+    paths = [located(doc, folder) for doc in docs]
     return ToolEntry({"type": "documents", "path": paths if len(paths) > 1 else paths[0]})
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from agentcli.config.addresses import cited, is_address
 from agentcli.config.paths import resolve
 from agentcli.config.places import FILE_URLS, leads_out, named_paths
 from agentcli.config.settings import AgentSettings
@@ -22,6 +23,7 @@ _FREE_AGENT_KEYS = ("type", "max_steps", "max_seconds", "max_run_tokens", "const
 def powers(values: dict[str, Any], folder: Path) -> list[str]:
     """What the settings of a config in this folder would do that a stranger's file must not."""
     outside = [f"read {resolve(text, folder)}" for text in named_paths(values) if leads_out(text, folder)]
+    outside += [f"fetch {cited(text)}" for text in named_paths(values) if is_address(text)]
     return list(dict.fromkeys([*_powers_of(values), *outside, *_changes_to_the_check(values.get("agent"))]))
 
 

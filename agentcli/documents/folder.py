@@ -31,7 +31,7 @@ class Folder:
         self._vectors: Any = None
         self._owners: list[LocalIndex] = []
         """The file of each vector."""
-        self._waiting = {index: 0 for index in indexes if isinstance(index, LocalIndex)}
+        self._waiting = {index: 0 for index in indexes if isinstance(index, LocalIndex) and index.keeps_vectors}
         """The files of which some vectors are yet to be taken, and how many have been."""
         self.passages = sum(index.record.passages for index in self._waiting)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agentcli.documents.folder import Folder
+from agentcli.documents.formats import DocumentFile
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.selection import LISTED, MOST_DOCUMENTS, Selection, Shortlist, Target, select, subject_terms
 from agentcli.question.query import Query
@@ -45,6 +46,15 @@ class Library:
         return _Joined([self._files, *self.collections]) if self.collections else self._files
 
     @property
+    def files(self) -> Sequence[DocumentIndex]:
+        """Those on this machine."""
+        return self._files
+
+    @property
+    def skipped_files(self) -> Sequence[Skipped]:
+        return self._skipped
+
+    @property
     def folder(self) -> Folder:
         """The files on this machine."""
         folder = self._folder = self._folder or Folder(self._files)
@@ -59,7 +69,7 @@ class Library:
         self._skipped += skipped
         clashing, depth = list(self._files), 1
         while clashing:  # files of one name get as many of their folders as tell them apart
-            names = {index: "/".join(index.file.path.parts[-depth:]) for index in clashing}
+            names = {index: _name_of(index.file, depth) for index in clashing}
             counts = Counter(names.values())
             for index, name in names.items():
                 index.name = encodable(name)
@@ -146,6 +156,13 @@ class Library:
     def _note_change(self) -> None:
         self._selections.clear()
         self._folder = None
+
+
+def _name_of(file: DocumentFile, depth: int) -> str:
+    """Two addresses look alike if they differ only in a secret."""
+    if file.address:
+        return file.address if depth == 1 else f"{file.address} ({file.path.parent.name[:6]})"
+    return "/".join(file.path.parts[-depth:])
 
 
 class _Joined(Sequence[DocumentIndex]):

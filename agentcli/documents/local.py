@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from heapq import nlargest
 from typing import Any
 
 import numpy as np
@@ -23,13 +24,17 @@ from agentcli.errors import DocumentError
 from agentcli.models.weights import Floats
 from agentcli.storage import digest, short_hash
 from agentcli.text.names import encodable
+from agentcli.text.words import terms
 from agentcli.trace.codec import from_json, to_json
 
 _READ_AHEAD = 2  # files
+_EMBEDDED_ROWS = 3  # passages of a sheet, for one search
 _announcing = threading.Lock()
 
 
 class LocalIndex(DocumentIndex):
+    keeps_vectors = True
+
     def __init__(self, file: DocumentFile, name: str, indexer: Indexer, record: store.Record | None = None) -> None:
         super().__init__(file, name, indexer)
         self._vectors: Any = None
@@ -129,7 +134,8 @@ class LocalIndex(DocumentIndex):
         file = self.file
         suffix = file.path.suffix.lower()
         version = store.READER_VERSION if suffix == ".pdf" else (store.READER_VERSION, store.MARKUP_VERSION)
-        return short_hash(identity, version, suffix, file.loader, _proof(file), ocr.available())
+        reader = file.reader.name if file.reader else file.loader
+        return short_hash(identity, version, suffix, reader, _proof(file), ocr.available())
 
     def _catalogue(self) -> store.Record:
         stamp, content_hash = self._stamp(), digest_of(self.file)
@@ -173,6 +179,21 @@ class LocalIndex(DocumentIndex):
             self.indexer.activity(progress)
 
 
+class SheetIndex(LocalIndex):
+    """Rows are many and alike, so they keep no vectors. A search embeds the few that its words find."""
+
+    keeps_vectors = False
+
+    @property
+    def unembedded(self) -> int:
+        return 0
+
+    def nearest(self, question: str) -> dict[int, float]:
+        scores = self.content.words.scores(set(terms(question)))
+        best = nlargest(_EMBEDDED_ROWS, scores, key=scores.__getitem__)
+        return self.nearness(question, best or range(len(self.content.passages))[:1])
+
+
 def no_vectors(dimensions: int) -> Any:
     """An empty FAISS index. It has half precision, as the shared store does."""
     import faiss
@@ -191,7 +212,8 @@ def open_in_turn(
     has_cores = len(files) > 1 and usable_cores() > 1
     started: deque[tuple[DocumentFile, Callable[[], LocalIndex]]] = deque()
     for file in files:
-        work = partial(LocalIndex, file, encodable(file.path.name), indexer, records.get(file.path))
+        kind = SheetIndex if file.reader else LocalIndex
+        work = partial(kind, file, file.address or encodable(file.path.name), indexer, records.get(file.path))
         is_new_pdf = file.path not in records and file.path.suffix.lower() == ".pdf" and not file.loader
         started.append((file, _begun(work) if is_new_pdf and has_cores else work))
         if len(started) > _READ_AHEAD:

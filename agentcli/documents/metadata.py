@@ -48,6 +48,11 @@ class DocumentMetadata:
 
 
 def read_metadata(document: Document) -> DocumentMetadata:
+    if document.is_sheet:  # the names and dates in its first rows say nothing of the others
+        names = next((block.text for block in document.blocks if block.kind == "table" and block.text), "")
+        heading = "a sheet with " + ", ".join(filter(None, names.split("\t"))) if names else "a sheet"
+        return DocumentMetadata(paging="none", unread=document.unread, heading=heading)
+
     first = document.blocks[0].page
     cover = [block for block in document.blocks if block.page < first + _COVER_PAGES][:60]
     cells = (cell for block in document.blocks for cell in block.cells)

@@ -81,6 +81,8 @@ class Document:
     """Parts that could not be read, such as an attachment."""
     running_lines: tuple[RunningLine, ...] = ()
     """They are printed on the pages, but are no part of the text that runs through them."""
+    is_sheet: bool = False
+    """Its headings are only the places of its rows."""
 
     def printed_blocks(self) -> list[Block]:
         """All that stands on the pages, in order."""

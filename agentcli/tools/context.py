@@ -4,14 +4,21 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
+from agentcli.config.addresses import cited
 from agentcli.config.settings import Config
 from agentcli.documents.index import Indexer
 from agentcli.documents.library import Library
+from agentcli.documents.sheets import Sheets
 from agentcli.evidence.observation import Numbering
 from agentcli.models.chat import Model
 from agentcli.models.embeddings import Embedder
 from agentcli.models.pictures import PICTURE_TOKENS
+
+if TYPE_CHECKING:
+    from agentcli.documents.web.downloads import Download
 
 LOOSE_TOKENS = 3800
 TIGHT_TOKENS = 1200
@@ -47,7 +54,12 @@ class Resources:
     activity: Callable[[str], None] = lambda text: None
     warnings: list[str] = field(default_factory=list)
     library: Library = field(default_factory=Library)
+    """The documents, without the sheets."""
+    sheets: Sheets = field(default_factory=Sheets)
+    purpose: Literal["ask", "search", "extract"] = "ask"
+    """`search` and `extract` run no queries, so a sheet is a document to them."""
     closing: ExitStack = field(default_factory=ExitStack)
+    _downloads: dict[str, "Download"] = field(default_factory=dict, repr=False)
     _numbering: Numbering = field(default_factory=Numbering)
 
     @cached_property
@@ -57,6 +69,23 @@ class Resources:
     @cached_property
     def indexer(self) -> Indexer:
         return Indexer(self.config.retrieval, Embedder(self.config.embeddings), lambda text: self.activity(text))
+
+    def download(self, address: str) -> "Download":
+        """Once in a run, however often its tools are built again."""
+        from agentcli.documents.web.downloads import download
+
+        if address not in self._downloads or not self._downloads[address].path.exists():
+            self.activity(f"Fetching {cited(address)}")
+            self._downloads[address] = download(address)
+        return self._downloads[address]
+
+    def paths(self) -> set[Path]:
+        """Those of the documents and sheets on this machine."""
+        return self.library.paths() | self.sheets.files.keys()
+
+    def library_with_sheets(self) -> Library:
+        """The first call reads the sheets' rows."""
+        return self.sheets.joined_with(self.library, self.indexer) if self.sheets.files else self.library
 
     def context(
         self, tight: bool = False, model: Model | None = None, numbering: Numbering | None = None

@@ -8,6 +8,7 @@ from agentcli.models.embeddings import Embedder
 from agentcli.text.words import mentions, split_identifier, terms
 from agentcli.tools.base import Tool
 from agentcli.tools.context import Resources
+from agentcli.tools.sheets import likeliest_sheets
 
 _BY_WORDS_ALONE = 4  # tools; among more, meaning counts too
 
@@ -21,7 +22,8 @@ class Fit:
 
 
 def rank_tools(question: str, tools: Sequence[Tool], resources: Resources) -> list[Fit]:
-    """Best first. A word counts for less the more tools have it."""
+    """Best first. A word counts for less the more tools have it. Of many sheets, only the likeliest are given."""
+    tools = likeliest_sheets(question, tools)
     asked = set(terms(question))
     texts = [f"{split_identifier(tool.name)}: {tool.description}" for tool in tools]
     held = [frozenset(tool.holds(asked)) for tool in tools]

@@ -7,6 +7,7 @@ from agentcli.config.settings import ToolEntry, checked, nearest
 from agentcli.errors import UsageError
 from agentcli.tools.base import Tool, ToolSettings
 from agentcli.tools.context import Resources
+from agentcli.tools.sheets import SheetTool
 
 TOOL_TYPES = {
     "document": "agentcli.tools.documents.build",
@@ -45,11 +46,14 @@ def build_entry(entry: ToolEntry, resources: Resources) -> list[Tool]:
         tools: list[Tool] = tool_module(kind).build(settings, entry.folder, resources)
     except UsageError as error:
         raise UsageError(f"{_where(entry)}{error}") from error
+    # A sheet that comes to lie beside an entry's one document does not take its name away.
+    leading = [tool for tool in tools if not isinstance(tool, SheetTool)] or tools
     for tool in tools:
+        is_alone = len(leading) == 1 and tool is leading[0]
         tool.kind = tool.kind or kind
         tool.confirm, tool.return_direct = settings.confirm, settings.return_direct or tool.return_direct
         if settings.name:
-            tool.name = settings.name if len(tools) == 1 else f"{settings.name}_{tool.name}"
+            tool.name = settings.name if is_alone else f"{settings.name}_{tool.name}"
         if settings.description:
-            tool.description = settings.description if len(tools) == 1 else f"{settings.description} {tool.description}"
+            tool.description = settings.description if is_alone else f"{settings.description} {tool.description}"
     return tools

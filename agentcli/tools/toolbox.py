@@ -28,6 +28,7 @@ from agentcli.tools.documents.watching import Snapshot, differences, names_files
 from agentcli.tools.json_schema import describe_arguments
 from agentcli.tools.ranking import rank_tools
 from agentcli.tools.registry import build_entry
+from agentcli.tools.sheets import SheetTool
 
 PROMPT_TOOLS = 12
 _RETRIEVED = 4
@@ -80,8 +81,9 @@ class Toolbox:
             return []
 
         resources = self.resources
-        before, pending = resources.library.paths(), len(resources.warnings)
+        before, pending = resources.paths(), len(resources.warnings)
         resources.library.forget_files()
+        resources.sheets.forget()
         for built, snapshot in zip(self._built, snapshots, strict=True):
             if snapshot:
                 built.tools = self._rebuilt(snapshot)
@@ -91,7 +93,7 @@ class Toolbox:
 
         resources.warnings[pending:] = [text for text in resources.warnings[pending:] if text not in self._warned]
         self._warned.update(resources.warnings)
-        return differences(before, resources.library.paths())
+        return differences(before, resources.paths())
 
     def apart(self) -> Self:
         """The same tools and indexes, for a question that is asked beside others and shares no state with them.
@@ -112,7 +114,7 @@ class Toolbox:
         return databases | self.resources.library.digests()
 
     def _snapshot(self, entry: ToolEntry) -> Snapshot | None:
-        return snapshot_of(entry, self.resources.config) if names_files(entry) else None
+        return snapshot_of(entry, self.resources) if names_files(entry) else None
 
     def _rebuilt(self, snapshot: Snapshot) -> list[Tool]:
         """What has not changed comes from the cache. Files that can no longer be read do not end the run."""
@@ -128,8 +130,12 @@ class Toolbox:
         """The entries' tools and those over all of them, each with a name of its own."""
         own = [tool for built in self._built for tool in built.tools]
         named = {tool.name for built in self._built if built.entry.values.get("name") for tool in built.tools}
-        across = across_documents(self.resources)
-        needs_confirming = any(tool.confirm for tool in own if tool.kind in ("document", "collection"))
+        sheets = [tool for tool in own if isinstance(tool, SheetTool)]
+        for sheet in sheets:
+            sheet.others = sheets
+        across = across_documents(self.resources, sheets)
+        documents = [tool for tool in own if tool.kind in ("document", "collection")]
+        needs_confirming = any(tool.confirm for tool in (*documents, *sheets))
         for tool in across:  # they read any document, also one that is only to be read on confirmation
             tool.confirm = needs_confirming
         # Its rows are shown to the model before it runs, so there could be no asking first.
@@ -146,7 +152,7 @@ class Toolbox:
     def find(self, name: str) -> Tool | None:
         """The tool with this name or for this file, or the one that a phrase such as "Use the Calculator" names."""
         exact = [tool for tool in (*self.tools, self.series) if tool and tool.name == name]
-        exact = exact or [tool for tool in self.tools if isinstance(tool, DocumentTool) and tool.index.name == name]
+        exact = exact or [tool for tool in self.tools if name and _is_for_file(tool, name)]
         alike = exact or [tool for tool in self.tools if words(tool.name) == words(name) and words(name)]
         named = alike or [tool for tool in self.tools if mentions(name, tool.name)]
         longest = [tool for tool in named if not any(o is not tool and mentions(o.name, tool.name) for o in named)]
@@ -214,8 +220,22 @@ class FindTools(Tool):
         return ToolResult("\n".join(lines))
 
 
+def _is_for_file(tool: Tool, name: str) -> bool:
+    """The name is as a result gives it: with as many of its folders as tell it apart."""
+    if isinstance(tool, SheetTool):
+        return name == tool.file.address or encodable(tool.file.path.as_posix()).endswith(f"/{name}")
+    return isinstance(tool, DocumentTool) and tool.index.name == name
+
+
 def _make_distinct(tools: list[Tool], named: set[str]) -> None:
-    """Two files of one name get their folder, or failing that their extension; anything else gets a number."""
+    """Two files of one name get their folder, or failing that their extension; anything else gets a number.
+
+    A sheet gives way to any other tool, so that a report keeps its name when a workbook is saved beside it.
+    """
+    taken = {tool.name.casefold() for tool in tools if not isinstance(tool, SheetTool)}
+    for tool in tools:
+        if isinstance(tool, SheetTool) and tool.name.casefold() in taken:
+            tool.name = _with_suffix(tool.name, tool.file.path, [])
     for qualify in (_with_folder, _with_suffix):
         counts = Counter(tool.name.casefold() for tool in tools)
         for tool in tools:

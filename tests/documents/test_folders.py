@@ -30,13 +30,13 @@ def test_a_folder_follows_the_gitignore_files_in_and_above_it(cli):
 
 
 def test_one_warning_says_how_many_files_were_skipped_and_why(cli):
-    files("docs/a.md", "docs/quay.mp3", "docs/sub/old.zip", "docs/fees.csv", "docs/secrets.yaml", "docs/out/b.md")
+    files("docs/a.md", "docs/quay.mp3", "docs/sub/old.zip", "docs/fees.db", "docs/secrets.yaml", "docs/out/b.md")
     saved("docs/.gitignore", "out\n")
     (warning,) = [line for line in cli("index", "-d", "docs").err.splitlines() if "skipped" in line]
     assert "5 files were skipped: 2 of an unsupported type (quay.mp3, old.zip)" in warning
     assert "1 ignored by .gitignore" in warning
     skipped = Toolbox(load_config(docs=["docs"])).resources.library.skipped
-    assert {file.doc for file in skipped} == {"quay.mp3", "sub/old.zip", "fees.csv", "secrets.yaml"}
+    assert {file.doc for file in skipped} == {"quay.mp3", "sub/old.zip", "fees.db", "secrets.yaml"}
 
 
 def test_a_folder_with_nothing_to_read_says_what_it_holds(cli):

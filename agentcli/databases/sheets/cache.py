@@ -2,22 +2,17 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from agentcli.config.sheet_suffixes import DELIMITED, WORKBOOKS
 from agentcli.databases.sheets.columns import Conventions
-from agentcli.databases.sheets.delimited import read_delimited
-from agentcli.databases.sheets.grid import Grid, filled
-from agentcli.databases.sheets.records import read_records
-from agentcli.databases.sheets.store import Stored, identifier, store_grid
-from agentcli.databases.sheets.workbooks import open_workbook
-from agentcli.errors import AgentError, DocumentError, describe
+from agentcli.databases.sheets.files import naming, read_grids
+from agentcli.databases.sheets.grid import Grid
+from agentcli.databases.sheets.store import Stored, store_grid
+from agentcli.errors import DocumentError
 from agentcli.storage import atomic, cache_folder, digest, short_hash
 
-MAX_BYTES = 100_000_000
 CONTENTS_TABLE = "agentcli contents"
 """No file's table can have a space in its name."""
 _VERSION = 5
@@ -33,6 +28,8 @@ class Source:
     """Those found in a folder rather than named: one that cannot be read is skipped."""
     wanted: frozenset[str] = frozenset()
     """Table names, in lower case. A hidden sheet is read only if it is among them."""
+    keeps_order: bool = False
+    """Of two tables with one name, the earlier file's keeps it. Otherwise any order of the files shares a cache."""
 
 
 @dataclass
@@ -46,8 +43,9 @@ class Contents:
 
 
 def load_sheets(source: Source) -> tuple[Path, Contents]:
-    files = sorted((path.name, path in source.optional, digest(path)) for path in source.paths)
-    key = short_hash(_VERSION, tuple(source.conventions), sorted(source.wanted), files)
+    files = [(path.name, path in source.optional, digest(path)) for path in source.paths]
+    files = files if source.keeps_order else sorted(files)
+    key = short_hash(_VERSION, tuple(source.conventions), sorted(source.wanted), files, source.keeps_order)
     target = cache_folder() / "tables" / f"{key}.sqlite"
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if target.parent.stat().st_mode & 0o077:  # as an earlier version left it
@@ -85,7 +83,7 @@ class _Loader:
         problems = []
         for path in self._source.paths:
             try:
-                with _naming(path.name):
+                with naming(path.name):
                     self._load_file(path)
             except DocumentError as error:
                 if path not in self._source.optional:
@@ -99,15 +97,8 @@ class _Loader:
         return self._contents
 
     def _load_file(self, path: Path) -> None:
-        if path.stat().st_size > MAX_BYTES:
-            raise DocumentError(f"{path.name} is past the {MAX_BYTES // 1_000_000} MB limit: load it into a database")
         problems: list[DocumentError] = []
-        if path.suffix.lower() in DELIMITED or _is_text_export(path):
-            grids = [read_delimited(path)]
-        elif path.suffix.lower() in WORKBOOKS:
-            grids = self._sheets(path, problems)
-        else:
-            grids = read_records(path)
+        grids = read_grids(path, self._source.wanted, problems)
         before = len(self._contents.tables)
         for grid in grids:
             try:
@@ -122,59 +113,10 @@ class _Loader:
         """All of its tables or none."""
         self._database.execute("SAVEPOINT grid")
         try:
-            with _naming(grid.where):
+            with naming(grid.where):
                 self._contents.tables += store_grid(self._database, grid, self._source.conventions, self._taken)
         except DocumentError:
             if self._database.in_transaction:
                 self._database.execute("ROLLBACK TO grid")
             raise
         self._database.execute("RELEASE grid")
-
-    def _sheets(self, path: Path, problems: list[DocumentError]) -> list[Grid]:
-        grids, others = [], 0
-        with open_workbook(path) as sheets:
-            for sheet in sheets:
-                where = f"{path.name}, sheet {sheet.name}" if len(sheets) > 1 else path.name
-                name = identifier(sheet.name)
-                notes: list[str] = []
-                try:
-                    if sheet.hidden and name.lower() not in self._source.wanted:
-                        raise DocumentError(f"{where} is hidden. To read it, list {name} in the sql tool's `tables`")
-                    with _naming(where):
-                        rows = sheet.read(notes)
-                except DocumentError as error:
-                    problems.append(error)
-                    others += 1
-                    continue
-                cells = sum(len(filled(cells)) for _, cells in rows)
-                if cells == 1 and len(sheets) > 1:
-                    problems.append(DocumentError(f"{where} holds a single cell"))
-                elif cells:
-                    grids.append(Grid(sheet.name, where, rows, notes))
-        if len(grids) + others == 1 and grids:
-            grids[0].name = path.stem
-        return grids
-
-
-def _is_text_export(path: Path) -> bool:
-    """Many programs name a file of tab-separated text `.xls`."""
-    if path.suffix.lower() != ".xls":
-        return False
-    with path.open("rb") as file:
-        head = file.read(200)
-    if head.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<"):
-        raise DocumentError(f"{path.name} is HTML or XML, not a workbook: save it as xlsx or CSV")
-    return not head.startswith((b"\xd0\xcf\x11\xe0", b"PK"))
-
-
-@contextmanager
-def _naming(where: str) -> Iterator[None]:
-    """The readers' libraries raise anything at a damaged file, even a Rust panic, which is no Exception."""
-    try:
-        yield
-    except (AgentError, KeyboardInterrupt, SystemExit):
-        raise
-    except RecursionError as error:
-        raise DocumentError(f"Cannot load {where}: it is nested too deeply to be read as a table") from error
-    except BaseException as error:
-        raise DocumentError(f"Cannot load {where}: {describe(error)}") from error

@@ -166,9 +166,7 @@ def choose_type(table: Table, column: int, found: Survey, conventions: Conventio
         example = _first(table, column, lambda cell: bool(read_number(cell) and re.search("[.,]", cell)))
         problem = "and others use different decimal marks. Write them alike"
         if found.marks:
-            problem = (
-                'is ambiguous: its mark may be decimal or group thousands. Set decimal: "." or "," on the sql tool'
-            )
+            problem = 'is ambiguous: its mark may be decimal or group thousands. Set decimal: "." or "," on its tool'
         raise DocumentError(f"{where}, line {table.line_of(column, example)}: '{example}' {problem}")
     return _number_column(table, column, found, mark)
 
@@ -229,7 +227,7 @@ def _date_column(table: Table, column: int, found: Survey, conventions: Conventi
     else:
         problem = "and others put day and month in different orders. Write them alike"
         if found.orders:
-            problem = "is ambiguous: the day or the month may come first. Set day_first: true or false on the sql tool"
+            problem = "is ambiguous: the day or the month may come first. Set day_first: true or false on its tool"
         raise DocumentError(f"{where}, line {table.line_of(column, example)}: '{example}' {problem}")
 
     def convert(chunk: str) -> list[Any]:

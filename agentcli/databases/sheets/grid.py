@@ -35,6 +35,8 @@ class Grid:
     delimiter: str = ""
     is_records: bool = False
     """The first row holds the field names and every other is a record, so there is no layout to find."""
+    sheet: str = ""
+    """Its name in its workbook."""
 
     def __post_init__(self) -> None:
         self.where = encodable(self.where)

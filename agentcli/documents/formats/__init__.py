@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from agentcli.documents.formats.sniffing import mail_format, markup_format, zipped_format
 from agentcli.documents.layout.decimals import with_decimal_mark
@@ -38,9 +39,20 @@ _TEXT_SUFFIXES = frozenset({".txt", ".text", *_MIME, *_MARKUP, *SOURCE_SUFFIXES}
 SUFFIXES = frozenset({".pdf", *_ZIPPED, *_CONVERTED, *_TEXT_SUFFIXES, *IMAGE_SUFFIXES})
 SUPPORTED = (
     "PDF, Word, PowerPoint, OpenDocument, RTF, EPUB, e-mail, HTML, Markdown, reStructuredText, notebooks, text, source "
-    "code, JSON, YAML, TOML, PNG, JPEG, WebP and TIFF"
+    "code, JSON, YAML, TOML, PNG, JPEG, WebP, TIFF, CSV, TSV, workbooks and Parquet"
 )
 _HEAD_BYTES = 32_000  # a message's headers can be this long
+
+
+@runtime_checkable
+class Reader(Protocol):
+    """For a format that a higher layer reads, as with sheets."""
+
+    @property
+    def name(self) -> str:
+        """It changes whenever the same file would be read differently."""
+
+    def read(self, path: Path) -> Document: ...
 
 
 @dataclass(frozen=True)
@@ -50,14 +62,17 @@ class DocumentFile:
     loader: str | None = None
     """A LangChain loader, as `module:Class`."""
     is_attached: bool = False
-    """To another file. Only then is a spreadsheet read as a document, since it cannot be given to --db."""
+    """To another file. A spreadsheet is then read as a part of that one."""
+    reader: Reader | None = None
+    address: str = ""
+    """Where it was fetched from, without any secret. It is cited by this."""
 
 
 class UnknownFormatError(DocumentError):
     def __init__(self, path: Path) -> None:
         super().__init__(
             f"{path.name} is not in a format that is read ({SUPPORTED}): name a LangChain `loader` for it in the "
-            "config, or pass a spreadsheet or database with --db"
+            "config, or pass a database with --db"
         )
 
 
@@ -93,6 +108,8 @@ def read_file(file: DocumentFile) -> Document:
         raise DocumentError(f"{path.name} is empty")
     if file.loader:
         return _reader("text", "with_loader")(path, file.loader)
+    if file.reader:
+        return file.reader.read(path)
     if suffix == ".pdf" or head.startswith(b"%PDF-"):
         from agentcli.documents.formats.pdf_worker import read_in_worker
 

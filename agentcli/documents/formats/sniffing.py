@@ -4,6 +4,7 @@ import re
 import zipfile
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 _HEADERS = rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)"
 _MIME = re.compile(
@@ -16,8 +17,8 @@ _MAIN_PARTS = {"word/document.xml": "docx", "ppt/presentation.xml": "pptx", "xl/
 _MEDIA_TYPES = {b".text": "odt", b".presentation": "odp", b".spreadsheet": "workbook", b"/epub": "epub"}
 
 
-def zipped_format(path: Path) -> str | None:
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+def zipped_format(file: Path | IO[bytes]) -> str | None:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
         names = archive.namelist()
         if "mimetype" not in names:
             return next((kind for part, kind in _MAIN_PARTS.items() if part in names), None)

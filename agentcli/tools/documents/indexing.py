@@ -24,10 +24,11 @@ def index_locally(resources: Resources) -> Iterator[Outcome]:
     for entry in resources.config.tools:
         if entry.kind in _FILES:
             build_entry(entry, resources)
+    indexes = resources.library_with_sheets().indexes
     read = set(resources.indexer.read)
-    for index in resources.library.indexes:
+    for index in indexes:
         assert isinstance(index, LocalIndex)
-        passages = index.vectors.ntotal
+        passages = index.vectors.ntotal if index.keeps_vectors else index.record.passages
         yield Outcome(index.name, "read" if index.file.path in read else "cached", index.metadata.pages, passages)
         index.release()
 
@@ -41,12 +42,15 @@ def index_into(collection: str, resources: Resources, prune: bool) -> Iterator[O
         item
         for entry in resources.config.tools
         if entry.kind in _FILES
-        for item in find_documents(checked(DocumentSettings, entry.values, entry.file, entry.place), entry.folder)
+        for item in find_documents(
+            checked(DocumentSettings, entry.values, entry.file, entry.place), entry.folder, resources
+        )
     ]
     if not found:
         raise UsageError(f"There are no documents to put into {collection}: name some with -d")
     resources.warnings += [item.warning for item in found if item.warning]
-    names = _names(found)
+    names = _names([item for item in found if not any(file.address for file in item.files)])
+    names |= {file.path: _name_of_address(file.address) for item in found for file in item.files if file.address}
     files = {names[file.path]: file for item in found for file in item.files}
     left_out = {names[path]: why for item in found for path, why in item.left_out.items() if names[path] not in files}
     with closing(Store(resources.config.store, writes=True)) as store:
@@ -56,6 +60,11 @@ def index_into(collection: str, resources: Resources, prune: bool) -> Iterator[O
 def rebuild_store(resources: Resources) -> Iterator[Outcome]:
     with closing(Store(resources.config.store, writes=True)) as store:
         yield from rebuild(store, resources.indexer)
+
+
+def _name_of_address(address: str) -> str:
+    """A collection's names are relative paths, so it goes without its scheme."""
+    return storable("/".join(part for part in address.split("/")[1:] if part not in ("", ".", "..")))
 
 
 def _names(found: list[Found]) -> dict[Path, str]:

@@ -1,6 +1,6 @@
 """The tool for all the documents at once: it lists them, searches them, and reads every one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -9,21 +9,29 @@ from pydantic import Field
 from agentcli.analysis import reading
 from agentcli.analysis.summaries import folder_overview
 from agentcli.documents.library import Library
+from agentcli.errors import ToolError
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.question.query import Query
+from agentcli.storage import stamp
+from agentcli.text.sentences import listed
 from agentcli.tools.base import Arguments, Tool
 from agentcli.tools.context import ToolContext
 from agentcli.tools.documents.every_file import ask_every_file
 from agentcli.tools.documents.phrases import find_in_every_file
 from agentcli.tools.documents.pictures import with_pictures
 from agentcli.tools.documents.results import START, ask_library, budget_of, with_the_way_on
+from agentcli.tools.sheets import SheetTool
 
 DESCRIPTION = (
     "All the documents. With no input it lists them. `query` searches them, `find` gives each file's occurrences "
     "of an exact phrase, `each` asks one question of every file (for which files, list all, or a table), "
     "and `summary` covers them all."
 )
+SOME_ROWS = "These are only some rows of {sheet}. To count, add up, sort or list its rows, query the tool `{tool}`."
+PART_SEARCHED = "{sheet} was searched without {unread}. A query to the tool `{tool}` covers every row."
+ONLY_SHEETS = "These files are all sheets: query each with its own tool. With no input, the library lists them."
 _LISTED = 400
+_MOST_NOTES = 12
 
 
 class LibraryArguments(Arguments):
@@ -38,19 +46,22 @@ class LibraryArguments(Arguments):
 
 class LibraryTool(Tool):
     takes: ClassVar[type[Arguments]] = LibraryArguments
+    sheets: Sequence[SheetTool] = ()
 
     def perform(self, arguments: LibraryArguments, context: ToolContext) -> ToolResult:
+        documents = self.resources.library
         if phrases := [phrase for phrase in dict.fromkeys((arguments.find, *arguments.also_find)) if phrase]:
-            result = find_in_every_file(self.resources.library, phrases, arguments.start, self.name, context)
-        elif arguments.each:
-            result = ask_every_file(self.resources.library, arguments.each, arguments.start, context)
-        elif arguments.summary:
-            result = folder_overview(self.resources.library, context.overview_tokens, arguments.start)
+            library = self.resources.library_with_sheets()
+            result = find_in_every_file(library, phrases, arguments.start, self.name, context)
+            result = self._with_sheets_named(result, library)
+        elif arguments.each and documents.indexes:
+            result = ask_every_file(documents, arguments.each, arguments.start, context)
+        elif arguments.summary and documents.indexes:
+            result = folder_overview(documents, context.overview_tokens, arguments.start)
+        elif arguments.each or arguments.summary:
+            raise ToolError(ONLY_SHEETS)
         elif arguments.query:
-            query = Query(arguments.query)
-            result = ask_library(self.resources.library, query, budget_of(context), each=False, start=arguments.start)
-            result = with_pictures(result, self.resources.library, context, arguments.view)
-            result = result if context.tight else _file_by_file(result)
+            result = self._search(arguments, context)
         else:
             result = self._list(arguments.start, context)
         return with_the_way_on(result, arguments)
@@ -61,8 +72,31 @@ class LibraryTool(Tool):
     def searched(self) -> Library:
         return self.resources.library
 
-    def _list(self, start: int, context: ToolContext) -> ToolResult:
+    def _search(self, arguments: LibraryArguments, context: ToolContext) -> ToolResult:
+        """A small model would count or add the few rows that it is shown, so it reaches a sheet only by a query."""
         library = self.resources.library
+        if not (context.tight and library.indexes):
+            library = self.resources.library_with_sheets()
+        result = ask_library(library, Query(arguments.query), budget_of(context), each=False, start=arguments.start)
+        result = self._with_sheets_named(with_pictures(result, library, context, arguments.view), library)
+        return result if context.tight else _file_by_file(result)
+
+    def _with_sheets_named(self, result: ToolResult, library: Library) -> ToolResult:
+        """Says which tool has all the rows of each sheet that is shown, or that was searched only in part."""
+        shown = {piece.path for piece in result.evidence}
+        tools = {sheet.file.path: sheet.name for sheet in self.sheets}
+        notes, stamps = [], {}
+        for index in (index for index in library.files if index.file.path in tools):
+            path = index.file.path
+            if str(path) in shown:
+                notes.append(SOME_ROWS.format(sheet=index.name, tool=tools[path]))
+                stamps[str(path)] = stamp(path) or ""
+            if unread := index.metadata.unread:
+                notes.append(PART_SEARCHED.format(sheet=index.name, unread=listed(unread), tool=tools[path]))
+        return replace(result, notes=(*result.notes, *notes[:_MOST_NOTES]), stamps=stamps or None)
+
+    def _list(self, start: int, context: ToolContext) -> ToolResult:
+        library = self.resources.library_with_sheets()
         count, skipped = len(library.indexes), library.skipped
         lines = [f"{index.name}: {index.metadata.description}" for index in library.indexes[start : start + _LISTED]]
         if start + _LISTED >= count:

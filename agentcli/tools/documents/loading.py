@@ -1,31 +1,37 @@
-"""Finds and reads the files that a documents entry names, and adds them to the library."""
+"""Finds and reads the files that a documents entry names, and adds them to the library or makes tables of them."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field
 
+from agentcli.config.addresses import cited, has_other_scheme, is_address
 from agentcli.config.own_outputs import is_own_output
 from agentcli.config.paths import find_files, is_same_file, list_folder, resolve
-from agentcli.databases import sheets
 from agentcli.documents.formats import SUFFIXES, SUPPORTED, DocumentFile
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import Skipped
 from agentcli.documents.local import open_in_turn
+from agentcli.documents.sheets import NOT_READ_AS_TEXT
 from agentcli.errors import DocumentError, UsageError
 from agentcli.secrets import protect
 from agentcli.text.names import encodable
 from agentcli.tools.base import ToolSettings
 from agentcli.tools.context import Resources
+from agentcli.tools.documents.sheets import is_sheet, load_tables, row_reader
+from agentcli.tools.sheets import SheetTool
 
 DATABASE_SUFFIXES = (".db", ".sqlite", ".sqlite3", ".duckdb")
 _KEPT_IN_MEMORY = 24
 _NAMED = 3
 _LEADS_OUT = "linked to a place outside the folder"
+_AMONG_DOCUMENTS = "being a table among documents"
+_WRITTEN = (".html", ".htm", ".json", ".txt", ".md", ".docx")
 _PLAIN_TEXT_NAMES = {
     "README",
     "LICENSE",
@@ -42,12 +48,20 @@ _GENERATED = re.compile(r"\.min\.(?:js|css)$|-lock\.(?:json|yaml)$")
 _CREDENTIALS = re.compile(
     r"(?:^agentcli|secret|credential|service.account).*\.(?:json|ya?ml|toml|ini|cfg)$", re.IGNORECASE
 )
+# Browsers, password managers and cloud consoles export them as CSV.
+_CREDENTIAL_SHEETS = re.compile(r"secrets?(?![a-z])|credential|password|logins|(?:access|api).?keys?", re.IGNORECASE)
 
 
 class DocumentSettings(ToolSettings):
-    path: str | list[str] = Field(description="A file, folder or glob, relative to the config, or a list of them")
+    path: str | list[str] = Field(
+        description="A file, folder or glob, relative to the config, an http(s) address, or a list of them"
+    )
     password_env: str | None = Field(None, description="The environment variable that holds the password")
     loader: str | None = Field(None, description="A LangChain loader, as module:Class")
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The decimal mark of its sheets, where they are in doubt"
+    )
+    day_first: bool | None = Field(None, description="Whether 01/02/2024 in its sheets is in February")
 
     @property
     def paths(self) -> list[str]:
@@ -69,56 +83,118 @@ class Found:
     root: Path
     """The folder that was named, or that a glob starts from, or that holds the one file."""
     files: list[DocumentFile]
-    left_out: dict[Path, str]
+    left_out: dict[Path, str] = field(default_factory=dict)
     """The folder's other files, with the reason for each."""
-    warning: str
+    text: str = ""
+    """The path as it was given."""
+    is_folder: bool = False
+    ignored: int = 0
+    is_empty: bool = False
+
+    @property
+    def warning(self) -> str:
+        summary = _summary(self.left_out, self.ignored) or ("there are no files" if self.is_empty else "")
+        return encodable(f"In {self.text}, {summary}") if summary else ""
 
 
-def find_documents(settings: DocumentSettings, folder: Path, outputs: Collection[Path] = ()) -> list[Found]:
-    """What each of the entry's paths names, without the `outputs` that the run is about to write."""
+def find_documents(settings: DocumentSettings, folder: Path, resources: Resources) -> list[Found]:
+    """What each of the entry's paths names, without the outputs that the run is about to write."""
     password = os.environ.get(settings.password_env) if settings.password_env else None
     if settings.password_env and not password:
         raise UsageError(f"The environment variable {settings.password_env}, named by password_env, is not set")
     protect(password)
 
-    found = [_find(text, folder, password, settings.loader, outputs) for text in settings.paths]
+    found = [
+        _fetch(text, password, settings.loader, resources)
+        if is_address(text)
+        else _find(text, folder, password, settings.loader, resources.config.outputs)
+        for text in settings.paths
+    ]
     if not any(item.files for item in found):
         skipped = "".join(f" {item.warning}." for item in found if item.warning)
-        raise UsageError(f"No documents were found in {', '.join(settings.paths)}.{skipped} Supported: {SUPPORTED}")
+        raise UsageError(
+            f"No documents were found in {', '.join(map(cited, settings.paths))}.{skipped} Supported: {SUPPORTED}"
+        )
     return found
 
 
-def load_documents(settings: DocumentSettings, folder: Path, resources: Resources) -> list[DocumentIndex]:
-    found, known = find_documents(settings, folder, resources.config.outputs), resources.library.paths()
-    names = {file.path: _below(item.root, file.path) for item in found for file in item.files}
-    files = {file.path: file for item in found for file in item.files if file.path not in known}
+def load_files(
+    settings: DocumentSettings, folder: Path, resources: Resources
+) -> tuple[list[DocumentIndex], list[SheetTool]]:
+    """The documents, and a tool for each sheet."""
+    found = find_documents(settings, folder, resources)
+    if resources.purpose == "extract":
+        found = [_without_sheets_among_documents(item) for item in found]
+    known = resources.paths()
+    names = {file.path: file.address or _below(item.root, file.path) for item in found for file in item.files}
+    files = list({file.path: file for item in found for file in item.files if file.path not in known}.values())
 
-    indexes: list[DocumentIndex] = []
-    skipped = []
-    for file, opened in open_in_turn(list(files.values()), resources.indexer):
-        try:
-            index = opened()
-        except DocumentError as error:
-            skipped.append(Skipped(names[file.path], encodable(str(error))))
-            continue
-        index.description = " ".join(filter(None, (settings.name, settings.description)))
-        resources.warnings += index.gaps()
-        if len(names) > _KEPT_IN_MEMORY:
-            index.release()
-        indexes.append(index)
-    if skipped and not indexes:
+    sheets = [file for file in files if file.reader] if resources.purpose == "ask" else []
+    documents = [file for file in files if not (file.reader and sheets)]
+    indexes, failures = _open_documents(documents, settings, resources)
+    tools: list[SheetTool] = []
+    if sheets:
+        tools, broken = load_tables(sheets, settings.decimal, settings.day_first, resources)
+        failures |= broken
+
+    fetched = {file.path: f"{file.address}: " for file in files if file.address}
+    skipped = [Skipped(names[path], fetched.get(path, "") + encodable(reason)) for path, reason in failures.items()]
+    if skipped and len(skipped) == len(files):
         raise NothingRead(skipped)
 
     resources.warnings += [f"Skipped: {item.reason}" for item in skipped]
+    skipped += [Skipped(names[tool.file.path], NOT_READ_AS_TEXT) for tool in tools]
     for item in found:
         skipped += [Skipped(_below(item.root, path), why) for path, why in item.left_out.items() if path not in names]
         if item.warning:
             resources.warnings.append(item.warning)
     resources.library.add(indexes, skipped)
-    return indexes
+    resources.sheets.add([tool.file for tool in tools])
+    return indexes, tools
+
+
+def _open_documents(
+    files: Sequence[DocumentFile], settings: DocumentSettings, resources: Resources
+) -> tuple[list[DocumentIndex], dict[Path, str]]:
+    """Their indexes, and the reason for each that cannot be read."""
+    indexes: list[DocumentIndex] = []
+    failures = {}
+    whole = [replace(file, reader=row_reader(file.path, whole=True)) if file.reader else file for file in files]
+    for file, opened in open_in_turn(whole, resources.indexer) if files else ():
+        try:
+            index = opened()
+        except DocumentError as error:
+            failures[file.path] = str(error)
+            continue
+        index.description = " ".join(filter(None, (settings.name, settings.description)))
+        resources.warnings += index.gaps()
+        if len(files) > _KEPT_IN_MEMORY:
+            index.release()
+        indexes.append(index)
+    return indexes, failures
+
+
+def _without_sheets_among_documents(found: Found) -> Found:
+    """A list that lies beside the contracts is not one of them, and would give the answer of any of its rows."""
+    documents = [file for file in found.files if not file.reader]
+    if not (found.is_folder and documents):
+        return found
+    sheets = {file.path: _AMONG_DOCUMENTS for file in found.files if file.reader}
+    return replace(found, files=documents, left_out=found.left_out | sheets)
+
+
+def _fetch(address: str, password: str | None, loader: str | None, resources: Resources) -> Found:
+    fetched = resources.download(address)
+    if fetched.warning:
+        resources.warnings.append(fetched.warning)
+    return Found(fetched.path.parent, [replace(_file(fetched.path, password, loader), address=fetched.address)])
 
 
 def _find(text: str, folder: Path, password: str | None, loader: str | None, outputs: Collection[Path]) -> Found:
+    if has_other_scheme(text):
+        raise UsageError(
+            f"{cited(text)} is not an http or https address. Give a file by its path, a database with --db"
+        )
     root = resolve(text, folder)
     is_folder = root.is_dir()
     listing = list_folder(root) if is_folder else find_files(text, folder, None)
@@ -135,11 +211,14 @@ def _find(text: str, folder: Path, password: str | None, loader: str | None, out
         every = [*paths, *left_out]
         root = next((above for above in root.parents if all(above in path.parents for path in every)), root)
 
-    files = [DocumentFile(path, password, loader) for path in paths if path not in left_out]
-    summary = _summary(left_out, listing.ignored)
-    if not summary and not listing.files:
-        summary = "there are no files"
-    return Found(root, files, left_out, encodable(f"In {text}, {summary}") if summary else "")
+    files = [_file(path, password, loader) for path in paths if path not in left_out]
+    return Found(root, files, left_out, text, is_folder, listing.ignored, is_empty=not listing.files)
+
+
+def _file(path: Path, password: str | None, loader: str | None) -> DocumentFile:
+    if is_sheet(path) and not loader:
+        return DocumentFile(path, reader=row_reader(path, whole=False))
+    return DocumentFile(path, password, loader)
 
 
 def _below(root: Path, path: Path) -> str:
@@ -148,15 +227,15 @@ def _below(root: Path, path: Path) -> str:
 
 def _reason_to_skip(path: Path) -> str:
     suffix = path.suffix.lower()
-    if suffix in (*sheets.SUFFIXES, *DATABASE_SUFFIXES) and suffix not in SUFFIXES:
+    if suffix in DATABASE_SUFFIXES:
         return "for --db"
-    if suffix not in SUFFIXES and path.name.upper() not in _PLAIN_TEXT_NAMES:
+    if suffix not in SUFFIXES and not is_sheet(path) and path.name.upper() not in _PLAIN_TEXT_NAMES:
         return "of an unsupported type"
     if _GENERATED.search(path.name):
         return "generated by a tool"
-    if _CREDENTIALS.search(path.name):
+    if (_CREDENTIAL_SHEETS if is_sheet(path) else _CREDENTIALS).search(path.name):
         return "likely to hold credentials"
-    if suffix in (".html", ".htm", ".json", ".txt") and is_own_output(path):
+    if (suffix in _WRITTEN or is_sheet(path)) and is_own_output(path):
         return "written by agentcli"
     return ""
 

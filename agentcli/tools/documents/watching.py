@@ -4,9 +4,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agentcli.config.settings import Config, ToolEntry
+from agentcli.config.addresses import is_address
+from agentcli.config.settings import ToolEntry
 from agentcli.errors import UsageError
 from agentcli.text.names import encodable
+from agentcli.tools.context import Resources
 from agentcli.tools.documents.loading import DocumentSettings, find_documents
 from agentcli.tools.documents.results import some_of
 from agentcli.tools.registry import settings_of
@@ -26,7 +28,7 @@ def names_files(entry: ToolEntry) -> bool:
     return entry.kind in ("document", "documents")
 
 
-def snapshot_of(entry: ToolEntry, config: Config) -> Snapshot:
+def snapshot_of(entry: ToolEntry, resources: Resources) -> Snapshot:
     settings = settings_of(entry)
     assert isinstance(settings, DocumentSettings)
 
@@ -34,8 +36,11 @@ def snapshot_of(entry: ToolEntry, config: Config) -> Snapshot:
     stamps: dict[Path, tuple[int, ...]] = {}
     left_out: set[Path] = set()
     for path in settings.paths:
+        if is_address(path):  # it is fetched once in a run
+            present.append(path)
+            continue
         with suppress(UsageError):  # it is gone, or has no documents left
-            (found,) = find_documents(settings.model_copy(update={"path": path}), entry.folder, config.outputs)
+            (found,) = find_documents(settings.model_copy(update={"path": path}), entry.folder, resources)
             present.append(path)
             stamps |= {file.path: _stamp(file.path) for file in found.files}
             left_out.update(found.left_out)

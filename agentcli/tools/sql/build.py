@@ -18,6 +18,8 @@ from agentcli.tools.base import Tool, ToolSettings
 from agentcli.tools.context import Resources
 from agentcli.tools.sql.tool import SqlTool
 
+MAX_ROWS, TIMEOUT = 100, 20
+
 
 class Settings(ToolSettings):
     url: str | None = None
@@ -25,8 +27,8 @@ class Settings(ToolSettings):
         None, description="A database file, or CSV, TSV, workbook, JSON and Parquet files"
     )
     tables: list[str] | None = Field(None, description="The only tables that can be seen")
-    max_rows: int = Field(100, ge=1, le=100_000)
-    timeout: float = Field(20, gt=0)
+    max_rows: int = Field(MAX_ROWS, ge=1, le=100_000)
+    timeout: float = Field(TIMEOUT, gt=0)
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
 
