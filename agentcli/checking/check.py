@@ -89,7 +89,7 @@ def check(
     """
     text, marks = without_marks(answer, {piece.id for piece in evidence} - {0})
     evidence = all_numbered(evidence)
-    decimal = _decimal_mark(text, evidence)
+    decimal = decimal_mark(text, evidence)
     prover = Prover(text, question, evidence, decimal)
     claims = claims_in(text, marks, decimal)
     if declines and claims and not claims[0].figures:
@@ -119,7 +119,7 @@ def all_numbered(evidence: Sequence[Evidence]) -> list[Evidence]:
     return numbered
 
 
-def _decimal_mark(answer: str, evidence: Sequence[Evidence]) -> str:
+def decimal_mark(answer: str, evidence: Sequence[Evidence]) -> str:
     """An answer has a decimal comma if it shows one, or copies a number from a document that has."""
     continental = " ".join(piece.text for piece in evidence if piece.decimal == ",")
     is_copied = set(_GROUPED.findall(answer)) & set(_GROUPED.findall(continental))

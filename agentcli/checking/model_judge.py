@@ -52,7 +52,8 @@ yourself each value, count or operand that a claim takes from it. The labels aft
 without the picture they support a value only where it is plain what that belongs to.
 
 Then say how the answer as a whole meets the question:
-- "wholly": it gives what was asked. It need not give more, and being brief is no fault.
+- "wholly": it gives what was asked. It need not give more, and being brief is no fault. A table will do for a \
+chart, which is drawn from it afterwards.
 - "partly": it leaves out a part that was asked for, answers another question, or gives as complete a list or count \
 that the sources or the notes show may not be.
 - "declined": in effect it says that it cannot tell, or that the sources do not hold the answer. A source's own "no" \

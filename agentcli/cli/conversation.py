@@ -6,6 +6,7 @@ import shlex
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from agentcli.cli.driving import Driver
 from agentcli.cli.prompts import at_terminal
@@ -14,13 +15,14 @@ from agentcli.errors import AgentError, UsageError
 from agentcli.render.safe import plain
 from agentcli.render.tables import grid
 from agentcli.storage import traces_folder
-from agentcli.trace.file import free_name
+from agentcli.trace.file import free_name, read_trace
 from agentcli.trace.names import name_of, naming
 
 COMMANDS = {
     "/help": "List these commands",
     "/tools": "List the tools",
     "/sources": "Show the last answer's sources",
+    "/save": "Write the last answer as a memo: /save FILE, or /save all FILE. The suffix gives the form",
     "/add": "Add a document, folder or glob: /add FILE",
     "/model": "Show the model, or switch: /model NAME",
     "/name": "Show the chat's name, or give it one: /name NAME",
@@ -95,6 +97,8 @@ def _command(driver: Driver, name: str, argument: str) -> None:
                 view.sources(answers[-1])
             else:
                 view.line("Sources", "The last answer has none." if answers else "Nothing has been answered yet.")
+        case "/save":
+            _save(driver, argument)
         case "/add":
             if not argument:
                 raise UsageError("Say what to add: /add FILE")
@@ -116,3 +120,22 @@ def _command(driver: Driver, name: str, argument: str) -> None:
             agent.forget()
         case _:
             raise UsageError(f"There is no command {name}: {nearest(name, COMMANDS)}")
+
+
+def _save(driver: Driver, argument: str) -> None:
+    from agentcli.cli.outputs import check_outputs
+    from agentcli.cli.saving import events_of, save_answers
+
+    is_all = argument.startswith("all ")
+    name = argument.removeprefix("all ").strip().strip("'\"")
+    if not name:
+        raise UsageError("Say where to write it: /save memo.docx")
+    if not any(task.is_done for task in driver.agent.tasks):
+        raise UsageError("Nothing has been answered yet")
+
+    setup, trace = driver.agent.config.setup, driver.agent.session.path
+    check_outputs({"-o": Path(name)}, setup, read_trace(trace) if trace.is_file() else None, extracting=False)
+    try:
+        save_answers(Path(name), events_of(driver.agent.tasks), setup, is_chat=is_all, only_last=not is_all)
+    except OSError as error:
+        raise AgentError(f"Cannot write {name}: {error.strerror}") from error

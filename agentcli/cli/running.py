@@ -1,13 +1,17 @@
 """The commands that run an agent: ask, chat and resume."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from agentcli.cli.options import Shared, Step, TraceFile, Yes, print_json
+from agentcli.cli.options import Output, Shared, Step, TraceFile, Yes, print_json
 from agentcli.errors import UsageError
+
+if TYPE_CHECKING:
+    from agentcli.trace.task import Task
 
 
 def ask(
@@ -21,6 +25,7 @@ def ask(
         typer.Option("--questions", metavar="FILE", help="Ask each line of a file on its own; - for stdin."),
     ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="With --questions: use no answer of an earlier run.")] = False,
+    output: Output = None,
     step: Step = False,
     trace: TraceFile = None,
     yes: Yes = False,
@@ -29,8 +34,10 @@ def ask(
     if questions:
         if question:
             raise UsageError(f"Give a question or --questions, not both: '{' '.join(question)}' is left over")
-        if step or trace:
-            raise UsageError("--step and --trace are for one question. With --questions, each has a trace of its own")
+        if step or trace or output:
+            raise UsageError(
+                "--step, --trace and -o are for one question. With --questions, each has a trace of its own"
+            )
         raise typer.Exit(_ask_list(shared, questions, fresh, yes))
 
     from agentcli.cli.outputs import with_outputs
@@ -40,13 +47,23 @@ def ask(
     if question and not step and (piped := piped_document(wait="-" in (shared.docs or ()))):
         docs.append(str(piped))
     text = " ".join(question) if question else piped_question()
-    config = with_outputs(shared.load(docs=docs), {"--trace": trace})
+    config = with_outputs(shared.load(docs=docs), {"-o": output, "--trace": trace})
     from agentcli.cli.driving import Driver, confirmer, conversation_type, make_view
 
     view = make_view(shared)
     agent = conversation_type()(config, trace=trace, listener=view, confirm=confirmer(view, yes))
     with agent:
-        raise typer.Exit(Driver(agent, view, shared, step).drive(agent.create_task(text)))
+        code = Driver(agent, view, shared, step).drive(agent.create_task(text))
+        _save(output, agent.tasks, config.setup)
+    raise typer.Exit(code)
+
+
+def _save(output: Path | None, tasks: "Sequence[Task]", setup: dict[str, Any], opens_files: bool = True) -> None:
+    """A run that came to no answer leaves an earlier file as it is."""
+    if output and tasks[-1].is_done:
+        from agentcli.cli.saving import events_of, save_answers
+
+        save_answers(output, events_of(tasks), setup, opens_files)
 
 
 def _ask_list(shared: Shared, path: Path, fresh: bool, yes: bool) -> int:
@@ -118,6 +135,7 @@ def resume(
         int | None, typer.Option("--at", metavar="N", min=0, help="Fork into a new trace after step N.")
     ] = None,
     say: Annotated[str | None, typer.Option("--say", metavar="TEXT", help="Guidance for the next step.")] = None,
+    output: Output = None,
     step: Step = False,
     trace: TraceFile = None,
     yes: Yes = False,
@@ -126,7 +144,7 @@ def resume(
     from agentcli.cli.consent import with_consent
     from agentcli.cli.driving import EXIT_CODES, Driver, confirmer, conversation_type, make_view
     from agentcli.cli.extracting import run_extraction
-    from agentcli.cli.outputs import with_outputs
+    from agentcli.cli.outputs import check_outputs, with_outputs
     from agentcli.trace.extraction import Extracted, is_extraction
     from agentcli.trace.file import find_trace, read_trace
     from agentcli.trace.task import summary, tasks_of
@@ -141,15 +159,19 @@ def resume(
     if is_extraction(last):
         if at is not None or say or step:
             raise UsageError("A run of extract has no steps to steer: leave out --at, --say and --step")
+        if output:
+            raise UsageError("This is a run of extract: resume it, and then write its table with replay -o")
     elif last.is_done and last.answer and at is None and not say:
+        check_outputs({"-o": output}, saved.setup, saved, extracting=False)
         view.line("Note", "This run had already finished. Use --at or --say to fork it.")
         view.event(last.answer)
         if shared.json:
             print_json(summary(last, saved.path))
+        _save(output, tasks, saved.setup, saved.is_trusted)
         raise typer.Exit(EXIT_CODES.get(last.answer.status, 3))
 
     saved = with_consent(saved, shared)
-    config = with_outputs(shared.load(saved.setup), {"--trace": trace}, saved, is_extraction(last))
+    config = with_outputs(shared.load(saved.setup), {"-o": output, "--trace": trace}, saved, is_extraction(last))
     if is_extraction(last):
         run_extraction(shared, config, Extracted.of(last, saved.path).questions, trace)
 
@@ -163,4 +185,6 @@ def resume(
             agent.guide(task, say)
         for action in task.pending:
             view.event(action)
-        raise typer.Exit(Driver(agent, view, shared, step).drive(task))
+        code = Driver(agent, view, shared, step).drive(task)
+        _save(output, agent.tasks, config.setup)
+    raise typer.Exit(code)

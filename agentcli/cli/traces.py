@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agentcli.cli.options import print_json
-from agentcli.errors import AgentError
+from agentcli.cli.options import Output, print_json
+from agentcli.errors import AgentError, UsageError
 
 if TYPE_CHECKING:
+    from agentcli.cli.outputs import Outputs
     from agentcli.render.view import RunView
     from agentcli.trace.extraction import Extracted
     from agentcli.trace.file import Trace
@@ -22,6 +23,7 @@ def replay(
     step: Annotated[bool, typer.Option("--step", help="Page through it, a step at a time.")] = False,
     full: Annotated[bool, typer.Option("--full", help="Do not fold observations, rows or changes.")] = False,
     json: Annotated[bool, typer.Option("--json", help="Print what `ask --json` printed.")] = False,
+    output: Output = None,
     html: Annotated[
         Path | None, typer.Option("--html", metavar="FILE", help="Write a self-contained web page.")
     ] = None,
@@ -29,29 +31,28 @@ def replay(
         Path | None,
         typer.Option("--csv", metavar="FILE", help="Write the last table or list of changes; - for stdout."),
     ] = None,
-    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only the answer.")] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only the answer and its sources.")] = False,
     debug: Annotated[bool, typer.Option("--debug", hidden=True)] = False,
 ) -> None:
     """Show a saved run."""
+    from agentcli.cli.saving import json_of
     from agentcli.render.safe import console
     from agentcli.render.view import RunView
     from agentcli.trace.extraction import Extracted, is_extraction
     from agentcli.trace.file import find_trace, read_trace
-    from agentcli.trace.task import summary, tasks_of
+    from agentcli.trace.task import tasks_of
 
     saved = read_trace(find_trace(trace))
     tasks = tasks_of(saved.events)
     extracted = Extracted.of(tasks[-1], saved.path) if tasks and is_extraction(tasks[-1]) else None
     out, aside = console(), RunView(console(stderr=True), None)
-    if html or csv:
-        _export(saved, extracted, html, csv, aside)
+    if output or html or csv:
+        _export(saved, extracted, {"-o": output, "--html": html, "--csv": csv}, aside)
     if json and extracted:
         print_json(extracted.json)
     elif json:
-        turns = [summary(task, saved.path) for task in tasks]
-        is_one_run = saved.header.mode != "chat" and len(turns) == 1
-        print_json({**(turns[-1] if turns else {}), **({} if is_one_run else {"turns": turns})})
-    elif not html and not csv:
+        print_json(json_of(tasks, saved.path, is_chat=saved.header.mode == "chat"))
+    elif not (output or html or csv):
         if extracted and not (full or step):
             from agentcli.render.extraction import ExtractionView
 
@@ -60,6 +61,7 @@ def replay(
             brief.finish(extracted, out)
         else:
             aside = RunView(aside.console if quiet else out, out, quiet, full)
+            aside.shows_sources = True
             if saved.header.forked_from and not quiet:
                 aside.line("Note", f"Forked from {saved.header.forked_from}")
             _show(saved, aside, step)
@@ -78,38 +80,43 @@ def _show(saved: "Trace", view: "RunView", step: bool) -> None:
             step = _turn_page()
 
 
-def _export(
-    saved: "Trace", extracted: "Extracted | None", html: Path | None, csv: Path | None, aside: "RunView"
-) -> None:
-    from agentcli.cli.outputs import check_outputs, write_output
+def _export(saved: "Trace", extracted: "Extracted | None", outputs: "Outputs", aside: "RunView") -> None:
+    from agentcli.cli.outputs import check_outputs, form_of
+    from agentcli.cli.saving import save_trace
 
-    check_outputs({"--html": html, "--csv": csv}, saved.setup, saved, extracting=extracted is not None)
-    if html:
-        write_output(html, _page(saved, extracted))
-    if csv:
-        _write_csv(csv, saved, extracted, aside)
-
-
-def _page(saved: "Trace", extracted: "Extracted | None") -> str:
-    from agentcli.render.extraction_page import extraction_page
-    from agentcli.render.html import as_html
-
-    if extracted:
-        return extraction_page(extracted, opens_files=saved.is_trusted)
-    return as_html(saved.events, opens_files=saved.is_trusted)
+    check_outputs(outputs, saved.setup, saved, extracting=extracted is not None)
+    for flag, path in outputs.items():
+        if not path:
+            continue
+        form = form_of(path) if flag == "-o" else flag.replace("--", ".")
+        if extracted:
+            _write_extracted(path, form, extracted, saved, aside)
+        elif flag == "--csv":
+            _write_last_table(path, saved, aside)
+        else:
+            save_trace(path, saved, form)
 
 
-def _write_csv(path: Path, saved: "Trace", extracted: "Extracted | None", aside: "RunView") -> None:
+def _write_extracted(path: Path, form: str, extracted: "Extracted", saved: "Trace", aside: "RunView") -> None:
     from agentcli.cli.outputs import is_stream, write_output
-    from agentcli.render.export import last_table, left_out_of
     from agentcli.render.extraction import extraction_csv
-    from agentcli.render.spreadsheets import as_csv
+    from agentcli.render.extraction_page import extraction_page
 
-    if extracted:
+    if form == ".html":
+        write_output(path, extraction_page(extracted, opens_files=saved.is_trusted))
+    elif form == ".csv":
         write_output(path, extraction_csv(extracted, is_stream(path)))
         if extracted.status == "interrupted":
             aside.line("Warning", "The run did not finish, so files are missing from the table.")
-        return
+    else:
+        raise UsageError(f"Cannot write {path}: this is a run of extract, so end its name in .html or .csv")
+
+
+def _write_last_table(path: Path, saved: "Trace", aside: "RunView") -> None:
+    from agentcli.cli.outputs import is_stream, write_output
+    from agentcli.render.export import last_table, left_out_of
+    from agentcli.render.spreadsheets import as_csv
+
     table = last_table(saved.events)
     write_output(path, as_csv([table.columns, *table.rows, *table.rest], is_stream(path)))
     if left_out := left_out_of(table):

@@ -1,101 +1,95 @@
-"""An answer for the terminal: its words, and its tables with the charts of the result that they repeat."""
+"""An answer for the terminal: its words with a short mark on each claim, and its tables with their charts."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from rich.console import Console, ConsoleOptions, RenderableType
-from rich.segment import Segment
+from rich.console import Group, RenderableType
+from rich.rule import Rule as Across
 from rich.style import Style
 from rich.table import Table as Grid
 from rich.text import Text
 
-from agentcli.evidence.model import Table
-from agentcli.evidence.receipts import CheckedClaim
-from agentcli.render.answer_tables import repeats, split_at_tables
-from agentcli.render.charts import charts_of
-from agentcli.render.safe import escape_terminal
+from agentcli.render.blocks import (
+    SIGN,
+    AnswerTable,
+    Block,
+    Code,
+    Heading,
+    Items,
+    Line,
+    Mark,
+    Paragraph,
+    Quotation,
+    Rule,
+    text_of,
+)
+from agentcli.render.charts import Chart
+from agentcli.render.safe import plain
 from agentcli.render.tables import TableView
-from agentcli.text.sentences import squeeze
-from agentcli.trace.events import Answer
+from agentcli.render.terminal_charts import TerminalChart
 
-SIGN = "⚠"
-_DOUBT = re.compile(r"⟦[^⟧]*⟧")
-_DOUBT_STYLE = "not bold red"
-_MARKDOWN = re.compile(r"\*\*|`|^\s*(?:[-*#|]|\d+\.)", re.MULTILINE)
-_ITEM = re.compile(r"^- ", re.MULTILINE)
+_SHORT_ANSWER = 400
 
 
-def answer_parts(answer: Answer, result: Table | None) -> Iterator[RenderableType]:
-    text = escape_terminal(_with_reasons(answer))
-    unsupported = [figure.text for figure in answer.figures if figure.status == "unsupported"]
-    for part in split_at_tables(text):
-        if isinstance(part, Table):
-            yield TableView(part, charts_of(result) if result and repeats(part, result) else ())
-        elif answer.by == "model" and _MARKDOWN.search(part):
-            yield _WithDoubtsInRed(_markdown(part))
+def answer_parts(blocks: Sequence[Block]) -> Iterator[RenderableType]:
+    match blocks:
+        case [Paragraph(line)] if len(text_of(line)) < _SHORT_ANSWER:
+            yield _words(line, "bold")
+        case _:
+            yield from _parts(blocks)
+
+
+def _parts(blocks: Iterable[Block]) -> Iterator[RenderableType]:
+    for block in blocks:
+        match block:
+            case Paragraph(line):
+                yield _words(line)
+            case Heading(line, level):
+                yield _words(line, "bold underline" if level == 1 else "bold")
+            case Items(items):
+                yield _hanging(("•" if item.number is None else f"{item.number}.", item.blocks) for item in items)
+            case Quotation(inner):
+                yield _hanging([("▌", inner)])
+            case Code(text):
+                yield plain(text, "cyan")
+            case Rule():
+                yield Across(style="dim")
+            case AnswerTable():
+                yield _table(block)
+            case Chart():
+                yield TerminalChart(block)
+
+
+def _hanging(items: Iterable[tuple[str, Sequence[Block]]]) -> Grid:
+    grid = Grid.grid(padding=(0, 1, 0, 0))
+    grid.add_column(justify="right", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for lead, blocks in items:
+        grid.add_row(Text(lead), Group(*_parts(blocks)))
+    return grid
+
+
+def _table(table: AnswerTable) -> TableView:
+    """A doubted row gets only the sign, as a reason would stretch its column."""
+    texts = table.texts
+    signs = ["".join(f" {SIGN}" * bool(mark.doubt) + _numbers(mark) for mark in marks) for marks in table.marks]
+    rows = tuple((row[0] + sign, *row[1:]) for row, sign in zip(texts.rows, signs, strict=True))
+    return TableView(replace(texts, rows=rows), table.charts)
+
+
+def _words(line: Line, style: str = "") -> Text:
+    words = Text(style=style)
+    for part in line:
+        if isinstance(part, Mark):
+            words.append(_numbers(part), "not bold blue")
+            if part.doubt:
+                words.append(" ").append(plain(f"⟦{SIGN} {part.doubt}⟧", "not bold red"))
         else:
-            words = Text(part, "bold" if part == text and len(text) < 400 else "")
-            if unsupported:
-                words.highlight_words(unsupported, "red underline")
-            words.highlight_regex(_DOUBT, _DOUBT_STYLE)
-            yield _hanging(words) if _ITEM.search(part) else words
+            colour = "cyan" if part.code else None
+            own = Style(color=colour, bold=part.bold or None, italic=part.italic, strike=part.struck)
+            words.append(plain(part.text).plain, own)
+    return words
 
 
-def is_marked_in_place(claim: CheckedClaim) -> bool:
-    """A table's row gets only the sign, as a reason would stretch its column."""
-    return not claim.text.startswith("|")
-
-
-def _with_reasons(answer: Answer) -> str:
-    """Each doubtful claim is followed by what is wrong with it."""
-    text = answer.text
-    for claim in reversed([claim for claim in answer.claims if claim.problems]):
-        start = text.find(claim.text, max(claim.start - 20, 0))
-        if start < 0:
-            continue
-        end = start + len(claim.text.rstrip("| "))
-        reasons = [own.note if own.text == claim.text else str(own) for own in claim.problems]
-        mark = f"⟦{SIGN} {squeeze('; '.join(reasons))}⟧" if is_marked_in_place(claim) else SIGN
-        text = f"{text[:end]} {mark}{text[end:]}"
-    return text
-
-
-@dataclass(frozen=True)
-class _WithDoubtsInRed:
-    content: RenderableType
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
-        is_inside = False
-        for segment in console.render(self.content, options):
-            for text in filter(None, re.split("(?=⟦)|(?<=⟧)", segment.text)):
-                is_inside = is_inside or text.startswith("⟦")
-                yield Segment(text, Style.parse(_DOUBT_STYLE) if is_inside else segment.style, segment.control)
-                is_inside = is_inside and not text.endswith("⟧")
-
-
-def _hanging(text: Text) -> Grid:
-    """A list item that wraps stays clear of the next one's mark."""
-    lines = Grid.grid()
-    lines.add_column(overflow="fold")
-    for line in text.split(allow_blank=True):
-        if not line.plain.startswith(("- ", "  ")):
-            lines.add_row(line)
-            continue
-        item = Grid.grid()
-        item.add_column(width=2)
-        item.add_column(overflow="fold")
-        item.add_row(line[:1], line[2:])
-        lines.add_row(item)
-    return lines
-
-
-def _markdown(text: str) -> RenderableType:
-    """Rich's own parser would drop anything that looks like an HTML tag, and read `2*3*4` as emphasis."""
-    from markdown_it import MarkdownIt
-    from rich.markdown import Markdown
-
-    rendered = Markdown("", hyperlinks=False)
-    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["reference", "entity"])
-    rendered.parsed = parser.parse(re.sub(r"(?<=[\w)])\*(?=[\w(])", "×", text))
-    return rendered
+def _numbers(mark: Mark) -> str:
+    return f" [{','.join(map(str, sorted(mark.numbers)))}]" if mark.numbers else ""

@@ -11,9 +11,9 @@ from agentcli.evidence.model import Table
 from agentcli.text.cells import cell_text, is_number
 from agentcli.text.words import split_identifier
 
-_FEWEST_IN_A_LINE = 8
+FEWEST_IN_A_LINE = 8
 _MOST_CHARTS = 3
-_MOST_LINES = 6
+MOST_SERIES = 6
 _WIDEST_LIST = 6
 """A result with more columns, and no date to each row, is a list of records. No one of its numbers is the point."""
 _DATE = re.compile(r"(\d{4})(?:[-/ ]?Q([1-4])|[-/](\d\d?)(?:[-/](\d\d?)(?:[ T](\d\d):(\d\d)(?::(\d\d))?.*)?)?)?")
@@ -42,7 +42,7 @@ class Series:
 class Chart:
     title: str
     series: tuple[Series, ...]
-    """Bars have one, with a point for each row in the table's order. Lines are in the order of time."""
+    """Bars have a point for each row, in the table's order. Lines are in the order of time."""
     is_line: bool = False
     column: int | None = None
     """The table's column that it draws."""
@@ -50,6 +50,12 @@ class Chart:
     @property
     def points(self) -> list[Point]:
         return [point for series in self.series for point in series.points]
+
+    @property
+    def bars(self) -> list[tuple[int, Point]]:
+        """Row by row, each with the number of its series."""
+        rows = zip(*(series.points for series in self.series), strict=True)
+        return [bar for row in rows for bar in enumerate(row)]
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -155,13 +161,13 @@ def _time_axis(names: Sequence[str], columns: Sequence[Sequence[Any]]) -> tuple[
         if number in counted:
             return [number], [int(value) for value in column]
         if (number == 0 or isinstance(column[0], str)) and not _IDENTIFIER.search(names[number]):
-            times = [time for value in column if (time := _time(value)) is not None] if _time(column[0]) else []
+            times = [time for value in column if (time := time_of(value)) is not None] if time_of(column[0]) else []
             if len(times) == len(column):
                 return [number], times
     return [], []
 
 
-def _time(value: Any) -> float | None:
+def time_of(value: Any) -> float | None:
     found = _DATE.fullmatch(str(value))
     if not found or (found[0] == found[1] and not 1800 <= int(found[1]) <= 2100):
         return None
@@ -175,10 +181,10 @@ def _time(value: Any) -> float | None:
 
 def _lines(times: Sequence[float], columns: Sequence[Sequence[Any]]) -> dict[str, list[int]]:
     """The rows of each line: all of them, or those of each label where dates repeat. Nothing if bars suit better."""
-    if len(set(times)) < _FEWEST_IN_A_LINE:
+    if len(set(times)) < FEWEST_IN_A_LINE:
         return {}
     for labels in ([""] * len(times), *(_labels([column]) for column in columns)):
-        if len(set(labels)) <= _MOST_LINES and len(set(zip(labels, times, strict=True))) == len(times):
+        if len(set(labels)) <= MOST_SERIES and len(set(zip(labels, times, strict=True))) == len(times):
             groups: dict[str, list[int]] = {label: [] for label in labels}
             for row in sorted(range(len(times)), key=times.__getitem__):
                 groups[labels[row]].append(row)

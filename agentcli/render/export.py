@@ -3,21 +3,24 @@
 from collections.abc import Sequence
 
 from agentcli.errors import AgentError
-from agentcli.evidence.model import Evidence, Table
+from agentcli.evidence.model import Evidence, Table, ToolResult
 from agentcli.evidence.observation import place_of
 from agentcli.trace.events import Event, Observation
 
 
 def last_table(events: Sequence[Event]) -> Table:
-    results = [event.result for event in events if isinstance(event, Observation)]
-    for result in reversed(results):
-        if result.table:
-            return result.table
-        if result.changes:
-            changes = (change for revision in result.changes for change in revision.changes)
-            rows = ((change.kind, *_side(change.before), *_side(change.after)) for change in changes)
-            return Table(("change", "before", "before place", "after", "after place"), tuple(rows))
+    for event in reversed(events):
+        if isinstance(event, Observation) and (table := table_of(event.result)):
+            return table
     raise AgentError("This run has no SQL result, table or list of changes to write")
+
+
+def table_of(result: ToolResult) -> Table | None:
+    if result.table or not result.changes:
+        return result.table
+    changes = (change for revision in result.changes for change in revision.changes)
+    rows = ((change.kind, *_side(change.before), *_side(change.after)) for change in changes)
+    return Table(("change", "before", "before place", "after", "after place"), tuple(rows))
 
 
 def left_out_of(table: Table) -> str:

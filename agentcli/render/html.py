@@ -1,45 +1,51 @@
-"""A run as one self-contained web page. It has no scripts, loads nothing, and escapes all text."""
+"""A memo as one self-contained web page. It has no scripts, loads nothing, and escapes all text."""
 
-import base64
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agentcli.documents.pictures.cache import load_picture
-from agentcli.evidence.model import Table, ToolResult
 from agentcli.evidence.observation import place_of
 from agentcli.evidence.receipts import Source
-from agentcli.models.pictures import media_type
-from agentcli.render import wording
-from agentcli.render.answer_tables import is_repeated_in, split_at_tables
-from agentcli.render.changes import html_changes
-from agentcli.render.html_tables import html_charts, html_table
+from agentcli.render.blocks import (
+    SIGN,
+    AnswerTable,
+    Block,
+    Code,
+    Heading,
+    Items,
+    Line,
+    Mark,
+    Paragraph,
+    Quotation,
+    Rule,
+    Span,
+    is_right_to_left,
+    text_of,
+)
+from agentcli.render.charts import Chart
+from agentcli.render.html_charts import html_chart
+from agentcli.render.html_pictures import Pictures, data_address
+from agentcli.render.html_steps import html_steps
+from agentcli.render.html_tables import html_table
+from agentcli.render.memo import Memo, Part
 from agentcli.render.safe import escaped
-from agentcli.storage import digest
-from agentcli.text.sentences import squeeze
-from agentcli.trace.events import Action, Answer, Documents, Event, Note, Observation, Plan, Retry
-from agentcli.trace.task import Task, input_text, tasks_of
 
-_MOST_PICTURES = 24
-_OPEN_CHARACTERS = 500
 PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>{title}</title><style>{style}</style></head><body>{body}</body></html>
 """
+_TAGS = {"code": "code", "struck": "s", "italic": "em", "bold": "strong", "found": "mark"}
 
 
-def as_html(events: Sequence[Event], opens_files: bool) -> str:
-    """With `opens_files`, the page has the pictures and the PDF pages that the events cite."""
-    tasks = tasks_of(events)
-    read = {path: value for event in events if isinstance(event, Documents) for path, value in event.digests.items()}
-    # A picture of a file that has changed since would not be a receipt.
-    at_hand = {
-        path
-        for path, value in read.items()
-        if opens_files and path.lower().endswith(".pdf") and Path(path).is_file() and digest(Path(path)) == value
-    }
-    body = "".join(f"<article>{''.join(_task(task, at_hand, opens_files))}</article>" for task in tasks)
-    return page(tasks[0].question.text if tasks else "agentcli", body)
+def as_html(memo: Memo, pictures: Pictures) -> str:
+    writer = _Writer(memo)
+    body = [writer.element("h1", memo.title)]
+    body += [f"<article>{''.join(writer.part(part))}</article>" for part in memo.parts]
+    body += writer.footnotes(pictures)
+    for part in memo.parts:
+        body += html_steps(part.task, "Steps" if len(memo.parts) == 1 else f"Steps: {part.question}")
+    return page(text_of(memo.title), "".join(body) + pictures.definitions)
 
 
 def page(title: str, body: str) -> str:
@@ -47,137 +53,85 @@ def page(title: str, body: str) -> str:
     return PAGE.format(title=escaped(title), style=style, body=body)
 
 
-def _task(task: Task, at_hand: set[str], opens_files: bool) -> Iterator[str]:
-    yield f"<h1>{escaped(task.question.text)}</h1><p class=meta>{escaped(wording.heading(task.question))}</p>"
-    answer = task.answer or Answer("", "interrupted")
-    tables = [step.result.table for step in task.completed_steps if step.result.table]
-    answered = next((table for table in reversed(tables) if is_repeated_in(answer.text, table)), None)
-    if answer.text:
-        parts = split_at_tables(_linked(answer, task.id))
-        shown = "".join(part if isinstance(part, str) else html_table(part, is_markup=True) for part in parts)
-        yield f"<div class=answer>{shown}</div>{html_charts(answered) if answered else ''}"
-    problems = [f"Unsupported: {problem}" for problem in wording.problem_lines(answer)]
-    yield "".join(f"<p class=status>{escaped(line)}</p>" for line in (*problems, wording.status_line(answer)) if line)
-    yield "".join(f"<p class=meta>{label}: {escaped(working)}</p>" for label, working in wording.working_lines(answer))
-    yield f"<p class=meta>{escaped(wording.usage_line(answer))}</p><h2>Steps</h2><dl>"
-    for event in task.events:
-        yield "".join(
-            f'<dt class="{label.split()[0].lower()}">{label}</dt><dd>{body}</dd>'
-            for label, body in _event(event, answered)
-        )
-    yield "</dl><h2>Sources</h2>" if answer.sources else "</dl>"
-    supported = wording.supported_by(answer)
-    only_rows = bool(answered and answer.sources) and not any(source.path for source in answer.sources)
-    if only_rows:  # a link into it opens it
-        yield "<details><summary>The rows, one by one</summary>"
-    for number, source in enumerate(answer.sources):
-        picture = cited_picture(source) if opens_files else ""
-        if not picture and source.path in at_hand and number < _MOST_PICTURES:
-            picture = _highlighted_page(source)
-        yield _source(source, f"s{task.id}-{number}", picture, supported.get(number, []))
-    if only_rows:
-        yield "</details>"
-    if answer.read:
-        yield f"<h2>Also read</h2><p class=read>{escaped(wording.places_line(answer.read))}</p>"
-
-
-def _linked(answer: Answer, task_id: str) -> str:
-    """The answer with each figure linked, and after each claim a link to the sources of its words."""
-    links: list[tuple[int, int, str]] = []
-    at = 0
-    for figure in sorted(answer.figures, key=lambda figure: figure.start):
-        if (start := answer.text.find(figure.text, max(at, figure.start - 20))) >= 0:
-            target = f' href="#s{escaped(task_id)}-{int(figure.sources[-1])}"' if figure.sources else ""
-            title, at = _title(figure.note or figure.status), start + len(figure.text)
-            links.append(
-                (start, at, f'<a class="{escaped(figure.status)}"{target} title="{title}">{escaped(figure.text)}</a>')
-            )
-    of_figures = {number for figure in answer.figures for number in figure.sources}
-    for claim in answer.claims:
-        start = answer.text.find(claim.text, max(claim.start - 20, 0))
-        if start < 0:
-            continue
-        for problem in claim.problems:
-            marked = problem.text.strip("| ").partition("|")[0].strip()  # a link cannot span a row's cells
-            if (place := claim.text.find(marked)) >= 0:
-                link = f'<a class="unsupported" title="{_title(problem.note)}">{escaped(marked)}</a>'
-                links.append((start + place, start + place + len(marked), link))
-        end = start + len(claim.text.rstrip("| "))
-        for number in sorted(set(claim.sources) - of_figures):
-            title = _title(place_of(answer.sources[number]))
-            links.append((end, end, f'<a class="cite" href="#s{escaped(task_id)}-{int(number)}" title="{title}"></a>'))
-    parts, at = [], 0
-    for start, end, link in sorted(links, key=lambda link: link[:2]):
-        if start >= at:
-            parts += [escaped(answer.text[at:start]), link]
-            at = end
-    return "".join(parts) + escaped(answer.text[at:])
-
-
-def _title(text: str) -> str:
-    """With nothing in it that would end a cell or a row, as a link may stand in the answer's table."""
-    return escaped(squeeze(text)).replace("|", "&#124;")
-
-
-def _event(event: Event, answered: Table | None) -> Iterator[tuple[str, str]]:
-    if isinstance(event, Action | Answer) and event.thought:
-        yield "Thought", escaped(event.thought)
-    if isinstance(event, Note):
-        label, text = wording.note_parts(event)
-        yield label, escaped(text)
-    elif isinstance(event, Plan):
-        yield (
-            "Plan",
-            "<ol>"
-            + "".join(f"<li>{escaped(i.tool)} ← {escaped(input_text(i.input))}</li>" for i in event.items)
-            + "</ol>",
-        )
-    elif isinstance(event, Action):
-        yield "Action", f"{escaped(wording.action_line(event))}<div class=meta>{escaped(wording.decided(event))}</div>"
-    elif isinstance(event, Retry):
-        yield "Retry", escaped(wording.retry_line(event))
-    elif isinstance(event, Observation):
-        yield "Failed" if event.result.status == "error" else "Observation", "".join(_result(event.result, answered))
-
-
-def _result(result: ToolResult, answered: Table | None) -> Iterator[str]:
-    """`answered` is the table that the answer has shown, with its charts."""
-    table = result.table
-    if result.sql:
-        yield f"<code>{escaped(result.sql)}</code>"
-    if table and table is answered:
-        yield f"<details><summary>The rows</summary>{html_table(table)}</details>"
-    elif table:
-        yield html_charts(table) + html_table(table)
-    for revision in result.changes:
-        yield from html_changes(revision)
-    opened = " open" if len(result.text) < _OPEN_CHARACTERS and not table and not result.changes else ""
-    yield f"<details{opened}><summary>What the tool returned</summary>{escaped(result.text)}</details>"
-
-
 def cited_picture(source: Source) -> str:
     """The very picture that the model was shown, if the source is one and the cache still has it."""
-    return _image(load_picture(source.picture), place_of(source))
+    picture = load_picture(source.picture)
+    return f'<img alt="{escaped(place_of(source))}" src="{data_address(picture)}">' if picture else ""
 
 
-def _highlighted_page(source: Source) -> str:
-    from agentcli.render.page_picture import page_picture
+class _Writer:
+    def __init__(self, memo: Memo) -> None:
+        self._memo, self._marked = memo, set[int]()
 
-    return _image(page_picture(source), f"{place_of(source)}, with the line highlighted")
+    def part(self, part: Part) -> Iterator[str]:
+        if part.question:
+            yield self.element("h2" if len(self._memo.parts) > 1 else "p class=question", (Span(part.question),))
+        if part.status:
+            yield self.element("p class=status", (Span(f"{SIGN} {part.status}"),))
+        yield f"<div class=answer>{self._blocks(part.blocks)}</div>"
+        yield from (self.element("p class=meta", (Span(remark),)) for remark in part.remarks)
+
+    def footnotes(self, pictures: Pictures) -> Iterator[str]:
+        """A note shows its pages while it is the link's target."""
+        if not self._memo.footnotes:
+            return
+        yield "<h2>Sources</h2><ol class=notes>"
+        for number, footnote in self._memo.footnotes.items():
+            shown = [(line, pictures.of(citation) if citation else "") for line, citation in footnote.entries]
+            yield f"<li id=note{number}>"
+            for line, picture in shown:
+                opener = f' <a class=open href="#note{number}">Show the page</a>' if picture else ""
+                yield self.element("p", line, opener) + (f"<div class=opened>{picture}</div>" if picture else "")
+            yield f'<a class=opened href="#mark{number}">↩ Back to the text</a></li>'
+        yield "</ol>"
+
+    def element(self, opening: str, line: Line, after: str = "") -> str:
+        side = " dir=rtl" if is_right_to_left(text_of(line)) else ""
+        return f"<{opening}{side}>{self._line(line)}{after}</{opening.split()[0]}>"
+
+    def _blocks(self, blocks: Iterable[Block]) -> str:
+        return "".join(map(self._block, blocks))
+
+    def _block(self, block: Block) -> str:
+        match block:
+            case Paragraph(line):
+                return self.element("p", line)
+            case Heading(line, level):
+                return self.element(f"h{min(level + 1, 6)}", line)
+            case Items(items):
+                words = " ".join(text_of(b.line) for item in items for b in item.blocks if isinstance(b, Paragraph))
+                tag, side = "ul" if items[0].number is None else "ol", "rtl" if is_right_to_left(words) else "ltr"
+                values = ["" if item.number is None else f" value={item.number}" for item in items]
+                inner = (f"<li{v}>{self._blocks(item.blocks)}</li>" for v, item in zip(values, items, strict=True))
+                return f"<{tag} dir={side}>{''.join(inner)}</{tag}>"
+            case Quotation(inner_blocks):
+                return f"<blockquote dir=auto>{self._blocks(inner_blocks)}</blockquote>"
+            case Code(text):
+                return f"<pre class=scroll>{escaped(text)}</pre>"
+            case Rule():
+                return "<hr>"
+            case AnswerTable():
+                cells = [list(map(self._line, row)) for row in (block.head, *block.rows)]
+                return html_table(block.texts, cells) + self._blocks(block.charts)
+            case Chart():
+                return html_chart(block)
+
+    def _line(self, line: Line) -> str:
+        return "".join(self._mark(part) if isinstance(part, Mark) else _span(part) for part in line)
+
+    def _mark(self, mark: Mark) -> str:
+        links = []
+        for number in mark.numbers:
+            anchor = "" if number in self._marked else f" id=mark{number}"
+            self._marked.add(number)
+            about = "\n".join(c.place for c in self._memo.footnotes[number].citations)
+            links.append(f'<a class=cite{anchor} href="#note{number}" title="{escaped(about)}">{number}</a>')
+        sign = f'<span class=sign title="{escaped(mark.doubt)}">&nbsp;{SIGN}</span>' if mark.doubt else ""
+        return f"{sign}<sup>{','.join(links)}</sup>"
 
 
-def _image(data: bytes | None, description: str) -> str:
-    if not data:
-        return ""
-    return f'<img alt="{escaped(description)}" src="data:{media_type(data)};base64,{base64.b64encode(data).decode()}">'
-
-
-def _source(source: Source, anchor: str, picture: str, supports: Sequence[str]) -> str:
-    quote = escaped(source.quote)
-    for mark in source.marks:
-        before, found, after = quote.rpartition(escaped(mark))
-        quote = f"{before}<mark>{found}</mark>{after}" if found and before.count("&") <= before.count(";") else quote
-    place = escaped(place_of(source))
-    supported = f"<p class=meta>Supports {escaped('; '.join(supports))}</p>" if supports else ""
-    body = f"<h3>{place}</h3><blockquote>{quote}</blockquote>{supported}{picture}"
-    return f'<section id="{escaped(anchor)}">{body}</section>'
+def _span(span: Span) -> str:
+    text = escaped(span.text).replace("\n", "<br>")
+    for style, tag in _TAGS.items():
+        text = f"<{tag}>{text}</{tag}>" if getattr(span, style) else text
+    return f"<span class=doubted>{text}</span>" if span.doubted else text

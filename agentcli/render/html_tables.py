@@ -1,41 +1,41 @@
 """Tables for the HTML page."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from agentcli.evidence.model import Table
+from agentcli.render.blocks import is_right_to_left
 from agentcli.render.charts import charts_of
+from agentcli.render.html_charts import html_chart
 from agentcli.render.safe import escaped
-from agentcli.render.svg_charts import svg_chart
-from agentcli.render.tables import holds_numbers, row_texts, rows_left
+from agentcli.render.tables import number_columns, row_texts, rows_left
 
 _MOST_ROWS = 1000
 _PROSE = 24
-_TAG = re.compile(r"<[^>]*>")
 
 
-def html_table(table: Table, is_markup: bool = False) -> str:
-    """`is_markup` says that the cells are HTML already."""
-    write = str if is_markup else escaped
-    rows = [list(map(write, row_texts(row, table))) for row in (*table.rows, *table.rest)[:_MOST_ROWS]]
-    kinds = [_kind([_TAG.sub("", row[number]) for row in rows]) for number in range(len(table.columns))]
+def html_table(texts: Table, cells: Sequence[Sequence[str]]) -> str:
+    """`cells` are the headings and rows of `texts`, as HTML."""
+    kinds = [
+        " class=number" if is_number else " class=prose" if any(len(row[place]) > _PROSE for row in texts.rows) else ""
+        for place, is_number in enumerate(number_columns(texts))
+    ]
 
-    def line(cells: Iterable[str], tag: str) -> str:
-        return (
-            "<tr>" + "".join(f"<{tag}{kind}>{cell}</{tag}>" for cell, kind in zip(cells, kinds, strict=False)) + "</tr>"
-        )
+    def line(row: Sequence[str], tag: str) -> str:
+        own = (f"<{tag}{kind}><bdi>{cell}</bdi></{tag}>" for cell, kind in zip(row, kinds, strict=False))
+        return f"<tr>{''.join(own)}</tr>"
 
-    head, body = line(map(write, table.columns), "th"), "".join(line(row, "td") for row in rows)
-    shown = f'<div class="scroll rows"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'
-    left = rows_left(table, len(rows))
+    head, body = line(cells[0], "th"), "".join(line(row, "td") for row in cells[1:])
+    side = " dir=rtl" if is_right_to_left(" ".join([*texts.columns, *(row[0] for row in texts.rows)])) else ""
+    return f'<div class="scroll rows"{side}><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'
+
+
+def html_rows(table: Table) -> str:
+    """A tool's result."""
+    texts = Table(table.columns, tuple(tuple(row_texts(row, table)) for row in (*table.rows, *table.rest)[:_MOST_ROWS]))
+    shown = html_table(texts, [list(map(escaped, row)) for row in (texts.columns, *texts.rows)])
+    left = rows_left(table, len(texts.rows))
     return f"{shown}<p class=meta>Not shown: {left}.</p>" if left else shown
 
 
 def html_charts(table: Table) -> str:
-    return "".join(map(svg_chart, charts_of(table)))
-
-
-def _kind(cells: list[str]) -> str:
-    if holds_numbers(cells):
-        return " class=number"
-    return " class=prose" if any(len(cell) > _PROSE for cell in cells) else ""
+    return "".join(map(html_chart, charts_of(table)))

@@ -1,31 +1,69 @@
-"""A picture of a PDF page with a source's line highlighted."""
+"""A picture of a PDF page, and where a source's words stand in it."""
 
 import io
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 import pypdfium2
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageOps
 
 from agentcli.documents.formats.pdf import PDFIUM
 from agentcli.documents.formats.pdf_runs import PageText
 from agentcli.documents.layout.reading_order import rows_of
-from agentcli.documents.layout.rows import Row
+from agentcli.documents.layout.rows import Row, Run
 from agentcli.evidence.receipts import Source
-from agentcli.text.words import words
+from agentcli.text.words import is_unspaced, words
 
-_WIDTH = 1000
-_HIGHLIGHT = (255, 214, 0, 90)
+_WIDTH = 1200
+_MARGIN = 30
+_NUMBER = re.compile(r"\d[\d,.]*\d|\d")
 
 
-def page_picture(source: Source) -> bytes | None:
-    """A PNG, or None if the file cannot be shown."""
+@dataclass(frozen=True)
+class Box:
+    """In the picture's pixels."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    is_figure: bool = False
+    """It is the cell that holds the cited figure, within a row."""
+
+
+@dataclass(frozen=True)
+class PagePicture:
+    png: bytes
+    rows: list[Row]
+    scale: float
+    cut: int
+    """The blank pixels that were cut from the top."""
+
+    def boxes(self, source: Source) -> Iterator[Box]:
+        numbers = {found for mark in source.marks for found in _NUMBER.findall(mark)}
+        for row in _rows_quoted(self.rows, source.quote, numbers):
+            yield self._box(row)
+            if len(row.runs) > 1:
+                yield from (self._box(run) for run in row.runs if numbers.intersection(_NUMBER.findall(run.text)))
+
+    def _box(self, part: Row | Run) -> Box:
+        left, top, right, bottom = (
+            self.scale * v for v in (part.left - 2, part.top - 1, part.right + 2, part.bottom + 1)
+        )
+        return Box(left, top - self.cut, right, bottom - self.cut, is_figure=isinstance(part, Run))
+
+
+def page_picture(path: Path, number: int) -> PagePicture | None:
+    """None if the file cannot be shown."""
     with PDFIUM:
         try:
-            with pypdfium2.PdfDocument(Path(source.path)) as pdf:
-                page = pdf[(source.page or 1) - 1]
+            with pypdfium2.PdfDocument(path) as pdf:
+                page = pdf[number - 1]
                 text = PageText(page)
-                rows = _rows_quoted(rows_of(text.runs()), source)
+                rows = rows_of(text.runs())
                 # Drawn in the frame that the rows are measured in: the whole sheet, with its text upright.
                 page.set_cropbox(*page.get_mediabox())
                 page.set_rotation(-90 * text.turn % 360)
@@ -33,29 +71,41 @@ def page_picture(source: Source) -> bytes | None:
                 picture = page.render(scale=scale).to_pil().convert("RGB")
         except (OSError, pypdfium2.PdfiumError):
             return None
-    pen = ImageDraw.Draw(picture, "RGBA")
-    for row in rows:
-        pen.rectangle(
-            [value * scale for value in (row.left - 2, row.top - 1, row.right + 2, row.bottom + 1)], _HIGHLIGHT
-        )
-    if inked := ImageOps.invert(picture).getbbox():
-        picture = picture.crop((0, max(inked[1] - 30, 0), picture.width, min(inked[3] + 30, picture.height)))
+
+    _, top, _, bottom = ImageOps.invert(picture).getbbox() or (0, 0, 0, picture.height)
+    cut = max(top - _MARGIN, 0)
+    picture = picture.crop((0, cut, picture.width, min(bottom + _MARGIN, picture.height)))
     saved = io.BytesIO()
     picture.quantize(48, Image.Quantize.FASTOCTREE).save(saved, "PNG", optimize=True)
-    return saved.getvalue()
+    return PagePicture(saved.getvalue(), rows, scale, cut)
 
 
-def _rows_quoted(rows: list[Row], source: Source) -> list[Row]:
-    quoted = words(source.quote)
-    triples = set(zip(quoted, quoted[1:], quoted[2:], strict=False))
-    numbers = {found for mark in source.marks for found in re.findall(r"\d[\d,.]*\d|\d", mark)}
+def _rows_quoted(rows: list[Row], quote: str, numbers: set[str]) -> list[Row]:
+    """The row that has most of the quotation, among those with its figure, and the rows that it runs on to."""
+    quoted = _units(quote)
+    triples, running = _triples(quoted), " ".join(quoted)
 
     def shared(row: Row) -> int:
-        own = words(row.text)
-        return len(triples & set(zip(own, own[1:], own[2:], strict=False)))
+        return len(triples & _triples(_units(row.text)))
 
-    holding = [row for row in rows if numbers & set(words(row.text))]
-    if holding:
-        return [max(holding, key=lambda row: (shared(row), len(set(quoted) & set(words(row.text)))))]
-    best = max(range(len(rows)), key=lambda number: shared(rows[number]), default=0)
-    return [row for row in rows[max(best - 3, 0) : best + 4] if shared(row) > 1]
+    def runs_on(row: Row) -> bool:
+        own = _units(row.text)
+        return bool(own) and (shared(row) > 0 or running.endswith(f" {own[0]}") or running.startswith(f"{own[-1]} "))
+
+    holding = [place for place, row in enumerate(rows) if numbers.intersection(_NUMBER.findall(row.text))]
+    fitting = holding or [place for place, row in enumerate(rows) if shared(row) or _units(row.text) == quoted]
+    if not fitting:
+        return []
+    best = max(fitting, key=lambda place: (shared(rows[place]), len(set(quoted) & set(_units(rows[place].text)))))
+    if len(rows[best].runs) > 2 and holding:  # a table's row
+        return [rows[best]]
+    return [*takewhile(runs_on, reversed(rows[:best])), rows[best], *takewhile(runs_on, rows[best + 1 :])]
+
+
+def _units(text: str) -> list[str]:
+    """Words, or characters in a script that leaves no spaces."""
+    return [unit for word in words(text) for unit in (word if is_unspaced(word) else [word])]
+
+
+def _triples(units: list[str]) -> set[tuple[str, str, str]]:
+    return set(zip(units, units[1:], units[2:], strict=False))

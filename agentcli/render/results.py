@@ -8,7 +8,7 @@ from rich.padding import Padding
 from agentcli.evidence.model import Table, ToolResult
 from agentcli.evidence.observation import entry
 from agentcli.evidence.receipts import Source
-from agentcli.render.charts import charts_of
+from agentcli.render.charts import Chart, charts_of
 from agentcli.render.tables import TableView, comparison, rows_left
 from agentcli.render.terminal_charts import TerminalChart
 from agentcli.trace.events import Answer
@@ -29,9 +29,8 @@ def table_view(table: Table, full: bool) -> RenderableType:
     return TableView(table, charts, most_rows, "replay --full or --csv")
 
 
-def charts_view(table: Table) -> RenderableType | None:
-    charts = [Padding(TerminalChart(chart), (0, 0, 1, 2), expand=False) for chart in charts_of(table)]
-    return Group(*charts) if charts else None
+def charts_view(charts: Sequence[Chart]) -> RenderableType:
+    return Group(*(Padding(TerminalChart(chart), (0, 0, 1, 2), expand=False) for chart in charts))
 
 
 def table_caption(result: ToolResult, typed: str) -> str:

@@ -32,6 +32,11 @@ def escaped(value: object) -> str:
     return html.escape(escape_terminal("" if value is None else str(value)))
 
 
+def in_xml(text: str) -> str:
+    """For an office file, which a control character or a noncharacter would keep from opening."""
+    return escape_terminal(text).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
+
+
 def plain(text: object, style: str = "") -> Text:
     return Text(escape_terminal(str(text)), style=style)
 

@@ -12,6 +12,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from agentcli.evidence.model import Table
+from agentcli.render.answer_tables import number_in
 from agentcli.render.charts import Chart, charts_of, short_period, topics
 from agentcli.render.safe import escape_terminal, plain
 from agentcli.render.terminal_charts import WIDEST_BAR, TerminalChart, bar
@@ -45,6 +46,17 @@ def row_texts(row: Sequence[object], table: Table) -> list[str]:
 def holds_numbers(cells: Iterable[str]) -> bool:
     filled = [cell for cell in cells if cell]
     return bool(filled) and all(_NUMBER.fullmatch(cell) for cell in filled)
+
+
+def number_columns(texts: Table) -> list[bool]:
+    """Which columns of a written table are set to the right: those, after the labels, that are mostly amounts."""
+    columns = [[row[place] for row in texts.rows if row[place]] for place in range(len(texts.columns))]
+    counts = [sum(map(_is_an_amount, cells)) for cells in columns]
+    return [place > 0 and count > 0 and 2 * count >= len(columns[place]) for place, count in enumerate(counts)]
+
+
+def _is_an_amount(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell) or number_in(cell))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Bars and lines drawn with characters."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from rich.cells import cell_len
@@ -47,7 +47,10 @@ class TerminalChart:
             yield from self._line(series, width, options.ascii_only)
 
     def _bars(self, width: int, ascii_only: bool) -> Iterator[Text]:
-        points = self.chart.points[:_MOST_BARS]
+        points = [
+            replace(point, label=f"{point.label} · {name}") if (name := self.chart.series[number].name) else point
+            for number, point in self.chart.bars[:_MOST_BARS]
+        ]
         figures = max(cell_len(point.text) for point in points)
         names = min(max(cell_len(point.label) for point in points), max(width - figures - 14, 8))
         room = max(min(width - names - figures - 2, WIDEST_BAR), 4)

@@ -10,13 +10,15 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from agentcli.evidence.model import Table, ToolResult
-from agentcli.evidence.observation import place_of
 from agentcli.evidence.receipts import Source
 from agentcli.render import changes, results, wording
 from agentcli.render.answer_tables import is_repeated_in
-from agentcli.render.answers import answer_parts, is_marked_in_place
+from agentcli.render.answers import answer_parts
+from agentcli.render.blocks import Mark, tables_in
+from agentcli.render.citations import CitedClaim, answer_blocks, cited_claims
 from agentcli.render.safe import escape_terminal, plain
 from agentcli.render.tables import TableView
+from agentcli.render.terminal_sources import Places
 from agentcli.trace.events import Action, Answer, Event, Listener, Note, Observation, Plan, Question, Retry
 from agentcli.trace.task import input_text
 
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 
 _LABEL = 12
 _FOLDED_LINES = 8
+_FOLDED_SUMS = 3
+_PIPED_SOURCE = 200
 _STYLES = {"Question": "bold", "Thought": "magenta", "Action": "cyan", "Observation": "green", "Answer": "bold"}
 _STYLES |= dict.fromkeys(("Warning", "Retry", "Status", "Assumed"), "yellow") | dict.fromkeys(
     ("Failed", "Unsupported"), "red"
@@ -36,14 +40,21 @@ class RunView(Listener):
         """`answers` gets the answer alone; None leaves it to the caller. `full` does not fold observations."""
         self.console, self._answers, self._quiet, self._full = steps, answers, quiet, full
         self.shows_question = True
+        self.shows_sources = not quiet
         self._live: Live | None = None
         self._heading = ""
         self._actions: dict[str, Action] = {}
         self._waiting: Table | None = None
         """Rows that are not printed yet, because the answer may turn out to be those very rows."""
         self._results: list[ToolResult] = []
+        self._seen: Sequence[Source] = ()
 
     def event(self, event: Event) -> None:
+        if isinstance(event, Question):
+            self._results.clear()
+        elif isinstance(event, Observation):
+            self._results.append(event.result)
+
         if isinstance(event, Answer):
             self.activity("")
             self._answer(event)
@@ -54,7 +65,6 @@ class RunView(Listener):
         elif isinstance(event, Question):
             self.show_rows()
             self._actions.clear()
-            self._results.clear()
             if self._heading and self.shows_question:
                 self.console.print()
             if wording.heading(event) != self._heading:
@@ -96,7 +106,6 @@ class RunView(Listener):
             text = result.text if has_sql else f"SQL: {result.sql}\n{result.text}"
             self.line("Failed" if result.status == "error" else "Observation", self._folded(lead + text))
             return
-        self._results.append(result)
         words = results.words_beside(result, self._full)
         if result.table:
             self.line("Observation", lead + results.table_caption(result, typed))
@@ -116,28 +125,29 @@ class RunView(Listener):
                 self._live.update("")
             self.console.print(results.table_view(table, self._full), crop=False)
 
-    def sources(self, answer: Answer, seen: Sequence[Source] = ()) -> None:
-        """Each source with what rests on it, and then the places that were only read.
+    def sources(self, answer: Answer) -> None:
+        """Every quotation, whole."""
+        self._sources(answer, Places(cited_claims(answer), self._seen), full=True)
 
-        Those that have just been `seen`, as rows or changes, are named and not quoted again.
-        """
-        supported, workings = wording.supported_by(answer), {figure.note for figure in answer.figures}
-        label = "Sources"
+    def _sources(self, answer: Answer, places: Places, full: bool) -> None:
+        """Those that have just been seen, as rows or changes, are named and not quoted again."""
+        seen = [source for source in self._seen if source in answer.sources]
+        width = self.console.width - _LABEL if self.console.is_terminal else _PIPED_SOURCE
+        entries = list(places.entries(self._is_marked, None if full else width))
         if seen:
-            places = wording.places_line([source for source in seen if source.path] or seen)
-            self.line(label, Text.assemble(plain(places, "bold"), ": as shown above"))
-            label = ""
-        for number, source in enumerate(answer.sources):
-            if source.quote in workings or source in seen:
-                continue
-            quote = plain(source.quote.replace("\t", "  "))
-            quote.highlight_words([escape_terminal(mark) for mark in source.marks], "bold reverse")
-            self.line(label, Text.assemble(plain(place_of(source), "bold"), ": ", quote))
-            if number in supported:
-                self.line("", plain(f"  supports {'; '.join(supported[number])}", "dim"))
-            label = ""
-        if answer.read:
+            named = wording.places_line([source for source in seen if source.path] or seen)
+            entries.insert(0, Text.assemble(plain(named, "bold"), ": as shown above"))
+        if not full:
+            entries.append(Text("replay --full quotes them all; -o memo.docx writes them as footnotes", "dim"))
+        for entry in entries:
+            self.line("Sources" if entry is entries[0] else "", entry)
+        if answer.read and not self._quiet:
             self.line("Read", plain(wording.places_line(answer.read), "dim"))
+
+    @property
+    def _is_marked(self) -> bool:
+        """A pipe gets the answer as it is."""
+        return self.shows_sources and self._answers is not None and self._answers.is_terminal
 
     def _print_line(self, label: str, body: str | Text) -> None:
         """Ahead of any rows that are waiting."""
@@ -227,45 +237,64 @@ class RunView(Listener):
             repeated = None
         if answer.thought and not self._quiet:
             self.line("Thought", plain(answer.thought, "italic"))
+
+        claims = cited_claims(answer)
+        self._seen = () if self._quiet else results.sources_seen(answer, self._results, repeated is not None)
+        places = Places(claims, self._seen)
         if answer.text.strip() and self._answers:
-            self._print_answer(answer, self._answers, repeated)
+            self._print_answer(answer, self._answers, places)
         for problem in wording.problem_lines(self._without_marked(answer)):
             self.line("Unsupported", problem)
         if not self._quiet:
-            for label, working in wording.working_lines(answer):
-                self.line(label, working)
+            self._workings(claims)
         if (status := wording.status_line(answer)) and (not self._quiet or answer.status != "answered"):
             self.line("Status" if answer.status != "answered" else "Note", status)
-        if self._quiet:
-            return
-        self.sources(answer, results.sources_seen(answer, self._results, repeats_rows=repeated is not None))
-        self.console.print(plain(wording.usage_line(answer), "dim"))
+        if self.shows_sources:
+            self._sources(answer, places, full=self._full or not places.are_many)
+        if not self._quiet:
+            self.console.print(plain(wording.usage_line(answer), "dim"))
+
+    def _workings(self, claims: Sequence[CitedClaim]) -> None:
+        """An assumption is never folded away."""
+        workings = [working for claim in claims for working in claim.workings]
+        sums = [working for working in workings if "assuming" not in working.text and working.label == "Computed"]
+        folded = sums[_FOLDED_SUMS:] if len(sums) > _FOLDED_SUMS + 1 and not self._full else []
+        for working in workings:
+            if working not in folded:
+                self.line(working.label, working.text)
+        if folded:
+            self.line("", plain(f"… {len(folded)} more (replay --full shows them)", "dim"))
 
     def _without_marked(self, answer: Answer) -> Answer:
-        """In a terminal, a claim has its reason beside it."""
+        """In a terminal, a claim other than a table's row has its reason beside it."""
         if self._answers is None or not self._answers.is_terminal or not answer.claims:
             return answer
-        return replace(answer, claims=tuple(c for c in answer.claims if not is_marked_in_place(c)), figures=())
+        return replace(answer, claims=tuple(c for c in answer.claims if c.text.startswith("|")), figures=())
 
-    def _print_answer(self, answer: Answer, out: Console, table: Table | None) -> None:
-        """`table` is the result that the answer repeats, whose charts go with it."""
+    def _print_answer(self, answer: Answer, out: Console, places: Places) -> None:
+        def mark(claim: CitedClaim) -> Mark:
+            return Mark(places.numbers(claim) if self._is_marked else (), claim.doubt)
+
+        blocks = answer_blocks(answer, self._results, mark)
         if not out.is_terminal:
             text = escape_terminal(answer.text)
             lead = "Answer\n" if text.startswith("|") else "Answer".ljust(_LABEL)
             out.print(lead + text if out is self.console else text, soft_wrap=True)
-            if table and (charts := results.charts_view(table)):
-                self.console.print(charts)
+            charts = [chart for table in tables_in(blocks) for chart in table.charts]
+            if charts and not self._quiet:
+                self.console.print(results.charts_view(charts))
             return
-        parts = list(answer_parts(answer, table))
-        if self._quiet:
-            out.print(Group(*parts))
-            return
-        out.print()
-        if isinstance(parts[0], TableView):
-            out.print(_labelled("Answer", ""))
-        for part in parts:
-            out.print(part if isinstance(part, TableView) else _labelled("Answer" if part is parts[0] else "", part))
+
+        parts = list(answer_parts(blocks))
+        if not self._quiet:
             out.print()
+            if parts and isinstance(parts[0], TableView):
+                out.print(_labelled("Answer", ""))
+        for part in parts:
+            is_bare = self._quiet or isinstance(part, TableView)
+            out.print(part if is_bare else _labelled("Answer" if part is parts[0] else "", part))
+            if not self._quiet or part is not parts[-1]:
+                out.print()
 
 
 def _labelled(label: str, body: RenderableType) -> Grid:

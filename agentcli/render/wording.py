@@ -1,10 +1,10 @@
-"""How events are put into words, for the terminal and the HTML page alike."""
+"""How events are put into words, for the terminal and the memo alike."""
 
 from collections.abc import Sequence
 
 from agentcli.evidence.observation import place_of
 from agentcli.evidence.receipts import Source
-from agentcli.text.sentences import count_of, shorten, squeeze
+from agentcli.text.sentences import count_of
 from agentcli.trace.events import Action, Answer, Note, Question, Retry
 from agentcli.trace.task import input_text
 
@@ -59,35 +59,11 @@ def status_line(answer: Answer) -> str:
     return f"{lead} {answer.note}".strip()
 
 
-def supported_by(answer: Answer) -> dict[int, list[str]]:
-    """For each source, the figures or else the claims that rest on it. Empty where the answer has only one of those."""
-    found: dict[int, list[str]] = {}
-    for figure in answer.figures:
-        for number in figure.sources:
-            found.setdefault(number, []).append(figure.text)
-    of_figures = set(found)
-    for claim in answer.claims:
-        for number in set(claim.sources) - of_figures:
-            found.setdefault(number, []).append(f"“{shorten(squeeze(claim.text), 60)}”")
-    several = len({label for labels in found.values() for label in labels}) > 1
-    return {number: list(dict.fromkeys(labels)) for number, labels in found.items()} if several else {}
-
-
 def problem_lines(answer: Answer) -> list[str]:
     """Older traces have figures but no claims."""
     if answer.claims:
         return [str(problem) for claim in answer.claims for problem in claim.problems]
     return [f"{figure.text}: {figure.note}" for figure in answer.figures if figure.status == "unsupported"]
-
-
-def working_lines(answer: Answer) -> list[tuple[str, str]]:
-    lines = []
-    for figure in answer.figures:
-        if figure.status == "computed" and figure.note != answer.text:
-            lines.append(("Computed", figure.note if " = " in figure.note else f"{figure.note} = {figure.text}"))
-        elif figure.status == "assumed" or (figure.status == "sourced" and figure.note.startswith("assuming")):
-            lines.append(("Assumed", f"{figure.text}: {figure.note}"))
-    return list(dict.fromkeys(lines))
 
 
 def places_line(sources: Sequence[Source]) -> str:

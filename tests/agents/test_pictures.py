@@ -47,7 +47,8 @@ def test_a_viewed_page_reaches_the_model_the_judge_and_the_export_but_not_the_tr
         {"doc": "harbour.pdf", "page": 2, "picture": True, "quote": "Figure 1: Boats sold by year"}
     ]
     assert Path(result["trace"]).stat().st_size < 10_000
-    assert 'alt="harbour.pdf, page 2 (picture)" src="data:image/' in Path("run.html").read_text()
+    page = Path("run.html").read_text()
+    assert 'aria-label="harbour.pdf, page 2 (picture)"' in page and page.count("data:image/") == 1
 
     shutil.rmtree(index_folder())
     assert cli("replay", result["trace"], "--html", "again.html").code == 0

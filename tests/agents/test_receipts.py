@@ -181,9 +181,8 @@ def test_the_page_marks_a_doubted_row_and_keeps_its_table(cli, config, model):
     model.script(act("a", "depot"), final("| Place | Bays |\n|---|---|\n| Yard | 14 [1] |"))
     model.judges = [ruling(("contradicted", "They are the depot's."))]
     cli("ask", "-c", config({"type": "document", "path": "a.md"}), "--verify", "mark", "Bays?")
-    assert re.search(
-        r'<td><a class="unsupported" title="They are[^"]*">Yard</a></td>', cli("replay", "--html", "-").out
-    )
+    page = cli("replay", "--html", "-").out
+    assert '<td><bdi><span class=doubted>Yard</span><span class=sign title="They are' in page
 
 
 def test_the_terminal_and_the_page_show_what_each_source_supports(cli, config, model):
@@ -195,13 +194,10 @@ def test_the_terminal_and_the_page_show_what_each_source_supports(cli, config, m
     files = [{"type": "documents", "path": str(Path(name).absolute())} for name in ("a.md", "b.md")]
     run = cli("ask", "-c", config(*files), "--verify", "mark", "Describe the depot")
     shown = run.out + run.err
-    assert re.search(r"The depot has 14 bays.\n +supports 14\n.*helmets.\n +supports “Visitors wear helmets.”", shown)
+    assert re.search(r"a.md.*: The depot has 14 bays.\n +Visitors must wear helmets.", shown)
     assert "Unsupported It is run by Oskar Lund: No source names who runs it." in shown and re.search(
         r"Read +b.md", shown
     )
     page = cli("replay", "--html", "-").out
-    assert (
-        'title="No source names who runs it.">It is run by Oskar Lund.</a>' in page
-        and 'helmets.<a class="cite"' in page
-    )
-    assert "Supports 14" in page and "<p class=read>b.md" in page
+    assert 'It is run by Oskar Lund.</span><span class=sign title="No source names who runs it."' in page
+    assert "helmets.<sup><a class=cite" in page and "<dd class=read>b.md" in page

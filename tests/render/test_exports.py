@@ -35,9 +35,9 @@ def test_the_page_links_each_figure_to_its_quote_and_picture_and_escapes_all_tex
     browser.goto(Path("run.html").absolute().as_uri())
     assert browser.title() != "owned" and ATTACK in browser.inner_text(".answer") and len(requested) == 1
     assert browser.locator(".chart rect").count() == 3 and browser.locator("table tr").count() == 4
-    browser.click(".answer a.sourced")
-    assert browser.inner_text("section:target mark") == "$55,640 thousand"
-    assert browser.eval_on_selector("section:target img", "picture => picture.naturalWidth") >= 1000
+    browser.click(".answer a.cite")
+    assert browser.inner_text("li:target mark") == "$55,640 thousand"
+    assert browser.locator("li:target .page rect.figure").first.is_visible()
 
 
 def test_the_page_has_no_picture_of_a_file_that_has_changed(cli):

@@ -59,7 +59,7 @@ def test_labels_or_dates_beside_numbers_get_a_chart(columns, rows, expected):
     table = Table(columns, tuple(rows))
     kinds = {(False, 1): "bars", (True, 1): "line", (True, 2): "2 lines"}
     assert [f"{kinds[c.is_line, len(c.series)]} of {c.title}" for c in charts_of(table)] == expected
-    assert html_charts(table).count("<svg") == len(expected)
+    assert html_charts(table).count("<figure") == len(expected)
     assert bool(re.search("[█⠁-⣿]", shown(table))) == bool(expected)
 
 
@@ -68,7 +68,7 @@ def test_bars_are_in_proportion_and_a_negative_one_runs_the_other_way():
     alta, bodo, oslo = shown(table).splitlines()[2:]
     assert alta.count("█") == 2 * bodo.count("█") == 2 * oslo.count("░") and oslo.rindex("░") + 1 == alta.index("█")
     assert shown(table, encoding="ascii").isascii()
-    widths = [float(width) for width in re.findall(r'<rect [^>]*width="([\d.]+)"', html_charts(table))]
+    widths = [float(width) for width in re.findall(r'<rect [^>]*width="([\d.]+)%"', html_charts(table))]
     assert widths == pytest.approx([2 * widths[1], widths[2], widths[1]], abs=0.2)
 
 
@@ -109,9 +109,10 @@ def test_rows_are_shown_once_with_their_bars(run, cli, monkeypatch, answer):
 def test_a_pipe_gets_the_answer_as_it_is_and_the_page_gets_a_table_and_a_chart(run, cli):
     outcome = run(BY_TOWN, AS_TABLE)
     assert outcome.out == AS_TABLE + "\n" and "█" in outcome.err
-    answer, _, rest = cli("replay", "--html", "-").out.partition("<h2>Steps")
-    assert re.search(r"<td class=number><a [^>]*href[^>]*>638</a>", answer)
-    assert answer.count("<svg") == 1 and "<svg" not in rest
+    answer, _, rest = cli("replay", "--html", "-").out.partition("<h2>Sources")
+    assert "<td class=number><bdi>638</bdi>" in answer and answer.count("class=cite") == 1
+    assert answer.count("<figure") == 1 and "<figure" not in rest
+    assert f"the rows of <code>{BY_TOWN}" in rest
 
 
 def test_csv_has_every_row_though_the_model_saw_a_hundred(run, cli, model):

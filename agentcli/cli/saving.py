@@ -1,0 +1,76 @@
+"""Writes answers to a file, in the form that its name asks for."""
+
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from agentcli.cli.outputs import form_of, is_stream, write_output
+from agentcli.errors import AgentError
+from agentcli.render.memo import memo_of
+from agentcli.render.safe import escape_terminal
+from agentcli.render.sending import fit_to_send
+from agentcli.text.names import encodable
+from agentcli.trace.codec import to_json
+from agentcli.trace.events import Event
+from agentcli.trace.file import Trace
+from agentcli.trace.task import Task, summary
+
+
+def save_trace(path: Path, saved: Trace, form: str = "") -> None:
+    save_answers(path, saved.events, saved.header.setup, saved.is_trusted, form, saved.header.mode == "chat")
+
+
+def save_answers(
+    path: Path, events: Sequence[Event], setup: dict[str, Any], opens_files: bool = True, form: str = "",
+    is_chat: bool = False, only_last: bool = False,
+) -> None:  # fmt: skip
+    """Every question among the events, which may be those of several runs, or `only_last` that was answered.
+
+    `setup` is a trace header's.
+    """
+    tasks, form = fit_to_send(events, setup, opens_files), form or form_of(path)
+    if not tasks:
+        raise AgentError("There is no answer to write yet")
+
+    earlier: Sequence[Task] = ()
+    if only_last:
+        *earlier, last = (task for task in tasks if task.is_done)
+        tasks = [last]
+    if form == ".json":
+        write_output(path, json.dumps(to_json(json_of(tasks, None, is_chat), encodable), indent=1) + "\n")
+        return
+
+    memo = memo_of(tasks, earlier)
+    if form == ".md":
+        from agentcli.render.memo_markdown import as_markdown
+
+        write_output(path, as_markdown(memo))
+    elif form == ".docx":
+        from agentcli.render.memo_word import as_word
+
+        write_output(path, as_word(memo))
+    elif form == ".html":
+        from agentcli.render.html import as_html
+        from agentcli.render.html_pictures import Pictures, unchanged_pdfs
+
+        write_output(path, as_html(memo, Pictures(unchanged_pdfs(events) if opens_files else (), opens_files)))
+    else:
+        from agentcli.render.memo_sheets import tables_as_csv, tables_as_xlsx, typed_tables
+
+        tables = typed_tables(memo)
+        write_output(path, tables_as_csv(tables, is_stream(path)) if form == ".csv" else tables_as_xlsx(tables, memo))
+        for warning in filter(None, (table.warning for table in tables)):
+            print(escape_terminal(f"Warning: {warning}"), file=sys.stderr)
+
+
+def events_of(tasks: Sequence[Task]) -> list[Event]:
+    return [event for task in tasks for event in (task.question, *task.events)]
+
+
+def json_of(tasks: Sequence[Task], trace: Path | None, is_chat: bool) -> dict[str, Any]:
+    """What `ask --json` prints. For a chat or several questions, the last one, with all of them under `turns`."""
+    turns = [summary(task, trace) for task in tasks]
+    is_one_run = not is_chat and len(turns) == 1
+    return {**(turns[-1] if turns else {}), **({} if is_one_run else {"turns": turns})}

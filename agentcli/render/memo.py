@@ -1,0 +1,190 @@
+"""A memo: answers with a title and footnotes, as the Markdown, Word and HTML writers all take it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+
+from agentcli.evidence.model import ToolResult
+from agentcli.evidence.observation import place_of
+from agentcli.evidence.receipts import Source
+from agentcli.render import wording
+from agentcli.render.answer_tables import is_repeated_in
+from agentcli.render.blocks import AnswerTable, Block, Heading, Line, Mark, Paragraph, Span, tables_in, text_of
+from agentcli.render.charts import Chart, charts_of
+from agentcli.render.citations import CitedClaim, Working, answer_blocks
+from agentcli.text.sentences import count_of, shorten, squeeze
+from agentcli.trace.events import Answer
+from agentcli.trace.task import Task
+
+_QUOTED_ROWS = 5
+_LONGEST_TITLE = 160
+
+
+@dataclass(frozen=True)
+class Citation:
+    """One page or query, with what a claim takes from it."""
+
+    place: str
+    sources: tuple[Source, ...]
+    query: str = ""
+
+    @property
+    def line(self) -> Line:
+        spans = [Span(self.place, italic=True)]
+        if self.query and len(self.sources) > _QUOTED_ROWS:
+            spans.append(Span(f": {count_of(len(self.sources), 'row')}"))
+        else:
+            for number, source in enumerate(source for source in self.sources if source.quote):
+                spans += [Span("; “" if number else ": “"), *quotation(source), Span("”")]
+        if self.query:
+            spans += [Span(", from the query " if self.sources else ": the rows of "), Span(self.query, code=True)]
+        return tuple(spans)
+
+
+@dataclass(frozen=True)
+class Footnote:
+    citations: tuple[Citation, ...] = ()
+    workings: tuple[Working, ...] = ()
+    doubt: str = ""
+
+    @property
+    def entries(self) -> list[tuple[Line, Citation | None]]:
+        """Its lines, each with the citation that it gives."""
+        doubts = [(Span("Not borne out:", bold=True), Span(f" {self.doubt}"))] if self.doubt else []
+        return [
+            *((line, None) for line in doubts),
+            *((citation.line, citation) for citation in self.citations),
+            *(((Span(f"{working.label}: {working.text}"),), None) for working in self.workings),
+        ]
+
+
+@dataclass(frozen=True)
+class Part:
+    """One answer."""
+
+    task: Task
+    question: str
+    """Empty where it is the memo's title."""
+    status: str
+    """What a reader must know before the answer, if that is not `answered`."""
+    blocks: tuple[Block, ...]
+    remarks: tuple[str, ...]
+    """The answer's note, and the run's warnings."""
+
+
+@dataclass(frozen=True)
+class Memo:
+    title: Line
+    parts: tuple[Part, ...]
+    """With several, each question is a heading of level 1."""
+    footnotes: dict[int, Footnote] = field(default_factory=dict)
+    """Numbered from 1, in the order in which they are first marked."""
+
+
+def memo_of(tasks: Sequence[Task], earlier: Sequence[Task] = ()) -> Memo:
+    """The tasks have been made fit to send. They may rest on what a chat's `earlier` turns found."""
+    numbers: dict[Footnote, int] = {}
+    results = [step.result for task in earlier for step in task.completed_steps]
+    parts = []
+    for task in tasks:
+        results += [step.result for step in task.completed_steps]
+        parts.append(_part(task, results, numbers))
+
+    title: Line = (Span(count_of(len(parts), "question")),)
+    if len(parts) == 1:
+        title, parts[0] = _titled(parts[0])
+    parts = [replace(part, blocks=_levelled(part.blocks, top=1 if len(parts) == 1 else 2)) for part in parts]
+    return Memo(title, tuple(parts), {number: footnote for footnote, number in numbers.items()})
+
+
+def answer_of(task: Task) -> Answer:
+    return task.answer or Answer("", "interrupted")
+
+
+def quotation(source: Source) -> list[Span]:
+    """On one line, with the figures and names that were found in it."""
+    spans, rest = [], squeeze(source.quote.replace("\t", " · "))
+    for mark in sorted(filter(None, source.marks), key=rest.rfind, reverse=True):
+        before, found, after = rest.rpartition(mark)
+        if found:
+            spans += [Span(after), Span(found, found=True)]
+            rest = before
+    return [span for span in (Span(rest), *reversed(spans)) if span.text]
+
+
+def cited_results(answer: Answer, results: Sequence[ToolResult]) -> list[ToolResult]:
+    quoted = {(source.doc, source.quote[:100]) for source in answer.sources}
+    return [result for result in results if any((p.doc, p.text[:100]) in quoted for p in result.evidence)]
+
+
+def _part(task: Task, results: Sequence[ToolResult], numbers: dict[Footnote, int]) -> Part:
+    """`results` are those of the earlier turns too, which an answer may rest on."""
+    answer, own = answer_of(task), [step.result for step in task.completed_steps]
+    queries = {(p.doc, p.text[:100]): result for result in results if result.sql for p in result.evidence}
+    repeated = [result for result in own if result.sql and result.table and is_repeated_in(answer.text, result.table)]
+
+    def mark(claim: CitedClaim) -> Mark:
+        citations = tuple(_citations(claim, queries, repeated))
+        if not (citations or claim.workings or claim.doubt):
+            return Mark()
+        footnote = Footnote(citations, claim.workings, claim.doubt)
+        return Mark((numbers.setdefault(footnote, len(numbers) + 1),), claim.doubt)
+
+    blocks = [shown for block in answer_blocks(answer, results, mark) for shown in _with_one_source_line(block)]
+    if not any(table.charts for table in tables_in(blocks)):
+        blocks += _charts_behind(answer, own)
+
+    status, is_answered = wording.status_line(answer), answer.status == "answered"
+    remarks = [status] if is_answered and status else []
+    remarks += [f"Warning: {text}" for text in dict.fromkeys([*task.notes("warning"), *task.notes("changed")])]
+    return Part(task, squeeze(task.question.text), "" if is_answered else status, tuple(blocks), tuple(remarks))
+
+
+def _citations(
+    claim: CitedClaim, queries: dict[tuple[str, str], ToolResult], repeated: Sequence[ToolResult]
+) -> Iterator[Citation]:
+    """A table's row does not quote the row of a result that it only repeats."""
+    by_place: dict[tuple[str, str], list[Source]] = {}
+    for source in claim.sources:
+        result = queries.get((source.doc, source.quote[:100]))
+        if result is None:
+            by_place.setdefault((place_of(source), ""), []).append(source)
+            continue
+        files = [PurePath(path).name for path in result.stamps or ()]
+        rows = by_place.setdefault((files[0] if len(files) == 1 else source.doc, squeeze(result.sql)), [])
+        rows += [] if claim.is_row and result in repeated else [source]
+    return (Citation(place, tuple(sources), query) for (place, query), sources in by_place.items())
+
+
+def _with_one_source_line(block: Block) -> Iterator[Block]:
+    """Where all of a table's rows have the same footnote, it is marked once, under the table."""
+    marks = block.marks if isinstance(block, AnswerTable) else []
+    is_shared = len(marks) > 1 and bool(marks[0]) and all(own == marks[0] for own in marks)
+    if not isinstance(block, AnswerTable) or not is_shared or any(block.doubts):
+        yield block
+        return
+    rows = tuple((tuple(part for part in row[0] if isinstance(part, Span)), *row[1:]) for row in block.rows)
+    yield replace(block, rows=rows)
+    yield Paragraph((Span("Source of the table", italic=True), *marks[0]))
+
+
+def _charts_behind(answer: Answer, results: Sequence[ToolResult]) -> list[Chart]:
+    """Those of a series that code stated in sentences, or of a cited result that is too long to be written out."""
+    tables = [result.table for result in cited_results(answer, results) if result.table]
+    charts = charts_of(tables[-1]) if tables and answer.status == "answered" else []
+    return [chart for chart in charts if answer.by == "code" or chart.is_line]
+
+
+def _titled(part: Part) -> tuple[Line, Part]:
+    """The answer's own title if it begins with one, and otherwise the question."""
+    first, *rest = part.blocks or (None,)
+    levels = [block.level for block in rest if isinstance(block, Heading)]
+    if isinstance(first, Heading) and text_of(first.line) and all(level > first.level for level in levels):
+        return first.line, replace(part, blocks=part.blocks[1:])
+    title = shorten(part.question, _LONGEST_TITLE)
+    return (Span(title),), replace(part, question="" if title == part.question else part.question)
+
+
+def _levelled(blocks: Sequence[Block], top: int) -> tuple[Block, ...]:
+    levels = sorted({block.level for block in blocks if isinstance(block, Heading)})
+    return tuple(replace(b, level=top + levels.index(b.level)) if isinstance(b, Heading) else b for b in blocks)

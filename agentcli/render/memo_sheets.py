@@ -1,0 +1,175 @@
+"""A memo's own tables as CSV or xlsx, with numbers as numbers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from agentcli.errors import AgentError
+from agentcli.evidence.figures import Figure, scale_word
+from agentcli.evidence.model import Table
+from agentcli.render.answer_tables import Column, numbers_in, repeated_result
+from agentcli.render.blocks import SIGN, AnswerTable, tables_in, text_of
+from agentcli.render.charts import Chart
+from agentcli.render.citations import decimal_mark_of
+from agentcli.render.export import left_out_of, table_of
+from agentcli.render.memo import Memo, Part, answer_of, cited_results
+from agentcli.render.spreadsheets import YELLOW, Sheet, SheetCell, add_sheet, as_csv, workbook_bytes
+from agentcli.text.cells import is_number
+
+_CHARTS = "Charts"
+_ROW_HEIGHT = 0.5  # centimetres
+
+
+@dataclass(frozen=True)
+class TypedTable:
+    sheet: Sheet
+    warning: str = ""
+    """For the one who exports it."""
+
+
+def typed_tables(memo: Memo) -> list[TypedTable]:
+    tables = [table for part in memo.parts for table in _tables(part, memo)]
+    if not tables:
+        raise AgentError("The answer has no table to write: ask for one, or write it as .md, .docx or .html")
+    return tables
+
+
+def tables_as_csv(tables: Sequence[TypedTable], is_shown: bool) -> str:
+    """One under another, with a blank row between."""
+    return as_csv([row for table in tables for row in ((), *table.sheet.rows)][1:], is_shown)
+
+
+def tables_as_xlsx(tables: Sequence[TypedTable], memo: Memo) -> bytes:
+    """A sheet for each table, one for the charts, and one that says what was asked and what it rests on."""
+    from openpyxl import Workbook
+
+    from agentcli.render.office_charts import chart_rows, office_chart
+
+    book = Workbook()
+    book.remove(book.active)
+    for table in tables:
+        add_sheet(book, table.sheet)
+
+    rows: list[list[object]] = []
+    placed = []
+    for chart in _charts(memo):
+        placed.append((chart, len(rows) + 1))
+        numbers = chart_rows(chart)
+        rows += numbers + [[]] * max(int(office_chart(chart, _CHARTS).height / _ROW_HEIGHT) + 2 - len(numbers), 1)
+    if placed:
+        page = add_sheet(book, Sheet(_CHARTS, rows))
+        page.freeze_panes = None
+        for chart, first in placed:
+            beside = page.cell(first, page.max_column + 2 if chart is placed[0][0] else page.max_column)
+            page.add_chart(office_chart(chart, page.title, first), beside.coordinate)
+
+    add_sheet(book, Sheet("Sources", [("Note", "Text"), *_sources(memo)]))
+    return workbook_bytes(book)
+
+
+def _charts(memo: Memo) -> Iterator[Chart]:
+    for block in (block for part in memo.parts for block in part.blocks):
+        if isinstance(block, AnswerTable):
+            yield from block.charts
+        elif isinstance(block, Chart):
+            yield block
+
+
+def _sources(memo: Memo) -> Iterator[tuple[object, str]]:
+    for part in memo.parts:
+        yield "Question", part.task.question.text
+        yield from (("Status", text) for text in (part.status, *part.remarks) if text)
+    for number, footnote in memo.footnotes.items():
+        yield from ((number, text_of(line)) for line, _ in footnote.entries)
+
+
+def _tables(part: Part, memo: Memo) -> Iterator[TypedTable]:
+    """Where code stated the first rows of a result, all of them. An answer with no table gives the rows it cites."""
+    answer, results = answer_of(part.task), [step.result for step in part.task.completed_steps]
+    stated_from = [result.table for result in results if result.table and answer.by == "code"]
+    written = list(tables_in(part.blocks))
+    for table in written:
+        whole = None if any(table.doubts) else repeated_result(table.texts, stated_from)
+        if whole:
+            yield _of_result(whole, table.title)
+        else:
+            rows = _typed_rows(table, decimal_mark_of(answer, results), memo)
+            yield TypedTable(Sheet(table.title or "Table", rows))
+
+    cited = [table for result in cited_results(answer, results) if (table := table_of(result))]
+    if cited and not written:
+        yield _of_result(cited[-1], "")
+
+
+def _of_result(table: Table, title: str) -> TypedTable:
+    if table.series:  # a comparison has its amounts as they are said
+        columns = [[row[place] for row in table.rows] for place in range(len(table.columns))]
+        texts = Table(table.columns, tuple(tuple("" if c is None else str(c) for c in row) for row in table.rows))
+        typed = zip(table.columns, columns, numbers_in(texts), strict=True)
+        rows = list(
+            zip(*(own for heading, cells, figures in typed for own in _typed(heading, cells, figures)), strict=True)
+        )
+        return TypedTable(Sheet(title or "Table", rows))
+
+    body = [
+        [Decimal(c) if isinstance(c, str) and is_number(c) else c for c in row] for row in (*table.rows, *table.rest)
+    ]
+    return TypedTable(Sheet(title or "Table", [table.columns, *body]), left_out_of(table))
+
+
+def _typed_rows(table: AnswerTable, decimal: str, memo: Memo) -> list[list[object]]:
+    """A row's footnote is a comment on its first cell. A doubted row is coloured, and says why in a last column."""
+    texts = table.texts
+    columns: list[list[object]] = []
+    for place, figures in enumerate(numbers_in(texts, decimal)):
+        columns += _typed(texts.columns[place], [row[place] for row in texts.rows], figures)
+    if any(table.doubts):
+        columns.append([f"{SIGN} Not borne out", *table.doubts])
+
+    head, *body = map(list, zip(*columns, strict=True))
+    rows = [head]
+    for values, marks, doubt in zip(body, table.marks, table.doubts, strict=True):
+        notes = [memo.footnotes[number] for mark in marks for number in mark.numbers]
+        comment = "\n".join(text_of(line) for note in notes for line, _ in note.entries)
+        colour = YELLOW if doubt else ""
+        rows.append([SheetCell(v, "" if n else comment, colour, _format(v)) for n, v in enumerate(values)])
+    return rows
+
+
+def _typed(heading: str, cells: Sequence[object], figures: Column) -> list[list[object]]:
+    """A column with its heading. A unit that its numbers share joins the heading, and others get a column."""
+    numbers = list(filter(None, figures))
+    if 2 * len(numbers) < sum(bool(cell) for cell in cells):
+        return [[heading, *cells]]
+
+    scales = {figure.scale for figure in numbers if not figure.percent}
+    scale = scales.pop() if len(scales) == 1 and scale_word(max(scales)) else 0
+    units = [_unit(figure, scale) if figure else "" for figure in figures]
+    values = [_value(figure, scale) if figure else cell for figure, cell in zip(figures, cells, strict=True)]
+
+    shared = {_unit(figure, scale) for figure in numbers}
+    if len(shared) > 1:
+        return [[heading, *values], [f"{heading} (unit)", *units]]
+    unit = shared.pop() if shared else ""
+    return [[heading if unit in heading else f"{heading} ({unit})", *values]]
+
+
+def _unit(figure: Figure, scale: int) -> str:
+    return "%" if figure.percent else f"{figure.currency.strip()}{scale_word(scale)}".strip()
+
+
+def _value(figure: Figure, scale: int) -> Decimal:
+    """Where a column mixes millions and billions, both are written out, so that it can be summed."""
+    power = 0 if figure.percent else figure.scale - scale
+    number = Decimal(f"{figure.number.scaleb(power) if power else figure.number:f}")
+    return number.copy_negate() if figure.negative else number
+
+
+def _format(value: object) -> str:
+    """With the decimals that the answer gave it. A number that may be a year gets no separator."""
+    if not isinstance(value, Decimal):
+        return ""
+    places = len(f"{value:f}".partition(".")[2])
+    if not places and 1800 <= value <= 2100:
+        return ""
+    return f"#,##0.{'0' * places}" if places else "#,##0"
