@@ -24,4 +24,4 @@ def test_a_masked_setting_must_be_given_again(saved, flag):
 
 def test_a_document_given_again_takes_the_place_of_the_masked_one():
     setup = setup_to_resume({"docs": ["notes.md", "***.md"]}, {"docs": ["plan.md"]})
-    assert setup["docs"] == ["notes.md", Path.cwd() / "plan.md"]
+    assert setup["docs"] == ["notes.md", str(Path.cwd() / "plan.md")]

@@ -15,6 +15,7 @@ from agentcli.documents.store import index_folder
 from agentcli.tools.context import Resources
 from agentcli.tools.documents.indexing import rebuild_store
 from agentcli.tools.toolbox import Toolbox
+from tests.documents.test_addresses import Site
 from tests.documents.test_every_file import contract
 from tests.documents.test_meaning import RULES
 from tests.support import services
@@ -72,6 +73,17 @@ def write(**files):
         path = Path("docs", *f"{name}.md".split("__"))
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
+
+
+def test_a_sheets_rows_and_a_page_at_an_address_can_be_found_in_a_collection(team):
+    write(barn="The barn has a tin roof.")
+    Path("docs/rents.csv").write_text("city,rent\nGraz,4\nLinz,9\n")
+    with Site() as site:
+        page = f"{site.address}/fees".removeprefix("http://")
+        assert team.index("-d", "docs", f"{site.address}/fees") == dict.fromkeys(
+            ("barn.md", "rents.csv", page), "added"
+        )
+    assert "rents.csv › rows 2–3" in team.call("rent in Linz") and page in team.call("What does mooring cost?")
 
 
 def test_someone_with_no_files_and_a_read_only_account_gets_what_the_files_give(team, cli, model):

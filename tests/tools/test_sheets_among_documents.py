@@ -58,6 +58,7 @@ def test_a_sheet_gets_a_sql_tool_named_after_its_file(given):
         assert toolbox.find("payments").kind == "sql" and toolbox.find("payments.xlsx") is toolbox.find("payments")
         assert rows(toolbox, "payments", "SELECT sum(Amount) FROM payments") == [(505.5,)]
         assert "payments" not in str(toolbox.resources.indexer.read)
+        assert "B-22\tBirch" in toolbox.find("library").call("invoice B-22").text
 
 
 def test_search_finds_rows_and_titles_with_their_sheet_and_rows(cli):

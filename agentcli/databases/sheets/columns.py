@@ -166,7 +166,9 @@ def choose_type(table: Table, column: int, found: Survey, conventions: Conventio
         example = _first(table, column, lambda cell: bool(read_number(cell) and re.search("[.,]", cell)))
         problem = "and others use different decimal marks. Write them alike"
         if found.marks:
-            problem = 'is ambiguous: its mark may be decimal or group thousands. Set decimal: "." or "," on its tool'
+            problem = (
+                'is ambiguous: its mark may be decimal or group thousands. Set decimal: "." or "," for it in a config'
+            )
         raise DocumentError(f"{where}, line {table.line_of(column, example)}: '{example}' {problem}")
     return _number_column(table, column, found, mark)
 
@@ -227,7 +229,9 @@ def _date_column(table: Table, column: int, found: Survey, conventions: Conventi
     else:
         problem = "and others put day and month in different orders. Write them alike"
         if found.orders:
-            problem = "is ambiguous: the day or the month may come first. Set day_first: true or false on its tool"
+            problem = (
+                "is ambiguous: the day or the month may come first. Set day_first: true or false for it in a config"
+            )
         raise DocumentError(f"{where}, line {table.line_of(column, example)}: '{example}' {problem}")
 
     def convert(chunk: str) -> list[Any]:

@@ -29,7 +29,7 @@ def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
 
 def across_documents(resources: Resources, sheets: Sequence[SheetTool]) -> list[Tool]:
     documents = len(resources.library.indexes)
-    if documents + len(sheets) < 2:
+    if documents < 2 and not sheets:
         return []
     tools: list[Tool] = []
     if resources.config.retrieval.compare and documents > 1:
