@@ -2,15 +2,21 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from agentcli.agents.batch import Asked, Batch
 from agentcli.agents.kept_answers import KeptAnswers, has_failed
 from agentcli.agents.registry import check_agent_type
 from agentcli.cli.driving import confirmer, conversation_type, make_view
 from agentcli.cli.options import Shared, print_json
+from agentcli.cli.outputs import with_outputs
+from agentcli.cli.piped import piped_document
+from agentcli.cli.question_file import read_question_file
+from agentcli.config.paths import is_same_file
 from agentcli.config.settings import Config
-from agentcli.errors import ModelError
+from agentcli.errors import ModelError, UsageError
 from agentcli.render.batch import BatchView, tally
 from agentcli.render.safe import console, plain
 from agentcli.secrets import masked
@@ -19,6 +25,25 @@ from agentcli.tools.context import Resources
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Answer, Question
 from agentcli.trace.task import Task, summary
+
+_GO_ON = "Run the same command again to ask only those that are missing."
+
+
+def ask_list(shared: Shared, path: Path, output: Path | None, fresh: bool, yes: bool) -> int:
+    """Gives the exit status."""
+    is_piped, wants_stdin = str(path) == "-", "-" in (shared.docs or ())
+    if is_piped and wants_stdin:
+        raise UsageError("Only one of -d and --questions can read stdin: give the other a file")
+    if output and is_same_file(output.expanduser(), path.expanduser()):
+        raise UsageError(f"{output} holds the questions, and was left alone: give -o another name")
+    questions = read_question_file(path)
+
+    docs = [doc for doc in shared.docs or () if doc != "-"]
+    if not is_piped and (piped := piped_document(wait=wants_stdin)):
+        docs.append(str(piped))
+    config = with_outputs(shared.load(docs=docs), {"-o": output})
+    config = replace(config, outputs=(*config.outputs, path.expanduser()))  # the list is no source for its own answers
+    return QuestionList(questions, shared, yes).run(config, output, fresh)
 
 
 class QuestionList:
@@ -29,16 +54,8 @@ class QuestionList:
         self._view = BatchView(self._aside, None if shared.json else console(), shared.quiet)
         self._ended: dict[str, Asked] = {}
         self._printed = 0
-        self.is_whole = False
-        """Every question has had its turn."""
 
-    @property
-    def answers(self) -> list[Asked]:
-        """One for each question, in their order."""
-        return [self._ended.get(question) or _not_asked(question) for question in self._questions]
-
-    def run(self, config: Config, fresh: bool) -> int:
-        """Gives the exit status."""
+    def run(self, config: Config, output: Path | None, fresh: bool) -> int:
         check_agent_type(config)
         resources = Resources(config, self._view.activity)
         endpoint = resources.model.endpoint  # a missing key shows before the documents are read
@@ -54,23 +71,31 @@ class QuestionList:
             try:
                 self._ask_the_rest(toolbox, kept)
             except KeyboardInterrupt:
-                self._finish("Run the same command again to ask only those that are missing.")
+                self._stop(output)
                 return 130
             except ModelError as error:
                 if self._shared.debug:
                     raise
-                self._finish("Run the same command again to ask only those that are missing.", error)
+                self._stop(output, error)
                 return 1
 
-        self.is_whole = True
+        tasks = [asked.task for asked in self._answers()]
+        if output and any(task.is_done for task in tasks):  # a run with no answer leaves an earlier file as it is
+            from agentcli.cli.saving import save_list
+
+            save_list(output, tasks, config.setup)
         if kept.may_go_stale:
             kept.forget(self._distinct)
-        may_retry = not kept.may_go_stale and any(has_failed(asked.task) for asked in self.answers)
-        self._finish("Run the same command again to ask only those that failed." if may_retry else "")
-        statuses = set(self._statuses())
+
+        statuses = self._statuses()
+        is_all_answered = set(statuses) == {"answered"}
+        if not (is_all_answered and self._shared.quiet):
+            may_retry = not kept.may_go_stale and any(map(has_failed, tasks))
+            advice = " Run the same command again to ask only those that failed." if may_retry else ""
+            self._aside.line("Done", tally(statuses) + advice)
         if "error" in statuses:
             return 1
-        return 0 if statuses == {"answered"} else 3
+        return 0 if is_all_answered else 3
 
     def _take_up(self, kept: KeptAnswers, fresh: bool) -> None:
         if fresh:  # also those that this run may not get to
@@ -113,18 +138,22 @@ class QuestionList:
         if self._shared.json:
             print_json(summary(asked.task, asked.trace))
 
-    def _finish(self, advice: str, failure: ModelError | None = None) -> None:
+    def _stop(self, output: Path | None, failure: ModelError | None = None) -> None:
         """JSON gets a line also for a question that was not reached, so that its lines match the file's."""
         self._view.close()
-        for asked in self.answers[self._printed :]:
+        for asked in self._answers()[self._printed :]:
             self._print(asked)
         if failure:
             self._aside.line("Failed", f"The model fails whatever it is asked. {failure}")
-        if not self._shared.quiet or set(self._statuses()) != {"answered"}:
-            self._aside.line("Done" if self.is_whole else "Stopped", f"{tally(self._statuses())} {advice}".strip())
+        unwritten = f" {output} is written once they are done." if output else ""
+        self._aside.line("Stopped", f"{tally(self._statuses())} {_GO_ON}{unwritten}")
+
+    def _answers(self) -> list[Asked]:
+        """One for each question, in their order."""
+        return [self._ended.get(question) or _not_asked(question) for question in self._questions]
 
     def _statuses(self) -> list[str]:
-        return [asked.task.answer.status if asked.task.answer else "interrupted" for asked in self.answers]
+        return [asked.task.answer.status if asked.task.answer else "interrupted" for asked in self._answers()]
 
 
 def _not_asked(question: str) -> Asked:

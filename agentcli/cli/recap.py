@@ -6,6 +6,7 @@ from typing import Any
 
 from agentcli.config.loading import folder_of
 from agentcli.config.paths import resolve
+from agentcli.render.safe import plain
 from agentcli.render.view import RunView
 from agentcli.text.names import encodable
 from agentcli.text.sentences import count_of
@@ -38,7 +39,7 @@ def show_last_turns(saved: Trace, view: RunView, quiet: bool) -> None:
 def _show_turn(task: Task, view: RunView) -> None:
     """As `replay -q` would, so that a doubtful answer stays marked. Stdout is left to new answers."""
     view.console.print()
-    view.line("Question", task.question.text)
+    view.line("Question", plain(task.question.text, "bold"))
     if task.answer:
         RunView(view.console, view.console, quiet=True).event(task.answer)
     else:

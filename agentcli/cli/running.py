@@ -1,7 +1,6 @@
 """The commands that run an agent: ask, chat and resume."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,11 +33,11 @@ def ask(
     if questions:
         if question:
             raise UsageError(f"Give a question or --questions, not both: '{' '.join(question)}' is left over")
-        if step or trace or output:
-            raise UsageError(
-                "--step, --trace and -o are for one question. With --questions, each has a trace of its own"
-            )
-        raise typer.Exit(_ask_list(shared, questions, fresh, yes))
+        if step or trace:
+            raise UsageError("--step and --trace are for one question. With --questions, each has a trace of its own")
+        from agentcli.cli.batch import ask_list
+
+        raise typer.Exit(ask_list(shared, questions, output, fresh, yes))
 
     from agentcli.cli.outputs import with_outputs
     from agentcli.cli.piped import piped_document, piped_question
@@ -64,24 +63,6 @@ def _save(output: Path | None, tasks: "Sequence[Task]", setup: dict[str, Any], o
         from agentcli.cli.saving import events_of, save_answers
 
         save_answers(output, events_of(tasks), setup, opens_files)
-
-
-def _ask_list(shared: Shared, path: Path, fresh: bool, yes: bool) -> int:
-    from agentcli.cli.piped import piped_document
-    from agentcli.cli.question_file import read_question_file
-
-    wants_stdin = "-" in (shared.docs or ())
-    if wants_stdin and str(path) == "-":
-        raise UsageError("Only one of -d and --questions can read stdin: give the other a file")
-    questions = read_question_file(path)
-    docs = [doc for doc in shared.docs or () if doc != "-"]
-    if str(path) != "-" and (piped := piped_document(wait=wants_stdin)):
-        docs.append(str(piped))
-    config = shared.load(docs=docs)
-    config = replace(config, outputs=(*config.outputs, path.expanduser()))  # the list is no source for its own answers
-    from agentcli.cli.batch import QuestionList
-
-    return QuestionList(questions, shared, yes).run(config, fresh)
 
 
 def chat(

@@ -65,6 +65,25 @@ def save_answers(
             print(escape_terminal(f"Warning: {warning}"), file=sys.stderr)
 
 
+def save_list(path: Path, tasks: Sequence[Task], setup: dict[str, Any]) -> None:
+    """The answers to a list of questions: a row or a JSON object for each, or one document."""
+    from agentcli.render.batch_sheet import answers_sheet
+    from agentcli.render.spreadsheets import as_csv, as_xlsx
+
+    form = form_of(path)
+    if form in (".md", ".docx", ".html"):
+        save_answers(path, events_of(tasks), setup)
+        return
+
+    tasks = fit_to_send(events_of(tasks), setup, opens_files=True)
+    if form == ".json":
+        write_output(path, json.dumps(to_json([summary(task, None) for task in tasks], encodable), indent=1) + "\n")
+    elif form == ".csv":
+        write_output(path, as_csv(answers_sheet(tasks).rows, is_stream(path)))
+    else:
+        write_output(path, as_xlsx([answers_sheet(tasks)]))
+
+
 def events_of(tasks: Sequence[Task]) -> list[Event]:
     return [event for task in tasks for event in (task.question, *task.events)]
 

@@ -64,7 +64,8 @@ class LocalIndex(DocumentIndex):
     @property
     def unembedded(self) -> int:
         if self._embedded is None:
-            self._saved()
+            with self._lock:  # a count that was read before another thread's new vectors must not replace theirs
+                self._saved()
         return self.record.passages - (self._embedded or 0)
 
     def embed_more(self, count: int) -> None:
@@ -86,19 +87,20 @@ class LocalIndex(DocumentIndex):
 
     def saved_vectors(self, start: int = 0) -> Floats:
         """Those that there are so far, from this passage on. The text is not loaded for them."""
-        vectors = self._saved() if self._embedded is None or self._embedded > start else None
-        if vectors is None or vectors.ntotal <= start:
-            return np.zeros((0, 0), np.float32)
-        found: Floats = vectors.reconstruct_n(start, vectors.ntotal - start)
-        return found
+        with self._lock:
+            vectors = self._saved() if self._embedded is None or self._embedded > start else None
+            if vectors is None or vectors.ntotal <= start:
+                return np.zeros((0, 0), np.float32)
+            found: Floats = vectors.reconstruct_n(start, vectors.ntotal - start)
+            return found
 
     def nearest(self, question: str) -> dict[int, float]:
-        with self._lock:
-            vectors = self._vectors = self._saved() if self.content.passages else None
-        if vectors is None:
-            return {}
         embedder = self.indexer.embedder
-        cosines, numbers = vectors.search(embedder.question(question), vectors.ntotal)
+        with self._lock:  # another question may be adding to these very vectors
+            vectors = self._vectors = self._saved() if self.content.passages else None
+            if vectors is None:
+                return {}
+            cosines, numbers = vectors.search(embedder.question(question), vectors.ntotal)
         return dict(zip(numbers[0].tolist(), map(embedder.nearness, cosines[0].tolist()), strict=True))
 
     def gaps(self) -> list[str]:

@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import re
@@ -9,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from openpyxl import load_workbook
 
 from agentcli.cli.question_file import read_question_file
 from agentcli.errors import UsageError
@@ -203,6 +205,51 @@ def test_the_list_is_no_document_and_a_skipped_file_is_named_once_and_in_every_r
     assert len(model.requests) == 2 and "q.txt" not in model.prompt()
     assert outcome.err.count("broken.pdf") == 1
     assert ["broken.pdf" in line["warnings"][0] for line in lines_of(outcome)] == [True] * 3
+
+
+def test_a_sheet_in_the_folder_that_changes_is_asked_about_again(ask, model, docs):
+    write_topics(1)
+    for total in (5, None, 6):
+        if total:
+            Path("docs/sales.csv").write_text(f"city,total\nOslo,{total}\n")
+        ask(tools=[TERMS])
+    assert len(model.requests) == 2
+
+
+def test_all_answers_go_into_one_file_of_any_form(cli, config, model, docs):
+    def reply(request):
+        if asked_in(request) == "Topic 3?":
+            return refusing(400, "content filter")
+        if "30 days" not in json.dumps(request["messages"]):
+            return act("terms", "notice")
+        return final(f"The notice period is {30 if asked_in(request) == 'Topic 1?' else 45} days [1].")
+
+    model.script(reply)
+    Path("q.txt").write_text("Topic 1?\n=Topic 2?\nTopic 3?\n")
+    for form in ("csv", "xlsx", "json", "md"):
+        assert cli("ask", "-c", config(TERMS), "--questions", "q.txt", "-o", f"answers.{form}").code == 1
+
+    with Path("answers.csv").open(encoding="utf-8-sig", newline="") as file:
+        right, doubted, failed = csv.DictReader(file)
+    assert (right["question"], right["answer"]) == ("Topic 1?", "The notice period is 30 days.")
+    assert "terms.txt" in right["sources"] and "30 days" in right["sources"]
+    assert doubted["question"] == "'=Topic 2?" and "Not borne out: 45" in doubted["notes"]
+    assert "127.0.0.1" not in failed["notes"]
+
+    statuses = ["answered", "unverified", "error"]
+    sheet = load_workbook("answers.xlsx").active
+    assert [cell.value for cell in sheet["C"]] == ["status", *statuses] and sheet["A3"].data_type == "s"
+    assert [answer["status"] for answer in json.loads(Path("answers.json").read_text())] == statuses
+    assert re.search("Topic 1.*30 days.*Topic 2.*Unverified.*Topic 3", Path("answers.md").read_text(), re.DOTALL)
+
+
+def test_an_output_takes_the_place_neither_of_the_questions_nor_of_answers_when_there_are_none(cli, config, model):
+    model.script(refusing(401, "bad key"))
+    Path("q.md").write_text("Topic 1?")
+    Path("answers.md").write_text("Earlier answers")
+    assert cli("ask", "-c", config(), "--questions", "q.md", "-o", "q.md").code == 2
+    assert cli("ask", "-c", config(), "--questions", "q.md", "-o", "answers.md").code == 1
+    assert (Path("q.md").read_text(), Path("answers.md").read_text()) == ("Topic 1?", "Earlier answers")
 
 
 def test_questions_can_be_piped(cli, config, model):
