@@ -216,11 +216,20 @@ def test_a_sheet_in_the_folder_that_changes_is_asked_about_again(ask, model, doc
     assert len(model.requests) == 2
 
 
+def test_every_answer_from_a_sheet_says_what_was_set_aside_in_it(ask, model, docs):
+    Path("docs/sales.csv").write_text("city,total\nOslo,5\nRome,7\nBern,9\nTotal,21\n")
+    query = act("sales", "SELECT sum(total) FROM sales")
+    model.script(lambda request: final("21") if "SELECT sum(total)" in json.dumps(request["messages"]) else query)
+    write_topics(2)
+    first, second = lines_of(ask("--json", tools=[TERMS]))
+    assert first["warnings"] and first["warnings"] == second["warnings"]
+
+
 def test_all_answers_go_into_one_file_of_any_form(cli, config, model, docs):
     def reply(request):
         if asked_in(request) == "Topic 3?":
             return refusing(400, "content filter")
-        if "30 days" not in json.dumps(request["messages"]):
+        if "[1] terms.txt" not in json.dumps(request["messages"]):
             return act("terms", "notice")
         return final(f"The notice period is {30 if asked_in(request) == 'Topic 1?' else 45} days [1].")
 
