@@ -23,7 +23,7 @@ COMMANDS = {
     "/tools": "List the tools",
     "/sources": "Show the last answer's sources",
     "/save": "Write the last answer as a memo: /save FILE, or /save all FILE. The suffix gives the form",
-    "/add": "Add a document, folder or glob: /add FILE",
+    "/add": "Add a document, sheet, folder, glob or address: /add FILE",
     "/model": "Show the model, or switch: /model NAME",
     "/name": "Show the chat's name, or give it one: /name NAME",
     "/clear": "Forget the conversation so far",

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
+from agentcli.config.addresses import is_address
 from agentcli.evidence.model import ToolResult
 from agentcli.evidence.observation import place_of
 from agentcli.evidence.receipts import Source
@@ -151,7 +152,8 @@ def _citations(
             by_place.setdefault((place_of(source), ""), []).append(source)
             continue
         files = [PurePath(path).name for path in result.stamps or ()]
-        rows = by_place.setdefault((files[0] if len(files) == 1 else source.doc, squeeze(result.sql)), [])
+        place = files[0] if len(files) == 1 and not is_address(source.doc) else source.doc
+        rows = by_place.setdefault((place, squeeze(result.sql)), [])
         rows += [] if claim.is_row and result in repeated else [source]
     return (Citation(place, tuple(sources), query) for (place, query), sources in by_place.items())
 

@@ -28,7 +28,7 @@ DESCRIPTION = (
     "and `summary` covers them all."
 )
 SOME_ROWS = "These are only some rows of {sheet}. To count, add up, sort or list its rows, query the tool `{tool}`."
-PART_SEARCHED = "{sheet} was searched without {unread}. A query to the tool `{tool}` covers every row."
+PART_SEARCHED = "{sheet} was searched without {unread}. The tool `{tool}` queries every row of its tables."
 ONLY_SHEETS = "These files are all sheets: query each with its own tool. With no input, the library lists them."
 _LISTED = 400
 _MOST_NOTES = 12
