@@ -7,7 +7,7 @@ from dataclasses import replace
 from agentcli.evidence.figures import Figure, read_figures
 from agentcli.evidence.model import Table
 from agentcli.periods import read_period
-from agentcli.render.blocks import SIGN, AnswerTable, Block, tables_in
+from agentcli.render.blocks import SIGN, AnswerTable, Block, Paragraph, Span, tables_in
 from agentcli.render.charts import FEWEST_IN_A_LINE, MOST_SERIES, Chart, Point, Series, charts_of, time_of
 from agentcli.render.prose import read_prose
 from agentcli.text.cells import cell_text
@@ -17,6 +17,8 @@ _AROUND_A_NUMBER = re.compile(r"\+?\s*(?:[$€£¥₹]|[A-Z]{3})?")
 _CODE = re.compile(r"0\d|\+\d{7,}$")
 """A postcode or a phone number, which as a number would lose its first character."""
 _DECIMAL_COMMA = re.compile(r"\d,\d\d?(?![\d,])|\d\.\d{3}\.\d{3}(?![\d.])")
+_WITH_A_UNIT = re.compile(r"(.+?) ([^\W\d_]{1,15})")
+_NO_CHART = "No chart is drawn, as the table has no two checked numbers in one unit."
 
 Column = list[Figure | None]
 
@@ -37,7 +39,21 @@ def numbers_in(table: Table, decimal: str = "") -> list[Column]:
     """Column by column. `decimal` is the answer's decimal mark, unless the table shows that it is a comma."""
     if any(_DECIMAL_COMMA.search(cell) and number_in(cell) for row in table.rows for cell in row):
         decimal = ","
-    return [[number_in(row[place], decimal) for row in table.rows] for place in range(len(table.columns))]
+    columns = [[row[place] for row in table.rows] for place in range(len(table.columns))]
+    return [_in_one_unit(cells, decimal) or [number_in(cell, decimal) for cell in cells] for cells in columns]
+
+
+def _in_one_unit(cells: Sequence[str], decimal: str) -> Column:
+    """Where every cell ends in the same word, as in `14 days`, that stands where a figure has its currency."""
+    parts = [_WITH_A_UNIT.fullmatch(cell) for cell in cells]
+    units = {found and found[2] for found in parts}
+    unit = units.pop() if len(units) == 1 and len(cells) > 1 else None
+    if not unit or unit.istitle() or any(number_in(cell, decimal) for cell in cells):
+        return []
+    figures = [number_in(found[1], decimal) for found in parts if found]
+    is_plain = all(figure and not (figure.currency or figure.percent) for figure in figures)
+    is_dated = any((period := read_period(cell)) and (period.year or period.month) for cell in cells)
+    return [figure and replace(figure, currency=unit) for figure in figures] if is_plain and not is_dated else []
 
 
 def with_charts(blocks: Sequence[Block], results: Sequence[Table], is_stated: bool, decimal: str) -> tuple[Block, ...]:
@@ -58,7 +74,15 @@ def with_charts(blocks: Sequence[Block], results: Sequence[Table], is_stated: bo
         is_a_series = len(table.head) == 2 or all(read_period(row[0]) for row in table.texts.rows)
         return _charts(table, decimal)[:1] if is_a_series else ()
 
-    return tuple(replace(b, charts=tuple(charts(b))) if isinstance(b, AnswerTable) else b for b in blocks)
+    charted: list[Block] = []
+    for block in blocks:
+        if not isinstance(block, AnswerTable):
+            charted.append(block)
+        elif own := tuple(charts(block)):
+            charted.append(replace(block, charts=own))
+        else:
+            charted += [block, Paragraph((Span(_NO_CHART, italic=True),))] if block.is_for_a_chart else [block]
+    return tuple(charted)
 
 
 def repeated_result(written: Table, results: Sequence[Table]) -> Table | None:
@@ -122,7 +146,7 @@ def _charts(table: AnswerTable, decimal: str, only: Iterable[int | None] = ()) -
     for places in groups.values():
         title = listed([texts.columns[place] for place in places])
         if len(places) > 1:
-            charts.append(Chart(title, tuple(map(series, places)), bool(times)))
+            charts.append(Chart(table.title or title, tuple(map(series, places)), bool(times)))
         else:
             beside = places[0] if len(table.rows) > 1 and not times else None
             charts.append(Chart(title, (replace(series(places[0]), name=""),), bool(times), beside))

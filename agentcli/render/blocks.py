@@ -80,7 +80,7 @@ class AnswerTable:
     head: tuple[Line, ...]
     rows: tuple[tuple[Line, ...], ...]
     title: str = ""
-    """The heading just above it."""
+    """The heading over it."""
     is_for_a_chart: bool = False
     charts: tuple[Chart, ...] = ()
 

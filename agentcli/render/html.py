@@ -77,17 +77,19 @@ class _Writer:
             return
         yield "<h2>Sources</h2><ol class=notes>"
         for number, footnote in self._memo.footnotes.items():
-            shown = [(line, pictures.of(citation) if citation else "") for line, citation in footnote.entries]
             yield f"<li id=note{number}>"
-            for line, picture in shown:
-                opener = f' <a class=open href="#note{number}">Show the page</a>' if picture else ""
-                yield self.element("p", line, opener) + (f"<div class=opened>{picture}</div>" if picture else "")
+            for line, citation in footnote.entries:
+                if citation is None:
+                    yield self.element("p", line)
+                    continue
+                place, picture = f"<bdi>{self._line(line[:1])}</bdi>", pictures.of(citation)
+                place = f'<a href="#note{number}">{place}</a>' if picture else place
+                yield f"<p{_direction(line)}>{place}{self._line(line[1:])}</p><div class=opened>{picture}</div>"
             yield f'<a class=opened href="#mark{number}">↩ Back to the text</a></li>'
         yield "</ol>"
 
-    def element(self, opening: str, line: Line, after: str = "") -> str:
-        side = " dir=rtl" if is_right_to_left(text_of(line)) else ""
-        return f"<{opening}{side}>{self._line(line)}{after}</{opening.split()[0]}>"
+    def element(self, opening: str, line: Line) -> str:
+        return f"<{opening}{_direction(line)}>{self._line(line)}</{opening.split()[0]}>"
 
     def _blocks(self, blocks: Iterable[Block]) -> str:
         return "".join(map(self._block, blocks))
@@ -128,6 +130,10 @@ class _Writer:
             links.append(f'<a class=cite{anchor} href="#note{number}" title="{escaped(about)}">{number}</a>')
         sign = f'<span class=sign title="{escaped(mark.doubt)}">&nbsp;{SIGN}</span>' if mark.doubt else ""
         return f"{sign}<sup>{','.join(links)}</sup>"
+
+
+def _direction(line: Line) -> str:
+    return " dir=rtl" if is_right_to_left(text_of(line)) else ""
 
 
 def _span(span: Span) -> str:

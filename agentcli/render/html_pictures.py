@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Collection, Iterable, Sequence
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ from agentcli.trace.events import Documents, Event
 if TYPE_CHECKING:
     from agentcli.render.page_picture import Box, PagePicture
 
+_WHOLE = (0, 0, inf, inf)
 _AROUND = 150  # pixels of the page that are shown above and below the highlights
 
 
@@ -53,8 +55,13 @@ class Pictures:
         whole = self._view(page.png, citation.place, boxes)
         if not boxes:
             return whole
-        band = min(box.top for box in boxes) - _AROUND, max(box.bottom for box in boxes) + _AROUND
-        excerpt = self._view(page.png, citation.place, boxes, band)
+        top, bottom = min(box.top for box in boxes) - _AROUND, max(box.bottom for box in boxes) + _AROUND
+        if figures := [box for box in boxes if box.is_figure]:  # a phone has room for their columns only
+            left, right = min(box.left for box in figures) - 2 * _AROUND, max(box.right for box in figures) + _AROUND
+            excerpt = self._view(page.png, citation.place, boxes, (0, top, inf, bottom), "wide")
+            excerpt += self._view(page.png, citation.place, boxes, (left, top, right, bottom), "narrow")
+        else:
+            excerpt = self._view(page.png, citation.place, boxes, (0, top, inf, bottom))
         return f"{excerpt}<details><summary>The whole page</summary>{whole}</details>"
 
     @property
@@ -75,18 +82,20 @@ class Pictures:
         return self._pages.get(key)
 
     def _view(
-        self, picture: bytes, place: str, boxes: Sequence["Box"] = (), band: tuple[float, float] | None = None
+        self, picture: bytes, place: str, boxes: Sequence["Box"] = (), part: Sequence[float] = _WHOLE, screen: str = ""
     ) -> str:
+        """`part` is its left, top, right and bottom. `screen` is the kind that it is for, if not for all."""
         number, (width, height) = self._embedded.setdefault(picture, len(self._embedded)), _size(picture)
-        top, bottom = (max(band[0], 0), min(band[1], height)) if band else (0, height)
+        left, top, right, bottom = max(part[0], 0), max(part[1], 0), min(part[2], width), min(part[3], height)
         highlights = "".join(
             f'<rect class={"figure" if box.is_figure else "words"} x="{box.left:.0f}" y="{box.top:.0f}" '
             f'width="{box.right - box.left:.0f}" height="{box.bottom - box.top:.0f}"/>'
             for box in boxes
         )
+        frame = f'viewBox="{left:.0f} {top:.0f} {right - left:.0f} {bottom - top:.0f}" style="max-width:{width}px"'
         return (
-            f'<div class="scroll page"><svg role=img aria-label="{escaped(place)}" style="max-width:{width}px" '
-            f'viewBox="0 {top:.0f} {width} {bottom - top:.0f}"><use href="#picture{number}"/>{highlights}</svg></div>'
+            f'<div class="scroll page {screen}"><svg role=img aria-label="{escaped(place)}" {frame}>'
+            f'<use href="#picture{number}"/>{highlights}</svg></div>'
         )
 
 

@@ -42,6 +42,7 @@ def tables_as_csv(tables: Sequence[TypedTable], is_shown: bool) -> str:
 def tables_as_xlsx(tables: Sequence[TypedTable], memo: Memo) -> bytes:
     """A sheet for each table, one for the charts, and one that says what was asked and what it rests on."""
     from openpyxl import Workbook
+    from openpyxl.utils import get_column_letter
 
     from agentcli.render.office_charts import chart_rows, office_chart
 
@@ -59,9 +60,9 @@ def tables_as_xlsx(tables: Sequence[TypedTable], memo: Memo) -> bytes:
     if placed:
         page = add_sheet(book, Sheet(_CHARTS, rows))
         page.freeze_panes = None
+        beside = get_column_letter(page.max_column + 2)
         for chart, first in placed:
-            beside = page.cell(first, page.max_column + 2 if chart is placed[0][0] else page.max_column)
-            page.add_chart(office_chart(chart, page.title, first), beside.coordinate)
+            page.add_chart(office_chart(chart, page.title, first), f"{beside}{first}")
 
     add_sheet(book, Sheet("Sources", [("Note", "Text"), *_sources(memo)]))
     return workbook_bytes(book)
@@ -151,10 +152,12 @@ def _typed(heading: str, cells: Sequence[object], figures: Column) -> list[list[
     if len(shared) > 1:
         return [[heading, *values], [f"{heading} (unit)", *units]]
     unit = shared.pop() if shared else ""
-    return [[heading if unit in heading else f"{heading} ({unit})", *values]]
+    return [[heading if unit in heading else f"{heading} ({unit})".strip(), *values]]
 
 
 def _unit(figure: Figure, scale: int) -> str:
+    if figure.currency.isalpha():
+        return f"{scale_word(scale)} {figure.currency}".strip()
     return "%" if figure.percent else f"{figure.currency.strip()}{scale_word(scale)}".strip()
 
 

@@ -3,6 +3,7 @@
 import io
 import unicodedata
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
@@ -37,12 +38,13 @@ from agentcli.render.tables import number_columns
 from agentcli.render.word_parts import NOTE_MARK, NOTE_TEXT, Footnotes, add_chart, element
 from agentcli.text.sentences import shorten
 
-_FONT, _CODE_FONT = "Calibri", "Consolas"
-_RED = RGBColor(0xB4, 0x23, 0x18)
+_CODE_FONT = "Consolas"
+_RED, _GREY = RGBColor(0xB4, 0x23, 0x18), RGBColor(0x5B, 0x66, 0x75)
+_REMARK = "Remark"
 _DEEPEST_LIST = 3
 _TEXT_WIDTH = 16  # centimetres
 _ROWS_KEPT_TOGETHER = 12
-_DIRECTIONS = {"R": True, "AL": True, "AN": True, "L": False, "EN": False}
+_DIRECTIONS = {"R": True, "AL": True, "L": False}
 _AFTER_BIDI = ("w:spacing", "w:ind", "w:contextualSpacing", "w:jc", "w:rPr")
 
 
@@ -51,12 +53,12 @@ def as_word(memo: Memo) -> bytes:
     writer.paragraph(memo.title, "Title")
     for part in memo.parts:
         if part.question:
-            writer.paragraph((Span(part.question),), "Heading 1" if len(memo.parts) > 1 else "Subtitle")
+            writer.paragraph((Span(part.question),), "Heading 1" if len(memo.parts) > 1 else _REMARK)
         if part.status:
             writer.paragraph((Span(f"{SIGN} {part.status}", bold=True, doubted=True),))
         writer.blocks(part.blocks)
         for remark in part.remarks:
-            writer.paragraph((Span(remark, italic=True),))
+            writer.paragraph((Span(remark),), _REMARK)
 
     data = io.BytesIO()
     writer.document.save(data)
@@ -146,12 +148,15 @@ class _Writer:
         is_mirrored = is_mirrored or is_right_to_left(text_of(line))
         if is_mirrored:
             paragraph._p.get_or_add_pPr().insert_element_before(element("bidi"), *_AFTER_BIDI)
+
+        line = tuple(replace(part, text=in_xml(part.text)) if isinstance(part, Span) else part for part in line)
+        directions = _directions(text_of(line), is_mirrored)
         for part in line:
             if isinstance(part, Mark):
                 self._mark(paragraph, part)
                 continue
-            for text, runs_left in _by_direction(in_xml(part.text), is_mirrored):
-                font = paragraph.add_run(text).font
+            for runs_left, alike in groupby(zip(part.text, directions, strict=False), lambda pair: pair[1]):
+                font = paragraph.add_run("".join(character for character, _ in alike)).font
                 font.bold = font.cs_bold = part.bold or part.found or None
                 font.italic = font.cs_italic = part.italic or None
                 font.strike, font.rtl = part.struck or None, runs_left or None
@@ -171,18 +176,22 @@ class _Writer:
                 self._fill(note, tuple(part for line in lines for part in (Span("\n"), *line))[1:])
 
 
-def _by_direction(text: str, is_mirrored: bool) -> Iterator[tuple[str, bool]]:
-    """Word takes a run's direction from its mark and not from its letters. Spaces and signs follow their neighbours."""
-    groups = groupby(text, lambda character: _DIRECTIONS.get(unicodedata.bidirectional(character)))
-    stretches = [(direction, "".join(characters)) for direction, characters in groups]
+def _directions(text: str, is_mirrored: bool) -> Iterator[bool]:
+    """Whether each character runs to the left, which Word takes from its run's mark and not from the character.
+
+    As in Unicode's algorithm, a digit follows the letter before it, and spaces and signs follow their neighbours.
+    """
+    known: list[bool | None] = []
+    last = is_mirrored
+    for kind in map(unicodedata.bidirectional, text):
+        last = _DIRECTIONS.get(kind, last)
+        known.append(last if kind in (*_DIRECTIONS, "EN", "AN") else None)
+
+    stretches = [(direction, len(list(alike))) for direction, alike in groupby(known)]
     around = [is_mirrored, *(direction for direction, _ in stretches), is_mirrored]
-    settled = []
-    for before, (direction, letters), after in zip(around, stretches, around[2:], strict=False):
-        if direction is None:
-            direction = before if before == after else is_mirrored
-        settled.append((bool(direction), letters))
-    for runs_left, alike in groupby(settled, lambda stretch: stretch[0]):
-        yield "".join(letters for _, letters in alike), runs_left
+    for before, (direction, length), after in zip(around, stretches, around[2:], strict=False):
+        between = before if before == after else is_mirrored
+        yield from [bool(between if direction is None else direction)] * length
 
 
 def _blank(title: str) -> Any:
@@ -200,13 +209,16 @@ def _blank(title: str) -> Any:
 
     section, styles = document.sections[0], document.styles
     section.left_margin = section.right_margin = (section.page_width - Cm(_TEXT_WIDTH)) // 2
-    styles["Normal"].font.name = _FONT
+    theme = document.part.part_related_by(RELATIONSHIP_TYPE.THEME)
+    theme._blob = theme.blob.replace(b'typeface="Cambria"', b'typeface="Calibri"')  # for text and charts alike
     styles["Normal"].paragraph_format.space_after = Pt(8)
     styles["Title"].font.size = Pt(20)
     styles["Heading 1"].paragraph_format.space_before = Pt(16)
     for level in (1, 2, 3):
         styles[f"Heading {level}"].paragraph_format.space_after = Pt(4)
 
+    remark = styles.add_style(_REMARK, WD_STYLE_TYPE.PARAGRAPH)
+    remark.base_style, remark.font.size, remark.font.color.rgb = styles["Normal"], Pt(9.5), _GREY
     note = styles.add_style(NOTE_TEXT, WD_STYLE_TYPE.PARAGRAPH, builtin=True)
     note.base_style, note.font.size = styles["Normal"], Pt(8.5)
     note.element.rPr.append(element("szCs", val=17))

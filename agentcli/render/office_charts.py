@@ -16,26 +16,35 @@ from openpyxl.utils import get_column_letter, quote_sheetname
 from agentcli.render.blocks import SIGN
 from agentcli.render.charts import Chart
 from agentcli.render.safe import in_xml
+from agentcli.render.spreadsheets import SheetCell
 
 _COLOURS = ("2563B0", "C2570C", "14683A", "8A3BA8", "B42318", "5B6675")
-_MOST_LABELLED = 40
+_MOST_ROWS = _MOST_LABELLED = 40
 _WIDTH, _PLOT_HEIGHT, _BAR_HEIGHT, _TALLEST = 15.5, 7.5, 0.6, 20  # centimetres
 
 
 def chart_rows(chart: Chart) -> list[list[object]]:
-    """Its numbers as a table, with a column for each series. A doubted row has its sign and no number."""
-    rows: dict[object, list[object]] = {}
-    for column, series in enumerate(chart.series, 1):
-        for number, point in enumerate(series.points):
-            label = f"{point.label} {SIGN}" if point.text.startswith(SIGN) else point.label
-            row = rows.setdefault(point.at if chart.is_line else number, [label, *(None for _ in chart.series)])
-            row[column] = point.value
-    return [["", *(series.name or chart.title for series in chart.series)], *(rows[key] for key in sorted(rows))]  # type: ignore[type-var]
+    """Its numbers as a table, with a column for each series."""
+    labels, columns = _aligned(chart)
+    number_format = _number_format(chart)
+    rows = zip(labels, *([SheetCell(v, number_format=number_format) for v in own] for own in columns), strict=True)
+    return [["", *(series.name or chart.title for series in chart.series)], *map(list, rows)]
+
+
+def _aligned(chart: Chart) -> tuple[list[str], list[list[float | None]]]:
+    """The labels, and each series' value at each. A doubted row has its sign and no value."""
+    keyed = [{p.at if chart.is_line else n: p for n, p in enumerate(series.points)} for series in chart.series]
+    points = dict(sorted({key: point for own in keyed for key, point in own.items()}.items()))
+    if not chart.is_line:
+        points = dict(list(points.items())[:_MOST_ROWS])
+    labels = [f"{point.label} {SIGN}" if point.text.startswith(SIGN) else point.label for point in points.values()]
+    return labels, [[own[key].value if key in own else None for key in points] for own in keyed]
 
 
 def office_chart(chart: Chart, sheet: str, first_row: int = 1) -> Any:
     """An openpyxl chart of `chart_rows`, which stand in that sheet from that row on."""
-    (_, *names), *rows = chart_rows(chart)
+    labels, columns = _aligned(chart)
+    names = [series.name or chart.title for series in chart.series]
 
     def cells(column: int, first: int, last: int) -> str:
         letter = get_column_letter(column)
@@ -44,21 +53,24 @@ def office_chart(chart: Chart, sheet: str, first_row: int = 1) -> Any:
     drawn = LineChart() if chart.is_line else BarChart(barDir="bar", gapWidth=50)
     number_format = _number_format(chart)
     for number, name in enumerate(names):
-        values = [NumVal(n, v=row[number + 1]) for n, row in enumerate(rows) if row[number + 1] is not None]
+        values = [NumVal(place, v=value) for place, value in enumerate(columns[number]) if value is not None]
         series = Series(idx=number, order=number, invertIfNegative=False, smooth=False)
         series.tx = SeriesLabel(_texts(cells(number + 2, 0, 0), [name]))
-        series.cat = AxDataSource(strRef=_texts(cells(1, 1, len(rows)), [row[0] for row in rows]))
-        series.val = NumDataSource(NumRef(cells(number + 2, 1, len(rows)), NumData(ptCount=len(rows), pt=values)))
+        series.cat = AxDataSource(strRef=_texts(cells(1, 1, len(labels)), labels))
+        kept = NumData(number_format, len(labels), values)
+        series.val = NumDataSource(NumRef(cells(number + 2, 1, len(labels)), kept))
         if chart.is_line:
             series.spPr = GraphicalProperties(ln=LineProperties(solidFill=_COLOURS[number], w=22_000))
         else:
             series.spPr = GraphicalProperties(solidFill=_COLOURS[number])
         drawn.series.append(series)
 
-    drawn.title, drawn.varyColors, drawn.roundedCorners = _title(chart.title), False, False
+    rows = len(chart.series[0].points)
+    title = f"{chart.title} (the first {len(labels)} of {rows:,})" if rows > len(labels) else chart.title
+    drawn.title, drawn.varyColors, drawn.roundedCorners = _title(title), False, False
     drawn.x_axis.delete = drawn.y_axis.delete = False
     drawn.x_axis.tickLblPos = "low"
-    drawn.y_axis.number_format = number_format
+    drawn.y_axis.number_format = number_format if max(map(abs, chart.limits)) >= 10 else "General"
     drawn.y_axis.numFmt.sourceLinked = False
     drawn.y_axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill="D5DAE1"))
     drawn.width, drawn.height = _WIDTH, _PLOT_HEIGHT
@@ -87,7 +99,7 @@ def _number_format(chart: Chart) -> str:
     """Millions are not written out, and no digit is lost."""
     values = [point.value for point in chart.points if point.value is not None]
     commas, unit = "", ""
-    if any(values) and all(value % 10_000 == 0 for value in values) and max(map(abs, values)) >= 1e6:
+    if any(values) and all(value % 10_000 == 0 for value in values) and max(map(abs, values)) >= 1e7:
         values, commas, unit = [value / 1e6 for value in values], ",,", '"M"'
     elif any("%" in point.text for point in chart.points):
         unit = '"%"'
@@ -95,8 +107,8 @@ def _number_format(chart: Chart) -> str:
     return f"#,##0{'.' + '0' * places if places else ''}{commas}{unit}"
 
 
-def _texts(cells: str, texts: list[object]) -> Any:
-    points = [StrVal(number, in_xml(str(text))) for number, text in enumerate(texts)]
+def _texts(cells: str, texts: list[str]) -> Any:
+    points = [StrVal(number, in_xml(text)) for number, text in enumerate(texts)]
     return StrRef(cells, StrData(len(points), points))
 
 

@@ -115,7 +115,7 @@ class _Reader:
                     if marks := _merged([self.unplaced.pop(int(n)) for n in _PLACEHOLDER.findall(node.content)]):
                         blocks.append(Paragraph(marks))
                 case "table":
-                    blocks[-1:] = _under(blocks[-1:], self._table(node))
+                    _add_table(blocks, self._table(node))
         return tuple(blocks)
 
     def _items(self, node: SyntaxTreeNode) -> Items:
@@ -178,13 +178,18 @@ def _as_one_claim(row: Sequence[Line]) -> tuple[Line, ...]:
     return ((*cells[0], *marks), *map(tuple, cells[1:]))
 
 
-def _under(above: list[Block], table: AnswerTable) -> list[Block]:
-    """The block above a table and the table, which takes its title from that and learns whether it is for a chart."""
-    if not above or not isinstance(block := above[0], Heading | Paragraph):
-        return [*above, table]
-
-    first = block.line[0] if block.line else None
-    if isinstance(first, Span) and (prefix := _FOR_A_CHART.match(first.text)):
-        line = (replace(first, text=first.text[prefix.end() :]), *block.line[1:])
-        return [replace(block, line=line), replace(table, title=text_of(line).strip(), is_for_a_chart=True)]
-    return [block, replace(table, title=text_of(block.line)) if isinstance(block, Heading) else table]
+def _add_table(blocks: list[Block], table: AnswerTable) -> None:
+    """It takes its title from the heading over it, and learns from that whether it is for a chart."""
+    for place, block in reversed(list(enumerate(blocks))):
+        if not isinstance(block, Heading | Paragraph):
+            break
+        first = block.line[0] if block.line else None
+        if isinstance(first, Span) and (prefix := _FOR_A_CHART.match(first.text)):
+            line = (replace(first, text=first.text[prefix.end() :]), *block.line[1:])
+            blocks[place] = replace(block, line=line)
+            table = replace(table, title=text_of(line).strip(), is_for_a_chart=True)
+            break
+        if isinstance(block, Heading):
+            table = replace(table, title=text_of(block.line))
+            break
+    blocks.append(table)

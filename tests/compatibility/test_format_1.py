@@ -44,6 +44,15 @@ def test_the_trace_is_shown_with_its_steps_answer_and_sources(cli):
     assert "Kettles rose by" in Path("run.html").read_text()
 
 
+def test_the_traces_are_written_as_memos_with_their_sources(cli):
+    for name in ("ask", "chat"):
+        assert [cli("replay", f"{name}.jsonl", "-o", f"{name}.{form}").code for form in ("md", "docx")] == [0, 0]
+    memo = Path("ask.md").read_text()
+    assert "from 410[^2] in 2023" in memo and "[^2]: *handbook.md, page 1*: “Kettles, 2023: 410”" in memo
+    assert memo.count("530 - 410") == 1 and "27" in Path("chat.md").read_text()
+    assert cli("replay", "ask.jsonl", "-o", "ask.xlsx").code == 0
+
+
 def saved_as_a_run(name):
     """Where the first release kept a run of the user's own."""
     traces_folder().mkdir()
