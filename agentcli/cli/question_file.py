@@ -15,6 +15,7 @@ _BULLET = re.compile(r"^[-*•]\s+(?!\d)")
 _DATA = re.compile(r'\s*(?:\{\s*"|\[\s*["{]|\{\\rtf|<\?xml)')
 _DELIMITERS = ",;\t"
 _HEADINGS = ("question", "questions")
+_TITLE_ROWS = 10  # the headings may stand under a title
 
 
 def read_question_file(path: Path) -> list[str]:
@@ -40,15 +41,17 @@ def read_question_file(path: Path) -> list[str]:
 
 def _column(text: str, name: str) -> list[str]:
     """A sheet's column that is headed `question`, or its only one."""
-    for delimiter in _DELIMITERS:
-        rows = _rows(text, delimiter, name)
-        if not rows or len(rows[0]) < 2:
-            continue
-        headings = [cell.strip().lower() for cell in rows[0]]
-        if places := [place for place, heading in enumerate(headings) if heading in _HEADINGS]:
-            return [cell for row in rows[1:] for cell in row[places[0] : places[0] + 1]]
-        if len(rows) > 1 and all(len(row) == len(headings) for row in rows):
-            raise UsageError(f"{name} has {len(headings)} columns: put the heading `question` over the one to ask")
+    tables = [_rows(text, delimiter, name) for delimiter in _DELIMITERS]
+    for rows in tables:
+        for number, row in enumerate(rows[:_TITLE_ROWS], 1):
+            places = [place for place, cell in enumerate(row) if cell.strip().lower() in _HEADINGS]
+            if places and len(row) > 1:
+                return [below[places[0]] for below in rows[number:] if len(below) > places[0]]
+
+    for rows in tables:
+        widths = {len(row) for row in rows}
+        if len(rows) > 1 and len(widths) == 1 and widths != {1}:
+            raise UsageError(f"{name} has {len(rows[0])} columns: put the heading `question` over the one to ask")
 
     # With one column there is no delimiter, and a comma may stand outside quotes.
     cells = [row[0] for row in _rows(text, "\0", name)]

@@ -66,9 +66,13 @@ def show_changed_files(saved: Trace, now: dict[str, str], view: RunView) -> None
 
 
 def without_deleted(saved: Trace) -> dict[str, Any]:
-    """The chat's setup, less the documents that were named one by one and are gone, as long as another is left."""
+    """The chat's setup, less the files that were named one by one and are gone, as long as another is left."""
     setup = saved.setup
     had = {path for event in saved.events if isinstance(event, Documents) for path in event.at_hand or event.digests}
-    paths = {doc: resolve(doc, folder_of(setup)) for doc in setup.get("docs") or ()}
-    left = [doc for doc, path in paths.items() if str(path) not in had or path.exists()]
-    return setup | {"docs": left} if left else setup
+
+    def is_deleted(name: str) -> bool:
+        path = resolve(name, folder_of(setup))
+        return str(path) in had and not path.exists()
+
+    left = {flag: [name for name in setup.get(flag) or () if not is_deleted(name)] for flag in ("docs", "dbs")}
+    return setup | left if any(left.values()) else setup

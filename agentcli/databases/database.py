@@ -51,15 +51,18 @@ class Database:
         self._max_rows, self._timeout, self._keeps_rest = max_rows, timeout, keeps_rest
         self._tables: dict[str, TableSchema] | None = None
         self._values: dict[str, dict[str, list[Any]]] = {}
-        self._said: set[str] = set()
+        self._said: list[str] = []
+        self.repeats_warnings = False
+        """For questions that stand alone, each of which must carry them."""
         self._lock = threading.Lock()
 
     def take_warnings(self) -> list[str]:
         """What was set aside or guessed, and has not been said yet."""
-        found, self.connection.warnings = self.connection.warnings, []
-        new = [warning for warning in dict.fromkeys(found) if warning not in self._said]
-        self._said.update(new)
-        return new
+        with self._lock:
+            found, self.connection.warnings = self.connection.warnings, []
+            new = [warning for warning in dict.fromkeys(found) if warning not in self._said]
+            self._said += new
+            return list(self._said) if self.repeats_warnings else new
 
     @property
     def tables(self) -> dict[str, TableSchema]:

@@ -216,7 +216,8 @@ def test_a_sheet_in_the_folder_that_changes_is_asked_about_again(ask, model, doc
     assert len(model.requests) == 2
 
 
-def test_every_answer_from_a_sheet_says_what_was_set_aside_in_it(ask, model, docs):
+def test_every_answer_from_a_sheet_says_what_was_set_aside_in_it(ask, model, docs, monkeypatch):
+    monkeypatch.setattr("agentcli.tools.documents.sheets._FEW", 0)  # among many, a sheet warns when it is queried
     Path("docs/sales.csv").write_text("city,total\nOslo,5\nRome,7\nBern,9\nTotal,21\n")
     query = act("sales", "SELECT sum(total) FROM sales")
     model.script(lambda request: final("21") if "SELECT sum(total)" in json.dumps(request["messages"]) else query)
@@ -282,7 +283,7 @@ def test_ask_says_when_it_takes_stdin_as_a_document(cli, config, model):
         ("q.md", "- Who signed, and when?\n- Où est le café ?\n".encode()),
         ("q.csv", 'Question\r\n"Who signed, and when?"\r\nOù est le café ?\r\n'.encode("utf-8-sig")),
         ("q.csv", "Who signed, and when?\nOù est le café ?\n".encode()),
-        ("q.csv", "No;Question\n1;Who signed, and when?\n;\n2;Où est le café ?\n".encode()),
+        ("q.csv", "Due diligence\n\nNo;Question\n1;Who signed, and when?\n;\n2;Où est le café ?\n".encode()),
     ],
 )
 def test_the_file_is_read_however_it_was_saved(name, data):

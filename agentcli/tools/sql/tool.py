@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from pydantic import Field
 
@@ -64,6 +64,10 @@ class SqlTool(Tool):
             result = self._answer(arguments.query, context)
         stamps = {str(path): stamp(path) or "" for path in self.files}
         return replace(result, warnings=tuple(self.database.take_warnings()), stamps=stamps or None)
+
+    def afresh(self) -> Self:
+        self.database.repeats_warnings = True
+        return self
 
     def holds(self, wanted: Collection[str]) -> set[str]:
         return set(link(self.database, " ".join(wanted), 12).held).intersection(wanted)
