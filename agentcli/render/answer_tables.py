@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from decimal import Decimal
 
 from agentcli.evidence.figures import Figure, read_figures
 from agentcli.evidence.model import Table
 from agentcli.periods import read_period
 from agentcli.render.blocks import SIGN, AnswerTable, Block, Paragraph, Span, tables_in
-from agentcli.render.charts import FEWEST_IN_A_LINE, MOST_SERIES, Chart, Point, Series, charts_of, time_of
+from agentcli.render.charts import FEWEST_IN_A_LINE, IDENTIFIER, MOST_SERIES, Chart, Point, Series, charts_of, time_of
 from agentcli.render.prose import read_prose
 from agentcli.text.cells import cell_text
 from agentcli.text.sentences import listed
@@ -33,6 +34,10 @@ def number_in(cell: str, decimal: str = "") -> Figure | None:
         return replace(figures[0], negative=True)
     is_known = figures[0].currency or rest in ("", "+")
     return figures[0] if is_known and _AROUND_A_NUMBER.fullmatch(rest) and figures[0].size < 1e100 else None
+
+
+def may_be_a_year(number: Decimal) -> bool:
+    return 1800 <= number <= 2100 and number.as_tuple().exponent == 0
 
 
 def numbers_in(table: Table, decimal: str = "") -> list[Column]:
@@ -71,8 +76,7 @@ def with_charts(blocks: Sequence[Block], results: Sequence[Table], is_stated: bo
             return _charts(table, decimal) if table.is_for_a_chart else ()
         if result:
             return _charts(table, decimal, {chart.column for chart in charts_of(result)} - {None})
-        is_a_series = len(table.head) == 2 or all(read_period(row[0]) for row in table.texts.rows)
-        return _charts(table, decimal)[:1] if is_a_series else ()
+        return _of_a_series(table, decimal)
 
     charted: list[Block] = []
     for block in blocks:
@@ -151,6 +155,20 @@ def _charts(table: AnswerTable, decimal: str, only: Iterable[int | None] = ()) -
             beside = places[0] if len(table.rows) > 1 and not times else None
             charts.append(Chart(title, (replace(series(places[0]), name=""),), bool(times), beside))
     return [chart for chart in charts if sum(point.value is not None for point in chart.points) > 1]
+
+
+def _of_a_series(table: AnswerTable, decimal: str) -> list[Chart]:
+    """One column of amounts, or periods down its side, or amounts in one stated unit under periods."""
+    texts = table.texts
+    columns = numbers_in(texts, decimal)[1:]
+    if not columns or all(figure.plain and may_be_a_year(figure.number) for figure in filter(None, columns[0])):
+        return []
+    if len(columns) == 1 or all(read_period(row[0]) for row in texts.rows):
+        return [] if IDENTIFIER.search(texts.columns[1].lower()) else _charts(table, decimal)[:1]
+
+    units = _units([figure for column in columns for figure in column])
+    is_across = all(map(read_period, texts.columns[1:])) and len(units) == 1 and "" not in units
+    return _charts(replace(table, is_for_a_chart=True), decimal) if is_across and len(texts.rows) > 1 else []
 
 
 def _units(column: Column) -> frozenset[str]:

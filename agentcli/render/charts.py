@@ -17,7 +17,7 @@ MOST_SERIES = 6
 _WIDEST_LIST = 6
 """A result with more columns, and no date to each row, is a list of records. No one of its numbers is the point."""
 _DATE = re.compile(r"(\d{4})(?:[-/ ]?Q([1-4])|[-/](\d\d?)(?:[-/](\d\d?)(?:[ T](\d\d):(\d\d)(?::(\d\d))?.*)?)?)?")
-_IDENTIFIER = re.compile(r"(?:^| )(?:id|key|code|zip|postcode|phone|rank|rowid|no)$")
+IDENTIFIER = re.compile(r"(?:^| )(?:id|key|code|zip|postcode|phone|rank|rowid|no)$")
 _TIME_UNIT = re.compile(r"(?:year|quarter|month|week|weekday|day|hour)$|.* (?:year|quarter|month|week|day|hour)$")
 _TOTALLED = re.compile(r"\b(?:per|sum|avg|average|count|total|mean|min|max)\b")
 
@@ -129,7 +129,7 @@ def _of_rows(table: Table) -> list[Chart]:
     names = [split_identifier(name).lower() for name in table.columns]
     axis, times = _time_axis(names, columns)
     numeric = [n for n, column in enumerate(columns) if n not in axis and _is_numeric(column)]
-    measures = [n for n in numeric if not _IDENTIFIER.search(names[n])]
+    measures = [n for n in numeric if not IDENTIFIER.search(names[n])]
     words = [n for n in range(len(columns)) if n not in numeric and n not in axis]
     if not words and not axis and numeric[0] == 0:  # as in a count for each rating
         words, measures = [0], [n for n in measures if n]
@@ -160,7 +160,7 @@ def _time_axis(names: Sequence[str], columns: Sequence[Sequence[Any]]) -> tuple[
     for number, column in enumerate(columns):
         if number in counted:
             return [number], [int(value) for value in column]
-        if (number == 0 or isinstance(column[0], str)) and not _IDENTIFIER.search(names[number]):
+        if (number == 0 or isinstance(column[0], str)) and not IDENTIFIER.search(names[number]):
             times = [time for value in column if (time := time_of(value)) is not None] if time_of(column[0]) else []
             if len(times) == len(column):
                 return [number], times

@@ -7,7 +7,7 @@ from decimal import Decimal
 from agentcli.errors import AgentError
 from agentcli.evidence.figures import Figure, scale_word
 from agentcli.evidence.model import Table
-from agentcli.render.answer_tables import Column, numbers_in, repeated_result
+from agentcli.render.answer_tables import Column, may_be_a_year, numbers_in, repeated_result
 from agentcli.render.blocks import SIGN, AnswerTable, tables_in, text_of
 from agentcli.render.charts import Chart
 from agentcli.render.citations import decimal_mark_of
@@ -97,7 +97,7 @@ def _tables(part: Part, memo: Memo) -> Iterator[TypedTable]:
             rows = _typed_rows(table, decimal_mark_of(answer, results), memo)
             yield TypedTable(Sheet(table.title or "Table", rows))
 
-    cited = [table for result in cited_results(answer, results) if (table := table_of(result))]
+    cited = list(filter(None, map(table_of, cited_results(answer, results))))
     if cited and not written:
         yield _of_result(cited[-1], "")
 
@@ -128,12 +128,12 @@ def _typed_rows(table: AnswerTable, decimal: str, memo: Memo) -> list[list[objec
         columns.append([f"{SIGN} Not borne out", *table.doubts])
 
     head, *body = map(list, zip(*columns, strict=True))
-    rows = [head]
+    rows, formats = [head], list(map(_format, columns))
     for values, marks, doubt in zip(body, table.marks, table.doubts, strict=True):
         notes = [memo.footnotes[number] for mark in marks for number in mark.numbers]
         comment = "\n".join(text_of(line) for note in notes for line, _ in note.entries)
         colour = YELLOW if doubt else ""
-        rows.append([SheetCell(v, "" if n else comment, colour, _format(v)) for n, v in enumerate(values)])
+        rows.append([SheetCell(v, "" if n else comment, colour, formats[n]) for n, v in enumerate(values)])
     return rows
 
 
@@ -168,11 +168,10 @@ def _value(figure: Figure, scale: int) -> Decimal:
     return number.copy_negate() if figure.negative else number
 
 
-def _format(value: object) -> str:
-    """With the decimals that the answer gave it. A number that may be a year gets no separator."""
-    if not isinstance(value, Decimal):
+def _format(column: Sequence[object]) -> str:
+    """With as many decimals as the answer gave. Numbers that may all be years get no separator."""
+    numbers = [value for value in column if isinstance(value, Decimal)]
+    if all(may_be_a_year(number) for number in numbers):
         return ""
-    places = len(f"{value:f}".partition(".")[2])
-    if not places and 1800 <= value <= 2100:
-        return ""
+    places = max(len(f"{number:f}".partition(".")[2]) for number in numbers)
     return f"#,##0.{'0' * places}" if places else "#,##0"

@@ -140,7 +140,9 @@ class _Writer:
                 paragraph = cell.paragraphs[0]
                 paragraph.paragraph_format.space_before = paragraph.paragraph_format.space_after = Pt(2)
                 paragraph.paragraph_format.keep_with_next = len(lines) <= _ROWS_KEPT_TOGETHER and cells is not lines[-1]
-                paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if is_number else None
+                paragraph.alignment = (
+                    WD_ALIGN_PARAGRAPH.RIGHT if is_number and not is_right_to_left(text_of(line)) else None
+                )
                 self._fill(paragraph, line, is_mirrored and not is_number)
         self.document.add_paragraph().paragraph_format.space_after = Pt(0)
 

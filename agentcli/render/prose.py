@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import count
+from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
@@ -34,7 +35,7 @@ _FOR_A_CHART = re.compile(r"Chart ?[:：]\s*")
 """How the prompt has a model say that a table is to be drawn."""
 _TIMES = re.compile(r"[A-Za-z\d)]\*[A-Za-z\d(]|[\d)]\*\*[\d(]")
 _BREAK = re.compile(r"<br ?/?>")
-_STYLES = {"strong": "bold", "em": "italic", "s": "struck"}
+_STYLES: dict[str, dict[str, Any]] = {"strong": {"bold": True}, "em": {"italic": True}, "s": {"struck": True}}
 _MARKUP = ["emphasis", "backticks", "link", "image", "autolink", "escape", "heading", "hr", "blockquote", "fence"]
 
 
@@ -151,7 +152,7 @@ def _spans(node: SyntaxTreeNode, style: Span) -> Iterator[Span]:
         elif child.type in ("softbreak", "hardbreak"):
             yield Span("\n")
         elif child.type in _STYLES:
-            yield from _spans(child, Span(**vars(style) | {_STYLES[child.type]: True}))
+            yield from _spans(child, replace(style, **_STYLES[child.type]))
         else:
             yield from _spans(child, style)
             if child.type in ("link", "image") and child.markup != "autolink":

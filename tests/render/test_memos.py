@@ -159,6 +159,20 @@ def test_mixed_units_are_kept_beside_their_numbers_and_get_no_chart():
     assert "<figure" not in page and "No chart is drawn" in page
 
 
+@pytest.mark.parametrize(
+    ("rows", "bars"),
+    [
+        (["Town | Sold", "Alta | 12", "Bodo | 9"], 2),
+        (["Segment | Q1 2024 | Q2 2024", "Rides | $5 | $6", "Food | $2 | $3"], 4),
+        (["Town | Founded", "Alta | 1863", "Bodo | 1816"], 0),
+        (["Measure | 2023 | 2024", "Revenue | 500 | 600", "Staff | 20 | 30"], 0),
+    ],
+)
+def test_a_table_with_no_heading_for_a_chart_gets_one_only_if_it_is_a_series(rows, bars):
+    lines = [rows[0], "|".join("-" for _ in rows[0].split("|")), *rows[1:]]
+    assert written("t.html", "\n".join(f"|{line}|" for line in lines)).read_text().count("<rect") == bars
+
+
 def test_an_answer_in_words_gives_the_rows_that_it_cites(cli, config, model):
     rows = ", ".join(f"('town {n}', {n})" for n in range(150))
     path = database("shop.db", f"CREATE TABLE sales (town, sold); INSERT INTO sales VALUES {rows}")
