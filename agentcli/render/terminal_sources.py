@@ -1,6 +1,6 @@
 """An answer's sources for the terminal: one numbered entry for each place, which is a link to its file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote
 
@@ -20,10 +20,9 @@ _SHORTEST_QUOTE = 20
 
 
 class Places:
-    def __init__(self, claims: Sequence[CitedClaim], seen: Sequence[Source] = ()) -> None:
-        """Sources that have just been `seen`, as rows or changes, get no entry."""
+    def __init__(self, sources: Iterable[Source]) -> None:
         self._sources: dict[str, list[Source]] = {}
-        for source in dict.fromkeys(source for claim in claims for source in claim.sources if source not in seen):
+        for source in dict.fromkeys(sources):
             self._sources.setdefault(place_of(source), []).append(source)
 
     @property

@@ -47,7 +47,7 @@ class RunView(Listener):
         self._waiting: Table | None = None
         """Rows that are not printed yet, because the answer may turn out to be those very rows."""
         self._results: list[ToolResult] = []
-        self._seen: Sequence[Source] = ()
+        self._seen: set[Source] = set()
 
     def event(self, event: Event) -> None:
         if isinstance(event, Question):
@@ -126,12 +126,12 @@ class RunView(Listener):
             self.console.print(results.table_view(table, self._full), crop=False)
 
     def sources(self, answer: Answer) -> None:
-        """Every quotation, whole."""
-        self._sources(answer, Places(cited_claims(answer), self._seen), full=True)
+        """Every quotation, whole, under the numbers that the answer's marks have."""
+        cited = [source for claim in cited_claims(answer) for source in claim.sources]
+        self._sources(answer, Places(sorted(cited, key=self._seen.__contains__)), (), full=True)
 
-    def _sources(self, answer: Answer, places: Places, full: bool) -> None:
-        """Those that have just been seen, as rows or changes, are named and not quoted again."""
-        seen = [source for source in self._seen if source in answer.sources]
+    def _sources(self, answer: Answer, places: Places, seen: Sequence[Source], full: bool) -> None:
+        """Those that have just been `seen`, as rows or changes, are named and not quoted again."""
         width = self.console.width - _LABEL if self.console.is_terminal else _PIPED_SOURCE
         entries = list(places.entries(self._is_marked, None if full else width))
         if seen:
@@ -239,8 +239,9 @@ class RunView(Listener):
             self.line("Thought", plain(answer.thought, "italic"))
 
         claims = cited_claims(answer)
-        self._seen = () if self._quiet else results.sources_seen(answer, self._results, repeated is not None)
-        places = Places(claims, self._seen)
+        seen = [] if self._quiet else results.sources_seen(answer, self._results, repeated is not None)
+        self._seen = set(seen)
+        places = Places(source for claim in claims for source in claim.sources if source not in self._seen)
         if answer.text.strip() and self._answers:
             self._print_answer(answer, self._answers, places)
         for problem in wording.problem_lines(self._without_marked(answer)):
@@ -250,7 +251,7 @@ class RunView(Listener):
         if (status := wording.status_line(answer)) and (not self._quiet or answer.status != "answered"):
             self.line("Status" if answer.status != "answered" else "Note", status)
         if self.shows_sources:
-            self._sources(answer, places, full=self._full or not places.are_many)
+            self._sources(answer, places, seen, full=self._full or not places.are_many)
         if not self._quiet:
             self.console.print(plain(wording.usage_line(answer), "dim"))
 

@@ -289,3 +289,12 @@ def test_the_terminal_marks_each_claim_and_links_each_place_once(ask, cli, monke
     quiet = cli("replay", "-q")
     assert re.search(r"\$1,200 million\.(\x1b\[[\d;]*m)* \[1\]", quiet.out) and "**" not in quiet.out
     assert f";{Path('sales.md').absolute().as_uri()}\x1b\\" in quiet.err and quiet.err.count("[1]") == 1
+
+
+def test_many_quotations_take_one_line_for_their_place_until_they_are_asked_for(cli, config, model):
+    facts = [f"Gate {number} is {number + 20} metres wide." for number in range(1, 9)]
+    Path("gates.md").write_text(" ".join(facts))
+    model.script(act("gates", "gate"), "AI: " + " ".join(f"{fact} [1]" for fact in facts))
+    chat = cli("chat", "-c", config({"type": "document", "path": "gates.md"}), stdin="How wide?\n/sources\n")
+    _, brief, whole = chat.err.split("Sources ")
+    assert brief.count("metres") == 1 and "+7" in brief and all(fact in whole for fact in facts)
