@@ -6,24 +6,23 @@ python -m benchmarks.extraction DATA --tune 8         the first 8, with their va
 
 import argparse
 import json
-import re
 from pathlib import Path
 from statistics import median
 
 from agentcli import Listener, extract, load_config
 from agentcli.evidence.figures import SMALL_NUMBERS
+from agentcli.evidence.findings import as_text
 from agentcli.text.words import mentions, words
 from agentcli.trace.events import ModelCall
 from benchmarks.common import show
 from benchmarks.saved_replies import save_replies_in
 
-QUESTIONS = {
+FIELDS = {
     "jurisdiction": "Which state's or country's law governs the agreement?",
-    "effective date": "What is the effective date of the agreement?",
-    "term": "How long is the term of the agreement?",
-    "party": "Who are the parties to the agreement?",
+    "effective date": {"question": "What is the effective date of the agreement?", "type": "date"},
+    "term": {"question": "How many months is the term of the agreement?", "type": "number"},
+    "party": {"question": "Who are the parties to the agreement?", "type": "list"},
 }
-MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth"
 LEGAL_FORMS = {
     "inc",
@@ -51,14 +50,6 @@ class Calls(Listener):
             self.tokens.append(event.input_tokens)
 
 
-def same_date(value, label):
-    year, month, day = map(int, label.split("-"))
-    numbers = [int(number) for number in re.findall(r"\d+", value)]
-    if any(word.startswith(MONTHS.split()[month - 1]) for word in words(value)):
-        return sorted(numbers) == sorted([day, year])
-    return numbers in ([month, day, year], [month, day, year % 100], [year, month, day])
-
-
 def months_in(text):
     """Every length of time that a text gives, in months."""
     named = {word: number for names in (SMALL_NUMBERS, ORDINALS.split()) for number, word in enumerate(names)}
@@ -73,45 +64,69 @@ def months_in(text):
 
 def is_right(field, value, labels):
     if field == "effective date":
-        return any(same_date(value, label) for label in labels)
+        return value in labels
     if field == "term":
-        return any(months_in(value) == months_in(label) != set() for label in labels)
+        return any(months_in(label) == {value} for label in labels)
     if field == "party":
-        return all(set(words(label)) - LEGAL_FORMS <= set(words(value)) for label in labels)
+        return all(set(words(label)) - LEGAL_FORMS <= set(words(as_text(value))) for label in labels)
     return any(mentions(value, label) for label in labels)
 
 
-def main():
+def arguments():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--model", "-m", default="local")
+    parser.add_argument("--model", "-m", help="default: the embedded one")
+    parser.add_argument("--config", "-c", help="a config with the model and the judge")
     parser.add_argument("--tune", type=int, metavar="FILES", choices=range(1, 21))
+    parser.add_argument("--files", type=int, default=20, help="how many of the last 20")
+    parser.add_argument("--only", nargs="+", choices=FIELDS, default=list(FIELDS))
     parser.add_argument("--replies", type=Path, help="keep the model's replies here, and use those that are kept")
-    given = parser.parse_args()
+    return parser.parse_args()
+
+
+def main():
+    given = arguments()
     if given.replies:
         save_replies_in(given.replies)
 
     labelled = [json.loads(line) for line in (given.data / "ndas/fields.jsonl").read_text().splitlines()]
-    labelled = labelled[: given.tune] if given.tune else labelled[20:]
-    calls, cells = Calls(), []
+    labelled = labelled[: given.tune] if given.tune else labelled[20 : 20 + given.files]
+    docs = [str(given.data / "ndas/docs" / labels["doc"]) for labels in labelled]
+    config = load_config(given.config, model=given.model or (None if given.config else "local"), docs=docs)
+    calls = Calls()
+    table = extract(config, {name: FIELDS[name] for name in given.only}, listener=calls, fresh=True)
+
+    cells = []
     for labels in labelled:
-        config = load_config(model=given.model, docs=[str(given.data / "ndas/docs" / labels["doc"])])
-        for cell in extract(config, QUESTIONS, listener=calls, fresh=True).rows[labels["doc"]]:
+        for cell in table.rows[labels["doc"]]:
             gold = labels[cell.column]
-            said = cell.value or cell.draft
+            said = cell.draft if cell.value is None else cell.value
             cells.append((cell, gold, bool(said and gold) and is_right(cell.column, said, gold)))
             if given.tune:
-                print(cells[-1][2], cell.status, cell.column, gold, repr(cell.value), cell.note, flush=True)
-    for field in QUESTIONS:
-        own = [(cell, right) for cell, gold, right in cells if gold and cell.column == field]
-        show(f"{field}: right and answered, where labelled", [right and bool(cell.value) for cell, right in own])
-        show(f"{field}: right whatever its status", [right for _, right in own])
-    show("answered, of those right whatever their status", [bool(cell.value) for cell, _, right in cells if right])
-    show("a value given where the labels have none", [bool(cell.value) for cell, gold, _ in cells if not gold])
-    show("wrong, among the values given", [not right for cell, _, right in cells if cell.value])
-    print(
-        f"prompt tokens for a call, median {median(calls.tokens):.0f}; {len(calls.tokens)} calls for {len(cells)} cells"
-    )
+                print(cells[-1][2], cell.status, cell.doc, cell.column, gold, repr(said), cell.note)
+    report(cells, given.only)
+    print(f"{len(calls.tokens)} calls for {len(labelled)} files; median prompt, {median(calls.tokens):.0f} tokens")
+
+
+def report(cells, fields):
+    """`cells` has each one with its labels, and whether its value is right, whatever its status."""
+    for field in fields:
+        own = [(cell.status == "answered", gold, right) for cell, gold, right in cells if cell.column == field]
+        show_any(f"{field}: right, where labelled", [right for _, gold, right in own if gold])
+        show_any(f"{field}: right and answered", [right and given for given, gold, right in own if gold])
+        show_any(f"{field}: wrong, among those answered", [not right for given, _, right in own if given])
+
+    marked = [(cell.status == "answered", gold, right) for cell, gold, right in cells]
+    show_any("answered, of those right", [given for given, _, right in marked if right])
+    show_any("answered, where the labels have none", [given for given, gold, _ in marked if not gold])
+    show_any("wrong, among those answered", [not right for given, _, right in marked if given])
+    as_labelled = [given and right if gold else not given for given, gold, right in marked]
+    show_any("cells right and answered, or without a value as their labels are", as_labelled)
+
+
+def show_any(label, outcomes):
+    if outcomes:
+        show(label, outcomes)
 
 
 if __name__ == "__main__":

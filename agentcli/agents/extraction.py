@@ -3,7 +3,7 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from agentcli.analysis.extraction.folder import Extraction, Row
 from agentcli.config.settings import Config
 from agentcli.documents.library import Skipped
 from agentcli.errors import UsageError, describe
+from agentcli.evidence.fields import Fields, read_fields
 from agentcli.evidence.findings import shown
 from agentcli.evidence.model import Finding, ToolResult
 from agentcli.evidence.unseen_figures import figure_warnings
@@ -36,10 +37,12 @@ from agentcli.trace.events import (
 from agentcli.trace.extraction import EXTRACT, READ_IN_PART, Extracted
 
 NO_DOCUMENTS = "extract needs documents: name a folder with -d, or use a config that has some"
+Corrector = Callable[[Extracted], tuple[Sequence[Finding], Sequence[str]]]
+"""Gives the cells of a table that a person has corrected, and what to warn of."""
 
 
 def extract(
-    config: Config, questions: Mapping[str, str] | Sequence[str], *, trace: str | Path | None = None,
+    config: Config, questions: Fields, *, trace: str | Path | None = None,
     listener: Listener | None = None, fresh: bool = False,
 ) -> Extracted:  # fmt: skip
     """A row for every file and a column for every question. Cells from earlier runs are reused, unless `fresh`."""
@@ -52,10 +55,10 @@ class ExtractionRun:
     """Keeps the rows so far at hand, also when reading ends in a failure or Ctrl-C."""
 
     def __init__(
-        self, config: Config, questions: Mapping[str, str] | Sequence[str], trace: str | Path | None = None,
+        self, config: Config, questions: Fields, trace: str | Path | None = None,
         listener: Listener | None = None,
     ) -> None:  # fmt: skip
-        self._questions = _columns(questions)
+        self._fields = read_fields(questions)
         self._config = replace(config, tools=tuple(entry for entry in config.tools if entry.has_documents))
         if not self._config.tools:
             raise UsageError(NO_DOCUMENTS)
@@ -73,15 +76,16 @@ class ExtractionRun:
     def result(self) -> Extracted:
         return Extracted.of(masked(self._session.tasks[-1]), self._session.path)
 
-    def read(self, fresh: bool = False) -> None:
+    def read(self, fresh: bool = False, corrector: Corrector | None = None) -> None:
         session, resources, chosen = self._session, self._resources, self._config.agent.constraints
         model, library = resources.model, resources.library
         tight = chosen == "tight" or (chosen == "auto" and model.profile.small)
-        asked, constraints = " ".join(self._questions.values()), "tight" if tight else "loose"
+        asked, constraints = " ".join(field.question for field in self._fields.values()), "tight" if tight else "loose"
         session.emit(
             Question(os.urandom(4).hex(), asked, EXTRACT, model.endpoint.name, model.endpoint.where, constraints)
         )
-        session.emit(Plan((PlanItem(EXTRACT, dict(self._questions)),), "user"))
+        columns = {name: field.written for name, field in self._fields.items()}
+        session.emit(Plan((PlanItem(EXTRACT, columns),), "user"))
         for warning in resources.warnings:
             session.warn(warning)
         session.start_clock(None)
@@ -89,9 +93,12 @@ class ExtractionRun:
             for number, skipped in enumerate(library.skipped):
                 self._step(f"s{number + 1}", skipped.doc, _skipped(skipped.doc, skipped.reason))
             reader = file_reader(resources.context(tight, model))
-            with closing(Extraction(library, self._questions, reader, fresh).rows(session.activity)) as rows:
+            reader = replace(reader, tokens=model.prompt_budget * 2 // 3)  # a whole file, where it fits
+            with closing(Extraction(library, self._fields, reader, fresh).rows(session.activity)) as rows:
                 for row in rows:
                     self._record(row)
+            if corrector:
+                self._correct(*corrector(self.result))
             self._end_in_full()
         except KeyboardInterrupt:
             self._end("interrupted")
@@ -120,6 +127,13 @@ class ExtractionRun:
                 result = replace(result, coverage=READ_IN_PART)
         self._step(f"a{row.place + 1}", name, result)
 
+    def _correct(self, findings: Sequence[Finding], warnings: Sequence[str]) -> None:
+        for warning in warnings:
+            self._session.warn(warning)
+        if findings:
+            text = "\n".join(f"{finding.doc}, {_line(finding)}" for finding in findings)
+            self._step("c1", "corrections", ToolResult(text, findings=tuple(findings)))
+
     def _step(self, number: str, doc: str, result: ToolResult) -> None:
         action = Action(EXTRACT, doc, by="code", id=f"{self._session.tasks[-1].id}.{number}", step=1)
         self._session.emit(action)
@@ -129,7 +143,9 @@ class ExtractionRun:
         table = Extracted.of(self._session.tasks[-1], None)
         cells = [cell for row in table.rows.values() for cell in row]
         counts = Counter(cell.status for cell in cells)
-        text = f"{table.coverage} {counts['answered']:,} of {len(cells):,} cells have a value."
+        text = f"{table.coverage} {sum(cell.value is not None for cell in cells):,} of {len(cells):,} cells have a value."
+        if counts["corrected"]:
+            text += f" Kept as corrected by hand: {counts['corrected']:,}."
         if counts["error"]:
             cause = next(cell.note for cell in cells if cell.status == "error")
             self._end("error", text, f"{counts['error']:,} failed, which a second run will ask again. {cause}")
@@ -163,22 +179,10 @@ def _with_all_that_can_be_read(resources: Resources) -> Toolbox:
     return toolbox
 
 
-def _columns(questions: Mapping[str, str] | Sequence[str]) -> dict[str, str]:
-    if isinstance(questions, str):
-        questions = [questions]
-    columns = dict(questions) if isinstance(questions, Mapping) else {question: question for question in questions}
-    if not columns:
-        raise UsageError("extract needs a question for each column, such as -f 'law=Which law governs it?'")
-    for name, question in columns.items():
-        if not name.strip() or not question.strip():
-            raise UsageError(f"A column needs both a name and a question, and '{name}={question}' lacks one")
-    return columns
-
-
 def _skipped(doc: str, reason: str) -> ToolResult:
     return ToolResult(f"Skipped: {reason}", "empty", skipped={doc: reason})
 
 
 def _line(finding: Finding) -> str:
-    quote = f' "{finding.quote.text}"' if finding.quote else ""
+    quote = "".join(f' "{quote.text}"' for quote in finding.quotes)
     return f"{finding.column}: {shown(finding) or '(not found)'}{quote} {finding.note}".rstrip()

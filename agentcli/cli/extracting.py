@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agentcli.cli.options import Shared, TraceFile, print_json
+from agentcli.cli.options import Output, Shared, TraceFile, print_json
 from agentcli.errors import AgentError, UsageError
 
 if TYPE_CHECKING:
     from agentcli.config.settings import Config
+    from agentcli.evidence.fields import Field
 
 # A question may have an equals sign of its own, so only a few plain words before one are a name.
 _NAMED = re.compile(r"\s*(\w[\w./%#()-]*(?: [\w./%#()-]+){0,3})=(.*)", re.DOTALL)
@@ -19,10 +20,14 @@ _EXIT_CODES = {"answered": 0, "unverified": 3, "interrupted": 130}
 
 def extract(
     shared: Shared,
-    fields: Annotated[
+    questions: Annotated[
         list[str] | None,
         typer.Option("--field", "-f", metavar="NAME=QUESTION", help="A column. Repeatable.", show_default=False),
     ] = None,
+    fields_file: Annotated[
+        Path | None, typer.Option("--fields", metavar="FILE", help="Columns in YAML, each with a question and a type.")
+    ] = None,
+    output: Output = None,
     csv: Annotated[
         Path | None, typer.Option("--csv", metavar="FILE", help="Write the table with its quotes; - for stdout.")
     ] = None,
@@ -34,54 +39,80 @@ def extract(
 ) -> None:
     """Make a table: a row for every file, a column for every question."""
     from agentcli.cli.outputs import with_outputs
+    from agentcli.cli.saving_tables import TABLE_FORMS, forms_of
 
-    questions = _questions(fields or [])
-    targets = [path for path in (csv, html) if path]
-    if sum(str(path) == "-" for path in targets) + shared.json > 1:
+    fields = _fields(fields_file, questions or [])
+    if sum(str(path) == "-" for path in (csv, html)) + shared.json > 1:
         raise UsageError("Only one of --json, --csv and --html can go to stdout: give the others a file")
 
-    config = with_outputs(shared.load(), {"--csv": csv, "--html": html, "--trace": trace}, extracting=True)
-    run_extraction(shared, config, questions, trace, fresh, csv, html)
+    outputs = {"-o": output, "--csv": csv, "--html": html}
+    config = with_outputs(shared.load(), outputs | {"--trace": trace}, extracting=True, forms=TABLE_FORMS)
+    if fields_file:
+        config = _without_fields_file(config, fields_file, [*outputs.values(), trace])
+    run_extraction(shared, config, fields, trace, fresh, forms_of(outputs))
 
 
 def run_extraction(
-    shared: Shared, config: "Config", questions: dict[str, str], trace: Path | None = None, fresh: bool = False,
-    csv: Path | None = None, html: Path | None = None,
+    shared: Shared, config: "Config", fields: "dict[str, Field]", trace: Path | None = None, fresh: bool = False,
+    forms: dict[Path, str] | None = None,
 ) -> None:  # fmt: skip
     """The rows so far are shown however the run ends. Files are written only when every file has had its turn."""
     from contextlib import closing, suppress
+    from functools import partial
 
     from agentcli.agents.extraction import ExtractionRun
-    from agentcli.cli.outputs import is_stream, write_output
-    from agentcli.render.extraction import ExtractionView, extraction_csv
-    from agentcli.render.extraction_page import extraction_page
+    from agentcli.cli.saving_tables import read_corrections, save_table
+    from agentcli.render.extraction import ExtractionView
     from agentcli.render.safe import console
+    from agentcli.trace.extraction import Extracted
 
-    view, is_whole = ExtractionView(console(stderr=True), shared.quiet), False
-    with closing(ExtractionRun(config, questions, trace, view)) as run:
+    forms = forms or {}
+    read_corrections(forms, Extracted.empty(fields))  # a file that cannot be written to is refused before any work
+
+    view = ExtractionView(console(stderr=True), shared.quiet)
+    with closing(ExtractionRun(config, fields, trace, view)) as run:
         with suppress(KeyboardInterrupt, *(() if shared.debug else (AgentError,))):
-            run.read(fresh)
-            is_whole = True
+            run.read(fresh, partial(read_corrections, forms))
         table = run.result
 
-    view.finish(table, None if shared.json or "-" in (str(csv), str(html)) else console())
-    if not is_whole:
+    view.finish(table, None if shared.json or Path("-") in forms else console())
+    if table.is_finished:
+        save_table(forms, table)
+    else:
         view.line("Saved", "Run the same command again to do only the missing cells.")
-    if csv and is_whole:
-        write_output(csv, extraction_csv(table, is_stream(csv)))
-    if html and is_whole:
-        write_output(html, extraction_page(table))
     if shared.json:
         print_json(table.json)
     raise typer.Exit(_EXIT_CODES.get(table.status, 1))
 
 
-def _questions(fields: list[str]) -> dict[str, str]:
-    questions: dict[str, str] = {}
-    for field in fields:
-        named = _NAMED.fullmatch(field)
-        name, question = (named[1], named[2].strip()) if named else (field.strip(), field.strip())
-        if name in questions:
+def _fields(file: Path | None, questions: list[str]) -> "dict[str, Field]":
+    """Those of the file, and then those of `-f`."""
+    from agentcli.config.fields_file import read_fields_file
+    from agentcli.evidence.fields import read_field, read_fields
+
+    fields = {}
+    for name, (written, place) in (read_fields_file(file) if file else {}).items():
+        try:
+            fields[name] = read_field(name, written)
+        except UsageError as error:
+            raise UsageError(f"{place}: {error}") from error
+
+    for text in questions:
+        named = _NAMED.fullmatch(text)
+        name, question = (named[1], named[2].strip()) if named else (text.strip(), text.strip())
+        if name in fields:
             raise UsageError(f"Two columns are named '{name}'")
-        questions[name] = question
-    return questions
+        fields[name] = read_field(name, question)
+    return read_fields(fields)
+
+
+def _without_fields_file(config: "Config", file: Path, outputs: list[Path | None]) -> "Config":
+    """It may lie among the documents, and is none of them."""
+    from dataclasses import replace
+
+    from agentcli.config.paths import is_same_file
+
+    file = file.expanduser()
+    if any(is_same_file(file, path.expanduser()) for path in outputs if path):
+        raise UsageError(f"{file} holds this run's fields, and was left alone: give the output another name")
+    return replace(config, outputs=(*config.outputs, file))

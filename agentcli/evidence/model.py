@@ -11,6 +11,8 @@ Paging = Literal["page", "slide", "none"]
 """What a file's page numbers count. With `none`, a place is given by section and line."""
 ChangeKind = Literal["added", "removed", "reworded", "changed", "moved"]
 """A sentence is reworded, and a row's cells are changed. What moved stands under another heading."""
+Value = str | bool | float | tuple[str, ...]
+"""Of an extracted table's cell. A date is text, in ISO form."""
 
 
 @dataclass(frozen=True)
@@ -148,16 +150,21 @@ class Finding:
 
     doc: str
     column: str
-    status: Literal["answered", "unverified", "not_found", "error"]
-    value: str | None = None
-    """Only where it is `answered`."""
+    status: Literal["answered", "unverified", "not_found", "error", "corrected"]
+    value: Value | None = None
+    """Only where it is `answered`, or a person has `corrected` it."""
     quote: Evidence | None = None
     note: str = ""
     """Why there is no value."""
     unseen_figures: tuple[Unseen, ...] = ()
     """Those that may bear on it."""
-    draft: str = ""
-    """The model's value, where that is `unverified`."""
+    draft: Value = ""
+    """The model's value, where that is `unverified` or was `corrected`."""
+    more_quotes: tuple[Evidence, ...] = ()
+
+    @property
+    def quotes(self) -> tuple[Evidence, ...]:
+        return (self.quote, *self.more_quotes) if self.quote else ()
 
 
 @dataclass(frozen=True)

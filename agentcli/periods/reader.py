@@ -27,7 +27,7 @@ _PIECES = {
         rf"{_YEAR}[-/.](?P<month>1[0-2]|0?[1-9])[-/.]{_DAY}",
         rf"(?P<month>1[0-2]|0?[1-9])/{_DAY}/{_YEAR}",
         rf"{_DAY}[./](?P<month>1[0-2]|0?[1-9])[./]{_YEAR}",
-        rf"{_DAY}(?: of |[ -]){_MONTH}(?! {_DAY.replace('?P<day>', '?:')})(?:(?:,? |-){_YEAR})?",
+        rf"{_DAY}(?: day of | of |[ -]){_MONTH}(?! {_DAY.replace('?P<day>', '?:')})(?:(?:,? |-){_YEAR})?",
         rf"{_MONTH} {_DAY}(?:(?:, ?| ){_YEAR})?",
         rf"{_YEAR}-(?P<month>1[0-2]|0[1-9])(?![\d-])",
         rf"{_MONTH}(?:(?:,? | of |-){_YEAR}| ['’]{_SHORT_YEAR.replace('year', 'short')})?",

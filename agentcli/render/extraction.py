@@ -1,15 +1,13 @@
-"""An extracted table in the terminal, and as CSV."""
+"""An extracted table in the terminal."""
 
 import time
 
 from rich.console import Console
 
-from agentcli.evidence.findings import FILE, findings_table, shown
-from agentcli.evidence.model import Finding
-from agentcli.evidence.observation import place_of
+from agentcli.evidence.findings import findings_table
 from agentcli.render import wording
 from agentcli.render.safe import plain
-from agentcli.render.spreadsheets import as_csv, tab_separated
+from agentcli.render.spreadsheets import tab_separated
 from agentcli.render.tables import TableView
 from agentcli.render.view import RunView
 from agentcli.trace.events import Answer, Event, Note, Question
@@ -52,7 +50,7 @@ class ExtractionView(RunView):
         for doc, reason in list(table.skipped.items())[:_MOST_NAMED]:
             self.line("Skipped", f"{doc}: {reason}")
         if len(table.skipped) > _MOST_NAMED:
-            self.line("", f"and {len(table.skipped) - _MOST_NAMED:,} more, which --json, --csv and --html list")
+            self.line("", f"and {len(table.skipped) - _MOST_NAMED:,} more, which --json and -o list")
         if ending := self._ending:
             if ending.status != "answered" or not self._is_quiet:
                 self.line("Status", f"{ending.text} {ending.note}" if ending.text else wording.status_line(ending))
@@ -68,29 +66,3 @@ def print_table(table: Extracted, out: Console) -> None:
         return
     for row in (values.columns, *values.rows):
         out.file.write(tab_separated(row) + "\n")
-
-
-def extraction_csv(table: Extracted, is_shown: bool = False) -> str:
-    """The values first, and then each one's quote and place. A skipped file has a row too."""
-    names = list(table.questions)
-    receipts = [f"{name} {part}" for name in names for part in ("quote", "place")]
-    rows = [
-        [doc, *(cell.value for cell in cells), *(part for cell in cells for part in _receipt(cell)), _notes(cells)]
-        for doc, cells in table.rows.items()
-    ]
-    rows += [[doc, *[None] * (3 * len(names)), f"Skipped: {reason}"] for doc, reason in table.skipped.items()]
-    return as_csv([[FILE, *names, *receipts, "notes"], *rows], is_shown)
-
-
-def place_in_file(cell: Finding) -> str:
-    """`page 3 › Governing law`."""
-    assert cell.quote
-    return place_of(cell.quote, with_section=True).removeprefix(cell.quote.doc).lstrip(", ›")
-
-
-def _receipt(cell: Finding) -> tuple[str | None, str | None]:
-    return (cell.quote.text, place_in_file(cell)) if cell.quote and cell.value else (None, None)
-
-
-def _notes(cells: list[Finding]) -> str:
-    return " ".join(f"{cell.column} {shown(cell)}: {cell.note}." for cell in cells if cell.note)

@@ -1,12 +1,14 @@
 """An extracted table as one web page, in which each cell opens its quote."""
 
-from agentcli.evidence.findings import FILE, shown
+from agentcli.evidence.findings import FILE, as_text, shown
 from agentcli.evidence.model import Finding
 from agentcli.evidence.receipts import Source
-from agentcli.render.extraction import place_in_file
 from agentcli.render.html import cited_picture, page
 from agentcli.render.safe import escaped
+from agentcli.render.workbook.contents import place_in_file
 from agentcli.trace.extraction import Extracted
+
+_PARTLY = "<div class=meta>read in part</div>"
 
 
 def extraction_page(table: Extracted, opens_files: bool = True) -> str:
@@ -16,11 +18,12 @@ def extraction_page(table: Extracted, opens_files: bool = True) -> str:
         for name, question in table.questions.items()
     )
     rows = "".join(
-        f"<tr><th scope=row>{escaped(doc)}</th>{''.join(_cell(cell, opens_files) for cell in cells)}</tr>"
+        f"<tr><th scope=row>{escaped(doc)}{_PARTLY if doc in table.read_in_part else ''}</th>"
+        f"{''.join(_cell(cell, opens_files) for cell in cells)}</tr>"
         for doc, cells in table.rows.items()
     )
     title = ", ".join(table.questions)
-    unfinished = "This run did not finish, so files are missing. " if table.status == "interrupted" else ""
+    unfinished = "This run did not finish, so files are missing. " if not table.is_finished else ""
     body = [
         f"<h1>{escaped(title)}</h1>",
         f"<p class=meta>{table.coverage} Click a value for its quote. A blank: what was read does not say.</p>",
@@ -36,13 +39,19 @@ def extraction_page(table: Extracted, opens_files: bool = True) -> str:
 def _cell(cell: Finding, opens_files: bool) -> str:
     if cell.status == "not_found":
         return "<td></td>"
-    parts = [f"<summary class={escaped(cell.status)}>{escaped(shown(cell))}</summary>"]
+    parts = [f"<summary class={escaped(cell.status)}>{escaped(_summary(cell))}</summary>"]
     if cell.note:
         parts.append(f"<p class=status>{escaped(cell.note)}</p>")
-    if cell.quote:
-        before, value, after = cell.quote.text.partition(cell.value or "\0")
+    for quote in cell.quotes:
+        before, value, after = quote.text.partition(as_text(cell.value) or "\0")
         marked = f"<mark>{escaped(value)}</mark>" if value else ""
         parts.append(f"<blockquote>{escaped(before)}{marked}{escaped(after)}</blockquote>")
-        parts.append(f"<p class=meta>{escaped(place_in_file(cell))}</p>")
-        parts.append(cited_picture(Source.of(cell.quote)) if opens_files else "")
+        parts.append(f"<p class=meta>{escaped(place_in_file(quote))}</p>")
+        parts.append(cited_picture(Source.of(quote)) if opens_files else "")
     return f"<td><details>{''.join(parts)}</details></td>"
+
+
+def _summary(cell: Finding) -> str:
+    if cell.status == "unverified":
+        return f"{as_text(cell.draft)} {shown(cell)}".strip()
+    return f"{shown(cell)} (corrected)".strip() if cell.status == "corrected" else shown(cell)

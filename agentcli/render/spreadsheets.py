@@ -76,15 +76,14 @@ def add_sheet(book: Any, sheet: Sheet) -> Any:
 
     for heading in page[1]:
         heading.font = Font(name=heading.font.name, size=heading.font.size, bold=True)
-    for column, width in _widths(sheet.rows).items():
+    for column, width in widths_of(sheet.rows).items():
         page.column_dimensions[get_column_letter(column)].width = width
     return page
 
 
 def fill_cell(target: Any, cell: object) -> None:
     """Gives an openpyxl cell its value, comment and colour."""
-    from openpyxl.comments import Comment
-    from openpyxl.styles import Alignment, PatternFill
+    from openpyxl.styles import Alignment
 
     cell = cell if isinstance(cell, SheetCell) else SheetCell(cell)
     value = stored_value(cell.value)
@@ -96,6 +95,14 @@ def fill_cell(target: Any, cell: object) -> None:
 
     if cell.number_format:
         target.number_format = cell.number_format
+    mark_cell(target, cell)
+
+
+def mark_cell(target: Any, cell: SheetCell) -> None:
+    """Only its comment and colour."""
+    from openpyxl.comments import Comment
+    from openpyxl.styles import PatternFill
+
     if cell.colour:
         target.fill = PatternFill("solid", start_color=cell.colour)
     if cell.comment:
@@ -167,7 +174,7 @@ def _free_name(wanted: str, taken: Sequence[str]) -> str:
     return name
 
 
-def _widths(rows: Sequence[Sequence[object]]) -> Mapping[int, int]:
+def widths_of(rows: Sequence[Sequence[object]]) -> Mapping[int, int]:
     from rich.cells import cell_len
 
     widths: dict[int, int] = {}

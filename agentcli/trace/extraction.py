@@ -1,13 +1,14 @@
 """The trace of `extract`, read as its table. It holds a plan with the questions, and then a step for each file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from agentcli.evidence.fields import Field, read_field
 from agentcli.evidence.findings import by_file
-from agentcli.evidence.model import Finding
+from agentcli.evidence.model import Evidence, Finding, Value
 from agentcli.text.coverage import BEST_PASSAGES, coverage_of
-from agentcli.trace.events import Observation, Plan, Status, Usage
+from agentcli.trace.events import Answer, Documents, Observation, Plan, Status, Usage
 from agentcli.trace.task import Task
 
 EXTRACT = "extract"
@@ -17,8 +18,8 @@ READ_IN_PART = f"Only {BEST_PASSAGES} were read."
 
 @dataclass(frozen=True)
 class Extracted:
-    questions: dict[str, str]
-    """Each column's question."""
+    fields: dict[str, Field]
+    """Each column's question and type."""
     rows: dict[str, list[Finding]]
     """Each file's cells, in the order of the columns."""
     skipped: dict[str, str]
@@ -30,20 +31,37 @@ class Extracted:
     warnings: tuple[str, ...] = ()
     read_in_part: tuple[str, ...] = ()
     """The files of which the model was not shown everything."""
+    digests: dict[str, str] = field(default_factory=dict)
+    """The hash of each file's content, as it was read."""
+    is_finished: bool = True
+    """Every file had its turn."""
 
     @classmethod
     def of(cls, task: Task, trace: Path | None) -> "Extracted":
-        questions = next((plan.items[0].input for plan in task.all(Plan)), {})
-        assert isinstance(questions, dict)
+        columns = next((plan.items[0].input for plan in task.all(Plan)), {})
+        assert isinstance(columns, dict)
+        fields = {name: read_field(name, written) for name, written in columns.items()}
         results = [observation.result for observation in task.all(Observation)]
-        rows = by_file(finding for result in results for finding in result.findings)
-        skipped = {doc: reason for result in results for doc, reason in (result.skipped or {}).items()}
+
+        # A correction comes later than the cell that it replaces.
+        cells = {(finding.doc, finding.column): finding for result in results for finding in result.findings}
+        rows = by_file(cells.values())
         rows = {doc: rows[doc] for doc in sorted(rows, key=str.casefold)}
-        warnings = tuple(task.notes("warning"))
+        skipped = {doc: reason for result in results for doc, reason in (result.skipped or {}).items()}
         partly = tuple(sorted(doc for result in results if result.coverage for doc in result.consulted))
-        if answer := task.answer:
-            return cls(questions, rows, skipped, answer.status, answer.note, answer.usage, trace, warnings, partly)
-        return cls(questions, rows, skipped, "interrupted", "", Usage(), trace, warnings, partly)
+
+        ending = task.answer or Answer("", "interrupted")
+        warnings = tuple(task.notes("warning"))
+        table = cls(fields, rows, skipped, ending.status, ending.note, ending.usage, trace, warnings, partly)
+        return replace(table, digests=_digests(task), is_finished=bool(ending.text))
+
+    @classmethod
+    def empty(cls, fields: dict[str, Field]) -> "Extracted":
+        return cls(fields, {}, {}, "interrupted", "", Usage(), None, is_finished=False)
+
+    @property
+    def questions(self) -> dict[str, str]:
+        return {name: column.question for name, column in self.fields.items()}
 
     @property
     def coverage(self) -> str:
@@ -69,14 +87,33 @@ def is_extraction(task: Task) -> bool:
     return task.question.agent == EXTRACT
 
 
+def _digests(task: Task) -> dict[str, str]:
+    """A file's hash is recorded just before its step."""
+    digests, last = {}, ""
+    for event in task.events:
+        if isinstance(event, Documents):
+            last = next(iter(event.digests.values()), "")
+        elif isinstance(event, Observation):
+            digests |= dict.fromkeys(event.result.consulted, last)
+    return digests
+
+
 def _cell(finding: Finding) -> dict[str, Any]:
-    quote = finding.quote
-    values = {
-        "value": finding.value,
-        "status": finding.status,
-        "quote": quote.text if quote else None,
-        "page": quote.page if quote else None,
-        "section": (quote.section or None) if quote else None,
-    }
-    known = {"line": quote and quote.line, "picture": quote and bool(quote.picture), "note": finding.note}
-    return values | {name: value for name, value in known.items() if value}
+    cell = {"value": _plain(finding.value), "status": finding.status, **_quote(finding.quote)}
+    if finding.more_quotes:
+        cell["quotes"] = [_quote(quote) for quote in finding.quotes]
+    if finding.draft != "":
+        cell["draft"] = _plain(finding.draft)
+    return cell | ({"note": finding.note} if finding.note else {})
+
+
+def _plain(value: Value | None) -> object:
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _quote(quote: Evidence | None) -> dict[str, Any]:
+    if quote is None:
+        return {"quote": None, "page": None, "section": None}
+    known = {"line": quote.line, "picture": bool(quote.picture)}
+    place = {"page": quote.page, "section": quote.section or None}
+    return {"quote": quote.text, **place} | {name: value for name, value in known.items() if value}

@@ -25,11 +25,14 @@ def asked(request):
 
 def reads(request):
     """Stands in for a strong model: it quotes the line that has the question's word."""
-    text, _, question = asked(request).rpartition("Question: ")
-    word = "govern" if "law" in question else "rent is"
-    line = next((line for line in text.splitlines() if word in line), "")
-    value = next((word for word in line.rstrip(".").split() if word in ("Ohio", "Utah") or "$" in word), "")
-    return {"quote": line, "value": value}
+    text, _, questions = asked(request).rpartition("Questions:")
+    answers = []
+    for number, question in enumerate(questions.strip().splitlines(), 1):
+        word = "govern" if "law" in question else "rent is"
+        line = next((line for line in text.splitlines() if word in line), "")
+        value = next((word for word in line.rstrip(".").split() if word in ("Ohio", "Utah") or "$" in word), "")
+        answers.append({"question": number, "quotes": [line], "value": value})
+    return {"answers": answers}
 
 
 @pytest.fixture
@@ -53,6 +56,7 @@ def test_every_file_has_a_row_and_every_value_its_quote_and_place(cli, leases):
     assert values(done.json, "How much is the rent?")["shed.md"] == "$40"
     barn, _, shed = (row["cells"]["law"] for row in done.json["rows"])
     assert barn["quote"] == "This lease is governed by the law of Ohio." and barn["section"].endswith("Law")
+    assert "whole file was read" in shed.pop("note")
     assert shed == {"value": None, "status": "not_found", "quote": None, "page": None, "section": None}
     assert {item["doc"] for item in done.json["skipped"]} == {"plan.png", "torn.pdf"}
     assert "3 of 5 files read" in done.err and Path(done.json["trace"]).exists()
@@ -169,7 +173,7 @@ def test_the_csv_and_the_page_hold_values_quotes_and_skipped_files(cli, leases):
     Path("leases/barn.md").write_text("=1+1 <script>x</script> is governed by the law of Ohio.\n")
     Path("leases/plan.png").write_bytes(b"picture")
     cli("extract", "-c", leases, "-f", LAW, "--csv", "out.csv", "--html", "out.html")
-    rows = {row["file"]: row for row in csv.DictReader(Path("out.csv").read_text().splitlines())}
+    rows = {row["file"]: row for row in csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines())}
     assert (rows["mill.md"]["law"], rows["mill.md"]["law quote"]) == ("Utah", "The law of Utah governs this lease.")
     assert rows["barn.md"]["law quote"].startswith("'=") and "Law" in rows["mill.md"]["law place"]
     assert rows["shed.md"]["law"] == "" and rows["plan.png"]["notes"].startswith("Skipped")

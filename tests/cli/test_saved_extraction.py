@@ -17,7 +17,8 @@ def test_replay_gives_what_extract_gave(cli, folder):
     arguments = ("extract", "-c", folder, "-f", "rent=What is the rent?")
     shown = cli(*arguments, "--csv", "t.csv", "--html", "t.html")
     assert cli("replay").out == shown.out and "barn.md\t$900" in shown.out
-    assert cli("replay", "--csv", "-").out == Path("t.csv").read_bytes().decode()
+    assert cli("replay", "--csv", "again.csv").code == 0 and Path("again.csv").read_text() == Path("t.csv").read_text()
+    assert "barn.md,$900," in cli("replay", "--csv", "-").out
     assert cli("replay", "--html", "-").out == Path("t.html").read_text()
     assert "extract ← shed.md" in cli("replay", "--full").out
     assert cli(*arguments, "--json").json == cli("replay", "--json").json

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from agentcli.storage import traces_folder
@@ -71,3 +72,16 @@ def test_the_chat_goes_on_from_its_pending_step_and_remembers(cli, model):
     resumed = cli("resume", saved_as_a_run("chat.jsonl"), "--json").json
     assert (resumed["status"], resumed["steps"][0]["rows"]) == ("answered", [[165]])
     assert "27 days" in model.prompt()
+
+
+def test_the_extraction_replays_as_the_json_that_was_printed_and_as_a_workbook(cli):
+    assert holds(cli("replay", "extract.jsonl", "--json").json, json.loads(Path("extract.json").read_text()))
+    assert cli("replay", "extract.jsonl", "-o", "table.xlsx").code == 0
+    sheet = openpyxl.load_workbook("table.xlsx").active
+    assert sheet["B2"].value == "27 days" and "27 days of paid leave" in sheet["B2"].comment.text
+
+
+def test_the_extracted_csv_keeps_what_was_typed_into_it(cli):
+    Path("extract.csv").write_text(Path("extract.csv").read_text().replace(",27 days,", ",28 days,"))
+    assert "no record" in cli("replay", "extract.jsonl", "--csv", "extract.csv").err
+    assert "handbook.md,28 days," in Path("extract.csv").read_text()

@@ -93,9 +93,9 @@ def test_a_file_of_which_the_model_saw_only_passages_is_not_called_read(cli, con
     model.script({"quote": "", "value": ""}, {"quote": "", "value": ""})
     coverage = "2 of 2 files looked at: 1 read whole, and 1 only in the passages that match best."
     for _ in ("asked", "saved"):
-        done = cli("extract", "-c", config(FOLDER), "-f", "pets=Are pets allowed?", "--json")
+        done = cli("extract", "-c", config(FOLDER, llm={"context_window": 6000}), "-f", "pets=Pets?", "--json")
         assert coverage in " ".join(done.err.split()) and done.json["read_in_part"] == ["long.md"]
-        assert ["note" in row["cells"]["pets"] for row in done.json["rows"]] == [True, False]
+        assert ["not read" in row["cells"]["pets"]["note"] for row in done.json["rows"]] == [True, False]
     result = tool(FOLDER, "library")({"each": "Are pets allowed?"})
     assert result.coverage == coverage and "not the whole text, of 1 of them: long.md" in result.text
 

@@ -54,7 +54,7 @@ def files_that_hold(result: ToolResult) -> Final:
         phrases = listed([f'"{finding.column}"' for finding in result.findings], "or")
         return Final.of_code(f"{NOT_FOUND} {NOWHERE.format(phrases=phrases)}", gives_up=True)
 
-    own = [finding for finding in found if is_form_of(finding.value or "", finding.column)]
+    own = [finding for finding in found if is_form_of(str(finding.value), finding.column)]
     inside = [finding for finding in found if finding not in own]
     own_rows, inside_rows = _rows(own), _rows(inside)
     parts = [table_of((FILE, "words"), own_rows)] if own else []

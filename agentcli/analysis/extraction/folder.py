@@ -7,12 +7,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from agentcli.analysis.extraction.cells import FROM_EXCERPTS, FROM_PASSAGES, FileReader
+from agentcli.analysis.extraction.cells import FileReader
+from agentcli.analysis.extraction.large_model import INSTRUCTIONS
+from agentcli.analysis.extraction.selection import fits_whole
+from agentcli.analysis.extraction.small_model import FROM_EXCERPTS
 from agentcli.documents import store
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import Library, Skipped
 from agentcli.errors import DocumentError, ModelError
-from agentcli.evidence.model import Finding
+from agentcli.evidence.fields import Field
+from agentcli.evidence.model import Evidence, Finding
 from agentcli.models.parallel_calls import MOST_AT_ONCE, run_in_parallel
 from agentcli.storage import short_hash
 from agentcli.text.coverage import BEST_PASSAGES
@@ -21,7 +25,8 @@ from agentcli.trace.codec import from_json, to_json
 PROGRESS = "Read {done:,} of {count:,} files"
 NO_TEXT = "It has no text that could be read"
 NOT_IN_PART = f"Nothing was found in {BEST_PASSAGES}. The rest of the file was not read"
-_VERSION = 3  # raise it when the same file and question would be answered differently
+NOT_IN_FILE = "The whole file was read, and it does not say"
+_VERSION = 4  # raise it when the same file and question would be answered differently
 _MOST_FAILURES = 3  # in a row. More than that, and it is the server and not the file.
 
 
@@ -37,9 +42,9 @@ class Row:
 
 
 class Extraction:
-    def __init__(self, library: Library, questions: Mapping[str, str], reader: FileReader, fresh: bool = False) -> None:
-        """`questions` has each column's question. With `fresh`, saved cells are asked for again."""
-        self._library, self._questions, self._reader, self._fresh = library, questions, reader, fresh
+    def __init__(self, library: Library, fields: Mapping[str, Field], reader: FileReader, fresh: bool = False) -> None:
+        """With `fresh`, saved cells are asked for again."""
+        self._library, self._fields, self._reader, self._fresh = library, fields, reader, fresh
         self._stopped = threading.Event()
         self._failures = 0
         self._incomplete = library.incomplete()
@@ -67,46 +72,75 @@ class Extraction:
         try:
             with self._library.passing(index):
                 self._library.refresh([index])
-                findings = tuple(self._cell(index, column, question) for column, question in self._questions.items())
+                findings = self._cells(index)
                 is_partial = index.name in self._incomplete or not self._reader.reads_whole(index)
         except DocumentError as error:
             return Row(place, index, skipped=Skipped(index.name, str(error)))
 
-        is_partial = is_partial or any(finding.unseen_figures and not finding.value for finding in findings)
-        if is_partial:
-            findings = tuple(replace(f, note=NOT_IN_PART) if f.status == "not_found" else f for f in findings)
-        return Row(place, index, findings, is_partial=is_partial)
+        is_partial = is_partial or any(finding.unseen_figures and finding.value is None for finding in findings)
+        blank = NOT_IN_PART if is_partial else NOT_IN_FILE
+        findings = [replace(finding, note=blank) if finding.status == "not_found" else finding for finding in findings]
+        return Row(place, index, tuple(findings), is_partial=is_partial)
 
-    def _cell(self, index: DocumentIndex, column: str, question: str) -> Finding:
-        if self._stopped.is_set():
-            raise InterruptedError
-        key = self._key(index, question)
-        if not self._fresh and (saved := _load(key)):
-            quote = saved.quote and replace(saved.quote, doc=index.name, path=str(index.file.path))
-            unseen = tuple(replace(own, place=replace(own.place, doc=index.name)) for own in saved.unseen_figures)
-            return replace(saved, doc=index.name, column=column, quote=quote, unseen_figures=unseen)
+    def _cells(self, index: DocumentIndex) -> list[Finding]:
+        self._stop_if_told()
+        cells: dict[str, Finding] = {}
+        for name, field in self._fields.items():
+            if not self._fresh and (saved := _load(self._key(index, field))):
+                cells[name] = _moved(saved, index, name)
+
+        missing = {name: field for name, field in self._fields.items() if name not in cells}
+        for batch in self._reader.batches(missing):
+            cells |= {finding.column: finding for finding in self._ask(index, batch)}
+        return [cells[name] for name in self._fields]
+
+    def _ask(self, index: DocumentIndex, fields: Mapping[str, Field]) -> list[Finding]:
+        self._stop_if_told()
         if not index.content.passages:
             raise DocumentError(NO_TEXT)
         try:
-            finding = self._reader.ask(index, column, question)
+            findings = self._reader.ask(index, fields)
             self._failures = 0
         except ModelError as error:
             self._failures += 1
             if self._failures >= _MOST_FAILURES:
                 raise
-            return Finding(index.name, column, "error", note=str(error))
-        was_shortened = self._reader.room < self._reader.tokens
-        if finding.status != "error" and not was_shortened:
-            store.save_part(key, json.dumps(to_json(finding)).encode(), compress=False)
-        return finding
+            return [Finding(index.name, name, "error", note=str(error)) for name in fields]
 
-    def _key(self, index: DocumentIndex, question: str) -> str:
+        was_shortened = self._reader.room < self._reader.tokens and not fits_whole(index, self._reader.room)
+        for finding in findings:
+            if finding.status != "error" and not was_shortened:
+                key = self._key(index, fields[finding.column])
+                store.save_part(key, json.dumps(to_json(finding)).encode(), compress=False)
+        return findings
+
+    def _stop_if_told(self) -> None:
+        if self._stopped.is_set():
+            raise InterruptedError
+
+    def _key(self, index: DocumentIndex, field: Field) -> str:
         reader, settings = self._reader, self._reader.model.settings
         content = index.record.stamp if index.file.password else (index.record.digest, index.file.loader)
         model = (reader.model.endpoint.name, reader.model.endpoint.base_url, settings.reasoning_effort, settings.args)
-        opening = [message.text for message in (FROM_EXCERPTS if reader.tight else FROM_PASSAGES)]
-        prompt = (opening, reader.instructions, question, reader.tokens, reader.judge and reader.judge.name)
+        opening = [message.text for message in FROM_EXCERPTS] if reader.tight else INSTRUCTIONS
+        prompt = (opening, reader.instructions, field, reader.tokens, reader.judge and reader.judge.name)
         return short_hash(_VERSION, store.READER_VERSION, store.MARKUP_VERSION, content, model, prompt, reader.pictures)
+
+
+def _moved(saved: Finding, index: DocumentIndex, column: str) -> Finding:
+    """It may have been saved for a copy of the file, and for a column of another name."""
+
+    def here(piece: Evidence) -> Evidence:
+        return replace(piece, doc=index.name, path=str(index.file.path))
+
+    return replace(
+        saved,
+        doc=index.name,
+        column=column,
+        quote=saved.quote and here(saved.quote),
+        more_quotes=tuple(map(here, saved.more_quotes)),
+        unseen_figures=tuple(replace(own, place=here(own.place)) for own in saved.unseen_figures),
+    )
 
 
 def _load(key: str) -> Finding | None:

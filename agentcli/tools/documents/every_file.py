@@ -9,6 +9,7 @@ from agentcli.analysis.extraction.cells import FileReader
 from agentcli.analysis.extraction.folder import NOT_IN_PART, Extraction
 from agentcli.checking.choice import judge_for
 from agentcli.documents.library import Library
+from agentcli.evidence.fields import read_fields
 from agentcli.evidence.findings import by_file, findings_table
 from agentcli.evidence.model import Evidence, Finding, ToolResult
 from agentcli.evidence.unseen_figures import figure_warnings
@@ -36,7 +37,7 @@ def ask_every_file(library: Library, asked: str, start: int, context: ToolContex
     """Several questions in one text are each a column."""
     parts = sentences(asked)
     questions = list(dict.fromkeys(parts)) if all(part.endswith("?") for part in parts) else [asked]
-    extraction = Extraction(library, {question: question for question in questions}, file_reader(context))
+    extraction = Extraction(library, read_fields(questions), file_reader(context))
     with closing(extraction.rows(context.activity)) as finished:
         rows = sorted(finished, key=lambda row: row.place)
     findings = [finding for row in rows for finding in row.findings]
@@ -45,7 +46,7 @@ def ask_every_file(library: Library, asked: str, start: int, context: ToolContex
     coverage = coverage_of(len(by_file(findings)) - partly, partly, len(skipped))
     warnings = figure_warnings(figure for finding in findings for figure in finding.unseen_figures)
     tally = Evidence("tool", "library", "\n".join([coverage, *_tally(findings, questions, skipped), *warnings]))
-    quotes = [_as_evidence(finding, len(questions) > 1) for finding in findings if finding.value]
+    quotes = [quote for finding in findings if finding.value for quote in _as_evidence(finding, len(questions) > 1)]
     # A small model never reads this result: code words the answer from all of it.
     result = ToolResult(evidence=tuple(quotes))
     if not context.tight:
@@ -63,9 +64,9 @@ def ask_every_file(library: Library, asked: str, start: int, context: ToolContex
     )
 
 
-def _as_evidence(finding: Finding, with_question: bool) -> Evidence:
-    assert finding.quote
-    return replace(finding.quote, label=f"{finding.column} {finding.value}" if with_question else str(finding.value))
+def _as_evidence(finding: Finding, with_question: bool) -> list[Evidence]:
+    label = f"{finding.column} {finding.value}" if with_question else str(finding.value)
+    return [replace(quote, label=label) for quote in finding.quotes]
 
 
 def _outcome(finding: Finding) -> str:
