@@ -143,7 +143,9 @@ class ExtractionRun:
         table = Extracted.of(self._session.tasks[-1], None)
         cells = [cell for row in table.rows.values() for cell in row]
         counts = Counter(cell.status for cell in cells)
-        text = f"{table.coverage} {sum(cell.value is not None for cell in cells):,} of {len(cells):,} cells have a value."
+        text = (
+            f"{table.coverage} {sum(cell.value is not None for cell in cells):,} of {len(cells):,} cells have a value."
+        )
         if counts["corrected"]:
             text += f" Kept as corrected by hand: {counts['corrected']:,}."
         if counts["error"]:

@@ -98,7 +98,9 @@ def test_corrections_survive_and_a_changed_source_is_named(run, cli):
 
     Path("leases/barn.md").write_text(LEASES["barn"].replace("Ohio", "Iowa").replace("900.5", "950"))
     warning = run("t.xlsx").json["warnings"][0]
-    assert warning == "barn.md has changed since its law was corrected to 'Utah', which is kept. The model gives 'Iowa'."
+    assert (
+        warning == "barn.md has changed since its law was corrected to 'Utah', which is kept. The model gives 'Iowa'."
+    )
     assert rows()[1][:5] == ["barn.md", "Utah", datetime(2031, 4, 5), 950, False]
 
 

@@ -135,7 +135,9 @@ def test_a_date_in_doubt_says_why(deal, model, text, value, note):
 )
 def test_a_quotation_is_the_files_own_words(deal, model, quote, found):
     model.script(answers(([quote], "Ohio")))
-    cell = deal("law: Which courts?", "Intro.\n\n# Law\n\nThe courts of Ohio shall hear and de cide all disputes.")["law"]
+    cell = deal("law: Which courts?", "Intro.\n\n# Law\n\nThe courts of Ohio shall hear and de cide all disputes.")[
+        "law"
+    ]
     quotes = [own["quote"].split() for own in cell.get("quotes", [cell]) if own["quote"]]
     assert quotes == [text.split() for text in found] and (cell["status"] == "answered") == bool(found)
 
@@ -157,7 +159,7 @@ def test_a_new_column_is_the_only_one_asked_for(deal, model):
 @pytest.mark.parametrize(
     ("field", "text", "said", "value"),
     [
-        ("{question: When is it made?, type: date}", "It is made this 3rd day of May, 2031.", "3rd day of May, 2031", "2031-05-03"),
+        ("{question: When?, type: date}", "Made this 3rd day of May 2031.", "3rd day of May 2031", "2031-05-03"),
         ("{question: How many months does it last?, type: number}", "It lasts two (2) years.", "two (2) years", 24),
         ("{question: How many months does it last?, type: number}", "It lasts 2 years.", "2", 24),
         ("{question: How many months does it last?, type: number}", "It lasts 90 days.", "90 days", None),

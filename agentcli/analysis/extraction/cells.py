@@ -69,7 +69,9 @@ class FileReader:
 
     def _from_excerpts(self, index: DocumentIndex, name: str, field: Field) -> Finding:
         excerpts = excerpts_for(index, field)
-        result = SmallReader(self.model, self.instructions).read(Finding(index.name, name, "not_found"), field, excerpts)
+        result = SmallReader(self.model, self.instructions).read(
+            Finding(index.name, name, "not_found"), field, excerpts
+        )
         return self._checked(index, [result], "")[0]
 
     def _from_file(

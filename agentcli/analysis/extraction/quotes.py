@@ -77,7 +77,9 @@ class QuoteFinder:
             if wanted[:_SHORTEST_START] in held:
                 length = bisect_left(range(len(wanted) + 1), True, key=lambda size: wanted[:size] not in held) - 1
                 following = range(place + 1, min(place + 1 + _PASSAGES_APART, len(self._passages)))
-                if self._ends_its_page(place, wanted[:length]) and (rest := self._by_letters(wanted[length:], following)):
+                if self._ends_its_page(place, wanted[:length]) and (
+                    rest := self._by_letters(wanted[length:], following)
+                ):
                     return [self._found(place, wanted[:length]), *rest]
         return []
 
