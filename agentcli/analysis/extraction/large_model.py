@@ -30,7 +30,7 @@ question, in order:
 check the value, so quote every place that it rests on, such as a date's definition or each member of a list.
 "value" is the answer as a cell of a table, in the form that its question names:
 - in words: a few words, written as the file has them, or Yes or No
-- a number: digits with a decimal point and no separators or unit, converted to the unit that is asked for
+- a number: plain digits, such as 1250 or 0.5, converted to the unit that is asked for
 - a date: YYYY-MM-DD
 - yes or no: Yes or No
 - one of some choices: that choice, exactly as it is given

@@ -68,7 +68,8 @@ def _under_headings(index: DocumentIndex, passages: Sequence[Passage]) -> Iterat
     above = Passage(0, "")
     for passage in passages:
         headings = [heading for heading in passage.section.split(" › ") if heading not in above.section.split(" › ")]
-        lines = [line for line in (*headings, passage.caption) if line not in passage.text and line not in above.text]
+        captions = [] if passage.caption == above.caption else [passage.caption]
+        lines = [line for line in (*headings, *captions) if line not in f"{above.text}\n{passage.text}"]
         yield replace(index.evidence(passage), text="\n".join([*lines, passage.text]))
         above = passage
 
