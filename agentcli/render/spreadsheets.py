@@ -27,7 +27,7 @@ _CUT = " … (cut here, as a cell holds no more)"
 
 # Excel's limits.
 _LONGEST_TEXT, _LONGEST_NAME, _MOST_ROWS, _FIRST_YEAR = 32_767, 31, 1_048_576, 1900
-_NARROWEST, _WIDEST, _ROWS_MEASURED = 10, 60, 200
+_NARROWEST, _WIDEST, _ROWS_MEASURED = 12, 60, 200
 
 
 @dataclass(frozen=True)

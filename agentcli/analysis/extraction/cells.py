@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from agentcli.analysis.extraction.dates import doubt_about
+from agentcli.analysis.extraction.dates import days_in, doubt_about
 from agentcli.analysis.extraction.judging import MAY_LACK_MEMBERS, Reading, judged
 from agentcli.analysis.extraction.large_model import LargeReader, Shown
 from agentcli.analysis.extraction.selection import (
@@ -72,7 +72,7 @@ class FileReader:
         result = SmallReader(self.model, self.instructions).read(
             Finding(index.name, name, "not_found"), field, excerpts
         )
-        return self._checked(index, [result], "")[0]
+        return self._checked(index, [result], _text_of(index))[0]
 
     def _from_file(
         self, index: DocumentIndex, fields: Mapping[str, Field], pictures: Sequence[Evidence]
@@ -101,9 +101,15 @@ def _with_one_reading(result: Finding | Reading, index: DocumentIndex) -> Findin
     """A date that can be read two ways is in doubt, whatever a judge would say."""
     if isinstance(result, Finding) or result.field.type != "date":
         return result
-    whole_text = "\n".join(passage.text for passage in index.content.printed)
-    doubt = doubt_about(str(result.value), [source.text for source in result.sources], whole_text)
-    return result.doubted(doubt) if doubt else result
+    quotes = [source.text for source in result.sources]
+    if doubt := doubt_about(str(result.value), quotes, _text_of(index)):
+        return result.doubted(doubt)
+    written = (day.text for quote in quotes for day in days_in(quote) if result.value in day.readings.values())
+    return replace(result, copied=next(written, result.copied))
+
+
+def _text_of(index: DocumentIndex) -> str:
+    return "\n".join(passage.text for passage in index.content.printed)
 
 
 def _with_unseen(finding: Finding, index: DocumentIndex, figures: Sequence[View], unseen: Sequence[Unseen]) -> Finding:

@@ -71,6 +71,9 @@ def judged(readings: Sequence[Reading], judge: Judge | None, whole_text: str = "
 
 
 def _as_bare_answer(reading: Reading, judge: Judge | None) -> Finding:
+    if judge is None and reading.field.type != "text":  # code alone would doubt every conversion
+        return reading.accepted()
+
     sources = [replace(source, id=number) for number, source in enumerate(reading.sources, 1)]
     said = (reading.copied or as_text(reading.value)).rstrip(".")
     checked = _checked(f"{said} {_marks(range(1, len(sources) + 1))}", reading.field.question, sources, judge)

@@ -192,7 +192,7 @@ class XlsxGrid:
 
         if self._is_new:
             sheet.title, sheet.freeze_panes = TABLE, "B2"
-        if self._is_new or sheet.auto_filter.ref:
+        if sheet.auto_filter.ref:  # one that left out the new columns would sort the rows apart from them
             sheet.auto_filter.ref = f"A{heading_row + 1}:{get_column_letter(sheet.max_column)}{sheet.max_row}"
 
         self._set_aside_sources()
@@ -261,11 +261,9 @@ def _entry(cell: Any, result: object) -> Entry:
 
 
 def _fit(sheet: Any, headings: Collection[str]) -> tuple[bool, int]:
-    return sheet.title == TABLE, max((sum(cell in headings for cell in row) for row in _texts(sheet)), default=0)
-
-
-def _texts(sheet: Any) -> Iterable[list[str]]:
-    return ([str(value) for value in row] for row in sheet.values)
+    """A copy of the table may have more of them."""
+    count = max((len(set(map(str, row)).intersection(headings)) for row in sheet.values), default=0)
+    return sheet.title == TABLE and count > 0, count
 
 
 def _refers_to_places(sheet: Any) -> bool:
