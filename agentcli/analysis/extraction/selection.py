@@ -17,7 +17,7 @@ from agentcli.evidence.model import Evidence
 from agentcli.models import spans
 from agentcli.models.chat import estimate_tokens
 from agentcli.question.query import Query
-from agentcli.text.sentences import sentences
+from agentcli.text.sentences import sentences, shorten
 from agentcli.text.words import terms
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ _SEARCHED, _SEARCHED_FOR_SMALL = 24, 4
 MOST_FIGURES = 3
 _PASSAGES_WITH_FIGURES = 6
 _OPENING = 2  # passages. A document says there what it is, whose and of when, in words that no search would match.
-_LONGEST_EXCERPT = 400
+_LONGEST_EXCERPT, _LONGEST_LIST = 400, 1200
 _MOST_EXCERPTS = 3
 _AROUND_A_DATE, _MOST_DATES = 260, 12
 _HARDLY_RELEVANT = -6.0
@@ -90,12 +90,12 @@ def excerpts_for(index: DocumentIndex, field: Field) -> list[Evidence]:
     if field.type in ("boolean", "choices") or (field.type == "text" and query.wants_yes_or_no):
         lines = [line for line in ranked_lines(hits, query) if line.relevance > _HARDLY_RELEVANT]
         found = [index.evidence(hits[line.hit].passage, text=_about(line.text, query)) for line in lines[:1]]
-    elif field.type == "list":  # its members run on, so one long sentence is worth more than three short ones
-        found = _with_spans(index, field.question, best, SMALL_MODEL_CHARACTERS - len("…  …"))
-    elif field.type == "date":
-        found = _with_dates(index, field.question, best) or _with_spans(index, field.question, best)
+    elif field.type == "list":  # its members may be sentences or lines of their own, so it needs a whole passage
+        passages = list(_with_spans(index, field.question, best))[:1]
+        return [index.evidence(passage, text=shorten(passage.text, _LONGEST_LIST)) for passage in passages]
     else:
-        found = _with_spans(index, field.question, best)
+        found = _with_dates(index, field.question, best) if field.type == "date" else []
+        found = found or [index.evidence(*pair) for pair in _with_spans(index, field.question, best).items()]
 
     kept: list[Evidence] = []
     for item in {item.text: item for item in found}.values():
@@ -124,19 +124,15 @@ def _bonus(passage: Passage, opening: Sequence[Passage]) -> float:
     return _OPENING_BONUS if passage in opening else 0
 
 
-def _with_spans(
-    index: DocumentIndex, question: str, best: list[Passage], longest: int = _LONGEST_EXCERPT
-) -> list[Evidence]:
+def _with_spans(index: DocumentIndex, question: str, best: list[Passage]) -> dict[Passage, str]:
+    """The likeliest passages first, each with the words around its answer."""
     opening = index.content.passages[:_OPENING]
     found = {passage: spans.best_span(question, passage.text) for passage in dict.fromkeys([*opening, *best])}
     scores = {passage: span.score + _bonus(passage, opening) for passage, span in found.items()}
     floor = max(*scores.values(), _UNLIKELY_SPAN + _FAR_BEHIND) - _FAR_BEHIND
     likely = sorted((passage for passage in found if scores[passage] > floor), key=lambda passage: -scores[passage])
     # The reader knows only English, so the search's best passage is still worth a look when it finds nothing.
-    return [
-        index.evidence(passage, text=_around(passage.text, found[passage].start, found[passage].end, longest))
-        for passage in likely or best[:1]
-    ]
+    return {passage: _around(passage.text, found[passage].start, found[passage].end) for passage in likely or best[:1]}
 
 
 def _about(sentence: str, query: Query) -> str:

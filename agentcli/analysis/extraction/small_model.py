@@ -1,5 +1,6 @@
 """Asks a small model one question about a few sentences of a file. It copies words, and code converts them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -16,7 +17,7 @@ from agentcli.models.fixed import fixed
 from agentcli.models.replies import Reply, UnusableReply, json_in
 from agentcli.models.schemas import TEXT, Schema, choice, matching, record
 from agentcli.question.query import Query
-from agentcli.text.sentences import shorten, squeeze
+from agentcli.text.sentences import sentences, shorten, squeeze
 from agentcli.text.words import mentions, terms, words
 
 FROM_EXCERPTS = fixed(
@@ -75,6 +76,9 @@ class SmallReader:
 
         members = [as_text(member) for member in given] if isinstance(given, list) else [said]
         quotes = tuple(dict.fromkeys(_holder(member, excerpts) for member in members))
+        if _is_made_up(field, members, quotes[0].text):
+            return empty
+
         finding = replace(empty, quote=quotes[0], more_quotes=quotes[1:])
         value = _converted(field, given, quotes[0])
         if value is None:
@@ -82,9 +86,9 @@ class SmallReader:
 
         is_copied = field.type in ("date", "number")
         reading = Reading(finding, field, value, quotes, said if is_copied else "")
-        if _sureness(reply, members[0], quotes[0].text) < _SURE:
+        if _sureness(reply, members, quotes[0].text) < _SURE:
             return reading.doubted(f"{UNSURE} {as_text(value)!r}")
-        if field.type == "list" and not _seems_complete(reply, members, quotes):
+        if field.type == "list" and not _seems_complete(reply, members, quotes[0].text):
             return reading.doubted(MAY_LACK_MEMBERS)
         return reading
 
@@ -121,6 +125,15 @@ def _holder(said: str, excerpts: Sequence[Evidence]) -> Evidence:
     return max(excerpts, key=lambda item: (mentions(item.text, said), len({*terms(said)} & {*terms(item.text)})))
 
 
+def _is_made_up(field: Field, members: Sequence[str], text: str) -> bool:
+    """A form that asks for a list or a date gets one, even from a text that has nothing like it."""
+    if field.type == "date" and not days_in(text):
+        year, _, day = members[0].partition("-")
+        written = {int(digits) for digits in re.findall(r"\d{1,4}", text)}
+        return year.isdigit() and day[-2:].isdigit() and not {int(year), int(day[-2:])} <= written
+    return field.type == "list" and not any(mentions(text, member) for member in members)
+
+
 def _converted(field: Field, given: object, quote: Evidence) -> Value | None:
     said = as_text(given)
     if field.type == "date" and (days := days_in(said)):
@@ -138,24 +151,28 @@ def _with_its_unit(said: str, quote: str) -> str:
     return f"{said} {next_word}" if found and is_bare else said
 
 
-def _sureness(reply: Reply, value: str, quote: str) -> float:
+def _sureness(reply: Reply, members: Sequence[str], quote: str) -> float:
     """The model's chance of giving any value, and of beginning with one of this value's words or those before it."""
     tokens = reply.tokens_after('"value":')
     first = next((token for token in tokens if token.text.strip(' "[')), None)
     if first is None or not first.likeliest:
         return 1.0
-    at = max(quote.lower().find(value.lower()), 0)
-    own = words(f"{quote[max(at - _LEAD_IN, 0) : at]} {value}")
+    at = max(quote.lower().find(members[0].lower()), 0)
+    own = words(f"{quote[max(at - _LEAD_IN, 0) : at]} {' '.join(members)}")
     starts = {text: "".join(words(text)) for text in first.likeliest}
     same = [text for text, start in starts.items() if start and any(word.startswith(start) for word in own)]
     none = sum(chance for text, chance in tokens[0].likeliest.items() if text.strip() == "null")
     return (1 - none) * sum(first.likeliest.get(text, 0) for text in {*same, first.text})
 
 
-def _seems_complete(reply: Reply, members: Sequence[str], quotes: Sequence[Evidence]) -> bool:
-    """All its members stand in one sentence that was shown to its end, and the model was sure that none follows."""
-    is_one_sentence = len(quotes) == 1 and not quotes[0].text.endswith("…")
+def _seems_complete(reply: Reply, members: Sequence[str], passage: str) -> bool:
+    """The model was sure that no member follows, and the list does not run on beyond the passage."""
     ending = next((token for token in reversed(reply.tokens) if "]" in token.text), None)
     ends = sum(chance for text, chance in ending.likeliest.items() if "]" in text) if ending else 1.0
-    is_in_quote = all(mentions(quotes[0].text, member) for member in members)
-    return is_one_sentence and is_in_quote and len(members) < _MOST_MEMBERS and ends >= _SURE
+    if ends < _SURE or len(members) == _MOST_MEMBERS or not all(mentions(passage, member) for member in members):
+        return False
+
+    lines = [line for line in sentences(passage) if not line.endswith("…")]
+    is_one_sentence = len(members) > 1 and any(all(mentions(line, member) for member in members) for line in lines)
+    edges = (passage.partition("\n")[0], passage.rpartition("\n")[2])
+    return is_one_sentence or not any(mentions(line, member) for line in edges for member in members)
