@@ -71,8 +71,9 @@ class AskArguments(Arguments):
 
 
 class ExtractArguments(Arguments):
-    questions: dict[str, str] | list[str] = Field(
-        description='A question for each column, such as {"law": "Which law governs the agreement?"}'
+    questions: dict[str, str | dict[str, str | list[str]]] | list[str] = Field(
+        description='A question for each column, such as {"law": "Which law governs the agreement?"}. In its place, '
+        '{"question": …, "type": …} gives a number, date, boolean or list, and {"question": …, "choices": […]} a choice'
     )
     start: int = Field(0, ge=0, description=START)
 

@@ -11,7 +11,7 @@ from agentcli.errors import AgentError, UsageError
 
 if TYPE_CHECKING:
     from agentcli.config.settings import Config
-    from agentcli.evidence.fields import Field
+    from agentcli.evidence.fields import Field, Fields
 
 # A question may have an equals sign of its own, so only a few plain words before one are a name.
 _NAMED = re.compile(r"\s*(\w[\w./%#()-]*(?: [\w./%#()-]+){0,3})=(.*)", re.DOTALL)
@@ -53,7 +53,7 @@ def extract(
 
 
 def run_extraction(
-    shared: Shared, config: "Config", fields: "dict[str, Field]", trace: Path | None = None, fresh: bool = False,
+    shared: Shared, config: "Config", fields: "Fields", trace: Path | None = None, fresh: bool = False,
     forms: dict[Path, str] | None = None,
 ) -> None:  # fmt: skip
     """The rows so far are shown however the run ends. Files are written only when every file has had its turn."""
@@ -62,12 +62,13 @@ def run_extraction(
 
     from agentcli.agents.extraction import ExtractionRun
     from agentcli.cli.saving_tables import read_corrections, save_table
+    from agentcli.evidence.fields import read_fields
     from agentcli.render.extraction import ExtractionView
     from agentcli.render.safe import console
     from agentcli.trace.extraction import Extracted
 
     forms = forms or {}
-    read_corrections(forms, Extracted.empty(fields))  # a file that cannot be written to is refused before any work
+    read_corrections(forms, Extracted.empty(read_fields(fields)))  # so that a wrong file is refused before any work
 
     view = ExtractionView(console(stderr=True), shared.quiet)
     with closing(ExtractionRun(config, fields, trace, view)) as run:

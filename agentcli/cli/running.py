@@ -154,7 +154,7 @@ def resume(
     saved = with_consent(saved, shared)
     config = with_outputs(shared.load(saved.setup), {"-o": output, "--trace": trace}, saved, is_extraction(last))
     if is_extraction(last):
-        run_extraction(shared, config, Extracted.of(last, saved.path).fields, trace)
+        run_extraction(shared, config, Extracted.of(last, saved.path).questions, trace)
 
     at = last.step_count if last.is_done and at is None else at
     agent = conversation_type().resume(saved, config, at=at, fork_to=trace, listener=view, confirm=confirmer(view, yes))

@@ -12,6 +12,7 @@ from agentcli.config.own_outputs import is_as_written
 from agentcli.evidence.model import Finding
 from agentcli.render.extraction_page import extraction_page
 from agentcli.render.safe import escape_terminal
+from agentcli.render.sending import table_to_send
 from agentcli.render.spreadsheets import as_csv
 from agentcli.render.workbook.contents import plain_rows
 from agentcli.render.workbook.saved_table import SavedTable
@@ -38,13 +39,14 @@ def read_corrections(forms: Mapping[Path, str], table: Extracted) -> tuple[list[
 
 
 def save_table(forms: Mapping[Path, str], table: Extracted, opens_files: bool = True) -> None:
+    as_printed, table = table.json, table_to_send(table)
     for path, form in forms.items():
         if _is_worked_in(path, form):
             _update(path, form, table)
         elif form == ".html":
             write_output(path, extraction_page(table, opens_files))
         elif form == ".json":
-            write_output(path, json.dumps(to_json(table.json, encodable), indent=1) + "\n")
+            write_output(path, json.dumps(to_json(as_printed, encodable), indent=1) + "\n")
         elif form == ".csv":
             write_output(path, as_csv(plain_rows(table), is_shown=True))
         else:

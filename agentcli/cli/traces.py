@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from agentcli.cli.options import Output, print_json
-from agentcli.errors import AgentError, UsageError
+from agentcli.errors import AgentError
 
 if TYPE_CHECKING:
     from agentcli.cli.outputs import Outputs
@@ -85,31 +85,20 @@ def _export(saved: "Trace", extracted: "Extracted | None", outputs: "Outputs", a
     from agentcli.cli.saving import save_trace
 
     check_outputs(outputs, saved.setup, saved, extracting=extracted is not None)
+    if extracted:
+        from agentcli.cli.saving_tables import forms_of, save_table
+
+        save_table(forms_of(outputs), extracted, opens_files=saved.is_trusted)
+        return
+
     for flag, path in outputs.items():
         if not path:
             continue
         form = form_of(path) if flag == "-o" else flag.replace("--", ".")
-        if extracted:
-            _write_extracted(path, form, extracted, saved, aside)
-        elif flag == "--csv":
+        if flag == "--csv":
             _write_last_table(path, saved, aside)
         else:
             save_trace(path, saved, form)
-
-
-def _write_extracted(path: Path, form: str, extracted: "Extracted", saved: "Trace", aside: "RunView") -> None:
-    from agentcli.cli.outputs import is_stream, write_output
-    from agentcli.render.extraction import extraction_csv
-    from agentcli.render.extraction_page import extraction_page
-
-    if form == ".html":
-        write_output(path, extraction_page(extracted, opens_files=saved.is_trusted))
-    elif form == ".csv":
-        write_output(path, extraction_csv(extracted, is_stream(path)))
-        if extracted.status == "interrupted":
-            aside.line("Warning", "The run did not finish, so files are missing from the table.")
-    else:
-        raise UsageError(f"Cannot write {path}: this is a run of extract, so end its name in .html or .csv")
 
 
 def _write_last_table(path: Path, saved: "Trace", aside: "RunView") -> None:

@@ -14,15 +14,15 @@ _PARTLY = "<div class=meta>read in part</div>"
 def extraction_page(table: Extracted, opens_files: bool = True) -> str:
     """With `opens_files`, a value that was read from a picture opens that."""
     headings = "".join(
-        f"<th>{escaped(name)}<div class=meta>{escaped('' if question == name else question)}</div></th>"
-        for name, question in table.questions.items()
+        f"<th>{escaped(name)}<div class=meta>{escaped('' if field.question == name else field.question)}</div></th>"
+        for name, field in table.fields.items()
     )
     rows = "".join(
         f"<tr><th scope=row>{escaped(doc)}{_PARTLY if doc in table.read_in_part else ''}</th>"
         f"{''.join(_cell(cell, opens_files) for cell in cells)}</tr>"
         for doc, cells in table.rows.items()
     )
-    title = ", ".join(table.questions)
+    title = ", ".join(table.fields)
     unfinished = "This run did not finish, so files are missing. " if not table.is_finished else ""
     body = [
         f"<h1>{escaped(title)}</h1>",

@@ -17,6 +17,7 @@ from agentcli.evidence.model import ToolResult
 from agentcli.secrets import masked
 from agentcli.storage import cache_folder, data_folder
 from agentcli.trace.events import Action, Answer, Documents, Event, Note, Observation, Question
+from agentcli.trace.extraction import Extracted
 from agentcli.trace.task import Task, tasks_of
 
 T = TypeVar("T")
@@ -40,6 +41,20 @@ def fit_to_send(events: Sequence[Event], setup: dict[str, Any], opens_files: boo
     """
     names = _Names(events, setup, opens_files)
     return tasks_of(masked(names.event(event)) for event in events if not _is_private(event))
+
+
+def table_to_send(table: Extracted) -> Extracted:
+    """Only why a cell failed or a file was skipped can name a server or a folder."""
+    rows = {
+        doc: [replace(cell, note=_FAILED) if cell.status == "error" else cell for cell in cells]
+        for doc, cells in table.rows.items()
+    }
+    skipped = {doc: _PLACES.sub(_shortened, reason) for doc, reason in table.skipped.items()}
+    return replace(table, rows=rows, skipped=skipped, note=_FAILED if table.status == "error" else table.note)
+
+
+def _shortened(place: re.Match[str]) -> str:
+    return _last_part(place[0]) if ":///" in place[0] or re.fullmatch(_PATH, place[0]) else SERVER
 
 
 def _is_private(event: Event) -> bool:
@@ -108,9 +123,7 @@ class _Names:
 
     def _of_machine(self, text: str) -> str:
         def short(found: re.Match[str]) -> str:
-            if found[0] in self._cited:
-                return found[0]
-            return _last_part(found[0]) if ":///" in found[0] or re.fullmatch(_PATH, found[0]) else SERVER
+            return found[0] if found[0] in self._cited else _shortened(found)
 
         text = _PLACES.sub(short, self._of_content(text))
         for host in self._bare_hosts:

@@ -60,8 +60,9 @@ class Extracted:
         return cls(fields, {}, {}, "interrupted", "", Usage(), None, is_finished=False)
 
     @property
-    def questions(self) -> dict[str, str]:
-        return {name: column.question for name, column in self.fields.items()}
+    def questions(self) -> dict[str, Any]:
+        """The columns as `extract` takes them: a question, or a mapping that also has its type."""
+        return {name: column.written for name, column in self.fields.items()}
 
     @property
     def coverage(self) -> str:

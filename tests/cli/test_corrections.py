@@ -11,6 +11,7 @@ from openpyxl.chart import BarChart
 from openpyxl.comments import Comment
 
 from tests.support.judging import ruling
+from tests.support.servers import refusing
 
 FIELDS = {
     "law": "Which law?",
@@ -193,6 +194,14 @@ def test_replay_onto_a_corrected_file_keeps_the_corrections_and_copies_one_with_
     before = Path("t.xlsx").read_bytes()
     assert "first copied" in cli("replay", "-o", "t.xlsx").err and rows()[1][1] == "Utah"
     assert [path.read_bytes() for path in Path().glob("t before *.xlsx")] == [before]
+
+
+def test_a_workbook_names_no_server_and_no_folder(run, model):
+    Path("leases/torn.pdf").write_bytes(b"%PDF-1.4 torn")
+    model.script(lambda request: refusing(400, "No") if "mill" in str(request) else reads(request))
+    assert run("t.xlsx").code == 1
+    written = str([rows(), rows("Sources")])
+    assert "Skipped" in written and "127.0.0.1" not in written and str(Path.cwd()) not in written
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
