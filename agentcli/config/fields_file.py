@@ -27,7 +27,7 @@ def read_fields_file(path: Path) -> dict[str, tuple[object, str]]:
         raise UsageError(f"{path}, line {line}: not valid YAML: {error.problem}. {QUOTE_IT}") from error
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise UsageError(f"{path} is not valid YAML: it needs {SHAPE}") from error
-    if not isinstance(values, dict) or not values:
+    if root is None or not isinstance(values, dict) or not values:
         raise UsageError(f"{path} needs {SHAPE}")
 
     for token in yaml.scan(text, Loader=_Loader):

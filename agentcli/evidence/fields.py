@@ -51,7 +51,7 @@ def read_field(name: str, written: object) -> Field:
     if not isinstance(question, str) or not question.strip() or not name.strip():
         raise UsageError(f"A column needs both a name and a question, and '{name}={question}' lacks one")
 
-    kind = written.get("type") or ("choices" if "choices" in written else "text")
+    kind: Any = written.get("type") or ("choices" if "choices" in written else "text")
     if kind not in get_args(FieldType):
         raise UsageError(f"The column '{name}' has the type '{kind}': use one of {', '.join(get_args(FieldType))}")
     if kind == "choices":

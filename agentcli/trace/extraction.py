@@ -90,7 +90,8 @@ def is_extraction(task: Task) -> bool:
 
 def _digests(task: Task) -> dict[str, str]:
     """A file's hash is recorded just before its step."""
-    digests, last = {}, ""
+    digests: dict[str, str] = {}
+    last = ""
     for event in task.events:
         if isinstance(event, Documents):
             last = next(iter(event.digests.values()), "")

@@ -153,7 +153,7 @@ def test_a_long_table_says_how_to_go_on(config, model):
     line = "The rent is $40" + ", come rain or shine" * 14 + "."
     for number in range(12):
         Path(f"lease{number}.md").write_text(f"# Lease {number}\n\n{line}")
-    model.script(lambda request: {"quote": line, "value": "$40"})
+    model.script({"answers": [{"question": n, "quotes": [line], "value": "$40"} for n in range(1, 13)]})
     with Toolbox(load_config(config({"type": "documents", "path": "*.md"}))) as toolbox:
         run = next(offer.run for offer in offers_of(toolbox) if offer.name == "extract")
         first = run({"questions": {f"rent {n}": "What is the rent?" for n in range(12)}}, Listener()).data

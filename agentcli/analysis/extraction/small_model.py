@@ -9,6 +9,7 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from agentcli.analysis.extraction.dates import days_in
 from agentcli.analysis.extraction.judging import MAY_LACK_MEMBERS, Reading
 from agentcli.analysis.extraction.values import number_in, typed
+from agentcli.checking.number_words import is_clearly_not_english
 from agentcli.evidence.fields import Field
 from agentcli.evidence.findings import as_text
 from agentcli.evidence.model import Evidence, Finding, Value
@@ -16,6 +17,7 @@ from agentcli.models.chat import Model, Request
 from agentcli.models.fixed import fixed
 from agentcli.models.replies import Reply, UnusableReply, json_in
 from agentcli.models.schemas import TEXT, Schema, choice, matching, record
+from agentcli.models.spans import best_span
 from agentcli.question.query import Query
 from agentcli.text.sentences import sentences, shorten, squeeze
 from agentcli.text.words import mentions, terms, words
@@ -54,10 +56,12 @@ FOR_A_LIST = fixed(
 OPENINGS = {"date": FOR_A_DATE, "list": FOR_A_LIST}
 ASKED = "{text}\n\nQuestion: {question}"
 UNSURE = "The model was unsure of the value"
+NOT_PLAIN = "The quote does not plainly answer this very question with"
 NOT_CONVERTED = "It could not be made a {type}: {said!r}"
 _LONGEST_VALUE, _MOST_MEMBERS = 200, 12
 _REPLY_TOKENS, _LIST_TOKENS = 80, 300
 _SURE = 0.95  # a small model gives even a wrong value most of its chance
+_PLAIN_SPAN = 7.0  # in the scores of the extractive reader
 _LEAD_IN = 20  # characters: "the State of " is another way to begin "Ohio"
 
 
@@ -88,6 +92,8 @@ class SmallReader:
         reading = Reading(finding, field, value, quotes, said if is_copied else "")
         if _sureness(reply, members, quotes[0].text) < _SURE:
             return reading.doubted(f"{UNSURE} {as_text(value)!r}")
+        if is_copied and not _plainly_answers(field.question, quotes[0].text):
+            return reading.doubted(f"{NOT_PLAIN} {as_text(value)!r}")
         if field.type == "list" and not _seems_complete(reply, members, quotes[0].text):
             return reading.doubted(MAY_LACK_MEMBERS)
         return reading
@@ -163,6 +169,12 @@ def _sureness(reply: Reply, members: Sequence[str], quote: str) -> float:
     same = [text for text, start in starts.items() if start and any(word.startswith(start) for word in own)]
     none = sum(chance for text, chance in tokens[0].likeliest.items() if text.strip() == "null")
     return (1 - none) * sum(first.likeliest.get(text, 0) for text in {*same, first.text})
+
+
+def _plainly_answers(question: str, quote: str) -> bool:
+    """A small model takes any date or number that it is shown. The reader can tell, but only in English prose."""
+    is_readable = "\t" not in quote and not is_clearly_not_english(f"{question} {quote}")
+    return not is_readable or best_span(question, quote).score >= _PLAIN_SPAN
 
 
 def _seems_complete(reply: Reply, members: Sequence[str], passage: str) -> bool:

@@ -90,6 +90,8 @@ class Spelling:
             return self._day(text) or text
         if field.type == "list" and isinstance(entry.value, str):
             return tuple(filter(None, map(squeeze, re.split(r"[;\n]", entry.value))))
+
+        value: Value | None
         if field.type == "number" and isinstance(entry.value, str):
             number = self._number(text)
             value = as_number(Decimal(repr(number[0]))) if number and not number[1] else None

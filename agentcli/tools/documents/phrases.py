@@ -85,7 +85,7 @@ def _tally(phrase: str, found: Mapping[str, Sequence[Evidence]], firsts: Sequenc
     if counts:
         lines.append(listed(counts))
 
-    if inside := [f"{f.doc} ({f.value})" for f in firsts if not reading.is_form_of(f.value or "", phrase)]:
+    if inside := [f"{f.doc} ({f.value})" for f in firsts if not reading.is_form_of(str(f.value), phrase)]:
         lines.append(f"It stands only inside a longer word in {some_of(inside)}.")
     return lines
 
