@@ -140,8 +140,6 @@ def resume(
     if is_extraction(last):
         if at is not None or say or step:
             raise UsageError("A run of extract has no steps to steer: leave out --at, --say and --step")
-        if output:
-            raise UsageError("This is a run of extract: resume it, and then write its table with replay -o")
     elif last.is_done and last.answer and at is None and not say:
         check_outputs({"-o": output}, saved.setup, saved, extracting=False)
         view.line("Note", "This run had already finished. Use --at or --say to fork it.")
@@ -154,7 +152,9 @@ def resume(
     saved = with_consent(saved, shared)
     config = with_outputs(shared.load(saved.setup), {"-o": output, "--trace": trace}, saved, is_extraction(last))
     if is_extraction(last):
-        run_extraction(shared, config, Extracted.of(last, saved.path).questions, trace)
+        from agentcli.cli.saving_tables import forms_of
+
+        run_extraction(shared, config, Extracted.of(last, saved.path).fields, trace, forms=forms_of({"-o": output}))
 
     at = last.step_count if last.is_done and at is None else at
     agent = conversation_type().resume(saved, config, at=at, fork_to=trace, listener=view, confirm=confirmer(view, yes))

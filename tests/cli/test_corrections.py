@@ -95,7 +95,7 @@ def test_corrections_survive_and_a_changed_source_is_named(run, cli):
     for _ in range(2):
         done = run("t.xlsx")
         assert corrected(done) == expected | {("barn.md", "pets"): False} and not done.json["warnings"]
-    assert corrected(cli("replay", "--json")) == corrected(done)
+    assert corrected(cli("replay", "--json")) == corrected(cli("resume", "-o", "t.xlsx", "--json")) == corrected(done)
 
     Path("leases/barn.md").write_text(LEASES["barn"].replace("Ohio", "Iowa").replace("900.5", "950"))
     warning = run("t.xlsx").json["warnings"][0]

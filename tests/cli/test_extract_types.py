@@ -159,7 +159,9 @@ def test_a_new_column_is_the_only_one_asked_for(deal, model):
 @pytest.mark.parametrize(
     ("field", "text", "said", "value"),
     [
-        ("{question: When?, type: date}", "Made this 3rd day of May 2031.", "3rd day of May 2031", "2031-05-03"),
+        ("{question: When is it made?, type: date}", "It is made this 3rd day of May, 2031.", "3rd day of May, 2031",
+         "2031-05-03"),
+        ("{question: When does it end?, type: date}", "This lease is made on 2 April 2023.", "2 April 2023", None),
         ("{question: How many months does it last?, type: number}", "It lasts two (2) years.", "two (2) years", 24),
         ("{question: How many months does it last?, type: number}", "It lasts 2 years.", "2", 24),
         ("{question: How many months does it last?, type: number}", "It lasts 90 days.", "90 days", None),

@@ -61,7 +61,7 @@ NOT_CONVERTED = "It could not be made a {type}: {said!r}"
 _LONGEST_VALUE, _MOST_MEMBERS = 200, 12
 _REPLY_TOKENS, _LIST_TOKENS = 80, 300
 _SURE = 0.95  # a small model gives even a wrong value most of its chance
-_PLAIN_SPAN = 7.0  # in the scores of the extractive reader
+_PLAIN_SPAN = 5.0  # in the scores of the extractive reader
 _LEAD_IN = 20  # characters: "the State of " is another way to begin "Ohio"
 
 
@@ -92,7 +92,7 @@ class SmallReader:
         reading = Reading(finding, field, value, quotes, said if is_copied else "")
         if _sureness(reply, members, quotes[0].text) < _SURE:
             return reading.doubted(f"{UNSURE} {as_text(value)!r}")
-        if is_copied and not _plainly_answers(field.question, quotes[0].text):
+        if field.type == "date" and not _plainly_answers(field.question, quotes[0].text):
             return reading.doubted(f"{NOT_PLAIN} {as_text(value)!r}")
         if field.type == "list" and not _seems_complete(reply, members, quotes[0].text):
             return reading.doubted(MAY_LACK_MEMBERS)
@@ -172,7 +172,7 @@ def _sureness(reply: Reply, members: Sequence[str], quote: str) -> float:
 
 
 def _plainly_answers(question: str, quote: str) -> bool:
-    """A small model takes any date or number that it is shown. The reader can tell, but only in English prose."""
+    """A small model takes any date that it is shown. The reader can tell, but only in English prose."""
     is_readable = "\t" not in quote and not is_clearly_not_english(f"{question} {quote}")
     return not is_readable or best_span(question, quote).score >= _PLAIN_SPAN
 
