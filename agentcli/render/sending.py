@@ -58,7 +58,7 @@ def _shortened(place: re.Match[str]) -> str:
 
 
 def _is_private(event: Event) -> bool:
-    return isinstance(event, Documents) or (isinstance(event, Note) and event.kind == "added")
+    return isinstance(event, Documents) or (isinstance(event, Note) and event.kind in ("added", "named"))
 
 
 class _Names:
@@ -89,7 +89,7 @@ class _Names:
 
         longest_first = sorted(self._known, key=len, reverse=True)
         self._pattern = re.compile(
-            rf"(?<![\w./\\-])(?:\w[\w+]*://(?:[^\s/@]*@)?)?({'|'.join(map(re.escape, longest_first)) or '(?!)'})"
+            rf"(?<![\w./\\-])(?:\w[\w+]*://(?:[^\s/@]*@)?)??({'|'.join(map(re.escape, longest_first)) or '(?!)'})"
             rf"(?![\w-])(?::\d+)?({_REST_OF_A_PATH}*)"
         )
 
@@ -157,7 +157,7 @@ def _short_names(docs: Iterable[str]) -> dict[str, str]:
     for doc in docs:
         by_name.setdefault(PureWindowsPath(doc).name, []).append(doc)
 
-    short = {}
+    short: dict[str, str] = {}
     for name, alike in by_name.items():
         paths = [PureWindowsPath(doc).parts for doc in alike]
         shared = len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))))

@@ -84,6 +84,19 @@ def test_an_answer_cites_the_address_and_no_secret_is_kept_or_shown(cli, config,
     assert "give this run's documents again" in cli("resume", "--at", "0").err
 
 
+def test_a_memo_cites_a_page_and_a_sheet_by_their_addresses(cli, config, model, site):
+    site.pages["/rents.csv"] = (200, {}, b"city,rent\nGraz,4\nLinz,9\n")
+    model.script(
+        Reply(calls=[("rents", {"query": "SELECT sum(rent) FROM rents"})]),
+        Reply(calls=[("fees", {"query": "mooring"})]),
+        "The rents come to 13 [1]. Mooring costs 410 euros [2].",
+    )
+    docs = ("-d", f"{site.address}/fees", "-d", f"{site.address}/rents.csv")
+    assert cli("ask", "-c", config(agent={"type": "functions"}), *docs, "-o", "memo.md", "What does it cost?").code == 0
+    memo = Path("memo.md").read_text().replace("\\", "")
+    assert f"{site.address}/rents.csv" in memo and f"{site.address}/fees" in memo and "downloads" not in memo
+
+
 @pytest.mark.parametrize("login", ["kim:hunter2", "hunter2", "kim:hun/ter2", "kim:hun#ter2"])
 def test_an_error_shows_no_login(cli, site, login):
     done = cli("tools", "-d", site.address.replace("//", f"//{login}@") + "/gone.pdf")
