@@ -148,6 +148,11 @@ def test_only_what_was_of_no_use_is_taken_from_a_second_reply(deal, model):
     assert [cell["value"] for cell in cells.values()] == ["Ohio", 24]
 
 
+def test_fields_that_one_reply_cannot_hold_are_asked_for_in_halves(deal, model):
+    model.script(Reply('{"answers": [', finish="length"), answers(*ANSWERS[:3]), answers(*ANSWERS[3:]))
+    assert [cell["value"] for cell in deal().values()] == VALUES
+
+
 def test_a_new_column_is_the_only_one_asked_for(deal, model):
     deal()
     model.script(answers((["No pets may be kept."], "pets")))
@@ -165,6 +170,9 @@ def test_a_new_column_is_the_only_one_asked_for(deal, model):
         ("{question: How many months does it last?, type: number}", "It lasts two (2) years.", "two (2) years", 24),
         ("{question: How many months does it last?, type: number}", "It lasts 2 years.", "2", 24),
         ("{question: How many months does it last?, type: number}", "It lasts 90 days.", "90 days", None),
+        ("{question: How many months does it last?, type: number}", "From 2012 it has a 2-year term.", "2", 24),
+        ("{question: How many months does it last?, type: number}", "It lasts one year.", "one year", 12),
+        ("{question: How many millions is it?, type: number}", "It is $1.5 million.", "$1.5 million", None),
         ("{question: What is the price?, type: number}", "The price is $1.5 million.", "$1.5 million", 1_500_000),
     ],
 )  # fmt: skip

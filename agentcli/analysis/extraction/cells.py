@@ -21,6 +21,7 @@ from agentcli.documents.index import DocumentIndex
 from agentcli.evidence.fields import Field
 from agentcli.evidence.model import Evidence, Finding, Unseen
 from agentcli.models.chat import Model
+from agentcli.models.replies import ReplyCut
 
 TEXT_ONLY = "a small model is shown only text here"
 
@@ -59,7 +60,7 @@ class FileReader:
         if self.tight:
             findings = [self._from_excerpts(index, name, field) for name, field in fields.items()]
         else:
-            findings = self.model.fitting(lambda: self._from_file(index, fields, pictures))
+            findings = self._in_one_reply_if_it_fits(index, fields, pictures)
         return [_with_unseen(finding, index, figures[finding.column], unseen) for finding in findings]
 
     def _pictures(self, figures: Sequence[View]) -> tuple[list[Evidence], list[Unseen]]:
@@ -73,6 +74,18 @@ class FileReader:
             Finding(index.name, name, "not_found"), field, excerpts
         )
         return self._checked(index, [result], _text_of(index))[0]
+
+    def _in_one_reply_if_it_fits(
+        self, index: DocumentIndex, fields: Mapping[str, Field], pictures: Sequence[Evidence]
+    ) -> list[Finding]:
+        try:
+            return self.model.fitting(lambda: self._from_file(index, fields, pictures))
+        except ReplyCut:
+            if len(fields) == 1:
+                raise
+        columns, middle = list(fields.items()), len(fields) // 2
+        halves = (dict(columns[:middle]), dict(columns[middle:]))
+        return [finding for half in halves for finding in self._in_one_reply_if_it_fits(index, half, pictures)]
 
     def _from_file(
         self, index: DocumentIndex, fields: Mapping[str, Field], pictures: Sequence[Evidence]

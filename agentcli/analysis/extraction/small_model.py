@@ -9,6 +9,7 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from agentcli.analysis.extraction.dates import days_in
 from agentcli.analysis.extraction.judging import MAY_LACK_MEMBERS, Reading
 from agentcli.analysis.extraction.values import number_in, typed
+from agentcli.checking.ledger import scales_named
 from agentcli.checking.number_words import is_clearly_not_english
 from agentcli.evidence.fields import Field
 from agentcli.evidence.findings import as_text
@@ -145,16 +146,16 @@ def _converted(field: Field, given: object, quote: Evidence) -> Value | None:
     if field.type == "date" and (days := days_in(said)):
         return days[0].readings.get(False) or days[0].readings[True]
     if field.type == "number":
+        if scales_named(f"{field.question} {quote.caption}"):  # asked for in millions, or from a table in thousands
+            return None
         return number_in(_with_its_unit(said, quote.text), field.question, quote.decimal)
     return typed(field, given)
 
 
 def _with_its_unit(said: str, quote: str) -> str:
-    """A model that copies "2" from "2 years" has not said that it is 2 months."""
-    _, found, after = squeeze(quote).partition(said)
-    is_bare = not words(said) or words(said)[-1].isdigit() or len(words(said)) == 1
-    next_word = after.removeprefix(")").partition(" ")[2].partition(" ")[0] if after[:1] in " )" else ""
-    return f"{said} {next_word}" if found and is_bare else said
+    """A model that copies "2" from "2 years" or "a two (2)-year term" has not said that it is 2 months."""
+    found = re.search(rf"(?<![\w.,]){re.escape(said)}(?: \(\d+)?\)?[ -]([^\W\d]+)", squeeze(quote), re.IGNORECASE)
+    return f"{said} {found[1]}" if found else said
 
 
 def _sureness(reply: Reply, members: Sequence[str], quote: str) -> float:

@@ -50,6 +50,7 @@ def as_number(number: Decimal) -> int | float | None:
 
 def number_in(copied: str, question: str, decimal: str) -> int | float | None:
     """The number that a file's words give, where code can tell that it is in the unit that the question asks for."""
+    copied = re.sub(r"(?i)^one(?=[ -](?:year|month|week|day)\b)", "1", copied)  # which alone is no figure
     figures = read_figures(copied, everything=True, decimal=decimal)
     figures += spelled_figures(copied, language_of(f"{question} {copied}"))
     sizes = {figure.number.scaleb(figure.scale) for figure in figures}
