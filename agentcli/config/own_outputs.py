@@ -3,6 +3,7 @@
 import csv
 import os
 import zipfile
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,7 +34,7 @@ def is_own_output(path: Path) -> bool:
         if start.startswith((_PAGE_START, _TRACE_START)) or is_as_written(path):
             return True
         return _has_record_sheet(path) if path.suffix.lower() == ".xlsx" else _is_extracted_table(start)
-    except (OSError, KeyError, zipfile.BadZipFile):
+    except (OSError, KeyError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error):
         return False
 
 

@@ -155,6 +155,15 @@ def test_broken_sheets_credentials_and_our_own_output_are_skipped_and_named(cli)
     assert cli("tools", "-d", "docs/torn.xlsx").code == 1
 
 
+def test_a_workbook_that_is_damaged_inside_costs_only_itself():
+    data = Path("docs/payments.xlsx").read_bytes()
+    start = data.index(b"xl/workbook.xml") + len("xl/workbook.xml")
+    Path("docs/torn.xlsx").write_bytes(data[:start] + b"\xff" * 20 + data[start + 20 :])
+    with opened("docs") as toolbox:
+        assert toolbox.find("payments") and not toolbox.find("torn")
+        assert any(text.startswith("Skipped") and "torn.xlsx" in text for text in toolbox.resources.warnings)
+
+
 def test_an_ambiguous_date_names_its_cause_and_the_entry_can_settle_it(cli, tool):
     write("days.csv", "day,n\n01/02/2024,4\n03/04/2024,5\n")
     assert "day_first" in cli("tools", "-d", "days.csv").err
