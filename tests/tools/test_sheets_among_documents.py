@@ -96,6 +96,15 @@ def test_a_small_model_chooses_between_the_sheet_and_the_documents(agent, model)
     assert "library: " in model.prompt(0) and "payments: " in model.prompt(0)
 
 
+def test_the_documents_are_searched_too_when_a_small_model_picks_a_sheet_that_lacks_most_of_the_question(agent, model):
+    write("docs/cedar.md", "# Cedar lease\nInvoices are due within 45 days.")
+    choice = json.dumps({"calls": [{"input": "days", "tool": "payments"}]})
+    model.script(choice, "SELECT count(*) FROM payments", "Not found: it.")
+    result = agent(FOLDER, constraints="tight").ask("Within how many days are invoices due?")
+    assert [step.action.tool for step in result.steps][:2] in (["payments", "library"], ["payments", "cedar"])
+    assert "due within 45 days" in model.prompt()
+
+
 def test_hundreds_of_sheets_give_few_tools_and_the_right_one():
     for number in range(100):
         write(f"many/shop{number}.csv", f"item,sold\n{'marzipan' if number == 71 else 'bread'},{number}\nmilk,2\n")

@@ -22,6 +22,7 @@ from agentcli.text.words import STOP_WORDS, names, terms
 from agentcli.tools.base import Tool
 from agentcli.tools.documents.document import DocumentTool
 from agentcli.tools.ranking import Fit, rank_tools
+from agentcli.tools.sheets import SheetTool
 from agentcli.trace.events import Action, Plan, PlanItem
 
 _FOUND = "the search found this title"
@@ -159,7 +160,16 @@ def _chosen_by_model(context: StepContext, fits: list[Fit]) -> list[Action] | Ma
         chosen = {item["tool"] for item in calls}
         parts = [str(item.get("input") or "") for item in calls]
         actions += _search_passed_over(context, fits, chosen) + _query_passed_over(fits, chosen, parts)
+    elif actions and _is_doubtful_sheet(actions[0].tool, fits):
+        actions += _search_passed_over(context, fits, {actions[0].tool})
     return actions or None
+
+
+def _is_doubtful_sheet(name: str, fits: list[Fit]) -> bool:
+    """One column's name can draw a question on the documents to the sheet beside them, which lacks most of it."""
+    sheets = [fit for fit in fits if fit.tool.name == name and isinstance(fit.tool, SheetTool)]
+    documents = [fit for fit in fits if _reads_documents(fit.tool)]
+    return any(len(other.held - sheet.held) > len(sheet.held) for sheet in sheets for other in documents)
 
 
 def _search_passed_over(context: StepContext, fits: list[Fit], chosen: set[str]) -> list[Action]:
