@@ -82,6 +82,14 @@ def test_a_long_file_is_read_whole_and_in_order_where_it_fits(deal, model):
     assert places == sorted(places)
 
 
+def test_the_sentence_that_leads_into_a_long_list_is_shown_once(deal, model):
+    items = [f"- Gate {number} is kept shut and in good repair at all hours." for number in range(80)]
+    model.script(answers(([], "")))
+    deal("pets: Are pets allowed?", "The tenant agrees as follows:\n\n" + "\n".join(items))
+    assert model.prompt().count("The tenant agrees as follows:") == 1
+    assert all(item.removeprefix("- ") in model.prompt() for item in items)
+
+
 def test_of_a_file_that_does_not_fit_a_blank_and_a_list_say_so(deal, model):
     text = DEAL + "\n\n".join(f"Clause {number} says that gate {number} is kept shut." for number in range(150))
     model.script(answers(([], ""), (["Elm Ltd. makes this deal"], ["Elm Ltd."])))

@@ -70,8 +70,15 @@ def _under_headings(index: DocumentIndex, passages: Sequence[Passage]) -> Iterat
         headings = [heading for heading in passage.section.split(" › ") if heading not in above.section.split(" › ")]
         captions = [] if passage.caption == above.caption else [passage.caption]
         lines = [line for line in (*headings, *captions) if line not in f"{above.text}\n{passage.text}"]
-        yield replace(index.evidence(passage), text="\n".join([*lines, passage.text]))
+        yield replace(index.evidence(passage), text="\n".join([*lines, _without_repeated_lead(passage, above)]))
         above = passage
+
+
+def _without_repeated_lead(passage: Passage, above: Passage) -> str:
+    """Each part of a long list begins with the sentence that leads into it, which the file has only once."""
+    lead, _, items = passage.text.partition("\n")
+    is_repeated = passage.page == above.page and not passage.is_table and lead in above.text.split("\n")
+    return items if items and is_repeated else passage.text
 
 
 def figures_for(index: DocumentIndex, question: str) -> list[View]:
