@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint pins clean
+.PHONY: demo test lint reference pins clean
 
 demo: .venv/.installed
 	$(BIN)/agentcli ask -c reports -m local "Why did revenue rise in the third quarter of 2024?" </dev/null
@@ -30,6 +30,9 @@ lint: .venv/.installed-dev
 .venv/.installed-dev: .venv/.created pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
 	touch $@ .venv/.installed
+
+reference: .venv/.installed
+	$(BIN)/python scripts/make_reference.py
 
 # Needs uv. The pins cover every platform and every Python from 3.11.
 pins:

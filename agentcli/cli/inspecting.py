@@ -135,7 +135,7 @@ def call(
     full: Annotated[bool, typer.Option("--full", help="Show every change, with its changed words marked.")] = False,
     yes: Yes = False,
 ) -> None:
-    """Run one tool and print its observation."""
+    """Run one tool and print its observation. The exit status is 1 if it refuses or fails."""
     from agentcli.cli.driving import confirmer
     from agentcli.config.settings import nearest
     from agentcli.errors import AgentError, ToolError

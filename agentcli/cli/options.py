@@ -52,9 +52,10 @@ class Shared:
         list[str] | None,
         _option("--doc", "-d", metavar="PATH", help="Documents, sheets, folders, globs or http(s) addresses."),
     ] = None
-    dbs: Annotated[list[str] | None, _option("--db", metavar="URL|FILE", help="Databases, CSV, TSV or xlsx files.")] = (
-        None
-    )
+    dbs: Annotated[
+        list[str] | None,
+        _option("--db", metavar="URL|FILE", help="Databases, or files of rows: CSV, workbooks, JSON, Parquet."),
+    ] = None
     agent: Annotated[
         str | None,
         _option("--agent", "-a", metavar="TYPE", help=f"{', '.join(AGENTS)}.", autocompletion=lambda: AGENTS),

@@ -56,36 +56,52 @@ class Section(BaseModel):
 class Price(Section):
     """Per million tokens."""
 
-    input: float = Field(ge=0)
-    output: float = Field(ge=0)
-    cache_read: float | None = Field(None, ge=0, description="For input that the provider had cached")
-    cache_write: float | None = Field(None, ge=0, description="For input that the provider put in its cache")
+    input: float = Field(ge=0, description="For a million tokens of input")
+    output: float = Field(ge=0, description="For a million tokens of output")
+    cache_read: float | None = Field(None, ge=0, description="For input that the provider had cached. Unset: as input")
+    cache_write: float | None = Field(None, ge=0, description="For input that it put in its cache. Unset: as input")
 
 
 class ProfileSettings(Section):
     """What the model can do, where its provider or server does not say, or is wrong."""
 
-    small: bool | None = Field(None, description="It needs tight constraints")
-    tool_calling: bool | None = None
-    schemas: bool | None = Field(None, description="Its server holds a reply to a JSON Schema")
+    small: bool | None = Field(
+        None,
+        description="It gets tight constraints, and on Ollama and llama.cpp thinks only if reasoning_effort is set",
+    )
+    tool_calling: bool | None = Field(None, description="Its default agent is functions")
+    schemas: bool | None = Field(
+        None, description="Its server holds a reply to a JSON Schema. If not, the schema goes in the prompt"
+    )
     grammars: bool | None = Field(None, description="Its server is llama.cpp, which also holds a string to a pattern")
     context: int | None = Field(None, ge=256, description="The same as context_window")
-    thinking: bool | None = None
-    images: bool | None = None
+    thinking: bool | None = Field(None, description="It reasons before it replies")
+    images: bool | None = Field(None, description="It is shown pictures")
 
 
 class ModelSettings(Section):
     name: str | None = Field(None, description="local, PROVIDER:NAME, hf:OWNER/REPO[/FILE.gguf] or a GGUF path")
-    base_url: WebAddress | None = None
-    api_key_env: str | None = Field(None, description="The environment variable that holds the key")
-    temperature: float | None = Field(0, ge=0, le=2)
-    context_window: int | None = Field(None, ge=256)
-    max_reply_tokens: int | None = Field(None, ge=1)
+    base_url: WebAddress | None = Field(None, description="The server's address")
+    api_key_env: str | None = Field(
+        None, description="The environment variable that holds the key. Unset: PROVIDER_API_KEY"
+    )
+    temperature: float | None = Field(
+        0, ge=0, le=2, description="Unless this is set, a model that thinks keeps its maker's"
+    )
+    context_window: int | None = Field(
+        None, ge=256, description="In tokens. The oldest results are shortened to fit it"
+    )
+    max_reply_tokens: int | None = Field(None, ge=1, description="Hidden reasoning counts too")
     timeout: float = Field(120, gt=0, description="Seconds to wait for a silent server")
-    price: Price | None = None
+    price: Price | None = Field(None, description="With it, each run shows its cost")
     reasoning_effort: Annotated[str, Word] | None = Field(None, description="none, low, medium, high and so on")
-    args: dict[str, Any] = Field(default_factory=dict, description="More arguments for the client or its server")
-    profile: ProfileSettings = Field(default_factory=ProfileSettings)
+    args: dict[str, Any] = Field(
+        default_factory=dict,
+        description="For the LangChain client. With openai: and ollama:, those it lacks go into each request",
+    )
+    profile: ProfileSettings = Field(
+        default_factory=ProfileSettings, description="Overrides what is known of the model"
+    )
 
     @property
     def longest_reply(self) -> float:
@@ -106,25 +122,33 @@ class ModelSettings(Section):
 
 
 class RetrievalSettings(Section):
-    k: int = Field(5, ge=1, le=100)
-    passage_chars: int = Field(1000, ge=100, le=2000)
+    k: int = Field(
+        5, ge=1, le=100, description="Passages in a result. Unless this is set, a large model gets those near the best"
+    )
+    passage_chars: int = Field(
+        1000, ge=100, le=2000, description="A passage's length. A Chinese, Japanese or Korean character counts as three"
+    )
     compare: bool = Field(True, description="Add the compare and changes tools for two or more documents")
-    rerank: bool = True
+    rerank: bool = Field(True, description="Order the best passages again with a reranker")
 
 
 class AgentSettings(Section):
-    type: Annotated[str, Word] | None = None
-    max_steps: int = Field(8, ge=1)
-    max_seconds: float | None = Field(None, gt=0)
-    max_run_tokens: int | None = Field(None, ge=1)
-    constraints: Annotated[Literal["auto", "tight", "loose"], Word] = "auto"
-    verify: Annotated[Literal["repair", "mark", "off"], Word] = "repair"
+    type: Annotated[str, Word] | None = Field(
+        None, description="zero-shot, conversational, docstore, functions, router or plan. Unset: by the model"
+    )
+    max_steps: int = Field(8, ge=1, description="After these, one last call asks for the best answer so far")
+    max_seconds: float | None = Field(None, gt=0, description="After these, the last useful result is given")
+    max_run_tokens: int | None = Field(None, ge=1, description="After these, the last useful result is given")
+    constraints: Annotated[Literal["auto", "tight", "loose"], Word] = Field("auto", description="auto, tight or loose")
+    verify: Annotated[Literal["repair", "mark", "off"], Word] = Field("repair", description="repair, mark or off")
     judge: Annotated[str, AfterValidator(_judge_name)] = Field("auto", description="auto, encoder or a model's name")
-    instructions: str = ""
+    instructions: str = Field(
+        "", description="Added to the model's prompt. They do not reach an answer that code states"
+    )
 
 
 class Note(Section):
-    text: str | None = None
+    text: str | None = Field(None, description="The note")
     file: str | None = Field(None, description="A text file with one note to a line")
 
     @model_validator(mode="after")
@@ -135,15 +159,21 @@ class Note(Section):
 
 
 class ConfigFile(Section):
-    model: ModelSettings = Field(default_factory=ModelSettings)
-    embeddings: ModelSettings = Field(default_factory=ModelSettings)
-    retrieval: RetrievalSettings = Field(default_factory=RetrievalSettings)
-    agent: AgentSettings = Field(default_factory=AgentSettings)
+    model: ModelSettings = Field(
+        default_factory=ModelSettings, description="The model that answers: a name, or a mapping"
+    )
+    embeddings: ModelSettings = Field(
+        default_factory=ModelSettings, description="local, PROVIDER:NAME, or a mapping like model's. Unset: local"
+    )
+    retrieval: RetrievalSettings = Field(default_factory=RetrievalSettings, description="How documents are searched")
+    agent: AgentSettings = Field(
+        default_factory=AgentSettings, description="How a question is answered: a type, or a mapping"
+    )
     store: Annotated[str, AfterValidator(_store_address)] | None = Field(
         None, description="The PostgreSQL database that holds the collections, as a URL"
     )
-    context: list[Note] = []
-    tools: list[dict[str, Any]] = []
+    context: list[Note] = Field([], description="Notes for the model, each a line of text or a mapping")
+    tools: list[dict[str, Any]] = Field([], description="The sources and other tools, each a type or a mapping")
 
 
 @dataclass(frozen=True)

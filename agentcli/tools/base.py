@@ -24,10 +24,14 @@ from agentcli.trace.task import Step
 
 class ToolSettings(Section):
     type: str
-    name: str | None = Field(None, min_length=1)
-    description: str | None = None
+    name: str | None = Field(
+        None, min_length=1, description="Unset: the type or a file's stem, with its folder where two would clash"
+    )
+    description: str | None = Field(None, description="What the model is told of the tool")
     return_direct: bool = Field(False, description="The tool's result is the answer")
-    confirm: bool = Field(False, description="Ask before each call")
+    confirm: bool = Field(
+        False, description="Ask before each call. With no terminal that means no, unless --yes is given"
+    )
 
 
 class Arguments(BaseModel):

@@ -15,7 +15,7 @@ from agentcli.tools.context import Resources
 
 class Settings(ToolSettings):
     target: str = Field(alias="class", description="module:Name of a tool, a toolkit, or a function that makes one")
-    args: dict[str, Any] = Field(default_factory=dict)
+    args: dict[str, Any] = Field(default_factory=dict, description="What it is made with")
 
 
 def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:

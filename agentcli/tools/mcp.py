@@ -29,11 +29,11 @@ from agentcli.waiting import next_item
 class Settings(ToolSettings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    command: list[str] | str | None = None
-    env: dict[str, str] = Field(default_factory=dict)
-    url: WebAddress | None = None
+    command: list[str] | str | None = Field(None, description="Starts a server on stdio. Give this or url")
+    env: dict[str, str] = Field(default_factory=dict, description="Environment variables for the command")
+    url: WebAddress | None = Field(None, description="A running server's address")
     headers: dict[str, str] = Field(default_factory=dict, description="Sent to `url`. Their values are masked")
-    timeout: float = Field(60, gt=0)
+    timeout: float = Field(60, gt=0, description="Seconds for a call")
 
     @model_validator(mode="after")
     def _one_server(self) -> "Settings":

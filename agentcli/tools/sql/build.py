@@ -22,15 +22,19 @@ MAX_ROWS, TIMEOUT = 100, 20
 
 
 class Settings(ToolSettings):
-    url: str | None = None
+    url: str | None = Field(None, description="A database's URL. Give this or path")
     path: str | list[str] | None = Field(
-        None, description="A database file, or CSV, TSV, workbook, JSON and Parquet files"
+        None, description="A database file, or a list, folder or glob of sheets, which can then be joined"
     )
     tables: list[str] | None = Field(None, description="The only tables that can be seen")
-    max_rows: int = Field(MAX_ROWS, ge=1, le=100_000)
-    timeout: float = Field(TIMEOUT, gt=0)
-    decimal: Literal[".", ","] | None = None
-    day_first: bool | None = None
+    max_rows: int = Field(
+        MAX_ROWS, ge=1, le=100_000, description="Rows that the model sees. If it is set, it limits exports too"
+    )
+    timeout: float = Field(TIMEOUT, gt=0, description="Seconds for a query")
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The decimal mark of its sheets, where they are in doubt"
+    )
+    day_first: bool | None = Field(None, description="Whether 01/02/2024 in its sheets is in February")
 
     @model_validator(mode="after")
     def _one_source(self) -> "Settings":

@@ -39,11 +39,11 @@ DESCRIPTION = (
 
 
 class Settings(ToolSettings):
-    language: str = Field("en", pattern=r"^[A-Za-z][A-Za-z-]{1,15}$")
-    api_url: WebAddress | None = None
+    language: str = Field("en", pattern=r"^[A-Za-z][A-Za-z-]{1,15}$", description="Which Wikipedia")
+    api_url: WebAddress | None = Field(None, description="The api.php of another MediaWiki")
     path: str | None = Field(None, description="A JSON Lines file of title and text, to work offline")
     contact: str | None = Field(None, description="Your e-mail address or web page, which Wikimedia asks for")
-    timeout: float = Field(15, gt=0)
+    timeout: float = Field(15, gt=0, description="Seconds for a request")
     cache_hours: float = Field(24, ge=0, description="How long a fetched article is kept; 0 keeps none")
 
 
