@@ -12,7 +12,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from agentcli.documents.library_search import best_passages
+from agentcli.documents.search import best_passages
 from agentcli.models import encoders
 from agentcli.question.query import Query
 from benchmarks.common import OWN_QUESTIONS, arguments, show, toolbox

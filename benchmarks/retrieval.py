@@ -8,7 +8,7 @@ import re
 from tokenizers import Tokenizer
 
 from agentcli.documents.library import Library
-from agentcli.documents.library_search import best_passages
+from agentcli.documents.search import best_passages
 from agentcli.evidence.figures import read_figures
 from agentcli.models.encoders import ENGLISH_EMBEDDER
 from agentcli.models.hub import fetch

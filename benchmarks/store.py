@@ -18,7 +18,7 @@ import psycopg
 
 from agentcli import load_config
 from agentcli.documents.library import Library
-from agentcli.documents.library_search import best_passages
+from agentcli.documents.search import best_passages
 from agentcli.question.query import Query
 from agentcli.text.sentences import sentences
 from agentcli.tools.toolbox import Toolbox

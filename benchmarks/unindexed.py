@@ -8,7 +8,7 @@ from itertools import groupby
 
 from agentcli.documents.library import Library
 from agentcli.documents.search import search
-from agentcli.documents.vectors import QUICK_TO_EMBED
+from agentcli.documents.search.vectors import QUICK_TO_EMBED
 from agentcli.question.query import Query
 from benchmarks.common import arguments, question_set, show, toolbox
 

@@ -16,9 +16,9 @@ from agentcli.analysis.places import with_places_asked_for
 from agentcli.analysis.unmentioned import unmentioned_names
 from agentcli.analysis.versions import versions_in
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.library import Library, Target
-from agentcli.documents.library_search import Found, search_documents, search_library
-from agentcli.documents.search import Hit
+from agentcli.documents.library import Library
+from agentcli.documents.search import Found, Hit, search_documents, search_library
+from agentcli.documents.selection import Target
 from agentcli.evidence.model import Evidence, StatedClaim, Table, ToolResult
 from agentcli.evidence.observation import entry
 from agentcli.models.chat import estimate_tokens

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from agentcli.documents.cells import period_fit
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.model import Passage
-from agentcli.documents.row_series import SLIGHT_TERMS, RowSeries, row_series_of
+from agentcli.documents.search.cells import period_fit
+from agentcli.documents.search.row_series import SLIGHT_TERMS, RowSeries, row_series_of
 from agentcli.evidence.figures import Figure, cell_figure
 from agentcli.evidence.model import Cell, Evidence
 from agentcli.periods import Period

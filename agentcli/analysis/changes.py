@@ -10,9 +10,9 @@ from agentcli.analysis.versions import STAGE_WORDS, is_order_known, series_perio
 from agentcli.documents.changes import Edit, changes_between
 from agentcli.documents.changes.units import unnumbered
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.layout.numbering import LABELLED
-from agentcli.documents.library import subject_terms
+from agentcli.documents.layout.outline import LABELLED
 from agentcli.documents.sections import Section, find_section
+from agentcli.documents.selection import subject_terms
 from agentcli.errors import ToolError
 from agentcli.evidence.model import Evidence, Revision, ToolResult
 from agentcli.question.query import Query

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agentcli.analysis.places import OPENING_CHARS, opening
-from agentcli.documents.library import subject_terms
 from agentcli.documents.search import Hit
+from agentcli.documents.selection import subject_terms
 from agentcli.evidence.model import Evidence
 from agentcli.models.chat import estimate_tokens
 from agentcli.models.encoders import relevance

@@ -7,7 +7,7 @@ from itertools import pairwise
 from agentcli.analysis.certain_cells import FoundCell, Measure, certain_cell, rows_named
 from agentcli.analysis.statements import Point, Statement, movement, name_of, state_pair, state_series
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.library import Target, subject_terms
+from agentcli.documents.selection import Target, subject_terms
 from agentcli.evidence.model import Evidence
 from agentcli.periods import Period
 from agentcli.question.parsed import ParsedQuestion

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.library import subject_terms
+from agentcli.documents.selection import subject_terms
 from agentcli.periods import Period, read_period, without_periods
 from agentcli.text.words import split_identifier, words
 

@@ -46,7 +46,7 @@ def search(
     exact: Annotated[bool, typer.Option("--exact", help="List every occurrence of the phrase.")] = False,
 ) -> None:
     """Find passages, without a language model."""
-    from agentcli.documents.library_search import best_passages
+    from agentcli.documents.search import best_passages
     from agentcli.evidence.observation import place_of
     from agentcli.question.query import Query
     from agentcli.render.safe import console, plain

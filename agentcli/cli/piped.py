@@ -76,7 +76,7 @@ def piped_document(wait: bool) -> Path | None:
     data = read_piped(wait)
     if not data.strip():
         return None
-    from agentcli.documents.formats.unnamed import suffix_for
+    from agentcli.documents.formats.sniffing import suffix_for
 
     path = cache_folder() / "piped" / short_hash(data) / f"stdin{suffix_for(data)}"
     if not path.exists():  # a table that is written again counts as changed

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from agentcli.cli.piped import read_piped
-from agentcli.documents.formats.unnamed import suffix_for
+from agentcli.documents.formats.sniffing import suffix_for
 from agentcli.errors import UsageError, describe
 from agentcli.text.decoding import decode
 

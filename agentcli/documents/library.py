@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from agentcli.documents.folder import Folder
 from agentcli.documents.formats import DocumentFile
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.selection import LISTED, MOST_DOCUMENTS, Selection, Shortlist, Target, select, subject_terms
+from agentcli.documents.selection import LISTED, MOST_DOCUMENTS, Selection, Shortlist, select
 from agentcli.question.query import Query
 from agentcli.storage import digest
 from agentcli.text.names import encodable
@@ -19,7 +19,6 @@ from agentcli.text.names import encodable
 if TYPE_CHECKING:
     from agentcli.documents.shared.collection import StoredCollection
 
-__all__ = ["MOST_DOCUMENTS", "Library", "Selection", "Skipped", "Target", "subject_terms"]
 _REMEMBERED = 32
 _MOST_RELATIVES = 200
 

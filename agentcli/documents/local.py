@@ -15,7 +15,7 @@ import numpy as np
 from agentcli.cores import usable_cores
 from agentcli.documents import store
 from agentcli.documents.formats import DocumentFile, check_size, ocr, read_document
-from agentcli.documents.formats.pdf_worker import watching_scans
+from agentcli.documents.formats.pdf.workers import watching_scans
 from agentcli.documents.index import Content, DocumentIndex, Indexer
 from agentcli.documents.metadata import read_metadata
 from agentcli.documents.model import Document

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agentcli.documents.layout.title_page import TITLE_LEVEL
+from agentcli.documents.layout.outline import TITLE_LEVEL
 from agentcli.documents.model import Block, Document
 from agentcli.evidence.model import Paging
 from agentcli.periods import Period, find_periods, read_period

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from agentcli.documents.layout.numbering import LABELLED, Number, number_of
+from agentcli.documents.layout.outline import LABELLED, Number, number_of
 from agentcli.documents.model import Block, Document
 from agentcli.evidence.model import Paging
 from agentcli.question.query import Query

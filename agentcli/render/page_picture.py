@@ -2,6 +2,7 @@
 
 import io
 import re
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
@@ -10,13 +11,13 @@ from pathlib import Path
 import pypdfium2
 from PIL import Image, ImageOps
 
-from agentcli.documents.formats.pdf import PDFIUM
-from agentcli.documents.formats.pdf_runs import PageText
+from agentcli.documents.formats.pdf.runs import PageText
 from agentcli.documents.layout.reading_order import rows_of
 from agentcli.documents.layout.rows import Row, Run
 from agentcli.evidence.receipts import Source
 from agentcli.text.words import is_unspaced, words
 
+_PDFIUM = threading.RLock()  # PDFium is not thread-safe, even across documents
 _WIDTH = 1200
 _MARGIN = 30
 _NUMBER = re.compile(r"\d[\d,.]*\d|\d")
@@ -58,7 +59,7 @@ class PagePicture:
 
 def page_picture(path: Path, number: int) -> PagePicture | None:
     """None if the file cannot be shown."""
-    with PDFIUM:
+    with _PDFIUM:
         try:
             with pypdfium2.PdfDocument(path) as pdf:
                 page = pdf[number - 1]

@@ -11,7 +11,7 @@ from typing import Self
 
 from agentcli.config.settings import Config, ToolEntry
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.library import MOST_DOCUMENTS
+from agentcli.documents.selection import MOST_DOCUMENTS
 from agentcli.errors import AgentError, UsageError
 from agentcli.evidence.model import ToolResult
 from agentcli.question.query import Query

@@ -7,7 +7,7 @@ import pytest
 
 from agentcli import processes
 from agentcli.documents.formats import DocumentFile, read_document
-from agentcli.documents.formats.converters import convert
+from agentcli.documents.formats.converted.converters import convert
 from agentcli.errors import DocumentError
 from tests.support import writers
 from tests.support.compound import compound_file

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from agentcli.documents import folder, vectors
+from agentcli.documents import folder
+from agentcli.documents.search import vectors
 from agentcli.models import encoders
 from tests.documents.test_every_file import FOLDER, write
 

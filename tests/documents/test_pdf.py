@@ -11,7 +11,8 @@ from pypdf.generic import ArrayObject, DecodedStreamObject, DictionaryObject, Na
 from reportlab.pdfgen.canvas import Canvas
 
 from agentcli import processes
-from agentcli.documents.formats import DocumentFile, pdf_worker, read_document
+from agentcli.documents.formats import DocumentFile, read_document
+from agentcli.documents.formats.pdf import workers as pdf_workers
 from agentcli.errors import DocumentError
 from tests.support.files import Q3, ROOT, pdf
 
@@ -147,14 +148,14 @@ def workers():
 
 @pytest.fixture
 def three_cores(monkeypatch, fresh_worker):
-    monkeypatch.setattr(pdf_worker, "usable_cores", lambda: 3)
-    monkeypatch.setattr(pdf_worker, "_BYTES_FOR_A_WORKER", 100)
+    monkeypatch.setattr(pdf_workers, "usable_cores", lambda: 3)
+    monkeypatch.setattr(pdf_workers, "_BYTES_FOR_A_WORKER", 100)
 
 
 def test_pages_read_on_several_cores_make_the_same_document(three_cores, monkeypatch):
     shared = read_document(DocumentFile(Q3))
     assert len(workers()) == 3
-    monkeypatch.setattr(pdf_worker, "_BYTES_FOR_A_WORKER", 10**9)
+    monkeypatch.setattr(pdf_workers, "_BYTES_FOR_A_WORKER", 10**9)
     assert shared == read_document(DocumentFile(Q3))
 
 
@@ -180,7 +181,7 @@ def heavy(path="a.pdf"):
 
 
 def test_a_file_that_exhausts_memory_is_named_and_the_rest_are_read(cli, monkeypatch, fresh_worker):
-    monkeypatch.setattr(pdf_worker, "MAX_MEMORY_BYTES", 300_000_000)
+    monkeypatch.setattr(pdf_workers, "MAX_MEMORY_BYTES", 300_000_000)
     heavy("docs/a.pdf")
     pdf("docs/b.pdf", "The ferry leaves at dawn.")
     outcome = cli("search", "-d", "docs", "ferry")
@@ -188,14 +189,14 @@ def test_a_file_that_exhausts_memory_is_named_and_the_rest_are_read(cli, monkeyp
 
 
 def test_a_file_that_takes_too_long_or_crashes_the_reader_is_named(monkeypatch, fresh_worker):
-    monkeypatch.setattr(pdf_worker, "usable_cores", lambda: 1)  # with more, a crashed share is simply read again
+    monkeypatch.setattr(pdf_workers, "usable_cores", lambda: 1)  # with more, a crashed share is simply read again
     good, bad = pdf("good.pdf", "The ferry leaves at dawn."), heavy()
     assert blocks(good)
     threading.Timer(0.3, os.kill, (workers()[0].process.pid, signal.SIGSEGV)).start()
     with pytest.raises(DocumentError, match=r"a\.pdf crashed the PDF reader"):
         blocks(bad)
     assert blocks(good)
-    monkeypatch.setattr(pdf_worker, "MAX_PAGE_SECONDS", 0.3)
+    monkeypatch.setattr(pdf_workers, "MAX_PAGE_SECONDS", 0.3)
     with pytest.raises(DocumentError, match=r"a\.pdf was given up on"):
         blocks(bad)
 

@@ -171,7 +171,7 @@ def test_files_past_a_limit_are_refused(cli, monkeypatch):
     with Path("huge.pdf").open("wb") as file:
         file.truncate(600_000_000)
     assert "500 MB limit" in cli("index", "-d", "huge.pdf").err
-    monkeypatch.setattr("agentcli.documents.formats.pdf_worker.MAX_PAGES", 3)
+    monkeypatch.setattr("agentcli.documents.formats.pdf.workers.MAX_PAGES", 3)
     assert "4 pages, past the limit" in cli("index", "-d", Q3).err
 
 

@@ -6,7 +6,8 @@ from PIL import Image, ImageDraw, ImageFont
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
-from agentcli.documents.formats import DocumentFile, pdf_worker, read_document
+from agentcli.documents.formats import DocumentFile, read_document
+from agentcli.documents.formats.pdf import workers as pdf_workers
 from tests.support.files import scan
 
 LINES = ["The boiler holds 350 litres.", "It was fitted in the spring.", "A service is due each year."]
@@ -93,27 +94,27 @@ def test_print_in_another_script_is_named_and_gives_no_false_numbers():
 
 @pytest.mark.parametrize(("picture", "mode"), [(printed(["", "", "", "", "", "Ltd"]), 0), (printed(), 3)])
 def test_a_letterhead_and_a_scan_with_its_own_text_need_no_ocr(monkeypatch, picture, mode):
-    monkeypatch.delattr(pdf_worker, "_read_scans")
+    monkeypatch.delattr(pdf_workers, "_read_scans")
     assert " ".join(LINES) in text_of(
         scanned(picture, typed=[(40, 200 - 14 * n, line) for n, line in enumerate(LINES)], mode=mode)
     )
 
 
 def test_an_interrupted_reading_goes_on_from_the_pages_that_it_kept(monkeypatch):
-    monkeypatch.setattr(pdf_worker, "usable_cores", lambda: 1)
+    monkeypatch.setattr(pdf_workers, "usable_cores", lambda: 1)
     path, shown = scanned(printed(LINES[:1]), printed(LINES[1:2])), []
 
     def interrupt(progress):
         if "1 of 2" in progress:
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt), pdf_worker.watching_scans(interrupt, keeps_pages=True):
+    with pytest.raises(KeyboardInterrupt), pdf_workers.watching_scans(interrupt, keeps_pages=True):
         read(path)
-    with pdf_worker.watching_scans(shown.append, keeps_pages=True):
+    with pdf_workers.watching_scans(shown.append, keeps_pages=True):
         assert text_of(path) == " ".join(LINES[:2])
     assert shown == ["Reading a.pdf by OCR: 1 of 2 pages", "Reading a.pdf by OCR: 2 of 2 pages"]
 
 
 def test_pages_read_on_several_cores_stay_in_order(monkeypatch):
-    monkeypatch.setattr(pdf_worker, "usable_cores", lambda: 2)
+    monkeypatch.setattr(pdf_workers, "usable_cores", lambda: 2)
     assert text_of(scanned(*(printed([line]) for line in LINES))) == " ".join(LINES)

@@ -10,7 +10,7 @@ from agentcli import load_config
 from agentcli.agents.offers import offers_of
 from agentcli.config.own_outputs import remember_output
 from agentcli.databases.sheets import searchable
-from agentcli.documents.formats.unnamed import suffix_for
+from agentcli.documents.formats.sniffing import suffix_for
 from agentcli.evidence.observation import place_of
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Listener

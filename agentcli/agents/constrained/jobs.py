@@ -14,8 +14,8 @@ from agentcli.analysis.answers import by_code, is_settled
 from agentcli.analysis.reading import occurrences, phrase_pattern
 from agentcli.analysis.versions import versions_in
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.library import subject_terms
 from agentcli.documents.sections import find_section
+from agentcli.documents.selection import subject_terms
 from agentcli.errors import DocumentError
 from agentcli.models.chat import Request
 from agentcli.models.fixed import fixed

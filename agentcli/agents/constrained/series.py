@@ -15,7 +15,7 @@ from agentcli.analysis.series.periods import Slot, slots_for
 from agentcli.analysis.series.rows import rows_of
 from agentcli.analysis.series.shortlist import Candidate, has_every_name, shortlist, words_left_over, words_naming
 from agentcli.analysis.series.stating import Wanted
-from agentcli.documents.library import Target
+from agentcli.documents.selection import Target
 from agentcli.evidence.figures import read_figures
 from agentcli.models.chat import Request
 from agentcli.models.fixed import fixed

@@ -9,9 +9,9 @@ from agentcli.analysis.excerpts import ranked_lines, without_repeats
 from agentcli.analysis.extraction.dates import days_in
 from agentcli.analysis.pictures import View, figures_beside, figures_of
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.library import Target
 from agentcli.documents.model import Passage
 from agentcli.documents.search import search
+from agentcli.documents.selection import Target
 from agentcli.evidence.fields import Field
 from agentcli.evidence.model import Evidence
 from agentcli.models import spans

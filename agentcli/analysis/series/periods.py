@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from agentcli.analysis.certain_cells import FoundCell
 from agentcli.analysis.series.shortlist import Candidate
-from agentcli.documents.cells import period_fit
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.library import Target
+from agentcli.documents.search.cells import period_fit
+from agentcli.documents.selection import Target
 from agentcli.evidence.figures import cell_figure
 from agentcli.periods import Period
 from agentcli.question.query import Query

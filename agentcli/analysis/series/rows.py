@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import cached_property, lru_cache
 
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.row_series import SLIGHT_TERMS, RowSeries, row_series_of
+from agentcli.documents.search.row_series import SLIGHT_TERMS, RowSeries, row_series_of
 from agentcli.evidence.figures import cell_figure
 from agentcli.evidence.model import Cell
 from agentcli.periods import without_periods

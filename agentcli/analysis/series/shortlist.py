@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from agentcli.analysis.series.rows import Printing, Row, followed, rows_of
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.library import Library, Target, subject_terms
-from agentcli.documents.row_series import SLIGHT_TERMS
-from agentcli.documents.selection import identity_terms
+from agentcli.documents.library import Library
+from agentcli.documents.search.row_series import SLIGHT_TERMS
+from agentcli.documents.selection import Target, identity_terms, subject_terms
 from agentcli.models.encoders import embed_english, likeness
 from agentcli.question.query import CHANGE_TERMS, Query
 from agentcli.text.sentences import shorten

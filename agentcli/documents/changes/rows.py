@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice, zip_longest
 
 from agentcli.documents.changes.units import Key, Unit, key_of, shape_of
-from agentcli.documents.layout.tables import BLANK, VALUE
+from agentcli.documents.layout.tables.grid import BLANK, VALUE
 
 _MOST_RIVALS = 50
 

@@ -3,13 +3,12 @@
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Protocol, runtime_checkable
 
-from agentcli.documents.formats.sniffing import mail_format, markup_format, zipped_format
-from agentcli.documents.layout.decimals import with_decimal_mark
-from agentcli.documents.layout.scales import with_shared_scales
+from agentcli.documents.formats.sniffing import COMPOUND_FILE, RICH_TEXT, mail_format, markup_format, zipped_format
+from agentcli.documents.layout.tables.notation import with_decimal_mark, with_shared_scales
 from agentcli.documents.model import Document
 from agentcli.documents.pictures import IMAGE_SUFFIXES
 from agentcli.documents.pictures.marks import with_marks
@@ -18,9 +17,6 @@ from agentcli.text.decoding import decode
 
 MAX_FILE_BYTES = 500_000_000
 MAX_TEXT_BYTES = 100_000_000
-COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
-"""How the Office files of before 2007 begin, and those with a password."""
-RICH_TEXT = b"{\\rtf"
 _ZIPPED = {
     ".docx": "docx", ".docm": "docx", ".pptx": "pptx", ".pptm": "pptx", ".ppsx": "pptx", ".odt": "odt", ".odp": "odp",
     ".epub": "epub",
@@ -41,6 +37,27 @@ SUPPORTED = (
     "PDF, Word, PowerPoint, OpenDocument, RTF, EPUB, e-mail, HTML, Markdown, reStructuredText, notebooks, text, source "
     "code, JSON, YAML, TOML, PNG, JPEG, WebP, TIFF, CSV, TSV, workbooks and Parquet"
 )
+_READERS = {
+    "converted": "converted:read_converted",
+    "docx": "office.docx:read_docx",
+    "epub": "epub:read_epub",
+    "html": "html:read_html",
+    "image": "image:read_image",
+    "loader": "text:read_with_loader",
+    "mail": "mail:read_mail",
+    "mailbox": "mail:read_mailbox",
+    "markdown": "markdown:read_markdown",
+    "notebook": "notebook:read_notebook",
+    "odp": "office.odp:read_odp",
+    "odt": "office.odt:read_odt",
+    "pdf": "pdf.workers:read_in_worker",
+    "pptx": "office.pptx:read_pptx",
+    "rst": "rst:read_rst",
+    "source": "source:read_source",
+    "text": "text:read_text",
+    "xml": "xml:read_xml",
+}
+"""Each is imported only when it is needed."""
 _HEAD_BYTES = 32_000  # a message's headers can be this long
 
 
@@ -100,20 +117,18 @@ def read_document(file: DocumentFile) -> Document:
 
 
 def read_file(file: DocumentFile) -> Document:
-    """As its format's reader gives it. That reader is imported only when it is needed."""
+    """As its format's reader gives it."""
     path, suffix = file.path, file.path.suffix.lower()
     with path.open("rb") as opened:
         head = opened.read(_HEAD_BYTES)
     if not head:
         raise DocumentError(f"{path.name} is empty")
     if file.loader:
-        return _reader("text", "with_loader")(path, file.loader)
+        return _reader("loader")(path, file.loader)
     if file.reader:
         return file.reader.read(path)
     if suffix == ".pdf" or head.startswith(b"%PDF-"):
-        from agentcli.documents.formats.pdf_worker import read_in_worker
-
-        return read_in_worker(path, file.password)
+        return _reader("pdf")(path, file.password)
     if suffix in IMAGE_SUFFIXES:
         return _reader("image")(path)
 
@@ -135,12 +150,12 @@ def _read_text_file(path: Path, head: bytes) -> Document:
     if suffix in SOURCE_SUFFIXES:
         return _reader("source")(decode(path.read_bytes()), suffix)
     if suffix not in _MARKUP and (kind := mail_format(head) or _MIME.get(suffix)):
-        return _reader("mail", kind)(path)
+        return _reader(kind)(path)
 
     text = decode(path.read_bytes())
     return _reader(_MARKUP.get(suffix) or markup_format(text) or "text")(text)
 
 
-def _reader(module: str, kind: str = "") -> Callable[..., Document]:
-    reader: Callable[..., Document] = getattr(import_module(f"{__name__}.{module}"), f"read_{kind or module}")
+def _reader(kind: str) -> Callable[..., Document]:
+    reader: Callable[..., Document] = resolve_name(f"{__name__}.{_READERS[kind]}")
     return reader

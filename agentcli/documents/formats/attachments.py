@@ -7,8 +7,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
-from agentcli.documents.formats import COMPOUND_FILE, MAX_TEXT_BYTES, DocumentFile, UnknownFormatError, read_document
+from agentcli.documents.formats import MAX_TEXT_BYTES, DocumentFile, UnknownFormatError, read_document
 from agentcli.documents.formats.builder import MINOR_HEADING, Builder
+from agentcli.documents.formats.sniffing import COMPOUND_FILE
 from agentcli.documents.model import Block, Document
 from agentcli.errors import DocumentError
 from agentcli.text.decoding import decode

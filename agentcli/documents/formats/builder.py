@@ -3,10 +3,11 @@
 import re
 from dataclasses import replace
 
-from agentcli.documents.layout.blocks import caption_from, plain_table, text_block
-from agentcli.documents.layout.cell_tables import SourceCell, grids_of
-from agentcli.documents.layout.facts import table_block
-from agentcli.documents.layout.tables import VALUE, Grid
+from agentcli.documents.layout.blocks import caption_from
+from agentcli.documents.layout.paragraphs import text_block
+from agentcli.documents.layout.tables.cells import plain_table, table_block
+from agentcli.documents.layout.tables.grid import VALUE, Grid
+from agentcli.documents.layout.tables.markup import SourceCell, grids_of
 from agentcli.documents.model import Block, Document, Illustration
 from agentcli.evidence.model import Paging
 from agentcli.text.sentences import squeeze

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from agentcli.documents.formats.builder import Builder
-from agentcli.documents.formats.html import read_html
-from agentcli.documents.formats.html_pictures import with_linked_pictures
+from agentcli.documents.formats.html import read_html, with_linked_pictures
 from agentcli.documents.formats.package import Package, beside, open_package
 from agentcli.documents.model import Document
 from agentcli.text.decoding import decode

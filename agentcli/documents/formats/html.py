@@ -1,7 +1,9 @@
 """Reads HTML as a browser shows it, without what is hidden or struck out."""
 
+import base64
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,12 +11,11 @@ from lxml import etree, html
 
 from agentcli.documents.formats.builder import MINOR_HEADING, Builder, as_text
 from agentcli.documents.formats.formulas import formula
-from agentcli.documents.formats.html_pictures import read_picture
 from agentcli.documents.formats.symbols import shown_in
-from agentcli.documents.layout.cell_tables import MAX_SPAN, SourceCell
 from agentcli.documents.layout.numerals import numeral
 from agentcli.documents.layout.superscripts import lowered, raised
-from agentcli.documents.model import Document
+from agentcli.documents.layout.tables.markup import MAX_SPAN, SourceCell
+from agentcli.documents.model import Block, Document
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
@@ -36,6 +37,8 @@ _LIST_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": 
 _MOST_NESTED_TABLES = 30
 _LONGEST_MARK = 12
 _LAST_COUNTED_LINE = 65_535  # libxml2 gives this number to every later line
+_LARGEST_ICON = 48  # pixels
+_LABELS_OF_A_CHART = 3
 
 
 def _source_line(node: Any) -> int | None:
@@ -307,3 +310,36 @@ def _is_layout(table: Any) -> bool:
 def _number(node: Any, name: str, default: int) -> int:
     found = re.match(r"\s*(\d{1,6})", node.get(name, ""))
     return int(found[1]) if found else default
+
+
+def read_picture(node: Any, builder: Builder) -> None:
+    """An `img` or an `svg`, unless it is an icon or a badge."""
+    sides = [node.get(side, "").removesuffix("px") for side in ("width", "height")]
+    if any(side.isdecimal() and int(side) <= _LARGEST_ICON for side in sides):
+        return
+    caption = node.xpath("string(ancestor::figure[1]/figcaption)") or node.get("alt") or node.get("aria-label", "")
+    address = node.get("src") or node.xpath("string(image/@*[contains(name(), 'href')])")
+
+    if address.startswith("data:"):
+        builder.picture(caption, from_base64(address.partition(",")[2]))
+    elif address and not ("//" in address and node.getparent().tag == "a"):
+        builder.picture(caption, link=address)
+    elif len(node.findall(".//text")) >= _LABELS_OF_A_CHART:
+        builder.picture(caption or node.findtext("title", ""))
+
+
+def from_base64(text: str) -> bytes:
+    with suppress(ValueError):
+        return base64.b64decode(text)
+    return b""
+
+
+def with_linked_pictures(document: Document, load: Callable[[str], bytes]) -> Document:
+    """`load` gives the picture at an address, or nothing."""
+
+    def filled(block: Block) -> Block:
+        if block.illustration and block.illustration.link and (data := load(block.illustration.link)):
+            return replace(block, illustration=replace(block.illustration, data=data, link=""))
+        return block
+
+    return replace(document, blocks=tuple(map(filled, document.blocks)))

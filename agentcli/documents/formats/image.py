@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import Image, ImageSequence
 
 from agentcli.documents.formats import ocr
-from agentcli.documents.formats.pdf_worker import MAX_PAGES, read_in_worker
+from agentcli.documents.formats.pdf.workers import MAX_PAGES, read_in_worker
 from agentcli.documents.model import Block, Document, Illustration
 from agentcli.documents.pictures.images import as_seen, is_icon, open_image
 from agentcli.errors import DocumentError

@@ -11,8 +11,7 @@ from typing import Any
 
 from agentcli.documents.formats.attachments import attach
 from agentcli.documents.formats.builder import Builder
-from agentcli.documents.formats.html import read_html
-from agentcli.documents.formats.html_pictures import with_linked_pictures
+from agentcli.documents.formats.html import read_html, with_linked_pictures
 from agentcli.documents.formats.text import read_text
 from agentcli.documents.model import Document
 from agentcli.errors import describe

@@ -6,8 +6,7 @@ from functools import partial
 from typing import Any
 
 from agentcli.documents.formats.builder import Builder
-from agentcli.documents.formats.html import read_html
-from agentcli.documents.formats.html_pictures import from_base64, with_linked_pictures
+from agentcli.documents.formats.html import from_base64, read_html, with_linked_pictures
 from agentcli.documents.formats.markdown import read_markdown
 from agentcli.documents.model import Document
 

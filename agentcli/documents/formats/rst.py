@@ -6,9 +6,9 @@ from typing import Any
 from docutils.core import publish_doctree
 
 from agentcli.documents.formats.builder import Builder, as_text
-from agentcli.documents.layout.cell_tables import SourceCell
 from agentcli.documents.layout.numerals import numeral
 from agentcli.documents.layout.superscripts import lowered, raised
+from agentcli.documents.layout.tables.markup import SourceCell
 from agentcli.documents.model import Document
 
 _SETTINGS = {

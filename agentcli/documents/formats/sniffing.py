@@ -1,11 +1,21 @@
-"""Tells a file's format by its content. Many a `.doc` is a web page, and an attachment may have no name."""
+"""Tells a file's format by its content. Many a `.doc` is a web page, and bytes from a pipe or a server have no name."""
 
+import codecs
+import csv
+import io
+import json
 import re
 import zipfile
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from agentcli.text.decoding import decode
+
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+"""How the Office files of before 2007 begin, and those with a password."""
+RICH_TEXT = b"{\\rtf"
 _HEADERS = rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)"
 _MIME = re.compile(
     rb"%b*?(?:mime-version:|content-transfer-encoding:|content-type: ?multipart)" % _HEADERS, re.IGNORECASE
@@ -15,6 +25,24 @@ _PAGE = re.compile(r"\s*(?=<)(?:.{0,2000}?<(?:!doctype html|html)\b|<(?:head|bod
 _XML = re.compile(r"\s*<\?xml\b")
 _MAIN_PARTS = {"word/document.xml": "docx", "ppt/presentation.xml": "pptx", "xl/workbook.xml": "workbook"}
 _MEDIA_TYPES = {b".text": "odt", b".presentation": "odp", b".spreadsheet": "workbook", b"/epub": "epub"}
+_SIGNATURES = {
+    rb"\x89PNG": ".png",
+    rb"\xff\xd8\xff": ".jpg",
+    rb"(?s)RIFF....WEBP": ".webp",
+    rb"II\*\0|MM\0\*": ".tiff",
+    rb"PAR1\x15": ".parquet",
+}
+_STARTS = {
+    rb"%pdf-": ".pdf",
+    rb"(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)": ".html",
+    rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)*mime-version:": ".eml",
+}
+_SAMPLE_BYTES = 64_000
+_REGULAR = 0.75  # the share of rows with the usual width: a table may have a title and notes
+_LONGEST_HEADING = 8  # words
+_NUMBER = re.compile(r"\W{0,3}\d[\d.,/: -]*\W{0,2}")
+_GROUPED = re.compile(r"[^\w,]\d{1,3},\d{3}\b")  # the comma of "$1,200" or "is 1,200"
+_CLOCK = re.compile(r"\d:\d\d")
 
 
 def zipped_format(file: Path | IO[bytes]) -> str | None:
@@ -38,3 +66,71 @@ def markup_format(text: str) -> str | None:
     if _PAGE.match(text):
         return "html"
     return "xml" if _XML.match(text) else None
+
+
+def suffix_for(data: bytes) -> str:
+    if data.startswith(b"PK\x03\x04"):
+        kind = zipped_format(io.BytesIO(data)) or "docx"
+        if kind == "workbook":
+            return ".ods" if b"opendocument" in data[:200] else ".xlsx"
+        return f".{kind}"
+    if data.startswith(COMPOUND_FILE):
+        return ".xls" if _is_old_workbook(data) else ".doc"
+
+    head = data[:2000].removeprefix(codecs.BOM_UTF8).lstrip().lower()
+    known = [suffix for signature, suffix in _SIGNATURES.items() if re.match(signature, data)]
+    known += [suffix for start, suffix in _STARTS.items() if re.match(start, head)]
+    if known:
+        return known[0]
+
+    try:
+        lines = decode(data[:_SAMPLE_BYTES]).splitlines()
+    except ValueError:
+        return ".txt"  # its reader says that it is no text
+    lines = lines[:-1] if len(data) > _SAMPLE_BYTES else lines
+    if head.startswith((b"{", b"[")):
+        return ".jsonl" if _are_records(lines) else ".txt"
+    return ".csv" if any(_is_table(lines, delimiter) for delimiter in "\t,;|") else ".txt"
+
+
+def _is_old_workbook(data: bytes) -> bool:
+    from olefile import OleFileIO
+
+    with suppress(OSError, ValueError), OleFileIO(io.BytesIO(data)) as compound:
+        return bool(compound.exists("Workbook") or compound.exists("Book"))
+    return False
+
+
+def _are_records(lines: list[str]) -> bool:
+    try:
+        records = [json.loads(line) for line in lines if line.strip()]
+    except (ValueError, RecursionError):
+        return False
+    return len(records) > 1 and all(isinstance(record, dict) for record in records)
+
+
+def _is_table(lines: list[str], delimiter: str) -> bool:
+    """Rows of one width under short headings. In doubt it is text, which loses no line."""
+    try:
+        rows = [row for row in csv.reader((f"{line}\n" for line in lines), delimiter=delimiter) if "".join(row).strip()]
+    except csv.Error:
+        return False
+    width = max(Counter(map(len, rows)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
+    regular = [row for row in rows if len(row) == width]
+    if width < 2 or len(regular) < max(2, _REGULAR * len(rows)):
+        return False
+
+    headings, *records = regular
+    columns = [[cell.strip() for cell in column if cell.strip()] for column in zip(*records, strict=True)]
+    # Indented lines, lines of code that end in a semicolon, sentences, and a log with a comma in its time.
+    if not columns[0] or sum(map(bool, columns)) < 2:
+        return False
+    if any(len(heading.split()) > _LONGEST_HEADING for heading in headings) or _CLOCK.search(headings[0]):
+        return False
+
+    if delimiter == "," and all(_GROUPED.search(",".join(row)) for row in regular):
+        return False
+
+    has_numbers = any(column and all(map(_NUMBER.fullmatch, column)) for column in columns)
+    is_spaced = any(heading.startswith(" ") for heading in headings[1:])  # as punctuation is
+    return has_numbers or (len(records) > 1 and not is_spaced)

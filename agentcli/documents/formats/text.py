@@ -6,9 +6,9 @@ from pathlib import Path
 
 from agentcli.config.imports import import_object
 from agentcli.documents.formats.builder import Builder
-from agentcli.documents.layout.blocks import LIST_MARK
-from agentcli.documents.layout.cell_tables import SourceCell
-from agentcli.documents.layout.numbering import LABELLED
+from agentcli.documents.layout.outline import LABELLED
+from agentcli.documents.layout.paragraphs import LIST_MARK
+from agentcli.documents.layout.tables.markup import SourceCell
 from agentcli.documents.model import Document
 
 _UNDERLINE = re.compile(r"([=\-~^*#])\1{2,}")

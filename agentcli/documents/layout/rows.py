@@ -4,6 +4,10 @@ import re
 from dataclasses import dataclass
 
 SOFT_HYPHEN = "\u00ad"
+DOUBTFUL_SPACE = "\u200a"
+"""Stands between letters that are further apart than in a word, and closer than two words."""
+Span = tuple[float, float]
+"""A left and a right edge."""
 _UNSPACED_END = re.compile("[\u3000-\u9fff\uff00-\uffef]$")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 from agentcli.documents.formats import MAX_TEXT_BYTES, DocumentFile, read_document
 from agentcli.documents.formats.image import pages_of
-from agentcli.documents.formats.pdf_worker import ask_worker
+from agentcli.documents.formats.pdf.workers import ask_worker
 from agentcli.documents.model import Illustration
 from agentcli.documents.pictures import IMAGE_SUFFIXES
 from agentcli.documents.pictures.images import encoded
@@ -28,7 +28,7 @@ class Viewer:
         path = self._file.path
         if path.suffix.lower() in IMAGE_SUFFIXES:
             return _page_of_image(path.read_bytes(), number)
-        drawn: bytes = ask_worker("pdf_drawing:draw_page", path, self._file.password, number)
+        drawn: bytes = ask_worker("drawing:draw_page", path, self._file.password, number)
         return drawn
 
     def figure(self, place: int) -> bytes:

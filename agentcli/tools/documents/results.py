@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from agentcli.analysis.answers import Budget, answer_from
 from agentcli.documents.index import DocumentIndex
-from agentcli.documents.library import MOST_DOCUMENTS, Library, Skipped, Target
+from agentcli.documents.library import Library, Skipped
+from agentcli.documents.selection import MOST_DOCUMENTS, Target
 from agentcli.errors import DocumentError
 from agentcli.evidence.model import ToolResult
 from agentcli.question.query import Query

@@ -5,8 +5,7 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 
 from agentcli.documents.library import Library
-from agentcli.documents.library_search import best_passages
-from agentcli.documents.search import Hit
+from agentcli.documents.search import Hit, best_passages
 from agentcli.question.query import Query
 
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from agentcli.analysis.series.periods import slots_for
 from agentcli.analysis.series.shortlist import shortlist
 from agentcli.analysis.series.stating import Wanted, state_rows
-from agentcli.documents.library import MOST_DOCUMENTS
+from agentcli.documents.selection import MOST_DOCUMENTS
 from agentcli.errors import ToolError
 from agentcli.evidence.model import ToolResult
 from agentcli.question.query import Query

@@ -1,0 +1,6 @@
+"""Reads a PDF as a person sees it, in worker processes.
+
+`workers` starts the jobs and `reader` is what they run. A page goes through `words` (letters and their boxes), `seen`
+(less what is struck or covered, plus what was typed or ticked) and `runs`, or through `scans` if it is a picture.
+The package `layout` then makes blocks of the runs.
+"""

@@ -1,0 +1,102 @@
+"""Makes one document of a PDF's pages: what needs them all to be settled, and then the blocks of each."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from agentcli.documents.layout.blocks import body_size, page_blocks
+from agentcli.documents.layout.illustrations import take_figures, with_figures
+from agentcli.documents.layout.margins import take_running_lines
+from agentcli.documents.layout.outline import with_title_page
+from agentcli.documents.layout.regions import Area
+from agentcli.documents.layout.rows import DOUBTFUL_SPACE, SOFT_HYPHEN, Row
+from agentcli.documents.model import Block, Document
+from agentcli.processes import begin_step
+
+
+@dataclass(frozen=True)
+class Page:
+    rows: list[Row]
+    height: float
+    is_empty: bool = False
+    """It is a picture, from which no text was read."""
+    is_partial: bool = False
+    """It is a scan, with print that was not read."""
+    figures: Sequence[Area] = ()
+    fields: Sequence[str] = ()
+    has_files: bool = False
+    has_struck_text: bool = False
+
+
+def laid_out(pages: list[Page]) -> Document:
+    """The pages' rows are used up."""
+    rows = [page.rows for page in pages]
+    _mend_words([row for own in rows for row in own])
+    running = take_running_lines(rows, [page.height for page in pages])
+    _mend_hyphens([row for own in rows for row in own])
+    figures = take_figures(rows, [page.figures for page in pages])
+    size = body_size(rows)
+
+    blocks: list[Block] = []
+    open_table = None
+    for number, page in enumerate(pages, 1):
+        begin_step(number)
+        found, open_table = page_blocks(page.rows, number, size, blocks, open_table)
+        blocks += found
+        blocks += [Block("text", number, line) for line in dict.fromkeys(page.fields)]
+        page.rows.clear()
+
+    blocks = with_figures(blocks and with_title_page(_demote_crowds(blocks)), figures)
+    empty = tuple(number for number, page in enumerate(pages, 1) if page.is_empty)
+    return Document(tuple(blocks), len(pages), empty, running_lines=tuple(running))
+
+
+def _spellings(rows: list[Row]) -> Counter[str]:
+    return Counter(re.findall(r"[\w-]+", " ".join(row.text for row in rows).lower()))
+
+
+def _mend_words(rows: list[Row]) -> None:
+    """Settles doubtful words by how the document spells them elsewhere."""
+    spelled = _spellings(rows)
+
+    def settled(found: re.Match[str]) -> str:
+        parts = found.group().split(DOUBTFUL_SPACE)
+        is_one = spelled["".join(parts).lower()] >= max(min(spelled[part.lower()] for part in parts), 1)
+        return ("" if is_one else " ").join(parts)
+
+    for run in (run for row in rows for run in row.runs if DOUBTFUL_SPACE in run.text):
+        run.text = re.sub(rf"\w+(?:{DOUBTFUL_SPACE}\w+)+", settled, run.text)
+    for run in (run for row in rows for run in row.runs if run.italic):
+        # Italic "ff" overlaps so much that PDFium takes the second letter for a duplicate.
+        run.text = re.sub(
+            r"\b(\w*f) (?=([a-z]+))", lambda m: m[1] + ("f" if spelled[f"{m[1]}f{m[2]}".lower()] else " "), run.text
+        )
+
+
+def _mend_hyphens(rows: list[Row]) -> None:
+    """A hyphen at a line's end stays if the word has it elsewhere."""
+    spelled = _spellings(rows)
+    for row, below in itertools.pairwise(rows):
+        if row.runs[-1].text.endswith(SOFT_HYPHEN):
+            head = re.search(r"[\w-]*$", row.runs[-1].text[-40:-1].lower())
+            tail = re.match(r"[\w-]*", below.text.lower())
+            first, second = head.group() if head else "", tail.group() if tail else ""
+            joined = spelled[first + second]
+            if spelled[f"{first}-{second}"] > joined or (not joined and "-" in first + second):
+                row.runs[-1].text = row.runs[-1].text[:-1] + "-"
+
+
+def _demote_crowds(blocks: list[Block]) -> list[Block]:
+    """Many "headings" in a row are a list or a table of contents. A cover page is let off."""
+    kept: list[Block] = []
+    streak = 0
+    for block in blocks:
+        streak = (
+            streak + 1
+            if block.kind == "heading" and block.page > 1 and kept[-1:] and kept[-1].page == block.page
+            else 0
+        )
+        kept.append(replace(block, kind="text", level=0) if streak > 5 else block)
+    return kept

@@ -1,0 +1,110 @@
+"""From a question to its hits, whether the documents are files or in the store.
+
+The library chooses the documents (`documents/selection.py`), `ranking` orders their passages with the help of `cells`
+and `vectors`, and `rivals` adds the other files that match as well.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from agentcli.documents.index import DocumentIndex
+from agentcli.documents.library import Library
+from agentcli.documents.search.ranking import Hit, PassageSearch, search
+from agentcli.documents.search.rivals import find_rivals
+from agentcli.documents.search.vectors import embed_further, meaning_warnings
+from agentcli.documents.selection import MOST_DOCUMENTS, Target
+from agentcli.errors import DocumentError
+from agentcli.question.query import Query
+
+__all__ = ["Found", "Hit", "best_passages", "search", "search_documents", "search_library"]
+_MOST_OPENED = 48
+_LEADING = 3
+
+
+@dataclass(frozen=True)
+class Found:
+    hits: list[Hit]
+    """The `k` best, and one of each file that matches about as well as the best. These come early."""
+    matching: tuple[str, ...] = ()
+    """All the files that match so. Of very many, some have no hit."""
+    searched: tuple[str, ...] = ()
+    """The files whose passages were ranked."""
+    warnings: tuple[str, ...] = ()
+    """How much could be searched by meaning, if not all."""
+
+    def left_out(self, shown: set[str]) -> tuple[str, ...]:
+        return tuple(name for name in self.matching if name not in shown)
+
+
+def search_documents(targets: Sequence[Target], query: Query, k: int, spread: bool = True) -> Found:
+    """Of these and no others."""
+    return Found(search(targets, query, k, spread), searched=_names(targets), warnings=_warnings(targets))
+
+
+def search_library(
+    library: Library, targets: Sequence[Target], query: Query, k: int, spread: bool = True, files: int = 0
+) -> Found:
+    """`targets` are the library's choice for the question. Weaker matches are added to them to make up `files`."""
+    if len(library.indexes) == 1:
+        return search_documents(targets, query, k, spread)
+
+    selection = library.select(query)
+    if not selection.is_certain:
+        targets = [*targets, *map(Target, _nearest_others(library, targets, query))]
+    ranking = PassageSearch(query, k, spread)
+    hits = ranking.hits(targets)
+    if selection.is_certain:
+        warnings = _warnings(targets)
+    else:
+        warnings = meaning_warnings(library.folder.waiting(), library.folder.passages)
+    if not hits:
+        return Found([], searched=_names(targets), warnings=warnings)
+
+    rivals = find_rivals(library, query, hits, max(k, _MOST_OPENED))
+    chosen = {target.index for target in targets}
+    added = [index for index in rivals.passages if index not in chosen]
+    weaker = dict.fromkeys((*rivals.near, *selection.ranked, *(() if selection.is_certain else selection.weighed)))
+    room = max(files - len(chosen) - len(added), 0)
+    added += [index for index in weaker if index not in chosen and index not in rivals.passages][:room]
+    if added:
+        targets = [*targets, *map(Target, added)]
+        hits = ranking.hits(targets)
+
+    matching = tuple(index.name for index in (*rivals.passages, *rivals.unopened))
+    own = [hit for hit in hits if rivals.passages.get(hit.index) == hit.number]
+    # Behind the very best, each matching file has its turn before any has a second.
+    early = {id(hit): hit for hit in (*hits[:_LEADING], *own)}
+    rest = [hit for hit in hits if id(hit) not in early]
+    return Found([*early.values(), *rest[: max(k - len(early), 0)]], matching, _names(targets), warnings)
+
+
+def best_passages(library: Library, query: Query, k: int) -> Found:
+    """No more than `k`, from as many files as that takes."""
+    library.refresh(library.select(query).indexes)
+    files = k if k > MOST_DOCUMENTS else 0
+    found = search_library(library, library.select(query).targets, query, k, files=files)
+    return replace(found, hits=found.hits[:k])
+
+
+def _nearest_others(library: Library, targets: Sequence[Target], query: Query) -> list[DocumentIndex]:
+    """The documents that the question's meaning finds and its words did not, but for those on another period."""
+    embed_further(library.folder.waiting())
+    chosen, fitting = {target.index for target in targets}, library.select(query).ranked
+    others = []
+    for index in library.nearest(query.core.text):
+        is_off_period = query.periods and index.metadata.covers and index not in fitting
+        if index not in chosen and not is_off_period:
+            with suppress(DocumentError):  # it is gone
+                library.refresh([index])
+                others.append(index)
+    return others
+
+
+def _warnings(targets: Sequence[Target]) -> tuple[str, ...]:
+    indexes = list({target.index for target in targets})
+    return meaning_warnings(indexes, sum(index.record.passages for index in indexes))
+
+
+def _names(targets: Sequence[Target]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(target.index.name for target in targets))
