@@ -1,5 +1,10 @@
 """The failures a user can meet. Each message says what failed and what to do."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
 
 class AgentError(Exception):
     """A model, service or file failed."""
@@ -31,6 +36,12 @@ class ToolError(AgentError):
 
 def missing_extra(what: str, extra: str) -> str:
     return f"{what} needs the '{extra}' extra: run pip install \".[{extra}]\" in agentcli's source folder"
+
+
+def describe_invalid(error: "ValidationError") -> str:
+    """The first thing that is wrong with a value, after its place."""
+    problem = error.errors()[0]
+    return ": ".join([*map(str, problem["loc"]), problem["msg"]])
 
 
 def describe(error: BaseException) -> str:

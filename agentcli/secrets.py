@@ -1,9 +1,9 @@
 """Keeps keys and passwords out of what is written and shown. What runs is never masked."""
 
 import re
-from dataclasses import fields, is_dataclass, replace
-from functools import cache
-from typing import Any, Literal, TypeVar, cast, get_origin, get_type_hints
+from typing import TypeVar
+
+from agentcli.rewriting import rewritten
 
 T = TypeVar("T")
 MASK = "***"
@@ -41,25 +41,4 @@ def redact_addresses(text: str) -> str:
 
 def masked(value: T) -> T:
     """A copy of a dataclass or plain value, with the secrets in its text masked."""
-    return cast(T, _masked(value))
-
-
-def _masked(value: Any) -> Any:
-    if isinstance(value, str):
-        return redact(value)
-    if isinstance(value, list):
-        return [_masked(item) for item in value]
-    if isinstance(value, tuple):
-        return tuple(map(_masked, value))
-    if isinstance(value, dict):
-        return {key: _masked(item) for key, item in value.items()}
-    if is_dataclass(value) and not isinstance(value, type):
-        return replace(value, **{name: _masked(getattr(value, name)) for name in _free_fields(cast(Any, type(value)))})
-    return value
-
-
-@cache
-def _free_fields(kind: Any) -> list[str]:
-    """A field with fixed choices holds no secret, and the password `error` must not unmake a status."""
-    hints = get_type_hints(kind)
-    return [field.name for field in fields(kind) if get_origin(hints[field.name]) is not Literal]
+    return rewritten(value, redact)

@@ -110,7 +110,6 @@ def with_shared(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def print_json(value: Any) -> None:
-    from agentcli.text.names import encodable
-    from agentcli.trace.codec import to_json
+    from agentcli.trace.codec import printable
 
-    print(json.dumps(to_json(value, encodable)), flush=True)
+    print(json.dumps(printable(value)), flush=True)

@@ -11,8 +11,7 @@ from agentcli.errors import AgentError
 from agentcli.render.memo import memo_of
 from agentcli.render.safe import escape_terminal
 from agentcli.render.sending import fit_to_send
-from agentcli.text.names import encodable
-from agentcli.trace.codec import to_json
+from agentcli.trace.codec import printable
 from agentcli.trace.events import Event
 from agentcli.trace.file import Trace
 from agentcli.trace.task import Task, summary
@@ -39,7 +38,7 @@ def save_answers(
         *earlier, last = (task for task in tasks if task.is_done)
         tasks = [last]
     if form == ".json":
-        write_output(path, json.dumps(to_json(json_of(tasks, None, is_chat), encodable), indent=1) + "\n")
+        write_output(path, json.dumps(printable(json_of(tasks, None, is_chat)), indent=1) + "\n")
         return
 
     memo = memo_of(tasks, earlier)
@@ -77,7 +76,7 @@ def save_list(path: Path, tasks: Sequence[Task], setup: dict[str, Any]) -> None:
 
     tasks = fit_to_send(events_of(tasks), setup, opens_files=True)
     if form == ".json":
-        write_output(path, json.dumps(to_json([summary(task, None) for task in tasks], encodable), indent=1) + "\n")
+        write_output(path, json.dumps(printable([summary(task, None) for task in tasks]), indent=1) + "\n")
     elif form == ".csv":
         write_output(path, as_csv(answers_sheet(tasks).rows, is_stream(path)))
     else:

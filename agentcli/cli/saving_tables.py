@@ -16,8 +16,7 @@ from agentcli.render.sending import table_to_send
 from agentcli.render.spreadsheets import as_csv
 from agentcli.render.workbook.contents import plain_rows
 from agentcli.render.workbook.saved_table import SavedTable
-from agentcli.text.names import encodable
-from agentcli.trace.codec import to_json
+from agentcli.trace.codec import printable
 from agentcli.trace.extraction import Extracted
 
 TABLE_FORMS = (".xlsx", ".csv", ".html", ".json")
@@ -46,7 +45,7 @@ def save_table(forms: Mapping[Path, str], table: Extracted, opens_files: bool = 
         elif form == ".html":
             write_output(path, extraction_page(table, opens_files))
         elif form == ".json":
-            write_output(path, json.dumps(to_json(as_printed, encodable), indent=1) + "\n")
+            write_output(path, json.dumps(printable(as_printed), indent=1) + "\n")
         elif form == ".csv":
             write_output(path, as_csv(plain_rows(table), is_shown=True))
         else:

@@ -1,6 +1,5 @@
 """A file on this machine, with its text and its FAISS index in the cache."""
 
-import json
 import threading
 import time
 from collections import deque
@@ -25,7 +24,7 @@ from agentcli.models.weights import Floats
 from agentcli.storage import digest, short_hash
 from agentcli.text.names import encodable
 from agentcli.text.words import terms
-from agentcli.trace.codec import from_json, to_json
+from agentcli.trace.codec import dump_json, load_json
 
 _READ_AHEAD = 2  # files
 _EMBEDDED_ROWS = 3  # passages of a sheet, for one search
@@ -163,7 +162,7 @@ class LocalIndex(DocumentIndex):
     def _content_with(self, content_hash: str) -> Content:
         if data := store.load_part(self._key(content_hash)):
             try:
-                return Content(from_json(Document, json.loads(data)), self.indexer.settings.passage_chars)
+                return Content(load_json(Document, data), self.indexer.settings.passage_chars)
             except (ValueError, TypeError):
                 pass  # damaged, so it is read again
         self._announce(f"Reading {self.name}")
@@ -173,7 +172,7 @@ class LocalIndex(DocumentIndex):
             raise DocumentError(f"{self.name} changed while it was being read: try again")
         self.indexer.read.append(self.file.path)
         if self.indexer.caches:
-            store.save_part(self._key(content_hash), json.dumps(to_json(document)).encode(), compress=True)
+            store.save_part(self._key(content_hash), dump_json(document).encode(), compress=True)
         return Content(document, self.indexer.settings.passage_chars)
 
     def _announce(self, progress: str) -> None:

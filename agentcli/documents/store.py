@@ -4,7 +4,6 @@ An archive holds plain JSON and FAISS's own format, never a pickle. Its name com
 settings, so a changed file is a new entry; its checksums show damage.
 """
 
-import json
 import sqlite3
 import zipfile
 import zlib
@@ -21,7 +20,7 @@ from numpy.typing import NDArray
 
 from agentcli.documents.metadata import DocumentMetadata
 from agentcli.storage import atomic, cache_folder
-from agentcli.trace.codec import from_json, to_json
+from agentcli.trace.codec import dump_json, load_json
 
 READER_VERSION = 11  # raise it whenever the same file would be read differently
 MARKUP_VERSION = 5  # or this, if PDFs are read as before: they are slow to read again
@@ -69,6 +68,15 @@ class Record:
     """Of a local file's passages. With it, their vectors are found without reading the text."""
 
 
+@dataclass(frozen=True)
+class _Card:
+    """The part of a record that the catalogue holds as JSON."""
+
+    metadata: DocumentMetadata
+    passages: int
+    fingerprint: str
+
+
 def index_folder() -> Path:
     return cache_folder() / "indexes"
 
@@ -97,19 +105,17 @@ def load_records(paths: Iterable[Path]) -> dict[Path, Record]:
         for path, stamp, digest, card, vocabulary, checksum in _run(
             f"SELECT * FROM cards WHERE path IN ({','.join('?' * len(batch))})", batch
         ):
-            with suppress(ValueError, TypeError, AttributeError, KeyError):
+            with suppress(ValueError, TypeError, AttributeError):
                 if checksum == zlib.crc32(card.encode() + vocabulary):
-                    known = json.loads(card)
-                    metadata = from_json(DocumentMetadata, known["metadata"])
+                    known = load_json(_Card, card)
                     records[wanted[path]] = Record(
-                        stamp, digest, metadata, Vocabulary(vocabulary), known["passages"], known["fingerprint"]
+                        stamp, digest, known.metadata, Vocabulary(vocabulary), known.passages, known.fingerprint
                     )
     return records
 
 
 def save_record(path: Path, record: Record) -> None:
-    known = {"metadata": to_json(record.metadata), "passages": record.passages, "fingerprint": record.fingerprint}
-    card, vocabulary = json.dumps(known), record.vocabulary.data
+    card, vocabulary = dump_json(_Card(record.metadata, record.passages, record.fingerprint)), record.vocabulary.data
     row = (bytes(path), record.stamp, record.digest, card, vocabulary, zlib.crc32(card.encode() + vocabulary))
     _run("INSERT OR REPLACE INTO cards VALUES (?, ?, ?, ?, ?, ?)", row)
 

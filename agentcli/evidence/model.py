@@ -11,7 +11,7 @@ Paging = Literal["page", "slide", "none"]
 """What a file's page numbers count. With `none`, a place is given by section and line."""
 ChangeKind = Literal["added", "removed", "reworded", "changed", "moved"]
 """A sentence is reworded, and a row's cells are changed. What moved stands under another heading."""
-Value = str | bool | float | tuple[str, ...]
+Value = str | bool | int | float | tuple[str, ...]
 """Of an extracted table's cell. A date is text, in ISO form."""
 
 

@@ -1,7 +1,9 @@
 """The typed events that a run is made of. They are its only state."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import GetPydanticSchema
 
 from agentcli.evidence.model import ToolResult
 from agentcli.evidence.receipts import CheckedClaim, CheckedFigure, Source
@@ -9,8 +11,13 @@ from agentcli.evidence.receipts import CheckedClaim, CheckedFigure, Source
 FORMAT = 1
 Decider = Literal["model", "code", "user"]
 Status = Literal["answered", "unverified", "not_found", "limit", "paused", "interrupted", "error"]
+NoteKind = Literal[
+    "context", "restated", "guidance", "tightened", "shortened", "warning", "summary", "cleared", "added", "resumed",
+    "changed", "named",
+]  # fmt: skip
 ToolInput = str | dict[str, Any]
 UNFINISHED: tuple[Status, ...] = ("paused", "interrupted", "error")
+_ANY_TEXT = GetPydanticSchema(lambda _, schema_of: schema_of(str))
 
 
 @dataclass(frozen=True)
@@ -37,10 +44,8 @@ class Question:
 class Note:
     """Something that shapes the run without being a step."""
 
-    kind: Literal[
-        "context", "restated", "guidance", "tightened", "shortened", "warning", "summary", "cleared", "added",
-        "resumed", "changed", "named",
-    ]  # fmt: skip
+    kind: Annotated[NoteKind, _ANY_TEXT]
+    """One that a later release has added is shown as a plain note."""
     text: str
     by: Decider = "code"
     turns: int = 0

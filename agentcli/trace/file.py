@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import threading
 import time
 from collections.abc import Iterable, Sequence
@@ -12,19 +11,24 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, Any, get_args
 
+from pydantic import ValidationError
+from pydantic.alias_generators import to_snake
+
 from agentcli.config.paths import is_same_file
-from agentcli.errors import AgentError, UsageError
+from agentcli.errors import AgentError, UsageError, describe_invalid
+from agentcli.rewriting import rewritten
 from agentcli.secrets import masked
 from agentcli.storage import bundled_folder, short_hash, traces_folder
 from agentcli.text.names import encodable, with_raw_bytes
-from agentcli.trace.codec import from_json, to_json
+from agentcli.trace.codec import from_plain, to_plain
 from agentcli.trace.events import FORMAT, Documents, Event, Header, Note, Question
 from agentcli.trace.names import LIKE_AN_ID, is_same_name, name_of, valid_name
 from agentcli.trace.seals import Sealer, has_seal, is_sealed_here
 
 _DAY = 24 * 3600
 _MOST_LISTED = 5
-_NAMES = {kind: re.sub(r"(?<=.)([A-Z])", r"_\1", kind.__name__).lower() for kind in get_args(Event)}
+_NAMES = {kind: to_snake(kind.__name__) for kind in get_args(Event)}
+_WITH_PATHS = ("path", "setup")
 _KINDS = {name: kind for kind, name in _NAMES.items()}
 
 
@@ -102,8 +106,8 @@ class TraceWriter:
 
     def append(self, event: Event) -> Event:
         """Write the event with its secrets masked. Returns it as a reader will see it, but with nothing masked."""
-        event = from_json(type(event), to_json(event, encodable))
-        values = to_json(masked(event))
+        event = rewritten(from_plain(type(event), to_plain(event)), encodable, keep=_WITH_PATHS)
+        values = to_plain(masked(event))
         text = json.dumps({"type": _NAMES[type(event)], **values}, ensure_ascii=False)
         try:
             with self._lock:
@@ -137,8 +141,12 @@ def read_trace(path: Path) -> Trace:
                     f"{FORMAT}. Upgrade agentcli to open it"
                 )
             if values["type"] in _KINDS:
-                events.append(from_json(_KINDS[values["type"]], values))
+                events.append(from_plain(_KINDS[values["type"]], values))
             whole += len(line)
+        except ValidationError as error:
+            raise AgentError(
+                f"{path}, line {number}: the trace is damaged, or from a newer agentcli ({describe_invalid(error)})"
+            ) from error
         except (ValueError, TypeError, KeyError) as error:
             if number == 1 or number < len(lines):
                 raise AgentError(f"{path}, line {number}: the trace is damaged ({error})") from error

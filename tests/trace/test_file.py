@@ -1,5 +1,7 @@
 import json
+import math
 import os
+from decimal import Decimal
 from pathlib import Path
 from unittest.mock import ANY
 
@@ -8,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agentcli import AgentError, read_trace
-from agentcli.evidence.model import Cell, Evidence, Table, ToolResult
+from agentcli.evidence.model import Cell, Evidence, Finding, Table, ToolResult
 from agentcli.periods import Period
 from agentcli.trace.events import Action, Answer, Header, Note, Observation, Question
 from agentcli.trace.file import TraceWriter
@@ -68,12 +70,35 @@ def test_a_torn_last_line_replays_up_to_there(cli):
         ('{"type": "header", "format": 99}\n', "newer agentcli"),
         ("hello\n", "not an agentcli trace"),
         ('{"type": "header", "format": 1}\n{"type": "question", "id": 5}\n\n', "line 2"),
+        ('{"type": "header", "format": 1}\n{"type": "answer", "text": "", "status": "new"}\n', "newer.*status"),
     ],
 )
 def test_a_trace_that_cannot_be_read_says_why(content, message):
     Path("run.jsonl").write_text(content)
     with pytest.raises(AgentError, match=message):
         read_trace(Path("run.jsonl"))
+
+
+def test_only_empty_defaults_are_left_out():
+    line = json.loads(written([Observation("a1", ToolResult("Found."))]).read_text().splitlines()[1])
+    result = {"text": "Found.", "status": "ok"}
+    assert line == {"type": "observation", "action": "a1", "result": result, "by": "tool", "seal": ANY}
+
+
+def test_a_value_keeps_its_type_and_one_that_json_lacks_becomes_text():
+    values = [12, 12.5, 10**30 + 1, True, "12", ("a", "b")]
+    findings = tuple(Finding("a.md", "n", "answered", value) for value in values)
+    table = Table(("a",), ((math.inf, Decimal("1.10"), False),), unfetched=None)
+    (read,) = read_trace(written([Observation("a1", ToolResult(findings=findings, table=table))])).events
+    assert repr([finding.value for finding in read.result.findings]) == repr(values)
+    assert read.result.table == Table(("a",), (("inf", "1.10", False),), unfetched=None)
+
+
+def test_what_a_later_release_has_added_is_passed_over():
+    path = written()
+    added = [{"type": "novelty"}, {"type": "note", "kind": "aside", "text": "Hello.", "mood": 1}]
+    path.write_text(path.read_text() + "".join(json.dumps(line) + "\n" for line in added))
+    assert read_trace(path).events == (Note("aside", "Hello."),)
 
 
 def test_a_file_that_is_not_a_trace_is_never_overwritten(cli, config):

@@ -1,6 +1,5 @@
 """Walks a library, several files at a time. Each cell is saved as it comes, so that no cell is asked for twice."""
 
-import json
 import threading
 from collections.abc import Callable, Generator, Mapping
 from contextlib import suppress
@@ -20,7 +19,7 @@ from agentcli.evidence.model import Evidence, Finding
 from agentcli.models.parallel_calls import MOST_AT_ONCE, run_in_parallel
 from agentcli.storage import short_hash
 from agentcli.text.coverage import BEST_PASSAGES
-from agentcli.trace.codec import from_json, to_json
+from agentcli.trace.codec import dump_json, load_json
 
 PROGRESS = "Read {done:,} of {count:,} files"
 NO_TEXT = "It has no text that could be read"
@@ -111,7 +110,7 @@ class Extraction:
         for finding in findings:
             if finding.status != "error" and not was_shortened:
                 key = self._key(index, fields[finding.column])
-                store.save_part(key, json.dumps(to_json(finding)).encode(), compress=False)
+                store.save_part(key, dump_json(finding).encode(), compress=False)
         return findings
 
     def _stop_if_told(self) -> None:
@@ -146,5 +145,5 @@ def _moved(saved: Finding, index: DocumentIndex, column: str) -> Finding:
 def _load(key: str) -> Finding | None:
     with suppress(ValueError, TypeError):  # damaged, so it is asked for again
         if data := store.load_part(key):
-            return from_json(Finding, json.loads(data))
+            return load_json(Finding, data)
     return None

@@ -1,9 +1,8 @@
 """Loads files into a SQLite database in the cache, together with what was set aside or guessed."""
 
-import json
 import sqlite3
 from contextlib import closing
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentcli.databases.sheets.columns import Conventions
@@ -12,6 +11,7 @@ from agentcli.databases.sheets.grid import Grid
 from agentcli.databases.sheets.store import Stored, store_grid
 from agentcli.errors import DocumentError
 from agentcli.storage import atomic, cache_folder, digest, short_hash
+from agentcli.trace.codec import dump_json, load_json
 
 CONTENTS_TABLE = "agentcli contents"
 """No file's table can have a space in its name."""
@@ -64,11 +64,11 @@ def _cached(path: Path) -> Contents | None:
         return None
     try:
         with closing(sqlite3.connect(path)) as database:
-            saved = json.loads(database.execute(f'SELECT * FROM "{CONTENTS_TABLE}"').fetchone()[0])
+            (saved,) = database.execute(f'SELECT * FROM "{CONTENTS_TABLE}"').fetchone()
             if database.execute("PRAGMA quick_check").fetchone() != ("ok",):
                 return None
-        return Contents([Stored(**table) for table in saved["tables"]], saved["skipped"])
-    except (sqlite3.Error, ValueError, TypeError, KeyError):
+        return load_json(Contents, saved)
+    except (sqlite3.Error, ValueError, TypeError):
         return None
 
 
@@ -92,7 +92,7 @@ class _Loader:
                 self._contents.skipped.append(f"Skipped: {error}")
         if not self._contents.tables:
             raise problems[0]
-        self._database.execute(f'CREATE TABLE "{CONTENTS_TABLE}" AS SELECT ?', [json.dumps(asdict(self._contents))])
+        self._database.execute(f'CREATE TABLE "{CONTENTS_TABLE}" AS SELECT ?', [dump_json(self._contents)])
         self._database.execute("COMMIT")
         return self._contents
 

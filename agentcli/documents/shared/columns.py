@@ -10,7 +10,7 @@ import numpy as np
 
 from agentcli.documents.model import Document
 from agentcli.models.weights import Floats
-from agentcli.trace.codec import from_json, to_json
+from agentcli.trace.codec import dump_json, load_json
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _ALIKE = str.maketrans("’‘“”‐‑–ı", "''\"\"---i", "\u0307")
@@ -43,11 +43,11 @@ def plain(text: str) -> str:
 
 
 def packed(document: Document) -> bytes:
-    return zlib.compress(json.dumps(to_json(document)).encode())
+    return zlib.compress(dump_json(document).encode())
 
 
 def unpacked(data: bytes) -> Document:
-    return from_json(Document, json.loads(zlib.decompress(data)))
+    return load_json(Document, zlib.decompress(data))
 
 
 def vector_text(vector: Floats) -> str:

@@ -4,7 +4,6 @@ A document is written in one transaction, so a machine that is killed leaves all
 claims the document, so several machines that have the same files share the work.
 """
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -21,7 +20,7 @@ from agentcli.documents.store import MARKUP_VERSION, READER_VERSION
 from agentcli.errors import DocumentError
 from agentcli.models.weights import Floats
 from agentcli.storage import short_hash
-from agentcli.trace.codec import to_json
+from agentcli.trace.codec import dump_json
 
 
 @dataclass(frozen=True)
@@ -173,7 +172,7 @@ class Filling:
             "pages": record.metadata.pages,
             "passages": len(content.passages),
             "stamp": short_hash(record.digest, size, packed),
-            "metadata": json.dumps(to_json(record.metadata)),
+            "metadata": dump_json(record.metadata),
             "vocabulary": record.vocabulary.data,
             "content": packed,
             "plain": columns.plain("\n".join(block.full_text for block in content.document.printed_blocks())),

@@ -1,6 +1,5 @@
 """A document in the store. Its text is fetched when it is read, and its vectors stay in the database."""
 
-import json
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
@@ -11,7 +10,7 @@ from agentcli.documents.metadata import DocumentMetadata
 from agentcli.documents.shared.columns import passage_key, unpacked
 from agentcli.documents.shared.documents import StoredDocuments
 from agentcli.documents.store import Record, Vocabulary
-from agentcli.trace.codec import from_json
+from agentcli.trace.codec import load_json
 
 CARD = "document, name, stamp, digest, metadata, vocabulary"
 """The columns that say enough of a document to choose it or pass it over."""
@@ -82,4 +81,4 @@ class StoredIndex(DocumentIndex):
             self.collection.row, self.stored_name
         )  # not a method of this, so that no cycle keeps it in memory
         vocabulary = Vocabulary(words) if words else _VocabularyOnDemand(lambda: row("vocabulary")[0])
-        return Record(stamp, digest, from_json(DocumentMetadata, json.loads(metadata)), vocabulary)
+        return Record(stamp, digest, load_json(DocumentMetadata, metadata), vocabulary)

@@ -1,7 +1,6 @@
 """Keeps what an address gave as a file in the cache, and asks the server at each run whether it is still current."""
 
 import codecs
-import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from agentcli.documents.formats import SUFFIXES
 from agentcli.documents.formats.sniffing import suffix_for
 from agentcli.documents.web.fetching import Fetched, Validators, fetch, parsed
 from agentcli.storage import atomic, cache_folder, digest, short_hash
-from agentcli.trace.codec import from_json, to_json
+from agentcli.trace.codec import dump_json, load_json
 
 _CARD = ".card"
 _NO_PAGES = (".pdf", ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".docx", ".pptx", ".png", ".jpg", ".jpeg")
@@ -67,7 +66,7 @@ def download(address: str) -> Download:
 
 def _card_in(folder: Path) -> _Card | None:
     with suppress(OSError, ValueError, TypeError):  # missing or damaged, so it is fetched whole
-        card = from_json(_Card, json.loads((folder / _CARD).read_bytes()))
+        card = load_json(_Card, (folder / _CARD).read_bytes())
         if digest(folder / card.name) == card.digest:
             return card
     return None
@@ -87,7 +86,7 @@ def _keep(fetched: Fetched, host: str, given_path: str, folder: Path, earlier: _
         (folder / earlier.name).unlink(missing_ok=True)
 
     card = _Card(path.name, digest(path), fetched.validators)
-    _write(folder / _CARD, json.dumps(to_json(card)).encode())
+    _write(folder / _CARD, dump_json(card).encode())
     return card
 
 

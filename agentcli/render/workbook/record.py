@@ -1,13 +1,12 @@
 """What a run wrote into a table. It is kept in the file itself, so that the next run can tell what a person changed."""
 
-import json
 from contextlib import suppress
 from dataclasses import dataclass
 
 from agentcli.evidence.model import Value
 from agentcli.render.safe import escape_terminal
 from agentcli.storage import short_hash
-from agentcli.trace.codec import from_json, to_json
+from agentcli.trace.codec import dump_json, load_json
 
 STAMP_LENGTH = 8
 
@@ -37,12 +36,12 @@ class RowRecord:
 
     def written(self) -> str:
         """In ASCII, which every code page keeps."""
-        return json.dumps(to_json(self), separators=(",", ":"))
+        return dump_json(self)
 
 
 def read_record(text: object) -> RowRecord | None:
     with suppress(ValueError, TypeError):
-        return from_json(RowRecord, json.loads(str(text)))
+        return load_json(RowRecord, str(text))
     return None
 
 

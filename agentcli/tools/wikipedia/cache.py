@@ -1,13 +1,12 @@
 """Keeps the articles of one wiki for a while, so that reading one again costs no request."""
 
-import json
 import time
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 
 from agentcli.storage import atomic, cache_folder, short_hash
 from agentcli.tools.wikipedia.articles import Article
+from agentcli.trace.codec import dump_json, load_json
 
 
 class ArticleCache:
@@ -16,9 +15,9 @@ class ArticleCache:
 
     def get(self, title: str) -> Article | None:
         path = self._path(title)
-        with suppress(OSError, ValueError, TypeError):  # a missing or damaged entry is fetched again
+        with suppress(OSError, ValueError):  # a missing or damaged entry is fetched again
             if 0 <= time.time() - path.stat().st_mtime < self._seconds:
-                return Article(**json.loads(path.read_bytes()))
+                return load_json(Article, path.read_bytes())
         return None
 
     def put(self, title: str, article: Article) -> None:
@@ -27,7 +26,7 @@ class ArticleCache:
         # An article that cannot be kept can still be read.
         with suppress(OSError), atomic(self._path(title)) as scratch:
             scratch.touch(0o600)  # the wiki may be a private one
-            scratch.write_text(json.dumps(asdict(article)), encoding="utf-8")
+            scratch.write_text(dump_json(article), encoding="utf-8")
 
     def _path(self, title: str) -> Path:
         spelled = title[:1].upper() + title[1:].replace("_", " ")  # as MediaWiki itself normalises it

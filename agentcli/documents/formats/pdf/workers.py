@@ -1,6 +1,5 @@
 """Has workers read a PDF: on all cores, and so that a file that crashes or exhausts PDFium costs only that file."""
 
-import json
 import os
 import queue
 import threading
@@ -18,7 +17,7 @@ from agentcli.documents.model import Document
 from agentcli.errors import DocumentError
 from agentcli.processes import JobEndedError, Limits, run_job
 from agentcli.storage import digest, short_hash
-from agentcli.trace.codec import from_json, to_json
+from agentcli.trace.codec import dump_json, load_json
 from agentcli.waiting import next_item
 
 T = TypeVar("T")
@@ -128,14 +127,14 @@ def _read_scans(path: Path, password: str | None, numbers: list[int]) -> dict[in
     for number, scan in _in_parallel(read_page, missing, workers):
         scans[number] = scan
         if keeps_pages:
-            store.save_part(keys[number], json.dumps(to_json(scan)).encode(), compress=True)
+            store.save_part(keys[number], dump_json(scan).encode(), compress=True)
         report()
     return scans
 
 
 def _saved_scan(key: str) -> ocr.Scan | None:
     with suppress(ValueError, TypeError):  # missing or damaged, so it is read again
-        return from_json(ocr.Scan, json.loads(store.load_part(key) or ""))
+        return load_json(ocr.Scan, store.load_part(key) or "")
     return None
 
 
