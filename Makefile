@@ -21,15 +21,17 @@ lint: .venv/.installed-dev
 .venv/.created:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "agentcli needs Python 3.11 or newer: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	touch $@
+	@touch $@
 
 .venv/.installed: .venv/.created pyproject.toml constraints.txt
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e .
-	touch $@
+	@echo "Installing agentcli and its libraries in .venv, once"
+	@$(BIN)/python scripts/install.py -c constraints.txt -e .
+	@touch $@
 
 .venv/.installed-dev: .venv/.created pyproject.toml constraints.txt
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
-	touch $@ .venv/.installed
+	@echo "Installing agentcli, its extras and the test tools in .venv, once"
+	@$(BIN)/python scripts/install.py -c constraints.txt -e '.[dev]'
+	@touch $@ .venv/.installed
 
 reference: .venv/.installed
 	$(BIN)/python scripts/make_reference.py

@@ -4,9 +4,9 @@ import math
 import queue
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -45,3 +45,40 @@ def next_item(items: queue.Queue[T] | queue.SimpleQueue[T], seconds: float = mat
 def wait_for(thread: threading.Thread) -> None:
     while thread.is_alive():
         thread.join(_SLICE_SECONDS)
+
+
+def watched(source: Callable[[], Iterator[T]], seconds_left: Callable[[], float]) -> Generator[T, None, None]:
+    """The source's items, read in a thread. Raises TimeoutError once `seconds_left` runs out.
+
+    An HTTP client's own time-out restarts with every byte, so keep-alives defeat it.
+    The thread is a daemon, which stops at the next item once it is abandoned. It has a copy of the caller's context,
+    where LangChain keeps the parent run.
+    """
+    items: queue.SimpleQueue[tuple[T] | BaseException | None] = queue.SimpleQueue()
+    abandoned = threading.Event()
+
+    def read() -> None:
+        try:
+            for item in source():
+                if abandoned.is_set():
+                    return
+                items.put((item,))
+            items.put(None)
+        except BaseException as error:
+            items.put(error)
+
+    threading.Thread(target=copy_context().run, args=(read,), daemon=True).start()
+    try:
+        while (seconds := seconds_left()) > 0:
+            try:
+                outcome = next_item(items, seconds)
+            except queue.Empty:
+                break
+            if outcome is None:
+                return
+            if isinstance(outcome, BaseException):
+                raise outcome
+            yield outcome[0]
+        raise TimeoutError
+    finally:
+        abandoned.set()

@@ -18,6 +18,7 @@ from agentcli import Agent, load_config
 from agentcli.cli.main import run
 from agentcli.evidence.observation import Numbering
 from agentcli.models import encoders, entailment, multilingual, network, spans
+from agentcli.models.hub import network_path
 from agentcli.storage import cache_folder
 from agentcli.tools.toolbox import Toolbox
 from tests.support.servers import ModelServer, WikiServer
@@ -34,9 +35,9 @@ def models_folder():
     encoders.embed_locally(["fetch"])
     encoders.likeness("fetch", ["fetch"])
     encoders.relevance("fetch", ["fetch"])
-    if not multilingual.network_path(multilingual.RERANKER).exists():
+    if not network_path(multilingual.RERANKER).exists():
         encoders.relevance("загрузка", ["fetch"])
-    if not entailment.is_at_hand():
+    if not network_path(entailment.ENTAILMENT).exists():
         entailment.entailment("fetch", "fetch")
     spans.best_span("fetch", "fetch")
     return cache_folder() / "models"

@@ -10,8 +10,8 @@ from agentcli.agents.parsing import answer_so_far, read_step
 from agentcli.agents.transcript import GUIDANCE, escape_step_labels, fit_to_context, observed, pictures_of, sent_back
 from agentcli.agents.worker import Malformed, StepContext
 from agentcli.evidence.observation import observation_text
-from agentcli.models.chat import Request
 from agentcli.models.replies import partial_string
+from agentcli.models.request import Request
 from agentcli.trace.events import Action
 from agentcli.trace.task import Step
 

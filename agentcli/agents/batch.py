@@ -17,8 +17,8 @@ from agentcli.agents.verdicts import JUDGE_FAILED
 from agentcli.checking.choice import judge_for
 from agentcli.checking.model_judge import ModelJudge
 from agentcli.errors import ModelError
-from agentcli.models.chat import Request
 from agentcli.models.replies import ReplyCut, UnusableReply
+from agentcli.models.request import Request
 from agentcli.secrets import masked
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import ModelCall

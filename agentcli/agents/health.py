@@ -14,10 +14,11 @@ from agentcli.config.addresses import cited
 from agentcli.config.places import named_paths
 from agentcli.config.settings import Config, ToolEntry
 from agentcli.errors import AgentError, describe
-from agentcli.models.chat import Model, Request
+from agentcli.models.chat import Model
 from agentcli.models.embeddings import Embedder
 from agentcli.models.profile import ModelProfile
 from agentcli.models.replies import ReplyCut
+from agentcli.models.request import Request
 from agentcli.secrets import redact
 from agentcli.storage import cache_folder, traces_folder
 from agentcli.text.sentences import count_of

@@ -6,9 +6,10 @@ from functools import lru_cache
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
-from agentcli.models.chat import Model, Request, message_tokens
+from agentcli.models.chat import Model, message_tokens
 from agentcli.models.failures import PromptTooLong
 from agentcli.models.replies import UnusableReply
+from agentcli.models.request import Request
 from agentcli.text.sentences import shorten, squeeze
 from agentcli.trace.events import Note
 from agentcli.trace.task import Task

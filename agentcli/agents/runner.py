@@ -27,7 +27,6 @@ from agentcli.evidence.observation import Numbering
 from agentcli.evidence.unseen_figures import figure_warnings, that_mattered
 from agentcli.models.chat import MOST_SHORTENINGS, OutOfTime
 from agentcli.models.encoders import load_encoders_ahead
-from agentcli.models.entailment import is_at_hand
 from agentcli.models.failures import PromptTooLong
 from agentcli.models.parallel_calls import run_in_parallel
 from agentcli.models.replies import ReplyCut
@@ -241,7 +240,7 @@ class Runner:
         # A small model that is sent back only finds other words for the same mistake.
         may_repair = settings.verify == "repair" and not self.model.profile.small
         judge = judge_for(settings, self.model)
-        self.session.activity("Checking the answer" if is_at_hand() else "")  # a download draws its own progress bar
+        self.session.activity("Checking the answer")
         files = len(self.toolbox.resources.library.indexes)
         context = CheckContext(task, self._memory(task).turns, judge, may_repair, self._stale.evidence, files)
         outcome = conclude(final, context, limit)

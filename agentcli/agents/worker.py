@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from langchain_core.messages import BaseMessage
 
 from agentcli.agents.final import Final
-from agentcli.models.chat import Model, Request
+from agentcli.models.chat import Model
 from agentcli.models.replies import Reply, ReplyCut
+from agentcli.models.request import Request
 from agentcli.tools.base import Tool
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Action, Event, Plan, Retry

@@ -19,9 +19,10 @@ from agentcli.errors import ModelError
 from agentcli.evidence.model import Evidence
 from agentcli.evidence.observation import place_of
 from agentcli.evidence.receipts import Verdict
-from agentcli.models.chat import Model, OutOfTime, Request, estimate_tokens
+from agentcli.models.chat import Model, OutOfTime, estimate_tokens
 from agentcli.models.pictures import MOST_PICTURES, PICTURE_TOKENS, joined
 from agentcli.models.replies import json_in
+from agentcli.models.request import Request
 from agentcli.models.schemas import TEXT, choice, record
 from agentcli.text.sentences import shorten, squeeze
 from agentcli.text.words import terms

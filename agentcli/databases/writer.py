@@ -17,9 +17,9 @@ from agentcli.databases.linking import link
 from agentcli.databases.repair import repairs
 from agentcli.databases.statements import bare_sql
 from agentcli.errors import ToolError
-from agentcli.models.chat import Model, Request
-from agentcli.models.fixed import fixed
+from agentcli.models.chat import Model
 from agentcli.models.replies import Reply, Token, without_thinking
+from agentcli.models.request import Request, fixed
 
 ATTEMPTS = 3
 INSTRUCTIONS = (

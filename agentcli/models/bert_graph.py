@@ -8,6 +8,7 @@ import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from agentcli.models.hub import fetch
+from agentcli.models.progress import Progress
 from agentcli.models.weights import Floats, Weights
 
 RUNTIME = "com.microsoft"
@@ -19,10 +20,12 @@ class Graph:
     def __init__(self, repo: str) -> None:
         self.config = json.loads(fetch(repo, "config.json").read_bytes())
         self.weights = Weights(fetch(repo, "model.safetensors"))
+        self._progress = Progress("Converting", repo, self.weights.size)
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
     def constant(self, array: Any) -> str:
+        self._progress.reach(self.weights.bytes_read)
         self.constants.append(numpy_helper.from_array(np.asarray(array), f"c{len(self.constants)}"))
         return self.constants[-1].name
 
@@ -101,6 +104,7 @@ class Graph:
             ir_version=8,
         )
         target.write_bytes(model.SerializeToString())
+        self._progress.finish()
 
 
 def write_reranker(repo: str, target: Path) -> None:

@@ -27,3 +27,12 @@ REVISIONS = {
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
 }
+# What a user is told that a download is for. Any other is a language model.
+PURPOSES = {
+    "ibm-granite/granite-embedding-97m-multilingual-r2": "the model that searches by meaning",
+    "Xenova/all-MiniLM-L6-v2": "the model that compares English words",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "the model that ranks English passages",
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "the model that ranks passages in other languages",
+    "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7": "the model that checks answers",
+    "deepset/roberta-base-squad2": "the model that finds an answer in a passage",
+}

@@ -3,16 +3,16 @@
 import json
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
 
 from langchain_core.messages import AIMessage, BaseMessage
 
 from agentcli.config.settings import ModelSettings
 from agentcli.errors import AgentError, ModelError
-from agentcli.models.connection import Connection, with_user_text
+from agentcli.models.connection import Connection
 from agentcli.models.cut_prompts import is_a_context_size, seems_cut
 from agentcli.models.embedded import is_at_hand
 from agentcli.models.endpoint import find_endpoint
@@ -21,6 +21,7 @@ from agentcli.models.pictures import PICTURE_TOKENS, count_pictures, with_text_c
 from agentcli.models.profile import ModelProfile
 from agentcli.models.reasoning import thinking_text
 from agentcli.models.replies import Reply, ReplyCut, UnusableReply, before_stop
+from agentcli.models.request import Request, with_user_text
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -40,21 +41,6 @@ _TEMPLATE_TOKEN = re.compile(r"<(?=[|｜][^\s<>]{1,40}[|｜]>|/?s>|(?:start|end)
 
 class OutOfTime(Exception):
     """The run's deadline passed during a call."""
-
-
-@dataclass(frozen=True)
-class Request:
-    messages: Sequence[BaseMessage]
-    stop: Sequence[str] = ()
-    schema: dict[str, Any] | None = None
-    tools: Sequence[dict[str, Any]] = ()
-    brief: int | None = None
-    """Tokens that are enough for the reply. Applied only to a small model, which would otherwise ramble."""
-    on_text: Callable[[str], None] | None = None
-    scored: bool = False
-    """Ask how likely each token was, where the server can say."""
-    grows: bool = False
-    """The next request will begin with this one, so it is worth a provider's keeping."""
 
 
 class Observer:
@@ -93,7 +79,6 @@ class Model:
         self.observer = Observer()
         self._connection = Connection(self.endpoint, settings)
         self._guessed_budget: int | None = None
-        self._has_replied = False
         self._counts_cached_tokens: bool | None = None
 
     @property
@@ -167,8 +152,6 @@ class Model:
         tries, waited = 0, 0.0
         while True:
             self._check_deadline()
-            if not self._has_replied:
-                self.observer.activity("")  # a download draws its own progress bar
             call = self._connection.prepare(request)
             self.observer.activity("Thinking")
             started = time.monotonic()
@@ -214,7 +197,7 @@ class Model:
         time.sleep(min(seconds, left))
 
     def _finished(self, reply: Reply, request: Request, seconds: float) -> Reply:
-        self._has_replied = True
+        reply.model = self.endpoint.name
         sent = sum(map(message_tokens, request.messages))
         reply.input_tokens = reply.input_tokens or sent
         reply.output_tokens = reply.output_tokens or estimate_tokens(reply.raw)

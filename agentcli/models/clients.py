@@ -11,7 +11,7 @@ from pydantic import SecretStr, ValidationError
 from agentcli.config.settings import ModelSettings
 from agentcli.errors import UsageError, missing_extra
 from agentcli.models.endpoint import NO_KEY, Endpoint
-from agentcli.models.known_models import base_model
+from agentcli.models.profile import base_model
 from agentcli.secrets import redact
 from agentcli.text.sentences import squeeze
 

@@ -8,25 +8,23 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage
 
 from agentcli.config.settings import ModelSettings
 from agentcli.errors import ModelError
 from agentcli.models import probes
 from agentcli.models.endpoint import Endpoint
 from agentcli.models.failures import CHAT_API, PICTURES, REASONING_STATE, RESPONSES_API, STREAM, BrokenReply
-from agentcli.models.known_models import hosted_profile
 from agentcli.models.parameters import OLLAMA_FIELDS, Parameters
-from agentcli.models.pictures import count_pictures, joined, without_pictures
-from agentcli.models.profile import LARGE_CONTEXT, ModelProfile, overridden
+from agentcli.models.pictures import count_pictures, without_pictures
+from agentcli.models.profile import LARGE_CONTEXT, ModelProfile, hosted_profile, overridden
 from agentcli.models.reasoning import carried_state, restored, state_of
 from agentcli.models.replies import Reply, before_stop
-from agentcli.models.watchdog import watched
+from agentcli.models.request import Request, with_user_text
+from agentcli.waiting import watched
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
-
-    from agentcli.models.chat import Request
 
 SCHEMA_IN_PROMPT = "Reply with JSON only, in this schema: {schema}"
 TOO_SLOW = "{model} timed out: its reply took over {seconds:g} s. Raise model.timeout, or lower model.reasoning_effort"
@@ -67,7 +65,7 @@ class Connection:
                 self._client = connect(self.endpoint, self.settings, context, self._rejected)
             return self._client
 
-    def leave_out(self, name: str, request: "Request") -> None:
+    def leave_out(self, name: str, request: Request) -> None:
         if name == REASONING_STATE:  # only what has gone stale: the next reply's state is needed again
             self._stale_states += [state for state in map(carried_state, request.messages) if state]
             return
@@ -77,19 +75,15 @@ class Connection:
         if not self.endpoint.speaks_openai and name in _SET_ON_THE_CLIENT:
             self._client = None
 
-    def prepare(self, request: "Request") -> Call:
+    def prepare(self, request: Request) -> Call:
         client = self.client()
         if self.endpoint.speaks_openai:
             client, options, rejectable = self._for_openai(client, request)
         elif self.endpoint.provider == "ollama":
             options, rejectable = self._for_ollama(request)
         else:
-            options = self._accepted(self.parameters.other_provider(request.stop, request.schema, request.grows))
-            rejectable = [*options, "temperature"]
-            if self.settings.reasoning_effort:
-                rejectable.append("reasoning_effort")
-            if not self.settings.max_reply_tokens:  # then it may be a guess of ours
-                rejectable.append("max_tokens")
+            options, rejectable = self._for_other_provider(request)
+
         states = [self._usable_state(message) for message in request.messages]
         messages = list(map(restored, request.messages, states))
         if request.schema and not (self.profile.schemas and {"response_format", "format"} & set(rejectable)):
@@ -102,7 +96,7 @@ class Connection:
             rejectable.append(REASONING_STATE)
         return Call(client, messages, options, [name for name in (*rejectable, STREAM) if name not in self._rejected])
 
-    def send(self, call: Call, request: "Request", deadline: float | None) -> Reply:
+    def send(self, call: Call, request: Request, deadline: float | None) -> Reply:
         runnable = call.client.bind_tools(request.tools) if request.tools else call.client
         streamed = STREAM in call.rejectable
 
@@ -129,7 +123,7 @@ class Connection:
             reply.reasoning = state_of(reply.parts, self.endpoint.name)
         return reply
 
-    def _read(self, receive: Callable[[], Iterator[AIMessage]], request: "Request", deadline: float | None) -> Reply:
+    def _read(self, receive: Callable[[], Iterator[AIMessage]], request: Request, deadline: float | None) -> Reply:
         reply = Reply()
         started = heard = time.monotonic()
         last_moment = started + self.settings.longest_reply
@@ -159,21 +153,30 @@ class Connection:
             raise ModelError(TOO_SLOW.format(model=model, seconds=seconds)) from error
         return reply
 
-    def _for_ollama(self, request: "Request") -> tuple[dict[str, Any], list[str]]:
+    def _for_other_provider(self, request: Request) -> tuple[dict[str, Any], list[str]]:
+        options = self._accepted(self.parameters.other_provider(request))
+        rejectable = [*options, "temperature"]
+        if self.settings.reasoning_effort:
+            rejectable.append("reasoning_effort")
+        if not self.settings.max_reply_tokens:  # then it may be a guess of ours
+            rejectable.append("max_tokens")
+        return options, rejectable
+
+    def _for_ollama(self, request: Request) -> tuple[dict[str, Any], list[str]]:
         from agentcli.models.clients import ollama_arguments
 
-        wanted = self.parameters.ollama(request.stop, request.schema, request.brief)
+        wanted = self.parameters.ollama(request)
         given = ollama_arguments(self.settings)
         given.pop("num_ctx", None)  # the profile has it, within what the model can take
-        sent = {name: value for name, value in (wanted | given).items() if value is not None}
-        sent = {name: value for name, value in sent.items() if name not in self._rejected}
+        wanted |= given
+        sent = {name: value for name, value in wanted.items() if value is not None and name not in self._rejected}
 
         fields = {name: value for name, value in sent.items() if name in OLLAMA_FIELDS}
         options = {name: value for name, value in sent.items() if name not in OLLAMA_FIELDS}
         return fields | {"options": options}, [name for name in ("think", "format") if name in sent]
 
     def _for_openai(
-        self, client: "BaseChatModel", request: "Request"
+        self, client: "BaseChatModel", request: Request
     ) -> tuple["BaseChatModel", dict[str, Any], list[str]]:
         from agentcli.models.clients import RENAMED_BY_LANGCHAIN, body_arguments
         from agentcli.models.compatible import CompatibleChat
@@ -184,13 +187,12 @@ class Connection:
             preferred = client.prefers_responses(bool(request.tools), self.settings.reasoning_effort)
             responses, may_switch = preferred or CHAT_API in self._rejected, CHAT_API not in self._rejected
         if responses:
-            parameters = self._accepted(self.parameters.responses(request.schema))
+            parameters = self._accepted(self.parameters.responses(request))
             body = body_arguments(self.settings)
             renamed = {name: body.pop(name) for name in RENAMED_BY_LANGCHAIN if name in body}
             options = parameters | renamed | {"extra_body": body}
         else:
-            wanted = self.parameters.chat_completions(request.stop, request.schema, request.brief, request.scored)
-            parameters = self._accepted(wanted)
+            parameters = self._accepted(self.parameters.chat_completions(request))
             if STREAM in self._rejected:
                 parameters.pop("stream_options", None)
             # In the body they are sent as they are, where LangChain would rename or parse them.
@@ -224,11 +226,3 @@ class Connection:
             return served or ModelProfile(LARGE_CONTEXT)
         known = hosted_profile(endpoint.model, self.client().profile or {}, endpoint.speaks_openai)
         return replace(known, context=served.context) if served else known
-
-
-def with_user_text(messages: list[BaseMessage], text: str) -> list[BaseMessage]:
-    """Adds to the last message, since some chat templates reject a user's message after a user's or a tool's."""
-    *earlier, last = messages
-    if isinstance(last, AIMessage):
-        return [*messages, HumanMessage(text)]
-    return [*earlier, joined(last, HumanMessage(text))]

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import gguf
-from rich.console import Console
-from rich.progress import track
 
 from agentcli.errors import ModelError
 from agentcli.models.hub import fetch, list_files
+from agentcli.models.progress import Progress
 from agentcli.models.weights import Floats, Weights
 
 _SMALL_HIDDEN_SIZE = 1024  # models this narrow fall apart at four bits, and are quick at eight
@@ -34,33 +33,45 @@ def convert(repo: str, target: Path) -> None:
             f"{repo} has no GGUF file, and only SmolLM2, SmolLM3 and Granite 3 chat models can be converted: "
             "name a GGUF repo"
         )
+
     shards = ["model.safetensors"]
     if "model.safetensors.index.json" in files:
         shards = sorted(set(_json(repo, "model.safetensors.index.json")["weight_map"].values()))
     weights = Weights(*(fetch(repo, shard) for shard in shards))
+    progress = Progress("Converting", repo, weights.size)
+
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     writer.add_name(repo)
     _describe_network(writer, config)
     _describe_tokenizer(writer, config, tokenizer, splitting)
     writer.add_chat_template(template)
+
     names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
-    for name in track(weights.names, f"Converting {repo}", console=Console(stderr=True), transient=True):
-        tensor = weights[name]
-        if name.endswith("q_proj.weight"):
-            tensor = _interleave(tensor, config["num_attention_heads"])
-        elif name.endswith("k_proj.weight"):
-            tensor = _interleave(tensor, config["num_key_value_heads"])
-        kind = gguf.GGMLQuantizationType.Q4_0
-        if tensor.ndim == 1:
-            kind = gguf.GGMLQuantizationType.F32
-        elif "embed_tokens" in name or "lm_head" in name or config["hidden_size"] < _SMALL_HIDDEN_SIZE:
-            kind = gguf.GGMLQuantizationType.Q8_0
+    for name in weights.names:
         renamed = names.get_name(name, try_suffixes=(".weight",)) or name
-        writer.add_tensor(renamed, gguf.quantize(tensor, kind), raw_dtype=kind)
+        tensor, kind = _quantised(name, weights[name], config)
+        writer.add_tensor(renamed, tensor, raw_dtype=kind)
+        progress.reach(weights.bytes_read)
+
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
+    progress.finish()
+
+
+def _quantised(name: str, tensor: Floats, config: dict[str, Any]) -> tuple[Any, gguf.GGMLQuantizationType]:
+    if name.endswith("q_proj.weight"):
+        tensor = _interleave(tensor, config["num_attention_heads"])
+    elif name.endswith("k_proj.weight"):
+        tensor = _interleave(tensor, config["num_key_value_heads"])
+
+    kind = gguf.GGMLQuantizationType.Q4_0
+    if tensor.ndim == 1:
+        kind = gguf.GGMLQuantizationType.F32
+    elif "embed_tokens" in name or "lm_head" in name or config["hidden_size"] < _SMALL_HIDDEN_SIZE:
+        kind = gguf.GGMLQuantizationType.Q8_0
+    return gguf.quantize(tensor, kind), kind
 
 
 def _json(repo: str, name: str) -> dict[str, Any]:

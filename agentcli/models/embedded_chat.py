@@ -12,10 +12,9 @@ from pydantic import Field, SecretStr
 from agentcli.errors import ModelError
 from agentcli.models.compatible import CompatibleChat
 from agentcli.models.embedded import gguf_for
-from agentcli.models.fixed import count_fixed
 from agentcli.models.prefixes import Prefixes, prefix_folder
-from agentcli.models.runtime_choice import fastest, find_runtimes
-from agentcli.models.runtimes import Launch, Server, file_version
+from agentcli.models.request import count_fixed
+from agentcli.models.runtimes import Launch, Server, fastest, file_version, find_runtimes
 
 _TIMEOUT = 1800  # a processor can be silent for many minutes over a long prompt
 _TEMPLATE_OPTIONS = ("tools", "chat_template_kwargs", "reasoning_effort")

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from agentcli.models.hub import built_once, cached, fetch, model_path
-from agentcli.models.multilingual import EMBEDDER, MultilingualEmbedder, MultilingualReranker, network_path
+from agentcli.models.hub import built_once, cached, fetch, model_path, network_path
+from agentcli.models.multilingual import EMBEDDER, MultilingualEmbedder, MultilingualReranker
 from agentcli.models.network import Encoder
 from agentcli.models.weights import Floats
 from agentcli.text.words import words

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from agentcli.models.hub import built_once, fetch, model_path
+from agentcli.models.hub import built_once, fetch, network_path
 from agentcli.models.network import Encoder
 
 ENTAILMENT = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
-_NETWORK = f"{ENTAILMENT}.int8.onnx"
 _MOST_TOKENS = 512
 _loading = threading.Lock()
 
@@ -30,12 +29,8 @@ def _classifier() -> Encoder:
 
         write_classifier(ENTAILMENT, target)
 
-    network = built_once(model_path(_NETWORK), build)
+    network = built_once(network_path(ENTAILMENT), build)
     return Encoder(network, fetch(ENTAILMENT, "tokenizer.json"), _MOST_TOKENS)
-
-
-def is_at_hand() -> bool:
-    return model_path(_NETWORK).exists()
 
 
 def entailment(premise: str, statement: str) -> Entailment:

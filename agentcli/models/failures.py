@@ -1,13 +1,18 @@
 """Reads a model server's failure: what to tell the user, and whether trying again can help."""
 
+import json
 import re
+import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
 
 from agentcli.errors import ContextFullError, ModelError
 from agentcli.models.endpoint import Endpoint
-from agentcli.models.error_bodies import ServerError, read_error
 from agentcli.secrets import redact
+from agentcli.text.sentences import shorten, squeeze
 
 # What a server may reject besides a parameter.
 STREAM, REASONING_STATE, CHAT_API, RESPONSES_API = "stream", "reasoning state", "chat completions", "responses"
@@ -17,6 +22,8 @@ QUICK_WAITS = (0.25, 0.75)
 PATIENT_WAITS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0)  # together they outlast a per-minute limit
 MOST_WAITING = 180.0
 
+_LONGEST_REASON = 400
+_DEEPEST = 8
 _FULL = re.compile(
     r"context[ _](length|size|window)|exceed_context|prompt is too long|too many tokens|maximum number of tokens",
     re.IGNORECASE,
@@ -52,6 +59,17 @@ class BrokenReply(Exception):
 
 
 @dataclass(frozen=True)
+class ServerError:
+    status: int | None
+    reason: str
+    fields: dict[str, Any]
+    """Those of the body's error object, such as `code`, `type` and `param`."""
+    wait: float | None
+    kinds: str
+    """The names of the exception's classes, and of its causes'."""
+
+
+@dataclass(frozen=True)
 class Failure:
     error: ModelError
     waits: tuple[float, ...] = ()
@@ -64,12 +82,14 @@ class Failure:
         """The seconds to wait after that many failed tries, or None to give up."""
         if tries > len(self.waits):
             return None
-        seconds = max(self.waits[tries - 1] if tries > 1 else 0, self.asked_wait or 0) or self.waits[0]
+        seconds = self.waits[tries - 1]
+        if self.asked_wait:  # at first the server knows best
+            seconds = self.asked_wait if tries == 1 else max(seconds, self.asked_wait)
         return seconds if waited + seconds <= MOST_WAITING else None
 
 
 def diagnose(error: Exception, endpoint: Endpoint, sent: Collection[str]) -> Failure:
-    server = read_error(error)
+    server = _read_error(error)
     status, said = server.status, server.reason
     model = f"{endpoint.name} {endpoint.where}"
     codes = f"{server.fields.get('code')} {server.fields.get('type')}"
@@ -160,3 +180,69 @@ def _first_cause(error: BaseException) -> str:
     while error.__cause__ and str(error.__cause__):
         error = error.__cause__
     return redact(str(error))
+
+
+def _read_error(error: BaseException) -> ServerError:
+    """The status, reason and requested wait, from whichever client's exception carries them."""
+    chain = [error]
+    while chain[-1].__cause__ and len(chain) < _DEEPEST:
+        chain.append(chain[-1].__cause__)
+    response = _first(chain, "response")
+    codes = (_first(chain, "status_code"), getattr(response, "status_code", None), _first(chain, "code"))
+    body = _first(chain, "body") or _first(chain, "details") or _first(chain, "error")
+    if body is None and error.args and isinstance(error.args[0], dict):
+        body = error.args[0]
+    fields = _innermost(body)
+    # An error in mid-stream comes under HTTP 200, with its real status, if any, in the body.
+    status = next((code for code in (*codes, fields.get("code")) if isinstance(code, int) and 400 <= code < 600), None)
+    reason = shorten(squeeze(redact(_reason(body) or str(error) or type(error).__name__)), _LONGEST_REASON)
+    wait = retry_after(getattr(response, "headers", None) or {})
+    if wait is None and (delay := re.search(r"retryDelay\W+(\d+(?:\.\d+)?)s", str(body))):
+        wait = float(delay[1])
+    kinds = " ".join(kind.__name__ for link in chain for kind in type(link).__mro__)
+    return ServerError(status, reason, fields, wait, kinds)
+
+
+def retry_after(headers: Any) -> float | None:
+    """The seconds that a reply's headers ask a client to wait."""
+    with suppress(TypeError, ValueError):
+        return max(0, float(headers.get("retry-after-ms")) / 1000)
+    with suppress(TypeError, ValueError):
+        return max(0, float(headers.get("retry-after")))
+    with suppress(TypeError, ValueError):
+        return max(0, parsedate_to_datetime(headers.get("retry-after")).timestamp() - time.time())
+    return None
+
+
+def _first(chain: list[BaseException], attribute: str) -> Any:
+    return next((value for link in chain if (value := getattr(link, attribute, None)) is not None), None)
+
+
+def _innermost(body: Any) -> dict[str, Any]:
+    if isinstance(body, list) and body:
+        body = body[0]
+    if not isinstance(body, dict):
+        return {}
+    return body["error"] if isinstance(body.get("error"), dict) else body
+
+
+def _reason(body: Any, depth: int = 0) -> str:
+    if body is None or depth > _DEEPEST:
+        return ""
+    if isinstance(body, str):
+        with suppress(ValueError, RecursionError):  # a router passes on its provider's body as text
+            return _reason(json.loads(body), depth + 1) if body.startswith(("{", "[")) else body
+        return body
+    if isinstance(body, list):
+        return "; ".join(_reason(item, depth + 1) for item in body)
+    if not isinstance(body, dict):
+        return str(body)
+    said = next((body[key] for key in ("message", "error", "detail", "msg") if body.get(key)), None)
+    if said is None:
+        return json.dumps(body, default=str) if body else ""
+    reason = _reason(said, depth + 1)
+    if isinstance(body.get("loc"), list):
+        reason = f"{'.'.join(map(str, body['loc']))}: {reason}"
+    if isinstance(body.get("metadata"), dict) and body["metadata"].get("raw"):
+        reason = f"{reason}: {_reason(body['metadata']['raw'], depth + 1)}"
+    return reason

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from agentcli.errors import ModelError, describe
 from agentcli.models.catalogue import REVISIONS
+from agentcli.models.progress import Progress
 from agentcli.storage import atomic, cache_folder
 
 
@@ -21,14 +22,43 @@ def cached(repo: str, filename: str) -> Path | None:
 
 def fetch(repo: str, filename: str) -> Path:
     """The file's local path. A file that is already cached is used without asking the network."""
-    from huggingface_hub import hf_hub_download
-
     if path := cached(repo, filename):
         return path
     try:
-        return Path(hf_hub_download(repo, filename, revision=REVISIONS.get(repo)))
+        return _download(repo, filename)
     except Exception as error:
         raise _failure(f"{filename} from {repo}", error) from error
+
+
+def _download(repo: str, filename: str) -> Path:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Bar(tqdm):
+        """Draws nothing. The library counts the bytes that it has received, and those that it has written."""
+
+        progress: Progress | None = None
+
+        def __init__(self, total: int | None = None, initial: int = 0, **_: object) -> None:
+            super().__init__(disable=True)  # type: ignore[no-untyped-call]
+            self._received = self._written = initial
+            Bar.progress = self._progress = Progress("Fetching", repo, total or 0, filename)
+
+        def update(self, n: int = 1) -> None:
+            self._written += n
+            self._progress.reach(max(self._received, self._written))
+
+        def update_transfer(self, n: int) -> None:
+            self._received += n
+            self.update(0)
+
+        def set_transfer_postfix_str(self, *_: object, **__: object) -> None:
+            pass
+
+    path = hf_hub_download(repo, filename, revision=REVISIONS.get(repo), tqdm_class=Bar)
+    if Bar.progress:
+        Bar.progress.finish()
+    return Path(path)
 
 
 def list_files(repo: str) -> list[str]:
@@ -42,6 +72,11 @@ def list_files(repo: str) -> list[str]:
 
 def model_path(name: str) -> Path:
     return cache_folder() / "models" / name.replace("/", "--")
+
+
+def network_path(repo: str) -> Path:
+    """Of the graph that is built from an encoder's weights."""
+    return model_path(f"{repo}.int8.onnx")
 
 
 def built_once(target: Path, build: Callable[[Path], None]) -> Path:

@@ -9,7 +9,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from agentcli.models.hub import built_once, fetch, model_path
+from agentcli.models.hub import built_once, fetch, model_path, network_path
 from agentcli.models.network import Encoder, Network, Text
 from agentcli.models.weights import Weights
 
@@ -17,10 +17,6 @@ EMBEDDER = "ibm-granite/granite-embedding-97m-multilingual-r2"
 RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 _EMBEDDED_TOKENS, _RERANKED_TOKENS = 192, 384
 _MOST_CHARACTERS = 20_000  # more cannot be among the first tokens, and an endless word is slow to cut up
-
-
-def network_path(repo: str) -> Path:
-    return model_path(f"{repo}.int8.onnx")
 
 
 class MultilingualEmbedder(Network):

@@ -7,6 +7,7 @@ from typing import Any
 from agentcli.config.settings import ModelSettings
 from agentcli.models.endpoint import Endpoint
 from agentcli.models.profile import ModelProfile
+from agentcli.models.request import Request
 
 EMBEDDED_REPLY_TOKENS = 512
 _MOST_STOPS = 4
@@ -62,59 +63,57 @@ class Parameters:
             return brief if brief <= (self.settings.max_reply_tokens or brief) else None
         return None
 
-    def chat_completions(
-        self, stop: Sequence[str], schema: dict[str, Any] | None, brief: int | None, scored: bool
-    ) -> dict[str, Any]:
-        limit = self.brief_cap(brief) or self.settings.max_reply_tokens
+    def chat_completions(self, request: Request) -> dict[str, Any]:
+        limit = self.brief_cap(request.brief) or self.settings.max_reply_tokens
         if self.endpoint.embedded:
             limit = limit or EMBEDDED_REPLY_TOKENS
         parameters: dict[str, Any] = {
-            "stop": self._stop(stop),
+            "stop": self._stop(request.stop),
             "temperature": self._temperature,
             # Compatible servers read one name or the other, and ignore the one they do not know.
             "max_tokens": limit if self.endpoint.base_url or self.endpoint.embedded else None,
             "max_completion_tokens": limit,
             "reasoning_effort": self.settings.reasoning_effort,
-            "response_format": _response_format(schema),
+            "response_format": _response_format(request.schema),
             "stream_options": {"include_usage": True},
-            "logprobs": True if scored and self.profile.grammars else None,
-            "top_logprobs": _LIKELIEST_TOKENS if scored and self.profile.grammars else None,
+            "logprobs": True if request.scored and self.profile.grammars else None,
+            "top_logprobs": _LIKELIEST_TOKENS if request.scored and self.profile.grammars else None,
         }
         if self.thinking_is_off and self.profile.grammars:
             parameters["chat_template_kwargs"] = {"enable_thinking": False}
         return parameters
 
-    def ollama(self, stop: Sequence[str], schema: dict[str, Any] | None, brief: int | None) -> dict[str, Any]:
+    def ollama(self, request: Request) -> dict[str, Any]:
         return {
             "num_ctx": self.profile.context,
-            "num_predict": self.brief_cap(brief) or self.settings.max_reply_tokens,
+            "num_predict": self.brief_cap(request.brief) or self.settings.max_reply_tokens,
             "temperature": self._temperature,
-            "stop": self._stop(stop),
+            "stop": self._stop(request.stop),
             "think": False if self.thinking_is_off else self.settings.reasoning_effort,
-            "format": schema,
+            "format": request.schema,
             # Otherwise it drops what does not fit, before the reply or during it, and says nothing.
             "truncate": False,
             "shift": False,
         }
 
-    def responses(self, schema: dict[str, Any] | None) -> dict[str, Any]:
+    def responses(self, request: Request) -> dict[str, Any]:
         settings = self.settings
         return {
             "temperature": settings.temperature if "temperature" in settings.model_fields_set else None,
             "max_output_tokens": settings.max_reply_tokens,
             "reasoning": {"effort": settings.reasoning_effort} if settings.reasoning_effort else None,
-            "response_format": _response_format(schema),
+            "response_format": _response_format(request.schema),
             # The trace is the state: the server keeps nothing, and hands over its reasoning to be sent back.
             "store": False,
             "include": ["reasoning.encrypted_content"],
         }
 
-    def other_provider(self, stop: Sequence[str], schema: dict[str, Any] | None, grows: bool) -> dict[str, Any]:
+    def other_provider(self, request: Request) -> dict[str, Any]:
         return {
-            "stop": list(stop) or None,
-            "response_format": _response_format(schema if self.profile.schemas else None),
+            "stop": list(request.stop) or None,
+            "response_format": _response_format(request.schema if self.profile.schemas else None),
             # Claude caches only on request, and charges more for a prompt that it stores.
-            "cache_control": {"type": "ephemeral"} if grows and self.endpoint.provider == "anthropic" else None,
+            "cache_control": {"type": "ephemeral"} if request.grows and self.endpoint.provider == "anthropic" else None,
         }
 
 

@@ -14,7 +14,7 @@ from agentcli.config.settings import ModelSettings
 from agentcli.models.embedded import gguf_for, is_at_hand
 from agentcli.models.endpoint import Endpoint
 from agentcli.models.profile import LARGE_CONTEXT, SMALL_CONTEXT, ModelProfile, overridden
-from agentcli.models.watchdog import watched
+from agentcli.waiting import watched
 
 T = TypeVar("T")
 SMALL_BELOW = 7e9  # parameters

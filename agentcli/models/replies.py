@@ -47,6 +47,7 @@ class Reply:
     refusal: str = ""
     reasoning: dict[str, Any] | None = None
     """What must go back to the model with the results of its calls."""
+    model: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
@@ -94,9 +95,8 @@ class Reply:
             return True
         for part in message.tool_call_chunks:
             self._add_to_call(part)
-        thinks = any(block.get("type") != "text" for block in _blocks(message)) or any(
-            message.additional_kwargs.values()
-        )
+        has_other_blocks = any(block.get("type") != "text" for block in _blocks(message))
+        thinks = has_other_blocks or any(message.additional_kwargs.values())
         return bool(message.text.strip() or message.tool_call_chunks or thinks)
 
     def _add_to_call(self, part: ToolCallChunk) -> None:
@@ -119,7 +119,8 @@ class Reply:
         self.finish = str(finish)
         common = metadata.get("normalized_finish_reason", "other")
         ending = self.finish.lower() if common == "other" else common
-        self.cut, self.failed = self.cut or ending in _CUT, self.failed or ending in _FAILED
+        self.cut |= ending in _CUT
+        self.failed |= ending in _FAILED
         if ending in _REFUSED and not self.refusal:
             explained = (metadata.get("stop_details") or {}).get("explanation") or metadata.get("finish_message")
             self.refusal = explained or f"its content filter objected ({self.finish})"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from agentcli.models.hub import built_once, fetch, model_path
+from agentcli.models.hub import built_once, fetch, network_path
 from agentcli.models.network import load_network
 
 SPAN_FINDER = "deepset/roberta-base-squad2"
@@ -35,7 +35,7 @@ class _Reader:
 
             write_span_finder(SPAN_FINDER, target)
 
-        self.session = load_network(built_once(model_path(f"{SPAN_FINDER}.int8.onnx"), build))
+        self.session = load_network(built_once(network_path(SPAN_FINDER), build))
         pieces = models.BPE(fetch(SPAN_FINDER, "vocab.json"), fetch(SPAN_FINDER, "merges.txt"), byte_level=True)
         tokenizer = Tokenizer(pieces)
         tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(_GPT2_PIECES))
@@ -54,8 +54,11 @@ def best_span(question: str, text: str) -> Span:
     read = reader.tokenizer.encode(text.replace("\n", " ").replace("\t", " ")).ids[: _MOST_TOKENS - len(asked)]
     if not read:
         return Span(0, 0, float("-inf"))
+
     ids = np.array([[*asked, *read, _SEPARATOR]], np.int64)
     scores = reader.session.run(None, {"input_ids": ids, "token_type_ids": np.zeros_like(ids)})[0][0]
+
+    # The best pair of a first and a last token. The score of the text's opening mark stands for no answer.
     own = scores[len(asked) : -1]
     pairs = own[:, 0, None] + own[None, :, 1]
     allowed = np.triu(np.tril(np.ones_like(pairs, bool), _LONGEST_SPAN))

@@ -1,4 +1,4 @@
-"""Reads a safetensors file one tensor at a time. NumPy has no bfloat16, so the `safetensors` package cannot."""
+"""Reads a safetensors file one tensor at a time, or a few rows of one, without loading the rest."""
 
 import json
 from collections.abc import Sequence
@@ -25,10 +25,13 @@ class Weights:
                 if entry.get("dtype") in _TYPES:
                     self._tensors[name] = (path, 8 + size + entry["data_offsets"][0], entry)
         self.names = list(self._tensors)
+        self.size = sum(path.stat().st_size for path in paths)
+        self.bytes_read = 0
 
     def __getitem__(self, name: str) -> Floats:
         path, offset, entry = self._tensors[name]
         stored = np.fromfile(path, _TYPES[entry["dtype"]], int(np.prod(entry["shape"])), offset=offset)
+        self.bytes_read += stored.nbytes
         return _as_floats(stored).reshape(entry["shape"])
 
     def table(self, name: str) -> "Table":

@@ -163,7 +163,8 @@ class RunView(Listener):
         if self._live is None:
             from rich.live import Live
 
-            self._live = Live(console=self.console, transient=True, redirect_stdout=False, redirect_stderr=False)
+            # What goes to stderr meanwhile, such as a download's progress, is printed above it.
+            self._live = Live(console=self.console, transient=True, redirect_stdout=False)
             self._live.start()
         self._live.update(content, refresh=True)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from agentcli.evidence.model import Evidence, ToolResult
-from agentcli.models.chat import Request
+from agentcli.models.request import Request
 from agentcli.tools.base import QueryArguments, Tool, ToolSettings
 from agentcli.tools.context import Resources, ToolContext
 

@@ -9,8 +9,9 @@ import pytest
 from langchain_core.messages import HumanMessage
 
 from agentcli import AgentError, load_config
-from agentcli.models.chat import Model, Request
+from agentcli.models.chat import Model
 from agentcli.models.cut_prompts import seems_cut
+from agentcli.models.request import Request
 from tests.support.servers import Reply, act, final
 
 LEASE = {"type": "documents", "path": "leases"}

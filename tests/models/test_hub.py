@@ -1,6 +1,8 @@
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,7 @@ from agentcli import AgentError
 from agentcli.models.catalogue import DEFAULT_MODEL, PUBLISHED_GGUF
 from agentcli.models.embedded import gguf_for, is_at_hand
 from agentcli.models.hub import built_once, model_path
+from agentcli.models.progress import Progress
 from tests.support.hub import Hub
 
 KILLED_HALF_WAY = """
@@ -102,6 +105,32 @@ def test_weights_are_converted_only_if_the_hub_will_not_serve_the_published_file
 
     hub.failing = {file: 403}
     assert gguf_for("local").read_text() == "converted"
+
+
+def test_a_download_says_once_what_it_is_and_how_large_and_a_small_one_says_nothing(hub, capsys):
+    hub.repos["a/b"], hub.contents = ["m.gguf", "small.gguf"], {("a/b", "m.gguf"): bytes(12_000_000)}
+    for name in ("hf:a/b/m.gguf", "hf:a/b/m.gguf", "hf:a/b/small.gguf"):
+        gguf_for(name)
+    out, err = capsys.readouterr()
+    assert not out and re.findall(r"(?m)^\S.*", err) == ["Fetching the language model, once: a/b/m.gguf (12 MB)"]
+
+
+def test_a_slow_download_says_how_far_it_has_got(hub, capsys, monkeypatch):
+    monkeypatch.setattr("agentcli.models.progress.monotonic", count(0, 20).__next__)
+    monkeypatch.setattr(constants, "DOWNLOAD_CHUNK_SIZE", 6_000_000)
+    hub.repos["a/b"], hub.contents = ["m.gguf"], {("a/b", "m.gguf"): bytes(12_000_000)}
+    gguf_for("hf:a/b")
+    assert capsys.readouterr().err.splitlines()[1:] == ["  50% of 12 MB, about 20 s left", "  done in 60 s"]
+
+
+@pytest.mark.parametrize(("seconds", "lines"), [(2, 1), (20, 5), (200, 11), (1200, 21)])
+def test_progress_takes_a_few_lines_however_often_it_is_told(capsys, monkeypatch, seconds, lines):
+    monkeypatch.setattr("agentcli.models.progress.monotonic", count(0, seconds / 10_000).__next__)
+    progress = Progress("Converting", "a/b", 2 * 10**9)
+    for done in range(1, 10_001):
+        progress.reach(done * 200_000)
+    progress.finish()
+    assert len(capsys.readouterr().err.splitlines()) == lines
 
 
 def test_a_gated_repo_is_answered_with_its_licence_and_a_token(hub):

@@ -6,7 +6,8 @@ import pytest
 from langchain_core.messages import HumanMessage
 
 from agentcli import AgentError, load_config
-from agentcli.models.chat import Model, Request
+from agentcli.models.chat import Model
+from agentcli.models.request import Request
 from agentcli.models.schemas import TEXT, record
 from tests.support.providers import Ollama
 from tests.support.servers import Failure, Reply, Stream

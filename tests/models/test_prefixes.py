@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
 from agentcli.models import embedded_chat, prefixes
 from agentcli.models.embedded import gguf_for
-from agentcli.models.fixed import fixed
+from agentcli.models.request import fixed
 from agentcli.storage import cache_folder
 
 pytestmark = pytest.mark.downloads

@@ -5,9 +5,10 @@ import pytest
 from langchain_core.messages import HumanMessage
 
 from agentcli import load_config
-from agentcli.models.chat import Model, Request
+from agentcli.models.chat import Model
 from agentcli.models.endpoint import find_endpoint
 from agentcli.models.profile import ModelProfile
+from agentcli.models.request import Request
 from tests.support.servers import Failure, Reply, final
 
 

@@ -11,7 +11,8 @@ from langchain_core.messages import HumanMessage
 from langchain_core.runnables import RunnableLambda
 
 from agentcli import AgentError, load_config
-from agentcli.models.chat import Model, Request
+from agentcli.models.chat import Model
+from agentcli.models.request import Request
 from agentcli.models.schemas import TEXT, record
 from tests.support.providers import Anthropic, Gemini, Ollama, OpenAIChat, OpenAIResponses
 from tests.support.servers import Failure, Reply, Stream, act, events, final

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from agentcli.models import runtime_choice
+from agentcli.models import runtimes
 from agentcli.models.runtimes import Launch, Server, find_program, find_wheel
 from agentcli.storage import cache_folder
 
@@ -66,7 +66,7 @@ class WheelOfOneSecond:
 
 
 def chosen():
-    return runtime_choice.fastest([WheelOfOneSecond(), find_program()], Launch(Path("model.gguf"), 512, threads=1))
+    return runtimes.fastest([WheelOfOneSecond(), find_program()], Launch(Path("model.gguf"), 512, threads=1))
 
 
 def starts():
@@ -104,7 +104,7 @@ def test_a_llama_server_in_the_working_folder_is_not_run(install, monkeypatch, t
 
 def test_a_llama_server_answers_where_there_is_no_wheel(install, cli, monkeypatch):
     install(1)
-    monkeypatch.setattr(runtime_choice, "find_wheel", lambda: None)
+    monkeypatch.setattr(runtimes, "find_wheel", lambda: None)
     monkeypatch.setenv("LLAMA_ARG_TOOLS", "all")
     done = cli("ask", "-c", "plain.yaml", "-m", Path("model.gguf").absolute(), "--json", "Hello")
     assert done.json["answer"] == "From the program"
@@ -122,7 +122,7 @@ def test_a_llama_server_ends_when_agentcli_is_killed(install):
 def test_with_no_runtime_local_says_what_to_do_before_any_download_and_hosted_works(
     install, cli, model, config, monkeypatch
 ):
-    monkeypatch.setattr(runtime_choice, "find_wheel", lambda: None)
+    monkeypatch.setattr(runtimes, "find_wheel", lambda: None)
     monkeypatch.setitem(sys.modules, "xllamacpp", None)
     done = cli("ask", "-c", "plain.yaml", "-m", "local", "Hello")
     assert done.code == 1 and "llama-server on the PATH" in " ".join(done.err.split())

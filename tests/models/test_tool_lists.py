@@ -10,7 +10,8 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from agentcli import load_config, load_tools
 from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.workers.functions import USE_TOOL
-from agentcli.models.chat import Model, Request, message_tokens
+from agentcli.models.chat import Model, message_tokens
+from agentcli.models.request import Request
 from agentcli.models.tool_schemas import portable
 from tests.support.providers import Anthropic, Gemini, OpenAIChat
 from tests.support.servers import Reply, act, final

@@ -1,4 +1,4 @@
-"""A small Hugging Face on loopback. Each file holds its own name."""
+"""A small Hugging Face on loopback. Each file holds its own name, unless it is given a content."""
 
 import hashlib
 from urllib.parse import unquote, urlsplit
@@ -16,6 +16,7 @@ class Hub(Server):
         super().__init__()
         self.RequestHandlerClass = HubHandler
         self.repos = {}  # the files of each
+        self.contents = {}  # by repo and file
         self.failing = {}  # the status that a file is answered with
         self.gated = False
 
@@ -34,4 +35,5 @@ class Hub(Server):
         if file in self.failing or file not in self.repos.get(repo, []):
             return handler.send(self.failing.get(file, 404), "")
         commit = "a" * 40 if revision == "main" else revision
-        return handler.send(200, file, {"X-Repo-Commit": commit, "ETag": hashlib.sha256(file.encode()).hexdigest()})
+        headers = {"X-Repo-Commit": commit, "ETag": hashlib.sha256(file.encode()).hexdigest()}
+        return handler.send(200, self.contents.get((repo, file), file), headers)

@@ -67,7 +67,8 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def send(self, status, body, headers=(), kind="application/json"):
-        data = (body if isinstance(body, str) else json.dumps(body)).encode()
+        body = body if isinstance(body, str | bytes) else json.dumps(body)
+        data = body.encode() if isinstance(body, str) else body
         self.send_response(status)
         for name, value in {"Content-Type": kind, "Content-Length": len(data), **dict(headers)}.items():
             self.send_header(name, str(value))

@@ -7,8 +7,8 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from agentcli.agents.constrained.evidence import evidence_text, known_figures
 from agentcli.agents.transcript import fit_to_context, observed, tool_list
 from agentcli.agents.worker import Malformed, StepContext
-from agentcli.models.chat import Request
 from agentcli.models.replies import json_in
+from agentcli.models.request import Request
 from agentcli.models.schemas import record
 from agentcli.tools.base import Tool
 from agentcli.trace.events import Action

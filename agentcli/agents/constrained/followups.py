@@ -3,8 +3,9 @@
 from langchain_core.messages import HumanMessage
 
 from agentcli.agents.constrained.prompts import CONVERSATION, RESTATE, language_rule
-from agentcli.models.chat import Model, Request
+from agentcli.models.chat import Model
 from agentcli.models.replies import json_in
+from agentcli.models.request import Request
 from agentcli.models.schemas import TEXT, record
 from agentcli.text.sentences import shorten
 from agentcli.trace.task import Task

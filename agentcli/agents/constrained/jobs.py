@@ -17,9 +17,8 @@ from agentcli.documents.index import DocumentIndex
 from agentcli.documents.sections import find_section
 from agentcli.documents.selection import subject_terms
 from agentcli.errors import DocumentError
-from agentcli.models.chat import Request
-from agentcli.models.fixed import fixed
 from agentcli.models.replies import json_in
+from agentcli.models.request import Request, fixed
 from agentcli.models.schemas import TEXT, Schema, choice, matching, record
 from agentcli.question.parser import parse_question
 from agentcli.question.query import Query

@@ -11,9 +11,8 @@ from agentcli.agents.worker import StepContext
 from agentcli.analysis.reading import is_form_of
 from agentcli.evidence.findings import FILE, by_file, stated_row, table_of
 from agentcli.evidence.model import Finding, StatedClaim, ToolResult
-from agentcli.models.chat import Request
-from agentcli.models.fixed import fixed
 from agentcli.models.replies import json_in
+from agentcli.models.request import Request, fixed
 from agentcli.models.schemas import choice, record
 from agentcli.text.sentences import listed
 

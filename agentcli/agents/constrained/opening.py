@@ -12,8 +12,8 @@ from agentcli.agents.constrained.jobs import for_its_job
 from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.worker import Malformed, StepContext
 from agentcli.documents.pictures import IMAGE_SUFFIXES
-from agentcli.models.chat import Request
 from agentcli.models.replies import json_in
+from agentcli.models.request import Request
 from agentcli.models.schemas import TEXT, choice, record
 from agentcli.question.parser import expression_in
 from agentcli.question.query import Query

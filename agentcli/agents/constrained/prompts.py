@@ -5,7 +5,7 @@ import json
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
 from agentcli.checking.number_words import is_clearly_not_english
-from agentcli.models.fixed import fixed
+from agentcli.models.request import fixed
 
 REQUEST = "Tools:\n{tools}\nRequest: {question}"
 _SAMPLE_TOOLS = "stock: A read-only SQLite database: parts(name, count, price)\nguide: Searches guide.pdf"

@@ -27,8 +27,8 @@ from agentcli.agents.parsing import read_step
 from agentcli.agents.transcript import fit_to_context, observed, pictures_of
 from agentcli.agents.worker import Malformed, StepContext, answer_or_retry
 from agentcli.checking.confidence import Guess
-from agentcli.models.chat import Request
 from agentcli.models.replies import Reply, json_in, partial_string
+from agentcli.models.request import Request
 from agentcli.models.schemas import Schema, record
 from agentcli.question.parser import expression_in
 from agentcli.text.sentences import listed, shorten

@@ -17,9 +17,8 @@ from agentcli.analysis.series.shortlist import Candidate, has_every_name, shortl
 from agentcli.analysis.series.stating import Wanted
 from agentcli.documents.selection import Target
 from agentcli.evidence.figures import read_figures
-from agentcli.models.chat import Request
-from agentcli.models.fixed import fixed
 from agentcli.models.replies import Reply, json_in
+from agentcli.models.request import Request, fixed
 from agentcli.models.schemas import TEXT, Schema, choice, matching, record
 from agentcli.question.parser import parse_question
 from agentcli.question.query import Query

@@ -8,9 +8,8 @@ from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.worker import StepContext
 from agentcli.analysis.changes import sections_on, topic_terms
 from agentcli.documents.index import DocumentIndex
-from agentcli.models.chat import Request
-from agentcli.models.fixed import fixed
 from agentcli.models.replies import json_in
+from agentcli.models.request import Request, fixed
 from agentcli.models.schemas import TEXT, record
 from agentcli.question.query import Query
 from agentcli.text.words import terms

@@ -18,9 +18,9 @@ from agentcli.checking.choice import judge_for
 from agentcli.checking.encoder_judge import EncoderJudge
 from agentcli.evidence.findings import FILE, by_file, shown, stated_row, table_of
 from agentcli.evidence.model import Evidence, ToolResult
-from agentcli.models.chat import Request, estimate_tokens, message_tokens
-from agentcli.models.fixed import fixed
+from agentcli.models.chat import estimate_tokens, message_tokens
 from agentcli.models.replies import json_in
+from agentcli.models.request import Request, fixed
 from agentcli.models.schemas import TEXT, matching, record
 from agentcli.text.sentences import sentences, shorten, squeeze
 from agentcli.text.words import terms

@@ -14,9 +14,10 @@ from agentcli.agents.final import GROUND_RULES
 from agentcli.agents.transcript import LONGEST_DESCRIPTION, exchanges, fit_to_context, tool_message
 from agentcli.agents.worker import Decision, Malformed, StepContext, Worker, answer_or_retry
 from agentcli.evidence.observation import observation_text
-from agentcli.models.chat import Request, estimate_tokens
+from agentcli.models.chat import estimate_tokens
 from agentcli.models.reasoning import calling
 from agentcli.models.replies import Reply, ToolCall, json_in
+from agentcli.models.request import Request
 from agentcli.models.tool_schemas import portable
 from agentcli.storage import short_hash
 from agentcli.text.sentences import shorten

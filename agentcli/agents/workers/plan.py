@@ -13,8 +13,8 @@ from agentcli.agents.transcript import fit_to_context, observed, pictures_of, to
 from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
 from agentcli.agents.workers.router import ask_about_tools
 from agentcli.evidence.figures import read_figures
-from agentcli.models.chat import Request
 from agentcli.models.replies import json_in
+from agentcli.models.request import Request
 from agentcli.trace.events import Action, Plan, PlanItem, ToolInput
 from agentcli.trace.task import Step, input_text
 

@@ -11,7 +11,7 @@ from agentcli.agents.transcript import escape_step_labels, exchanges, fit_to_con
 from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
 from agentcli.agents.workers.functions import native_actions
 from agentcli.evidence.observation import observation_text
-from agentcli.models.chat import Request
+from agentcli.models.request import Request
 from agentcli.trace.events import Action
 from agentcli.trace.task import Step
 

@@ -8,8 +8,8 @@ from agentcli.agents.parsing import read_step
 from agentcli.agents.transcript import fit_to_context, sent_back, tool_list
 from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
 from agentcli.agents.workers.functions import native_actions
-from agentcli.models.chat import Request
 from agentcli.models.replies import Reply, json_in
+from agentcli.models.request import Request
 from agentcli.trace.events import Action
 
 PROMPT = """Choose the one tool that can best answer the user's question. You get one call, so choose a tool that \

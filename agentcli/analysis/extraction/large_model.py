@@ -15,9 +15,10 @@ from agentcli.documents.pictures.messages import picture_messages
 from agentcli.evidence.fields import Field
 from agentcli.evidence.findings import as_text
 from agentcli.evidence.model import Evidence, Finding
-from agentcli.models.chat import Model, Request
+from agentcli.models.chat import Model
 from agentcli.models.pictures import joined
 from agentcli.models.replies import json_in
+from agentcli.models.request import Request
 from agentcli.models.schemas import TEXT, record
 from agentcli.text.sentences import shorten
 

@@ -14,9 +14,9 @@ from agentcli.checking.number_words import is_clearly_not_english
 from agentcli.evidence.fields import Field
 from agentcli.evidence.findings import as_text
 from agentcli.evidence.model import Evidence, Finding, Value
-from agentcli.models.chat import Model, Request
-from agentcli.models.fixed import fixed
+from agentcli.models.chat import Model
 from agentcli.models.replies import Reply, UnusableReply, json_in
+from agentcli.models.request import Request, fixed
 from agentcli.models.schemas import TEXT, Schema, choice, matching, record
 from agentcli.models.spans import best_span
 from agentcli.question.query import Query

@@ -10,7 +10,7 @@ from urllib.parse import quote, urlsplit
 import httpx2
 
 from agentcli.errors import ToolError
-from agentcli.models.error_bodies import retry_after
+from agentcli.models.failures import retry_after
 from agentcli.tools.wikipedia.articles import SIMILAR_TITLES, Activity, Article
 from agentcli.tools.wikipedia.cache import ArticleCache
 
