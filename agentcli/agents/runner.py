@@ -9,7 +9,7 @@ from functools import partial
 from itertools import dropwhile
 
 from agentcli.agents.answering import unfinished_answer, write_answer
-from agentcli.agents.constrained.followups import standalone
+from agentcli.agents.constrained.opening import standalone
 from agentcli.agents.final import Final
 from agentcli.agents.guards import Call, Confirm, admit
 from agentcli.agents.limits import Limit, count_malformed, reached

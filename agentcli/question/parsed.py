@@ -6,6 +6,8 @@ from typing import Literal
 from agentcli.periods import Period
 
 Operation = Literal["value", "change", "difference", "share", "ratio", "sum", "mean", "highest", "lowest"]
+CALCULATIONS = ("difference", "share", "ratio", "sum", "mean")
+"""The operations that give a new amount from several."""
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,17 @@ from typing import Any
 
 from langchain_core.messages import HumanMessage, SystemMessage
 
+from agentcli.agents.constrained.asking import NOT_JSON, ask
 from agentcli.agents.constrained.evidence import evidence_text, known_figures
-from agentcli.agents.transcript import fit_to_context, observed, tool_list
+from agentcli.agents.transcript import observed, tool_list
 from agentcli.agents.worker import Malformed, StepContext
 from agentcli.models.replies import json_in
-from agentcli.models.request import Request
 from agentcli.models.schemas import record
 from agentcli.tools.base import Tool
 from agentcli.trace.events import Action
 
-NOT_JSON = "Reply with one JSON object in the form asked for."
 ARGUMENTS = "Write the arguments for this tool, for the next step towards the answer.\n{tool}"
+_REPLY_TOKENS = 200
 
 
 def action_for(context: StepContext, tool: Tool, given: str) -> Action | Malformed:
@@ -26,13 +26,11 @@ def action_for(context: StepContext, tool: Tool, given: str) -> Action | Malform
         observed(evidence_text(context)),
         HumanMessage(f"Question: {context.question}"),
     ]
-    numbers = [
-        float(-figure.number if figure.negative else figure.number)
-        for figure in (known_figures(context) if tool.checks_inputs else ())
-    ]
+    figures = known_figures(context) if tool.checks_inputs else []
+    numbers = [float(-figure.number if figure.negative else figure.number) for figure in figures]
     schema = _restricted(tool.parameters, [int(n) if n.is_integer() else n for n in dict.fromkeys(numbers)])
-    request = Request(fit_to_context(messages, context.model.prompt_budget), schema=schema, brief=200)
-    reply = context.model.complete(request).text
+
+    reply = ask(context.model, messages, schema, _REPLY_TOKENS).reply.text
     arguments = json_in(reply)
     return Malformed(reply, NOT_JSON) if arguments is None else Action(tool.name, arguments)
 

@@ -1,30 +1,31 @@
 """Asks a small model what kind of request it has about documents, and turns that into the first step."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
-from agentcli.agents.constrained.mentions import wants_file_names
+from agentcli.agents.constrained.asking import Form, ask
 from agentcli.agents.constrained.series import following
-from agentcli.agents.constrained.subjects import about_its_subject
-from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.worker import StepContext
 from agentcli.analysis.answers import by_code, is_settled
+from agentcli.analysis.changes import sections_on, topic_terms
 from agentcli.analysis.reading import occurrences, phrase_pattern
 from agentcli.analysis.versions import versions_in
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.sections import find_section
 from agentcli.documents.selection import subject_terms
 from agentcli.errors import DocumentError
-from agentcli.models.replies import json_in
-from agentcli.models.request import Request, fixed
+from agentcli.models.request import fixed
 from agentcli.models.schemas import TEXT, Schema, choice, matching, record
+from agentcli.question.parsed import CALCULATIONS
 from agentcli.question.parser import parse_question
 from agentcli.question.query import Query
 from agentcli.text.words import split_identifier, terms
+from agentcli.tools.base import Tool
 from agentcli.tools.documents.document import DocumentTool
 from agentcli.tools.documents.results import budget_of, targets_for
+from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Action, Job
 
 SORT = fixed(
@@ -76,8 +77,38 @@ SORT = fixed(
     HumanMessage("What is the highest deposit that can be asked for?"),
     AIMessage('{"job": "other"}'),
 )
+ANSWER_IS = fixed(
+    SystemMessage('Say what the answer to a request is: "file names", or a "fact" such as an amount, date or name.'),
+    HumanMessage("Going by the leases, what is the rent for the barn?"),
+    AIMessage('{"answer_is": "fact"}'),
+    HumanMessage("Which leases mention the Alder Bank?"),
+    AIMessage('{"answer_is": "file names"}'),
+    HumanMessage("Where does the word damp appear?"),
+    AIMessage('{"answer_is": "file names"}'),
+    HumanMessage("Find the deposit in each of the statements."),
+    AIMessage('{"answer_is": "fact"}'),
+    HumanMessage("Is Tarn Farm named in any of these?"),
+    AIMessage('{"answer_is": "file names"}'),
+)
+SUBJECT = fixed(
+    SystemMessage(
+        "A request asks how the versions of a document differ. "
+        'Copy the subject that it is limited to, or give "everything" if it is about the whole document.'
+    ),
+    HumanMessage("Did they alter anything about the notice period?"),
+    AIMessage('{"subject": "notice period"}'),
+    HumanMessage("What did the landlord's lawyers do to the lease?"),
+    AIMessage('{"subject": "everything"}'),
+    HumanMessage("Compare the rules on pets."),
+    AIMessage('{"subject": "pets"}'),
+    HumanMessage("Walk me through the main edits, please."),
+    AIMessage('{"subject": "everything"}'),
+    HumanMessage("Which clauses were dropped?"),
+    AIMessage('{"subject": "everything"}'),
+)
 MOST_POINTS = 10
-_AMOUNTS = ("difference", "ratio", "share", "sum", "mean")
+_ANSWERS = ("file names", "fact")
+_SURE = 0.8
 _USUAL_POINTS = 4
 _REPLY_TOKENS = 80
 
@@ -93,54 +124,85 @@ def for_its_job(context: StepContext, search: Action) -> Action:
         return search  # the tool meets the same fault, and reports it
     if is_settled(found):
         return search
-    selection = library.select(query)
+
+    selection, whole = library.select(query), _tool_for_all(toolbox)
     names_one = len(library.indexes) == 1 or (selection.is_named and len(selection.indexes) == 1)
-    whole = toolbox.of_kind("library") or toolbox.of_kind("collection")
-    # The model takes "how much higher" for a "which", and a change in an amount for a change of wording.
-    wants_amount = query.wants_figure or parse_question(query.text).operation in _AMOUNTS
-    has_versions = len(library.indexes) == 2 or versions_in(selection.indexes)
-    is_about_figures = wants_amount or query.wants_percent or any(item.kind == "cell" for item in found.evidence)
-    changes = toolbox.of_kind("changes") if has_versions and not is_about_figures else None
     # Put to every report alike, a question on several periods no longer says which period each should give.
     is_series = len(query.periods) > 1 or (bool(query.periods) and query.over_time)
     across_periods = is_series and all(index.metadata.covers for index in selection.indexes)
-    reply = _sorted(
-        context, each=bool(whole) and not (names_one or across_periods), find=bool(whole), changes=bool(changes)
-    )
-    kind = reply.get("job")
-    if kind == "find" and not wants_file_names(context):
+
+    # The model takes "how much higher" for a "which", and a change in an amount for a change of wording.
+    wants_amount = query.wants_figure or parse_question(query.text).operation in CALCULATIONS
+    is_about_figures = wants_amount or query.wants_percent or any(item.kind == "cell" for item in found.evidence)
+    has_versions = len(library.indexes) == 2 or versions_in(selection.indexes)
+    changes = toolbox.of_kind("changes") if has_versions and not is_about_figures else None
+
+    may_ask_each = bool(whole) and not (names_one or across_periods)
+    schema = _schema(may_ask_each, find=bool(whole), changes=bool(changes), grammars=context.model.profile.grammars)
+    form = ask(context.model, [*SORT, HumanMessage(query.text)], schema, _REPLY_TOKENS)
+    kind = form.text("job")
+    if kind == "summary":
+        return _for_a_summary(context, search, form, names_one)
+    if kind == "find" and not _wants_file_names(context):
         kind = "other"
 
-    phrases = _phrases(reply.get("words"), query.text) if kind == "find" else []
+    phrases = _phrases(form.fields.get("words"), query.text) if kind == "find" else []
     # The model also takes the name of a figure for words to look for, though no file has them in that order.
-    is_printed = any(occurrences(target.index, phrase, None) for target in targets for phrase in phrases)
-    if kind != "summary" and not is_printed and (series := following(context, targets)):
+    is_printed = any(occurrences(target.index, phrase) for target in targets for phrase in phrases)
+    if not is_printed and (series := following(context, targets)):
         return series
+
     if whole and phrases:
         given = {"find": phrases[0], "also_find": phrases[1:]}
         return Action(whole.name, {name: value for name, value in given.items() if value}, job=Job("each"))
     if kind in ("each", "find") and whole and not across_periods:
-        return Action(whole.name, {"each": str(reply.get("question") or query.text)}, job=Job("each"))
+        return Action(whole.name, {"each": form.text("question") or query.text}, job=Job("each"))
     if kind == "changes" and changes:
         versions = versions_in(selection.indexes) or list(library.indexes)
-        return Action(changes.name, about_its_subject(context, versions), job=Job("changes"))
-    if kind != "summary":
-        return replace(search, job=Job("which" if kind == "which" and not wants_amount else "other"))
-    return _for_a_summary(context, search, reply, names_one)
+        return Action(changes.name, _about_its_subject(context, versions), job=Job("changes"))
+    return replace(search, job=Job("which" if kind == "which" and not wants_amount else "other"))
 
 
-def _for_a_summary(context: StepContext, search: Action, reply: dict[str, Any], names_one: bool) -> Action:
+def job_of(context: StepContext) -> Job:
+    return next((step.action.job for step in reversed(context.steps) if step.action.job), Job())
+
+
+def _tool_for_all(toolbox: Toolbox) -> Tool | None:
+    return toolbox.of_kind("library") or toolbox.of_kind("collection")
+
+
+def _wants_file_names(context: StepContext) -> bool:
+    """Among many kinds of request, a small model takes any that speaks of the files for a search for words."""
+    messages = [*ANSWER_IS, HumanMessage(context.question)]
+    form = ask(context.model, messages, record(answer_is=choice(_ANSWERS)), tokens=20, scored=True)
+    return form.text("answer_is") == "file names" and form.chance_among("answer_is", _ANSWERS) >= _SURE
+
+
+def _about_its_subject(context: StepContext, versions: Sequence[DocumentIndex]) -> str:
+    """The request, without the words that the list of changes would wrongly be narrowed to."""
+    query = Query(context.question)
+    topic = topic_terms(versions, query.text)
+    if not topic or sections_on(versions, query.text):
+        return query.text
+
+    subject = ask(context.model, [*SUBJECT, HumanMessage(query.text)], record(subject=TEXT), tokens=40).text("subject")
+    kept = topic.intersection(terms(subject))
+    return query.without(topic - kept).text if kept or subject == "everything" else query.text
+
+
+def _for_a_summary(context: StepContext, search: Action, form: Form, names_one: bool) -> Action:
     toolbox = context.toolbox
     selection = toolbox.resources.library.select(Query(context.question))
-    whole = toolbox.of_kind("library") or toolbox.of_kind("collection")
-    job = Job("summary", _points(reply.get("points")), bool(reply.get("bullets")))
-    indexes, section = selection.indexes, str(reply.get("section") or "")
-    section = section if any(_is_a_section(index, section) for index in indexes) else ""
+    job = Job("summary", _points(form.fields.get("points")), bool(form.fields.get("bullets")))
+    indexes, section = selection.indexes, form.text("section")
+    if not any(_is_a_section(index, section) for index in indexes):
+        section = ""
+
     if names_one:
         tool = toolbox.tool_for(indexes[0])
         given = {"doc": "" if isinstance(tool, DocumentTool) else indexes[0].name, "summary": True, "section": section}
         return Action(tool.name, {name: value for name, value in given.items() if value}, job=job)
-    if whole and not section and not selection.is_named:
+    if not section and not selection.is_named and (whole := _tool_for_all(toolbox)):
         return Action(whole.name, {"summary": True}, job=job)
     return replace(search, job=job)
 
@@ -160,17 +222,6 @@ def _is_a_section(index: DocumentIndex, name: str) -> bool:
     """A small model also gives the word for the whole, as in "this policy"."""
     whole = subject_terms(index) | set(terms(split_identifier(index.name)))
     return not whole.issuperset(terms(name)) and find_section(index.content.document, name) is not None
-
-
-def job_of(context: StepContext) -> Job:
-    return next((step.action.job for step in reversed(context.steps) if step.action.job), Job())
-
-
-def _sorted(context: StepContext, each: bool, find: bool, changes: bool) -> dict[str, Any]:
-    """A reply that cannot be read leaves the request an ordinary one."""
-    messages = fit_to_context([*SORT, HumanMessage(context.question)], context.model.prompt_budget)
-    schema = _schema(each, find, changes, context.model.profile.grammars)
-    return json_in(context.model.complete(Request(messages, schema=schema, brief=_REPLY_TOKENS)).text) or {}
 
 
 def _schema(each: bool, find: bool, changes: bool, grammars: bool) -> Schema:

@@ -1,4 +1,4 @@
-"""The steps that need no judgement: where to look first, which titles to open, and one wider search."""
+"""A small model's first step: the question made whole, and where to look for its answer."""
 
 import json
 from dataclasses import replace
@@ -6,14 +6,12 @@ from dataclasses import replace
 from langchain_core.messages import HumanMessage
 
 from agentcli.agents.constrained import prompts
-from agentcli.agents.constrained.answers import unmentioned
-from agentcli.agents.constrained.arguments import NOT_JSON, action_for
+from agentcli.agents.constrained.arguments import action_for
+from agentcli.agents.constrained.asking import NOT_JSON, ask
 from agentcli.agents.constrained.jobs import for_its_job
-from agentcli.agents.transcript import fit_to_context
 from agentcli.agents.worker import Malformed, StepContext
 from agentcli.documents.pictures import IMAGE_SUFFIXES
-from agentcli.models.replies import json_in
-from agentcli.models.request import Request
+from agentcli.models.chat import Model
 from agentcli.models.schemas import TEXT, choice, record
 from agentcli.question.parser import expression_in
 from agentcli.question.query import Query
@@ -24,14 +22,21 @@ from agentcli.tools.documents.document import DocumentTool
 from agentcli.tools.ranking import Fit, rank_tools
 from agentcli.tools.sheets import SheetTool
 from agentcli.trace.events import Action, Plan, PlanItem
+from agentcli.trace.task import Task
 
-_FOUND = "the search found this title"
-_WIDER = "what was found does not answer the question"
 _OVER_DOCUMENTS = ("compare", "changes", "library", "collection")
 _MOST_CHOICES = 4
 _MOST_CALLS = 3
-_MOST_ARTICLES = 3
 _LONGEST_GREETING = 2  # search terms
+
+
+def standalone(model: Model, question: str, previous: Task) -> str:
+    """A follow-up such as "and in June?" as a whole question. As it was, if the model gives nothing usable."""
+    answer = shorten(previous.answer.draft or previous.answer.text, 200) if previous.answer else ""
+    turns = prompts.CONVERSATION.format(previous=previous.standalone, answer=answer, question=question)
+    asked = HumanMessage(turns + prompts.language_rule(question))
+    form = ask(model, [*prompts.RESTATE, asked], record(question=TEXT), tokens=100)
+    return (form.text("question") or question).strip()
 
 
 def opening_actions(context: StepContext) -> list[Action] | Malformed | None:
@@ -72,37 +77,6 @@ def ranked_tools(context: StepContext) -> list[Fit]:
     return rank_tools(context.question, tools, context.toolbox.resources)
 
 
-def next_leads(context: StepContext) -> list[Action]:
-    """Opens the first titles that the last step's searches gave, once."""
-    last = [step for step in context.steps if step.action.step == context.task.step_count]
-    read = {name for step in context.steps for name in step.result.consulted}
-    titles = {
-        title: step.action.tool
-        for rank in range(_MOST_ARTICLES)
-        for step in reversed(last)
-        for title in step.result.leads[rank : rank + 1]
-        if title not in read
-        and _is_encyclopedia(context.toolbox.find(step.action.tool))
-        and step.action.reason != _FOUND
-    }
-    return [
-        Action(tool, {"query": title, "question": context.question}, by="code", reason=_FOUND)
-        for title, tool in list(titles.items())[: max(_MOST_ARTICLES - len(read), 1)]
-    ]
-
-
-def wider_search(context: StepContext) -> list[Action]:
-    """Once, before giving up: the next passages of the same search, or else a source that has not been asked."""
-    if any(step.action.reason == _WIDER or step.result.coverage for step in context.steps):
-        return []
-    going_on = [step for step in context.steps if step.result.more and "query" in step.result.more]
-    if going_on and not unmentioned(context):
-        return [Action(step.action.tool, step.result.more or {}, by="code", reason=_WIDER) for step in going_on[:1]]
-    asked = {step.action.tool for step in context.steps}
-    unasked = [fit.tool for fit in ranked_tools(context) if fit.tool.name not in asked and fit.held]
-    return [Action(tool.name, context.question, by="code", reason=_WIDER) for tool in unasked[:1]]
-
-
 def _for_documents(context: StepContext, question: str) -> tuple[Tool, str]:
     toolbox, query = context.toolbox, Query(question)
     selection = toolbox.resources.library.select(query)
@@ -120,7 +94,7 @@ def _asking(context: StepContext, tool: Tool, question: str) -> list[Action]:
         tool, reason = _for_documents(context, question)
         search = Action(tool.name, question, by="code", reason=reason)
         return [for_its_job(context, search) if question == context.question else search]
-    if not _is_encyclopedia(tool):
+    if tool.kind != "wikipedia":
         return [Action(tool.name, question, by="code", reason="it is the only source")]
     keywords = " ".join(word for word in question.rstrip("?. ").split() if word.lower() not in STOP_WORDS)
     searches = dict.fromkeys(names(Query(question).without_periods)[:2], "the question names it")
@@ -137,11 +111,11 @@ def _chosen_by_model(context: StepContext, fits: list[Fit]) -> list[Action] | Ma
     asked = HumanMessage(prompts.REQUEST.format(tools=listing, question=context.question) + context.briefing)
     call = record(input=TEXT, tool=choice(tool.name for tool in tools))
     schema = record(calls={"type": "array", "items": call, "maxItems": _MOST_CALLS})
-    request = Request(fit_to_context([*prompts.CHOOSE, asked], context.model.prompt_budget), schema=schema, brief=150)
-    reply = context.model.complete(request).text
-    calls = (json_in(reply) or {}).get("calls")
+    form = ask(context.model, [*prompts.CHOOSE, asked], schema, tokens=150)
+    reply, calls = form.reply.text, form.fields.get("calls")
     if not isinstance(calls, list) or not all(isinstance(item, dict) for item in calls):
         return Malformed(reply, NOT_JSON)
+
     actions: list[Action] = []
     for item in calls:
         tool = next((tool for tool in tools if tool.name == item.get("tool")), None)
@@ -156,6 +130,7 @@ def _chosen_by_model(context: StepContext, fits: list[Fit]) -> list[Action] | Ma
         elif not actions:  # a function may need the result of what comes before it, so it waits for its turn
             action = action_for(context, tool, given)
             return action if isinstance(action, Malformed) else [action]
+
     if len(actions) > 1:
         chosen = {item["tool"] for item in calls}
         parts = [str(item.get("input") or "") for item in calls]
@@ -195,7 +170,3 @@ def _query_passed_over(fits: list[Fit], chosen: set[str], parts: list[str]) -> l
 
 def _reads_documents(tool: Tool) -> bool:
     return isinstance(tool, DocumentTool) or tool.kind in _OVER_DOCUMENTS
-
-
-def _is_encyclopedia(tool: Tool | None) -> bool:
-    return tool is not None and tool.kind == "wikipedia"

@@ -13,8 +13,7 @@ from agentcli.agents.constrained.answers import (
     nothing_found,
     worded,
 )
-from agentcli.agents.constrained.arguments import NOT_JSON
-from agentcli.agents.constrained.chances import FORCED, chance_of, lone_number, was_forced
+from agentcli.agents.constrained.asking import NOT_JSON, Form, ask
 from agentcli.agents.constrained.comparisons import compared
 from agentcli.agents.constrained.evidence import evidence_text
 from agentcli.agents.constrained.forms import plain_text, reading_schema
@@ -24,11 +23,10 @@ from agentcli.agents.constrained.opening import ranked_tools
 from agentcli.agents.constrained.surveys import for_each_file, summary
 from agentcli.agents.final import Final
 from agentcli.agents.parsing import read_step
-from agentcli.agents.transcript import fit_to_context, observed, pictures_of
+from agentcli.agents.transcript import observed, pictures_of
 from agentcli.agents.worker import Malformed, StepContext, answer_or_retry
 from agentcli.checking.confidence import Guess
-from agentcli.models.replies import Reply, json_in, partial_string
-from agentcli.models.request import Request
+from agentcli.models.replies import partial_string
 from agentcli.models.schemas import Schema, record
 from agentcli.question.parser import expression_in
 from agentcli.text.sentences import listed, shorten
@@ -37,6 +35,7 @@ from agentcli.tools.base import Tool
 from agentcli.trace.task import Step
 
 ROWS_LEFT_OUT = "Other rows match the question as well: {names}."
+FORCED = "The reply had to keep to a form, and is not what the model would have written."
 _MOST_TOOLS = 3
 _MOST_CALLS_OF_A_TOOL = 4
 _REPLY_TOKENS = 260
@@ -96,52 +95,53 @@ def _reading(
     context: StepContext, brief: bool, tools: list[Tool], may_calculate: bool = True
 ) -> Final | Call | Malformed:
     messages = _messages(context, tools)
-    reply = _with_every_row(context, messages, _ask(context, messages, reading_schema(context, tools, may_calculate)))
-    if reply.cut:
-        return Malformed(shorten(reply.text, 200), "That was too long. Answer in a few words.")
+    form = _with_every_row(context, messages, _ask(context, messages, reading_schema(context, tools, may_calculate)))
+    reply, thought = form.reply.text, form.text("found")
+    if form.reply.cut:
+        return Malformed(shorten(reply, 200), "That was too long. Answer in a few words.")
 
     def guessed(final: Final | Malformed, field: str, said: str = "") -> Final | Malformed:
         if isinstance(final, Malformed) or not context.steps or not final.found:
             return final
-        return replace(final, guess=Guess(chance_of(reply, field), said))
+        return replace(final, guess=Guess(form.chance_of(field), said))
 
-    fields = {name: value for name, value in (json_in(reply.text) or {}).items() if value}
-    thought = str(fields.get("found", ""))
-    if "calculate" in fields and context.steps and (number := lone_number(reply, "calculate")):
-        return guessed(worded(context, Final(number, thought), brief), "calculate", number)
-    if "calculate" in fields:
-        worked = guessed(calculated(context, str(fields["calculate"]), reply.text, thought), "calculate")
-        if isinstance(worked, Malformed) or not (was_forced(reply, "calculate") or worked.doubt == YEARS_AS_AMOUNTS):
+    if expression := form.text("calculate"):
+        if context.steps and (number := form.lone_number("calculate")):
+            return guessed(worded(context, Final(number, thought), brief), "calculate", number)
+        worked = guessed(calculated(context, expression, reply, thought), "calculate")
+        if isinstance(worked, Malformed) or not (form.was_forced("calculate") or worked.doubt == YEARS_AS_AMOUNTS):
             return worked
         if may_calculate and context.steps:  # such a sum tells the user nothing
             return _reading(context, brief, tools, may_calculate=False)
         return replace(worked, doubt=worked.doubt or FORCED)
-    if "candidates" in fields:
-        return guessed(compared(context, str(fields["candidates"]), str(fields.get("keep")), reply.text), "keep")
-    if tool := next((tool for tool in tools if tool.name == fields.get("tool")), None):
-        return Call(tool, str(fields.get("input") or context.question))
-    if "answer" in fields:
-        final = answer_or_retry(str(fields["answer"]), reply.text, thought)
-    elif "not_found" in fields or json_in(reply.text) == {"answer": None}:
+
+    if candidates := form.text("candidates"):
+        return guessed(compared(context, candidates, form.text("keep"), reply), "keep")
+    if tool := next((tool for tool in tools if tool.name == form.text("tool")), None):
+        return Call(tool, form.text("input") or context.question)
+
+    if answer := form.text("answer"):
+        final = answer_or_retry(answer, reply, thought)
+    elif form.fields.get("not_found") or form.fields == {"answer": None}:
         return replace(nothing_found(context), thought=thought)
     else:  # a server that ignores schemas
-        step = read_step(reply.text, NOT_JSON)
-        final = step if isinstance(step, Final) else Malformed(reply.text, NOT_JSON)
-    if isinstance(final, Final) and context.steps:
-        if left_out := rows_left_out(context.task.evidence, context.question, final.text):
-            final = replace(final, doubt=ROWS_LEFT_OUT.format(names=listed([row.label for row in left_out])))
-        return guessed(worded(context, final, brief), "answer", final.text)
-    return final
+        step = read_step(reply, NOT_JSON)
+        final = step if isinstance(step, Final) else Malformed(reply, NOT_JSON)
+    if isinstance(final, Malformed) or not context.steps:
+        return final
+
+    if left_out := rows_left_out(context.task.evidence, context.question, final.text):
+        final = replace(final, doubt=ROWS_LEFT_OUT.format(names=listed([row.label for row in left_out])))
+    return guessed(worded(context, final, brief), "answer", final.text)
 
 
-def _with_every_row(context: StepContext, messages: list[BaseMessage], reply: Reply) -> Reply:
+def _with_every_row(context: StepContext, messages: list[BaseMessage], form: Form) -> Form:
     """A small model stops at one or two rows of a list, so it is shown the others once."""
-    answer = str((json_in(reply.text) or {}).get("answer") or "")
-    left_out = rows_left_out(context.task.evidence, context.question, answer)
+    left_out = rows_left_out(context.task.evidence, context.question, form.text("answer"))
     if not left_out:
-        return reply
+        return form
     asked = HumanMessage(prompts.MORE_ROWS.format(rows="\n".join(map(str, left_out))))
-    return _ask(context, [*messages, AIMessage(reply.text), asked], record(answer=plain_text(context)))
+    return _ask(context, [*messages, AIMessage(form.reply.text), asked], record(answer=plain_text(context)))
 
 
 def _is_the_whole_answer(context: StepContext, last: Step) -> bool:
@@ -159,21 +159,16 @@ def _in_a_sentence(context: StepContext, table: str) -> Final | None:
     result = ", ".join(f"{heading}: {value}" for heading, value in zip(headings, values, strict=False))
     rules = context.briefing + prompts.language_rule(context.question)
     asked = HumanMessage(prompts.RESULT.format(question=context.question, result=result) + rules)
-    reply = _ask(context, [*prompts.SENTENCE, asked], record(answer=plain_text(context)))
-    said = str((json_in(reply.text) or {}).get("answer") or "")
+    said = _ask(context, [*prompts.SENTENCE, asked], record(answer=plain_text(context))).text("answer")
     has_all = all(mentions(said.replace(",", ""), value.replace(",", "")) for value in values)
     return Final(said) if said and has_all and is_proved(context, said) else None
 
 
-def _ask(context: StepContext, messages: list[BaseMessage], schema: Schema) -> Reply:
-    request = Request(
-        fit_to_context(messages, context.model.prompt_budget),
-        schema=schema,
-        brief=_REPLY_TOKENS,
-        scored=True,
-        on_text=lambda text: context.draft(partial_string(text, "answer")),
-    )
-    return context.model.complete(request)
+def _ask(context: StepContext, messages: list[BaseMessage], schema: Schema) -> Form:
+    def show(text: str) -> None:
+        context.draft(partial_string(text, "answer"))
+
+    return ask(context.model, messages, schema, _REPLY_TOKENS, scored=True, on_text=show)
 
 
 def _messages(context: StepContext, tools: list[Tool]) -> list[BaseMessage]:
@@ -209,9 +204,11 @@ def _tools_left(context: StepContext) -> list[Tool]:
     left = []
     for fit in ranked_tools(context):
         tool = fit.tool
-        repeatable = tool.keeps_state or not tool.takes_prose(context.question)
-        over_documents = tool.kind in ("document", "compare", "library", "collection")
-        most = _MOST_CALLS_OF_A_TOOL if repeatable else int(not (over_documents and read_documents))
-        if ran.count(tool.name) < most:
+        if tool.keeps_state or not tool.takes_prose(context.question):
+            is_used_up = ran.count(tool.name) >= _MOST_CALLS_OF_A_TOOL
+        else:
+            over_documents = tool.kind in ("document", "compare", "library", "collection")
+            is_used_up = tool.name in ran or (over_documents and read_documents)
+        if not is_used_up:
             left.append(tool)
     return left[:_MOST_TOOLS]

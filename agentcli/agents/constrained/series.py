@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
-from agentcli.agents.constrained.chances import chance_among
-from agentcli.agents.transcript import fit_to_context
+from agentcli.agents.constrained.asking import ask
 from agentcli.agents.worker import StepContext
 from agentcli.analysis.answers import is_long
 from agentcli.analysis.series.periods import Slot, slots_for
@@ -17,9 +16,9 @@ from agentcli.analysis.series.shortlist import Candidate, has_every_name, shortl
 from agentcli.analysis.series.stating import Wanted
 from agentcli.documents.selection import Target
 from agentcli.evidence.figures import read_figures
-from agentcli.models.replies import Reply, json_in
-from agentcli.models.request import Request, fixed
+from agentcli.models.request import fixed
 from agentcli.models.schemas import TEXT, Schema, choice, matching, record
+from agentcli.question.parsed import CALCULATIONS
 from agentcli.question.parser import parse_question
 from agentcli.question.query import Query
 from agentcli.text.words import terms
@@ -85,7 +84,6 @@ TRANSLATE = fixed(
     AIMessage('{"english": "How much did the mill spend on wages in the second quarter of 2030?"}'),
 )
 _NO_ROW = ("words", "other")
-_CALCULATIONS = ("difference", "share", "ratio", "sum", "mean")
 _MOST_CHOSEN = 3
 _STRAY_WORDS = 2
 _REPLY_TOKENS = 120
@@ -112,12 +110,10 @@ def following(context: StepContext, targets: Sequence[Target]) -> Action | None:
 
     query = _in_the_documents_words(context)
     targets = targets_for(library, query)[0]
-    if (
-        query.wants_words
-        or read_figures(query.without_periods)
-        or parse_question(query.text).operation in _CALCULATIONS
-    ):
+    has_own_figures = bool(read_figures(query.without_periods))
+    if query.wants_words or has_own_figures or parse_question(query.text).operation in CALCULATIONS:
         return None
+
     candidates = shortlist(library, query, targets)
     offered = {row.name: row for row in candidates if any(slot.found for slot in slots_for(row, query, targets))}
     if not offered or not has_every_name(query, candidates):
@@ -135,12 +131,12 @@ def following(context: StepContext, targets: Sequence[Target]) -> Action | None:
     has_running_totals = _has_running_totals(query, rows.chosen, targets)
     if len(spans) > 1 or has_running_totals:
         schema = record(periods=choice(spans), year_to_date={"type": "boolean"})
-        reply, fields = _ask(context, [*CHOOSE_PERIODS, HumanMessage(query.text)], schema)
-        if chance_among(reply, "periods", spans) >= _SURE:  # otherwise all of them, which does no harm
-            given["periods"] = spans.get(str(fields.get("periods")))
-        if has_running_totals and fields.get("year_to_date") is True:
+        form = ask(context.model, [*CHOOSE_PERIODS, HumanMessage(query.text)], schema, _REPLY_TOKENS, scored=True)
+        if form.chance_among("periods", spans) >= _SURE:  # otherwise all of them, which does no harm
+            given["periods"] = spans.get(form.text("periods"))
+        if has_running_totals and form.fields.get("year_to_date") is True:
             given["year_to_date"] = True
-            is_sure = is_sure and chance_among(reply, "year_to_date", (True, False)) >= _SURE
+            is_sure = is_sure and form.chance_among("year_to_date", (True, False)) >= _SURE
 
     job = Job("series", doubt="" if is_sure else UNSURE)
     return Action(tool.name, {name: value for name, value in given.items() if value}, job=job)
@@ -153,8 +149,8 @@ def _in_the_documents_words(context: StepContext) -> Query:
     held = context.toolbox.resources.library.holds(own)
     if len(own - held) <= max(len(held), _STRAY_WORDS):
         return query
-    _, fields = _ask(context, [*TRANSLATE, HumanMessage(query.text)], record(english=TEXT))
-    return Query(str(fields.get("english") or query.text))
+    form = ask(context.model, [*TRANSLATE, HumanMessage(query.text)], record(english=TEXT), _REPLY_TOKENS)
+    return Query(form.text("english") or query.text)
 
 
 def _choose_rows(context: StepContext, query: Query, offered: dict[str, Candidate]) -> _Rows | None:
@@ -162,14 +158,15 @@ def _choose_rows(context: StepContext, query: Query, offered: dict[str, Candidat
     rows, request, left = _Rows([], "", is_sure=True), query.text, dict(offered)
     while len(rows.chosen) < _MOST_CHOSEN:
         asked = HumanMessage(ROWS.format(rows="\n".join(left), question=request) + context.briefing)
-        reply, fields = _ask(context, [*CHOOSE_ROW, asked], _row_schema(list(left), context.model.profile.grammars))
-        if fields.get("wants") not in get_args(Wanted) or str(fields.get("row")) not in left:
+        schema = _row_schema(list(left), context.model.profile.grammars)
+        form = ask(context.model, [*CHOOSE_ROW, asked], schema, _REPLY_TOKENS, scored=True)
+        if form.text("wants") not in get_args(Wanted) or form.text("row") not in left:
             return None
 
-        is_sure = rows.is_sure and chance_among(reply, "row", left) >= _SURE
-        rows = _Rows([*rows.chosen, left.pop(fields["row"])], rows.wanted or fields["wants"], is_sure)
+        is_sure = rows.is_sure and form.chance_among("row", left) >= _SURE
+        rows = _Rows([*rows.chosen, left.pop(form.text("row"))], rows.wanted or form.text("wants"), is_sure)
         if len(rows.chosen) == 1:  # of two figures, the model may copy out only one
-            request = f"{fields.get('figure') or request} {words_naming(query, list(left.values()))}"
+            request = f"{form.text('figure') or request} {words_naming(query, list(left.values()))}"
         request = words_left_over(query, request, rows.chosen)
         if not request:
             return rows
@@ -210,9 +207,3 @@ def _has_running_totals(query: Query, chosen: Sequence[Candidate], targets: Sequ
     if any(period.months for period in query.periods):
         return False
     return any(slots_for(row, query, targets) != slots_for(row, query, targets, year_to_date=True) for row in chosen)
-
-
-def _ask(context: StepContext, messages: list[BaseMessage], schema: Schema) -> tuple[Reply, dict[str, Any]]:
-    fitted = fit_to_context(messages, context.model.prompt_budget)
-    reply = context.model.complete(Request(fitted, schema=schema, brief=_REPLY_TOKENS, scored=True))
-    return reply, json_in(reply.text) or {}

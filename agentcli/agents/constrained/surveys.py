@@ -1,4 +1,4 @@
-"""A small model's answers about a whole file or folder: a summary, or what each file says."""
+"""A small model's answers about a whole file or folder: a summary, what each file says, or which hold some words."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,23 +6,23 @@ from itertools import groupby
 
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
-from agentcli.agents.constrained.arguments import NOT_JSON
-from agentcli.agents.constrained.mentions import files_that_hold
+from agentcli.agents.constrained.asking import NOT_JSON
 from agentcli.agents.constrained.prompts import language_rule
 from agentcli.agents.final import NOT_FOUND, Final
 from agentcli.agents.transcript import fit_to_context, observed
 from agentcli.agents.worker import Malformed, StepContext
+from agentcli.analysis.reading import is_form_of
 from agentcli.analysis.summaries import split_evenly
 from agentcli.checking.check import check
 from agentcli.checking.choice import judge_for
 from agentcli.checking.encoder_judge import EncoderJudge
 from agentcli.evidence.findings import FILE, by_file, shown, stated_row, table_of
-from agentcli.evidence.model import Evidence, ToolResult
+from agentcli.evidence.model import Evidence, Finding, StatedClaim, ToolResult
 from agentcli.models.chat import estimate_tokens, message_tokens
 from agentcli.models.replies import json_in
 from agentcli.models.request import Request, fixed
 from agentcli.models.schemas import TEXT, matching, record
-from agentcli.text.sentences import sentences, shorten, squeeze
+from agentcli.text.sentences import listed, sentences, shorten, squeeze
 from agentcli.text.words import terms
 from agentcli.trace.events import Job
 
@@ -44,6 +44,8 @@ SUMMARISE = fixed(
 PART = "Part {number}:\n{text}"
 REQUEST = "{briefing}\nRequest: {question}"
 SOME_CELLS_MISSING = "Some files could not be answered for: their cells say so."
+NOWHERE = "an exact search finds {phrases} in no file. Other wordings were not looked for."
+INSIDE = "Only inside a longer word:"
 _TOKENS_FOR_A_POINT = 70
 _LONGEST_POINT = 320
 _SHORTEST_PART = 40
@@ -81,7 +83,7 @@ def summary(context: StepContext, job: Job, evidence: Sequence[Evidence]) -> Fin
 def for_each_file(result: ToolResult) -> Final:
     """The files that say yes, or a table of what each says. Every value was checked as it was found."""
     if result.table is None:  # only a question that was put to each file has one
-        return files_that_hold(result)
+        return _files_that_hold(result)
 
     doubt = SOME_CELLS_MISSING if any(cell.status in ("unverified", "error") for cell in result.findings) else ""
     rows = {doc: row for doc, row in by_file(result.findings).items() if any(map(shown, row))}
@@ -93,6 +95,27 @@ def for_each_file(result: ToolResult) -> Final:
     if len(rows) < len(by_file(result.findings)):
         text += "\n\nNothing was found in what was read of the other files."
     return Final(text, by="code", doubt=doubt, claims=claims)
+
+
+def _files_that_hold(result: ToolResult) -> Final:
+    """A row for each file, with the words as they stand in it."""
+    found = [finding for finding in result.findings if finding.value]
+    if not found:
+        phrases = listed([f'"{finding.column}"' for finding in result.findings], "or")
+        return Final.of_code(f"{NOT_FOUND} {NOWHERE.format(phrases=phrases)}", gives_up=True)
+
+    own = [finding for finding in found if is_form_of(str(finding.value), finding.column)]
+    inside = [finding for finding in found if finding not in own]
+    own_rows, inside_rows = _rows(own), _rows(inside)
+    parts = [table_of((FILE, "words"), own_rows)] if own else []
+    if inside:
+        parts += [INSIDE, table_of((FILE, "words"), inside_rows)]
+    return Final("\n\n".join(parts), by="code", claims=(*own_rows, *inside_rows))
+
+
+def _rows(findings: Sequence[Finding]) -> list[StatedClaim]:
+    rows = by_file(findings).items()
+    return [stated_row((doc, ", ".join(str(finding.value) for finding in own)), own) for doc, own in rows]
 
 
 def _parts_within(parts: Sequence[Sequence[Evidence]], tokens: int) -> str:

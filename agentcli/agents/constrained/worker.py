@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from agentcli.agents.constrained.arguments import action_for
-from agentcli.agents.constrained.opening import next_leads, opening_actions, wider_search
+from agentcli.agents.constrained.leads import found_articles, mentioned_articles, wider_search
+from agentcli.agents.constrained.opening import opening_actions
 from agentcli.agents.constrained.reading import Call, read, read_answer, stated_answer
-from agentcli.agents.constrained.second_hop import mentioned_articles
 from agentcli.agents.final import Final
 from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
 from agentcli.trace.events import Action, Note
@@ -19,7 +19,7 @@ class TightWorker(Worker):
     def decide(self, context: StepContext) -> Decision:
         if _needs_opening(context) and (actions := opening_actions(context)):
             return actions
-        if leads := next_leads(context) or mentioned_articles(context):
+        if leads := found_articles(context) or mentioned_articles(context):
             return leads
         if not context.steps:
             return read_answer(context, self.brief)
