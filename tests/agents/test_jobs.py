@@ -41,7 +41,7 @@ def tight(agent, judge="auto", **files):
     ],
 )
 def test_code_compares_the_candidates_and_completes_their_row(agent, model, question, candidates, keep, answer):
-    model.job = {"job": "which"}
+    model.choices["job"] = {"job": "which"}
     model.script({"candidates": candidates, "keep": keep})
     result = tight(agent, mill=MILL).ask(question)
     assert (result.answer, result.status) == (answer, "answered")
@@ -51,13 +51,14 @@ def test_code_compares_the_candidates_and_completes_their_row(agent, model, ques
     ("candidates", "keep"), [("2030: 425", "> 300"), ("Rye: 425; Flour: 1,200", "highest"), ("Bran: 425", "highest")]
 )
 def test_a_pick_on_another_limit_a_stray_name_or_one_candidate_is_not_answered(agent, model, candidates, keep):
-    model.job = {"job": "which"}
+    model.choices["job"] = {"job": "which"}
     model.script({"candidates": candidates, "keep": keep})
     assert tight(agent, mill=MILL).ask("Which led in 2030, above 350?").status == "unverified"
 
 
 @pytest.mark.parametrize("expression", ["(1,560 + 1,200) / 2", "1,560 + 1,200 / 2"])
 def test_a_mean_is_divided_by_its_count_and_as_a_whole(agent, model, expression):
+    model.reads_passages()
     model.script({"calculate": expression})
     result = tight(agent, mill=MILL).ask("Flour in a typical one of the last two years, damp or not?")
     assert (result.answer, result.status) == ("(1,560 + 1,200) / 2 = 1,380", "answered")
@@ -65,25 +66,28 @@ def test_a_mean_is_divided_by_its_count_and_as_a_whole(agent, model, expression)
 
 @pytest.mark.parametrize("job", ["which", "changes"])
 def test_a_question_that_wants_an_amount_is_read_as_one_whatever_the_model_took_it_for(agent, model, job):
-    model.job = {"job": job}
+    model.choices = {"job": {"job": job}, "row": {"wants": "other"}}
     model.script({"calculate": "1,560 - 1,200"})
     result = tight(agent, mill=MILL, rules=RULES).ask("By how much did flour jump?")
     assert result.steps[0].action.job.kind == "other" and result.answer.endswith("= 360")
 
 
 def test_years_are_not_taken_for_amounts(agent, model):
+    model.reads_passages()
     model.script({"calculate": "2031 + 2030 - 2029"})
     assert "years for amounts" in tight(agent, mill=MILL).ask("How far did flour jump?").json["note"]
 
 
 @pytest.mark.parametrize(("chance", "status"), [(0.9, "answered"), (0.02, "unverified")])
 def test_an_expression_that_only_the_schema_made_the_model_write_is_not_answered(agent, model, chance, status):
+    model.reads_passages()
     model.script(scored('{"calculate": "', "1,560", (" -", chance, {}), " 1,200", ('"}', 0.02, {})))
     assert tight(agent, mill=MILL).ask("How far did flour jump?").status == status
 
 
 @pytest.mark.parametrize(("wanted", "status", "ending"), [('"}', "answered", "1,560"), (" *", "unverified", "1,559")])
 def test_a_number_that_the_model_wanted_to_give_alone_is_its_answer(agent, model, wanted, status, ending):
+    model.reads_passages()
     model.script(scored('{"calculate": "', "1,560", (" -", 0.01, {wanted: 0.9}), " 1", '"}'))
     result = tight(agent, mill=MILL).ask("How many tonnes of flour left the mill in 2031?")
     assert result.status == status and ending in result.answer
@@ -101,6 +105,7 @@ def test_a_number_that_the_model_wanted_to_give_alone_is_its_answer(agent, model
 def test_hesitation_marks_an_answer_unless_the_reader_and_reranker_are_sure(
     agent, model, question, answering, word, citation, status
 ):
+    model.reads_passages()
     opening = ('{"found": "', ("The stones", 0.1, {}), '", "', ("answer", answering, {}), '":', ' "')
     model.script(scored(*opening, ("In", 0.2, {}), (" August", word, {}), (" [", citation, {}), "1", ']"}'))
     result = tight(agent, rules=RULES, judge="encoder").ask(question)
@@ -109,7 +114,7 @@ def test_hesitation_marks_an_answer_unless_the_reader_and_reranker_are_sure(
 
 
 def test_a_summary_has_a_cited_point_for_each_part_and_a_quotation_for_an_invention(agent, model):
-    model.job = {"job": "summary", "section": "", "points": 2, "bullets": True}
+    model.choices["job"] = {"job": "summary", "section": "", "points": 2, "bullets": True}
     model.script({"part 1": "The stones are dressed in August", "part 2": "The sluice is opened by Ida Hale at 5."})
     result = tight(agent, rules=RULES).ask("Sum this up in two bullets")
     first, second = result.answer.splitlines()
@@ -119,13 +124,13 @@ def test_a_summary_has_a_cited_point_for_each_part_and_a_quotation_for_an_invent
 
 @pytest.mark.parametrize(("section", "given"), [("rules", None), ("moats", None), ("water", "water")])
 def test_a_summary_is_of_the_whole_unless_a_section_of_that_name_exists(agent, model, section, given):
-    model.job = {"job": "summary", "section": section, "points": 1, "bullets": False}
+    model.choices["job"] = {"job": "summary", "section": section, "points": 1, "bullets": False}
     model.script({"part 1": "The sluice is opened at dawn."})
     assert tight(agent, rules=RULES).ask(f"Sum up the {section}").steps[0].action.input.get("section") == given
 
 
 def test_a_question_for_every_file_is_answered_with_a_table_and_the_count_of_files(agent, model):
-    model.job = {"job": "each", "question": "Are pets allowed?"}
+    model.choices["job"] = {"job": "each", "question": "Are pets allowed?"}
     model.script({"value": "Yes"})
     leases = {"barn": "Pets are allowed in the yard.", "shed": "The rent is due in May."}
     result = tight(agent, **leases).ask("Which of these let me keep a dog?")
@@ -140,6 +145,7 @@ def test_a_question_for_every_file_is_answered_with_a_table_and_the_count_of_fil
     [{"calculate": "2031 + 2030 - 2029"}, scored('{"calculate": "', "1,560", (" -", 0.02, {}), " 1,200", '"}')],
 )
 def test_after_a_senseless_calculation_the_model_reads_again_without_one(agent, model, senseless):
+    model.reads_passages()
     model.script(senseless, {"not_found": True})
     result = tight(agent, mill=MILL).ask("How much of the flour did the mice eat?")
     assert result.status == "not_found" and "=" not in result.answer
@@ -160,6 +166,7 @@ FARMS = """# Farms
 
 @pytest.mark.parametrize(("second", "status"), [("Hale and Wick", "answered"), ("Wick", "unverified")])
 def test_a_list_that_stops_short_of_a_tables_matching_rows_is_asked_for_again(agent, model, second, status):
+    model.reads_passages()
     model.script({"answer": "Wick [1]"}, {"answer": second})
     result = tight(agent, farms=FARMS).ask("List the farms that deliver rye.")
     assert "match the question too:\nHale Farm Ltd | Rye and oats | North lane\n" in model.prompt()
@@ -172,15 +179,18 @@ def test_a_list_that_stops_short_of_a_tables_matching_rows_is_asked_for_again(ag
     [("Which farm on the south lane delivers rye?", "Wick"), ("What does Tarn deliver?", "Tarn delivers barley")],
 )
 def test_an_answer_with_the_only_matching_row_stands(agent, model, question, answer):
+    model.reads_passages()
     model.script({"answer": answer})
     result = tight(agent, farms=FARMS).ask(question)
     assert (result.answer, result.status) == (answer, "answered") and "question too" not in model.prompt()
 
 
 def test_a_question_of_fact_that_was_sorted_as_a_search_for_words_is_read(agent, model):
-    model.job = {"job": "find", "words": ["stones"]}
+    model.choices["job"] = {"job": "find", "words": ["stones"]}
+    model.choices["row"] = {"wants": "other"}
     model.choices["answer_is"] = {"answer_is": "fact"}
     model.script({"found": "dressed in August", "answer": "In August"})
     result = tight(agent, rules=RULES, mill=MILL).ask("Going by the files, when are the stones dressed?")
 
     assert result.answer == "In August" and result.status == "answered"
+    assert model.calls[:2] == ["job", "answer_is"]

@@ -119,6 +119,7 @@ def test_files_named_in_other_scripts_are_tools_of_their_own(agent, model):
 
 @pytest.mark.parametrize(("question", "is_told"), [("Wer leitet die Mühle?", True), ("Who runs Arden Mill?", False)])
 def test_a_small_model_is_told_the_language_only_where_it_is_not_english(agent, model, question, is_told):
+    model.reads_passages()
     Path("a.md").write_text("Ida Hale runs Arden Mill. Ida Hale leitet die Mühle.")
     model.script('{"found": "Ida Hale", "answer": "Ida Hale [1]"}')
     agent({"type": "document", "path": "a.md"}, constraints="tight", verify="off").ask(question)

@@ -50,7 +50,9 @@ def mill(agent, **options):
     return tight(agent, {f"q{own['n']}": REPORT.format(**own) for own in QUARTERS}, **options)
 
 
-def choose(model, row, figure="figure", wants="figures", periods="all", year_to_date=False):
+def choose(model, row, figure="figure", wants="figures", periods="all", year_to_date=False, job="other"):
+    model.choices["job"] = {"job": job}
+    model.choices["english"] = lambda request: {"english": request["messages"][-1]["content"]}  # it is English already
     model.choices["row"] = {"figure": figure, "wants": wants, "row": row}
     model.choices["periods"] = {"periods": periods, "year_to_date": year_to_date}
 
@@ -58,12 +60,12 @@ def choose(model, row, figure="figure", wants="figures", periods="all", year_to_
 @pytest.mark.parametrize("design", ["zero-shot", "router", "plan"])
 @pytest.mark.parametrize("job", ["other", "each", "changes"])
 def test_the_chosen_row_is_stated_from_each_report_with_its_sources(agent, model, design, job):
-    model.job = {"job": job}
-    choose(model, "Flour sales (Results)")
+    choose(model, "Flour sales (Results)", job=job)
     result = mill(agent, type=design).ask(WALK)
     assert (result.answer, result.status) == (FLOUR, "answered")
     assert [source.doc for source in result.sources] == ["q1.md", "q2.md", "q3.md"]
-    assert result.steps[0].result.table.series == (1_200_000, 1_560_000, 1_500_000) and not model.requests
+    assert result.steps[0].result.table.series == (1_200_000, 1_560_000, 1_500_000)
+    assert model.calls == ["job", "row", "periods"]
 
 
 @pytest.mark.parametrize(("table", "amounts"), [("Bonuses", (11, 12, 13)), ("Results", (510, 525, 640))])
@@ -95,8 +97,8 @@ def test_the_latest_periods_are_counted_back(agent, model):
 
 @pytest.mark.parametrize(("phrase", "job"), [("sales of flour", "series"), ("flour", "each")])
 def test_words_to_look_for_are_taken_for_a_figure_only_if_no_file_has_them(agent, model, phrase, job):
-    model.job = {"job": "find", "words": [phrase]}
     choose(model, "Flour sales (Results)")
+    model.choices |= {"job": {"job": "find", "words": [phrase]}, "answer_is": {"answer_is": "file names"}}
     assert mill(agent).ask("Look up sales of flour in all the files.").steps[0].action.job.kind == job
 
 
@@ -134,7 +136,7 @@ def test_a_single_cell_of_a_long_document_needs_no_choice_of_period(agent, model
     report = REPORT.format(**QUARTERS[0]) + "\nThe stones are dressed when they are worn.\n" * 250
     result = tight(agent, {"q1": report}).ask("What did flour sales fetch in the quarter ended March 31, 2030?")
     assert result.answer == "Flour sales (Results): $1,001 thousand for the three months ended March 31, 2030."
-    assert len(model.choosing) == 1
+    assert model.calls == ["job", "row"]
 
 
 def test_a_running_total_is_taken_where_the_model_says_so(agent, model):
@@ -186,17 +188,19 @@ def test_a_question_in_another_language_is_translated_to_find_the_rows(agent, mo
     choose(model, "Flour sales (Results)")
     model.choices["english"] = {"english": WALK}
     assert mill(agent).ask("Wie liefen die Mehlverkäufe von Bericht zu Bericht?").answer == FLOUR
+    assert model.calls == ["job", "english", "row", "periods"]
 
 
 def test_one_short_document_is_read_without_a_choice_of_rows(agent, model):
+    model.reads_passages()
     model.script({"not_found": True})
     tight(agent, {"q1": REPORT.format(**QUARTERS[0])}).ask(WALK)
-    assert model.requests and not model.choosing
+    assert model.calls[:2] == ["job", "script"] and "row" not in model.calls
 
 
 def test_rows_of_documents_that_need_confirming_are_not_shown_to_the_model(agent, model):
     choose(model, "Flour sales (Results)")
-    assert "1,200" not in mill(agent, tool={"confirm": True}).ask(WALK).answer and not model.choosing
+    assert "1,200" not in mill(agent, tool={"confirm": True}).ask(WALK).answer and "row" not in model.calls
 
 
 LEASE = (
@@ -210,13 +214,13 @@ LEASES = {"lease_v1": LEASE.format("first", "two"), "lease_v2": LEASE.format("fi
     [("dogs", "Changes that mention “dogs”:", False), ("everything", "Changes in the whole document:", True)],
 )
 def test_a_question_about_one_subject_gets_only_its_changes(agent, model, subject, title, has_rent):
-    model.job, model.choices["subject"] = {"job": "changes"}, {"subject": subject}
+    model.choices["job"], model.choices["subject"] = {"job": "changes"}, {"subject": subject}
     answer = tight(agent, LEASES).ask("Did the tenant get anything new on dogs?").answer
     assert answer.startswith(title) and "three dogs" in answer and ("fifth" in answer) == has_rent
 
 
 def test_a_subject_that_no_change_mentions_gets_none_of_the_others(agent, model):
-    model.job, model.choices["subject"] = {"job": "changes"}, {"subject": "barn"}
+    model.choices["job"], model.choices["subject"] = {"job": "changes"}, {"subject": "barn"}
     model.script({"not_found": True})
     result = tight(agent, LEASES).ask("Did they alter anything about the barn?")
     assert result.status == "not_found" and "No change mentions “barn”." in result.answer

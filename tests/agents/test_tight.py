@@ -35,7 +35,7 @@ def reports(agent):
 def test_a_figure_is_stated_from_the_one_document_that_holds_it(reports, model, question, figure, document):
     result = reports.ask(question)
     assert figure in result.answer and result.status == "answered"
-    assert [step.action.tool for step in result.steps] == [document.stem] and not model.requests
+    assert [step.action.tool for step in result.steps] == [document.stem] and not model.calls
     assert (result.sources[0].doc, result.sources[0].page) == (document.name, 2)
 
 
@@ -72,7 +72,7 @@ def test_without_compare_each_needed_document_is_still_read(agent):
 
 def test_a_period_after_the_documents_is_not_found_without_the_model(reports, model):
     result = reports.ask("What was revenue in Q4 2024?")
-    assert result.status == "not_found" and "fernwick_2024_q" in result.answer and not model.requests
+    assert result.status == "not_found" and "fernwick_2024_q" in result.answer and not model.calls
 
 
 @pytest.mark.parametrize(
@@ -86,12 +86,15 @@ def test_a_period_after_the_documents_is_not_found_without_the_model(reports, mo
     ],
 )
 def test_a_word_that_code_cannot_account_for_sends_the_question_to_the_model(reports, model, question):
+    model.reads_passages()
     model.script({"not_found": True})
     result = reports.ask(question)
-    assert result.status == "not_found" and model.requests and result.steps[0].result.question.leftover
+    assert result.status == "not_found" and result.steps[0].result.question.leftover
+    assert model.calls[0] == "job" and "script" in model.calls
 
 
 def test_the_search_is_widened_once_before_giving_up(agent, model):
+    model.reads_passages()
     sheds = "".join(
         f"# Shed {n}\n\nThe roof of shed {n} was mended with {'tar and felt, ' * 30}\n\n" for n in range(40)
     )
@@ -103,6 +106,7 @@ def test_the_search_is_widened_once_before_giving_up(agent, model):
 
 
 def test_the_model_reads_passages_and_cites_one(reports, model):
+    model.reads_passages()
     model.script({"answer": "The city of Lindenport ordered cargo bicycles [1]"})
     result = reports.ask("Why did revenue rise in Q3 2024?")
     assert model.requests[0]["response_format"]["type"] == "json_schema" and result.status == "answered"
@@ -110,12 +114,14 @@ def test_the_model_reads_passages_and_cites_one(reports, model):
 
 
 def test_a_bare_figure_is_stated_with_its_row_period_and_unit(reports, model):
+    model.reads_passages()
     model.script({"answer": "60,320"})
     result = reports.ask("How much revenue came in during Q3 2024, all told?")
     assert "September 30, 2024: $60,320 thousand" in result.answer and result.status == "answered"
 
 
 def test_a_bare_figure_from_another_row_is_not_answered(agent, model):
+    model.reads_passages()
     reports = agent({"type": "documents", "path": str(REPORTS)}, constraints="tight", judge="encoder")
     model.script({"answer": "60,320"})
     assert reports.ask("What did cost of goods sold come to in Q3 2024, all told?").status == "unverified"
@@ -123,6 +129,7 @@ def test_a_bare_figure_from_another_row_is_not_answered(agent, model):
 
 @pytest.mark.parametrize("answer", ["Yes", "yes. [1]"])
 def test_a_bare_yes_is_given_with_the_sentence_that_it_rests_on(reports, model, answer):
+    model.reads_passages()
     model.script({"found": "Lindenport ordered a fleet of cargo bicycles", "answer": answer})
     result = reports.ask("Did a city buy from us in Q3 2024?")
     assert result.answer.startswith("Yes. ") and "the city of Lindenport ordered" in result.answer
@@ -130,6 +137,7 @@ def test_a_bare_yes_is_given_with_the_sentence_that_it_rests_on(reports, model, 
 
 
 def test_an_answer_that_fails_the_check_leads_with_the_best_passages(agent, model):
+    model.reads_passages()
     model.script({"answer": "The city of Eastwick ordered 9,100 cargo bicycles [1]"})
     reports = agent({"type": "documents", "path": str(REPORTS)}, llm={"profile": {"small": True}})
     result = reports.ask("Why did revenue rise in Q3 2024?")
@@ -140,12 +148,14 @@ def test_an_answer_that_fails_the_check_leads_with_the_best_passages(agent, mode
 
 
 def test_an_expression_is_worked_out_by_code_with_its_operands_units(reports, model):
+    model.reads_passages()
     model.script({"calculate": "60320 - 44600"})
     result = reports.ask("How far did revenue jump in Q3 2024?")
     assert result.answer == "$60,320 thousand − $44,600 thousand = $15,720 thousand" and result.status == "answered"
 
 
 def test_an_expression_can_only_use_numbers_that_were_found(agent, model):
+    model.reads_passages()
     model.script({"not_found": True})
     small = {"profile": {"grammars": True}}
     agent({"type": "document", "path": str(Q3)}, constraints="tight", llm=small).ask("How far did revenue jump?")
@@ -155,22 +165,26 @@ def test_an_expression_can_only_use_numbers_that_were_found(agent, model):
 
 
 def test_an_expression_on_invented_numbers_is_never_answered(reports, model):
+    model.reads_passages()
     model.script({"calculate": "61234 - 45678"})
     assert reports.ask("How far did revenue jump in Q3 2024?").status == "unverified"
 
 
 def test_an_expression_on_other_numbers_than_the_model_found_is_not_answered(reports, model):
+    model.reads_passages()
     model.script({"found": "Revenue: 60,320 and 44,600", "calculate": "60,320 - 47,905"})
     assert reports.ask("How far did revenue jump in Q3 2024?").status == "unverified"
 
 
 def test_a_percentage_of_nothing_is_sent_back(reports, model):
+    model.reads_passages()
     model.script({"calculate": "(60,320 - 44,600) / 3 * 100"}, {"calculate": "(60,320 - 44,600) / 44,600 * 100"})
     assert reports.ask("How far did revenue jump in Q3 2024?").answer.endswith("= 35.25%")
     assert "percentage of" in model.prompt()
 
 
 def test_an_expression_that_passes_over_the_cells_named_is_not_answered(reports, model):
+    model.reads_passages()
     model.script({"calculate": "47,905 - 35,160"})
     result = reports.ask("Give the level of revenue for Q3 2024")
     assert result.status == "unverified" and "passes over a cell" in result.json["note"]
@@ -178,12 +192,14 @@ def test_an_expression_that_passes_over_the_cells_named_is_not_answered(reports,
 
 @pytest.mark.parametrize(("earlier", "status"), [("55,640", "answered"), ("44,600", "unverified")])
 def test_an_expression_may_not_put_another_number_in_the_place_of_a_named_cell(reports, model, earlier, status):
+    model.reads_passages()
     model.script({"calculate": f"60,320 - {earlier}"})
     assert reports.ask("How much did quarterly revenue rise from Q2 to Q3 2024?").status == status
 
 
 def test_a_question_across_the_reports_periods_is_not_put_to_each_file_alike(reports, model):
-    model.job = {"job": "each", "question": "What was revenue in Q1, Q2 and Q3?"}
+    model.reads_passages()
+    model.choices["job"] = {"job": "each", "question": "What was revenue in Q1, Q2 and Q3?"}
     model.script({"not_found": True})
     assert reports.ask("Did revenue hold up from Q1 to Q2 to Q3 2024?").steps[0].action.tool == "compare"
 
@@ -274,6 +290,7 @@ def test_a_query_that_keeps_failing_is_an_error(agent, model):
 
 
 def test_a_functions_arguments_come_from_the_evidence(agent, model):
+    model.reads_passages()
     model.script(
         {"calls": [{"tool": Q3.stem, "input": "costs"}]},
         {"tool": "magic_formula", "input": ""},

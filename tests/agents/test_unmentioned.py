@@ -36,6 +36,7 @@ def test_a_search_says_which_names_the_document_lacks(tool, question, unmentione
 
 
 def test_an_answer_about_someone_else_is_only_the_nearest_thing(agent, model):
+    model.reads_passages()
     model.script({"answer": "Tarn Savings [1]"})
     result = agent(REPORT, constraints="tight").ask("Who are the bankers of Corby Mill?")
     assert result.answer == (
@@ -45,12 +46,14 @@ def test_an_answer_about_someone_else_is_only_the_nearest_thing(agent, model):
 
 
 def test_the_search_is_not_widened_for_a_name_that_is_nowhere(agent, model):
+    model.reads_passages()
     model.script({"not_found": True})
     result = agent(REPORT, constraints="tight").ask("Who are the bankers of Corby Mill?")
     assert (result.answer, len(result.steps)) == ("Not found: there is no mention of Corby Mill in mill.md.", 1)
 
 
 def test_a_short_text_is_left_to_the_model(agent, model):
+    model.reads_passages()
     Path("mill.md").write_text("Our bankers are Tarn Savings.")
     model.script({"answer": "Tarn Savings [1]"})
     assert agent(REPORT, constraints="tight").ask("Who are the bankers of Corby Mill?").status == "answered"

@@ -92,7 +92,7 @@ def test_a_query_is_read_with_its_rows(agent, model):
 def test_what_code_stated_is_not_judged(agent, model):
     reports = agent({"type": "documents", "path": str(REPORTS)}, constraints="tight")
     result = reports.ask("What was the change in revenue in Q3 2024?")
-    assert (result.status, model.cases, model.requests) == ("answered", [], [])
+    assert (result.status, model.calls) == ("answered", [])
     assert "$60,320 thousand − $44,600 thousand = $15,720 thousand" in [figure.note for figure in result.figures]
 
 
@@ -143,6 +143,7 @@ def test_a_judge_that_names_no_model_is_refused_before_the_question(cli, config,
 
 def test_a_small_model_does_not_judge_itself(agent, lease):
     with ModelServer() as small:
+        small.reads_passages()
         small.script({"found": "The rent is $1,275 a month", "answer": "$1,275 a month [1]"})
         result = agent(lease, llm={"base_url": small.url, "profile": {"small": True}}).ask("How much is the rent?")
         assert (result.status, small.cases) == ("answered", [])

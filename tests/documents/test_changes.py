@@ -184,7 +184,7 @@ def test_a_small_model_gives_every_row_as_a_traced_answer(agent, model):
         "40 added, 30 removed, 1 changed." in result.answer and "K-1100: Price was $20.50, now $21.50" in result.answer
     )
     assert all(row.partition("|")[0] in result.answer for row in rows[:30] + rows[160:])
-    assert result.status == "answered" and not model.requests
+    assert result.status == "answered" and not model.calls
 
 
 def test_dates_that_move_with_a_report_are_counted_and_come_last(tool):

@@ -115,14 +115,14 @@ def test_a_summary_says_when_it_rests_on_picked_sentences(tool, long_and_short):
 )
 def test_a_small_model_leaves_which_files_hold_a_word_to_exact_search(agent, model, words, rows):
     write(trip="Indiana is next, then Peru.", tea=f"{FILLER * 90}\n\nTea comes from India.", india_cake="Cookies.")
-    model.job = {"job": "find", "words": words}
+    model.choices = {"job": {"job": "find", "words": words}, "answer_is": {"answer_is": "file names"}}
     result = agent(FOLDER, constraints="tight").ask(f"Which files mention {' or '.join(words)}?")
     assert all(row in result.answer for row in rows) and result.answer.endswith("3 of 3 files read.")
-    assert result.status == "answered" and not model.requests
+    assert result.status == "answered" and model.calls == ["job", "answer_is"]
 
 
 def test_a_word_that_no_file_holds_is_reported_with_what_was_looked_for(agent, model):
     write(trip="Peru is next.", tea="Tea is hot.")
-    model.job = {"job": "find", "words": ["Chile"]}
+    model.choices = {"job": {"job": "find", "words": ["Chile"]}, "answer_is": {"answer_is": "file names"}}
     result = agent(FOLDER, constraints="tight").ask("Which files mention Chile?")
     assert result.status == "not_found" and 'an exact search finds "Chile" in no file' in result.answer

@@ -36,6 +36,7 @@ def test_a_passage_is_found_in_other_words_and_languages(cli, question, doc):
 
 
 def test_a_small_model_is_not_held_to_the_one_file_that_has_a_word_of_the_question(agent, model):
+    model.reads_passages()
     write(**RULES)
     model.script("?")
     agent(FOLDER, constraints="tight").ask("Who is told of a stolen laptop?")

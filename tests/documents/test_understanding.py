@@ -141,4 +141,4 @@ def test_real_filings_are_compared_and_their_changes_found(agent, model):
     assert all(
         text in both.answer for text in ("6,854", "8,073", "8,343", "non-prosecution", "Inflation Reduction Act")
     )
-    assert both.status == "answered" and not model.requests
+    assert both.status == "answered" and not model.calls

@@ -96,7 +96,7 @@ def test_a_small_models_shortened_summary_still_sees_every_part(agent, model):
         f"# {trade}\n\n" + " ".join(f"A {trade} is to pay due no {n} to us." for n in range(35)) for trade in trades
     ]
     Path("guilds.md").write_text("\n\n".join(sections))
-    model.job = {"job": "summary", "section": "", "points": 4, "bullets": True}
+    model.choices["job"] = {"job": "summary", "section": "", "points": 4, "bullets": True}
     parts = [f"part {number}" for number in range(1, 5)]
     model.script(cutting(1024, dict.fromkeys(parts, "Dues are paid."), dict.fromkeys(parts, "Cut.")))
     agent({"type": "document", "path": "guilds.md"}, llm={"profile": {"small": True}}, verify="off").ask(

@@ -2,13 +2,25 @@
 
 import json
 import math
+import sys
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+from agentcli.agents.constrained import jobs, series
 from tests.support.judging import case_in, trusting
+
+# The short questions that are put to a small model before it reads, by the name that a test scripts them under.
+CHOICES = {
+    "job": jobs.SORT,
+    "answer_is": jobs.ANSWER_IS,
+    "subject": jobs.SUBJECT,
+    "english": series.TRANSLATE,
+    "row": series.CHOOSE_ROW,
+    "periods": series.CHOOSE_PERIODS,
+}
 
 
 @dataclass
@@ -96,29 +108,35 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.requests, self.headers = [], []
         self.closed = threading.Event()
+        self.failed_assertions = []
         self.address = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def handle_error(self, *_):
-        pass  # a client that hangs up is part of several tests
+        """A client that hangs up is part of several tests. An assertion in this thread must still fail its test."""
+        if isinstance(error := sys.exception(), AssertionError):
+            self.failed_assertions.append(error)
 
     def __exit__(self, *_):
         self.closed.set()
         self.shutdown()
         self.server_close()
+        if self.failed_assertions:
+            raise self.failed_assertions[0]
 
 
 class ModelServer(Server):
-    """Gives its scripted replies in order, and repeats the last. A reply may be a function of the request."""
+    """Gives its scripted replies in order, and repeats the last. A reply may be a function of the request.
+
+    Requests to judge, and those in CHOICES, are answered apart from the script. `calls` has them all.
+    """
 
     def __init__(self):
         super().__init__()
         self.url, self.replies = f"{self.address}/v1", []
         self.pages = {}  # what it says of itself, by path
-        self.job = {"job": "other"}  # what it says when a tight run asks what kind of request it has
-        # replies, by a field of the form
-        self.choices = {"row": {"wants": "other"}, "english": {}, "answer_is": {"answer_is": "file names"}}
-        self.choosing = []  # those requests
+        self.calls = []  # what each request was: "script", "judge", or a name in CHOICES
+        self.choices = {}  # the reply to each of those. One that is asked for and is missing fails the test
         self.cases, self.judges = [], [trusting]  # what it was asked to judge, and its judges in turn
         self.judge_requests = []
 
@@ -129,22 +147,26 @@ class ModelServer(Server):
     def script(self, *replies):
         self.replies = list(replies)
 
+    def reads_passages(self):
+        """As a small model, it finds the request an ordinary one, which no row of a table answers."""
+        self.choices |= {"job": {"job": "other"}, "row": {"wants": "other"}}
+
     def prompt(self, number=-1):
         return "\n".join(str(message.get("content") or "") for message in self.requests[number]["messages"])
 
     def post(self, handler, request):
-        if '"job"' in json.dumps(request.get("response_format") or request.get("format")):
-            return self.answer(handler, request, Reply(json.dumps(self.job)))
-        form = json.dumps(request.get("response_format") or request.get("format"))
-        if field := next((field for field in self.choices if f'"{field}": {{' in form), None):
-            self.choosing.append(request)
-            reply = self.choices[field]
+        if choice := _choice_in(request):
+            self.calls.append(choice)
+            assert choice in self.choices, f"the model was asked for its {choice!r}, which the test does not script"
+            reply = self.choices[choice]
             reply = reply(request) if callable(reply) else reply
         elif case := case_in(request):
+            self.calls.append("judge")
             self.cases.append(case)
             self.judge_requests.append(request)
             reply = (self.judges.pop(0) if len(self.judges) > 1 else self.judges[0])(case)
         else:
+            self.calls.append("script")
             self.requests.append(request)
             self.headers.append(handler.headers)
             if handler.path.endswith("/embeddings"):
@@ -194,6 +216,11 @@ class ModelServer(Server):
         vectors = [[float(text.lower().count(letter)) for letter in "etaoinshrdlu"] for text in texts]
         data = [{"object": "embedding", "index": n, "embedding": vector} for n, vector in enumerate(vectors)]
         return handler.send(200, {"object": "list", "model": "e", "data": data})
+
+
+def _choice_in(request):
+    opening = [message.get("content") for message in request.get("messages", ())[:1]]
+    return next((name for name, prompt in CHOICES.items() if opening == [prompt[0].content]), None)
 
 
 class WikiServer(Server):
