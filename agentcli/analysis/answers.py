@@ -125,7 +125,8 @@ def by_code(targets: Sequence[Target], query: Query, budget: Budget) -> ToolResu
     statements = [*(statement.text for statement in figures.statements), *(item.statement for item in changes)]
     if figures.unmatched or not statements:
         leftover = leftover or (question.operation,)
-    if not figures.series and not changes and not query.wants_words:
+    needs_all_room = budget.excerpts and query.wants_words  # cells would halve a small model's passages
+    if not figures.series and not changes and not needs_all_room:
         figures = finder.topic()
     rows = [row for series in figures.series for row in table_rows(series)]
     notes += [f"{row[5]} has no certain cell for {row[0]}, {row[1]}." for row in rows if row[2] == GAP]
@@ -192,7 +193,7 @@ def _passages(
         return excerpts, start + 1 if excerpts and not is_all else None
     passages = passages_within_budget(hits[start:][: budget.passages], budget.tokens)
     following = start + len(passages) if start + len(passages) < len(hits) else None
-    sentence = convincing_sentence(hits, query) if leads and not start and query.wants_figure else None
+    sentence = convincing_sentence(hits, query) if leads and not start else None
     if sentence and sentence.text.strip() != passages[0].text:
         return [sentence, *passages], following
     return passages, following

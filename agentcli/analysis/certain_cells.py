@@ -10,11 +10,12 @@ from agentcli.documents.search.row_series import SLIGHT_TERMS, RowSeries, row_se
 from agentcli.evidence.figures import Figure, cell_figure
 from agentcli.evidence.model import Cell, Evidence
 from agentcli.periods import Period
+from agentcli.question.parser import PERCENT_WORDS
 from agentcli.text.words import terms
 
 _RIGHT_PERIOD = 0.9
 _MAY_GO_UNPRINTED = frozenset(terms("total consolidated"))
-_PERCENT = frozenset(terms("percent percentage"))
+_PERCENT = frozenset(terms(" ".join(PERCENT_WORDS)))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from agentcli.analysis.places import OPENING_CHARS, opening
 from agentcli.documents.search import Hit
 from agentcli.documents.selection import subject_terms
+from agentcli.evidence.figures import read_figures
 from agentcli.evidence.model import Evidence
 from agentcli.models.chat import estimate_tokens
 from agentcli.models.encoders import relevance
@@ -121,13 +122,22 @@ def _fill(lines: Sequence[Line], parts: list[list[str]], tokens: int) -> dict[in
 
 
 def convincing_sentence(hits: Sequence[Hit], query: Query) -> Evidence | None:
-    """A sentence that has all the topic's words and that the reranker is sure of."""
-    best = next(iter(ranked_lines(hits[:_READ_CLOSELY], query)), None)
-    if best is None or best.relevance < _CONVINCING or "\t" in best.text:
+    """For a whole question: a sentence with a figure and all the topic's words, if the reranker is sure of it."""
+
+    def may_answer(hit: Hit, part: str) -> bool:
+        unsaid = set(query.topic_terms) - set(terms(part)) - subject_terms(hit.index)
+        return not unsaid and "\t" not in part and bool(read_figures(part))
+
+    hits = hits[:_READ_CLOSELY]
+    is_question = query.core.text.rstrip().endswith(("?", "？", "؟"))
+    if not is_question or not any(may_answer(hit, part) for hit in hits for part in _parts(hit)):
+        return None  # without waiting for the reranker
+
+    best = next(iter(ranked_lines(hits, query)), None)
+    if best is None or best.relevance < _CONVINCING or not may_answer(hits[best.hit], best.text):
         return None
     hit = hits[best.hit]
-    unsaid = set(query.topic_terms) - set(terms(best.text)) - subject_terms(hit.index)
-    return None if unsaid else hit.index.evidence(hit.passage, text=best.text)
+    return hit.index.evidence(hit.passage, text=best.text)
 
 
 def ranked_lines(hits: Sequence[Hit], query: Query) -> list[Line]:

@@ -17,7 +17,7 @@ _NEEDS_IT = re.compile(
     re.IGNORECASE,
 )
 _INDEXED = re.compile(r"(?:[A-Za-z_]\w*|\w\[\w*\]|\w\(\))$")
-_AMOUNT = re.compile(r"\d ?(?:thousand|million|billion|trillion|[kKMB]|bn)$|\d [a-z]+$")
+_AMOUNT = re.compile(r"\b\d+ ?[^\W\d_]+$")  # a word straight after a number is its unit
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,10 @@ def without_marks(answer: str, known: Set[int]) -> tuple[str, list[Mark]]:
     for found in _MARKS.finditer(answer):
         before = answer[max(found.start() - 40, 0) : found.start()]
         indexes = found[0][0] == "[" and _INDEXED.search(before) and not _AMOUNT.search(before)
-        if found.start() in kept_whole or indexes:
-            continue
         numbers, plain = _numbers(found[0]), not re.search(r"[^\d\s\[\],;–-]", found[0])
-        is_data = 0 in numbers or not known or (not numbers <= known and (len(numbers) > 1 or max(numbers) > 99))
-        if plain and is_data:
+        if found.start() in kept_whole or indexes or (plain and _is_data(numbers, known)):
             continue
+
         parts.append(answer[at : found.start()])
         length += found.start() - at
         marks.append(Mark(length, frozenset(numbers & known)))
@@ -50,10 +48,16 @@ def without_marks(answer: str, known: Set[int]) -> tuple[str, list[Mark]]:
     return "".join(parts) + answer[at:], marks
 
 
+def _is_data(numbers: Set[int], known: Set[int]) -> bool:
+    """One small number that no piece has is a mistaken citation. Several, or a large one, are a list of values."""
+    if 0 in numbers or not known:
+        return True
+    return not numbers <= known and (len(numbers) > 1 or max(numbers) > 99)
+
+
 def _numbers(marks: str) -> set[int]:
     found: set[int] = set()
-    for first, last in re.findall(
-        r"(\d{1,4})(?: ?[–-] ?(\d{1,4}))?", re.sub(r"†[^】]*|\[[^\]]*, page \d+\]", "", marks)
-    ):
+    without_places = re.sub(r"†[^】]*|\[[^\]]*, page \d+\]", "", marks)
+    for first, last in re.findall(r"(\d{1,4})(?: ?[–-] ?(\d{1,4}))?", without_places):
         found.update(range(int(first), min(int(last or first), int(first) + 50) + 1) or [int(first)])
     return found

@@ -26,7 +26,7 @@ _PERIOD_WORDS = frozenset(_PERIOD_TEXT.split())
 _BETWEEN_PERIODS = frozenset({"from", "to", "through", "between", "versus", "vs", "compared", "with"})
 _JOINERS = frozenset({"and", ",", ";"})
 _INSIDE_LABELS = frozenset({"from", "to", "by", "with"})
-_PERCENT = frozenset({"percent", "percentage"})
+PERCENT_WORDS = frozenset({"percent", "percentage"})
 _OPERATION_WORDS: dict[Operation, str] = {
     "change": "change changes changed grow grew growth increase increased decrease decreased rise rose fall fell "
     "decline declined difference trend",
@@ -97,7 +97,7 @@ def _single(tokens: list[str], parsed: ParsedQuestion, plain: bool = False) -> P
     """One operation, done on each measure. With `plain`, an operation's word is a word like any other."""
     named = [] if plain else [token for token in tokens if token in _OPERATION_OF]
     operation = _OPERATION_OF[named[0]] if named else "value"
-    percent = operation == "change" and bool(_PERCENT.intersection(tokens))
+    percent = operation == "change" and bool(PERCENT_WORDS.intersection(tokens))
     measures: list[list[str]] = [[]]
     leftover = []
     for place, token in enumerate(tokens):
@@ -106,7 +106,7 @@ def _single(tokens: list[str], parsed: ParsedQuestion, plain: bool = False) -> P
                 leftover.append(token)
         elif token in _JOINERS:
             measures.append([])
-        elif _is_grammar(tokens, place, operation, parsed) or (percent and token in _PERCENT):
+        elif _is_grammar(tokens, place, operation, parsed) or (percent and token in PERCENT_WORDS):
             continue
         elif token in STOP_WORDS or token in _BETWEEN_PERIODS or token in "<>=+":
             leftover.append(token)

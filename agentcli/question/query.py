@@ -56,9 +56,6 @@ _NOT_A_FIGURE = re.compile(
     r"\s*(?:who|whom|whose|where|when|(?:in |on )?which(?! (?:fiscal )?(?:quarter|year|period|month)))\b", re.I
 )
 _YES_OR_NO = re.compile(r"\s*(?:is|are|was|were|do|does|did|has|have|can|may|must|will|would|should)\b", re.I)
-_A_FIGURE = _pattern(
-    r"how (?:much|many|long|large|big|high|often|old)|what (?:percent\w*|share|proportion|fraction)|number of"
-)
 
 
 @dataclass(frozen=True)
@@ -116,12 +113,8 @@ class Query:
 
     @property
     def wants_words(self) -> bool:
-        """Whether a number alone would not answer it."""
+        """Whether a number alone would not answer it. It only keeps figures away from a small model."""
         return bool(_EXPLAINS.search(self.text) or _NOT_A_FIGURE.match(self.text))
-
-    @property
-    def wants_figure(self) -> bool:
-        return bool(_A_FIGURE.search(self.text))
 
     @property
     def wants_yes_or_no(self) -> bool:

@@ -65,10 +65,10 @@ def test_a_mean_is_divided_by_its_count_and_as_a_whole(agent, model, expression)
 
 
 @pytest.mark.parametrize("job", ["which", "changes"])
-def test_a_question_that_wants_an_amount_is_read_as_one_whatever_the_model_took_it_for(agent, model, job):
+def test_a_difference_is_read_as_an_amount_whatever_the_model_took_it_for(agent, model, job):
     model.choices = {"job": {"job": job}, "row": {"wants": "other"}}
     model.script({"calculate": "1,560 - 1,200"})
-    result = tight(agent, mill=MILL, rules=RULES).ask("By how much did flour jump?")
+    result = tight(agent, mill=MILL, rules=RULES).ask("What is the difference between this flour and that of before?")
     assert result.steps[0].action.job.kind == "other" and result.answer.endswith("= 360")
 
 

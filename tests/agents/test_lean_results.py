@@ -140,3 +140,11 @@ def test_a_page_or_caption_that_is_asked_for_by_number_is_shown(tool, tight, pla
     Path("a.txt").write_text("\f".join(pages))
     result = tool({"type": "document", "path": "a.txt"}, tight=tight)(f"Which day of a fair is {place}?")
     assert "Michaelmas" in result.text
+
+
+@pytest.mark.parametrize(("query", "leads"), [("What is the number of millers employed?", True), ("millers", False)])
+def test_the_sentence_that_answers_a_whole_question_leads_a_large_models_result(tool, query, leads):
+    sentence = "The number of millers employed is 214."
+    sluice = "The sluice is opened at dawn, and is shut again whenever the river floods."
+    Path("a.md").write_text(f"The wheel was rebuilt in oak. {sentence} {sluice}")
+    assert (tool({"type": "document", "path": "a.md"})(query).evidence[0].text.strip() == sentence) == leads

@@ -127,6 +127,7 @@ def test_a_wrong_citation_is_not_shown_as_the_source():
         ("It rose [1], [2]. It fell.[3] Fine [1, 2]【1†r.pdf】 (Source [2]).", "It rose. It fell. Fine."),
         ("The depots are [2]:\n- Bergen", "The depots are:\n- Bergen"),
         ("It was $7,865 million[1].", "It was $7,865 million."),
+        ("Es waren 7 Mrd[1], also 12kg[2]; x2y[1] bleibt.", "Es waren 7 Mrd, also 12kg; x2y[1] bleibt."),
         ("Use sys.argv[1], m[1][2] and `x [1]` [2].", "Use sys.argv[1], m[1][2] and `x [1]`."),
         ("It returns [1, 2] on the interval [0, 1]; see [2].", None),
         ("[1, 2, 3]", None),

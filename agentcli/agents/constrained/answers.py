@@ -16,6 +16,7 @@ from agentcli.errors import ToolError
 from agentcli.evidence.figures import Figure, cell_figure, read_figures
 from agentcli.evidence.model import Evidence, StatedClaim, StatedFigure
 from agentcli.evidence.observation import place_of
+from agentcli.question.parser import PERCENT_WORDS
 from agentcli.text.sentences import listed, sentences, shorten
 from agentcli.text.words import mentions, terms, words
 from agentcli.trace.task import places
@@ -26,7 +27,6 @@ STRAY_OPERANDS = "The calculation uses numbers other than those that the model f
 YEARS_AS_AMOUNTS = "The calculation seems to take years for amounts."
 _YEAR = re.compile(r"(?:19[5-9]|20[0-4])\d")
 _MARKS = re.compile(r" ?\[\d+\]")
-_PERCENT = {"percent", "percentage"}
 
 
 def is_proved(context: StepContext, text: str) -> bool:
@@ -55,7 +55,7 @@ def calculated(context: StepContext, expression: str, reply: str, thought: str) 
     known = list(figures_with_origins(context))
     formula, operands = formula_of(expression, [figure for figure, _ in known])
     is_fraction = "/" in formula and "100" not in formula and not re.search(r"/ \d+$", formula)
-    if is_fraction and ("%" in context.question or _PERCENT.intersection(words(context.question))):
+    if is_fraction and ("%" in context.question or PERCENT_WORDS.intersection(words(context.question))):
         formula = f"({formula}) * 100"
     try:
         worked = work_out(formula, operands)
@@ -121,7 +121,7 @@ def _cells_given(context: StepContext, answer: str) -> list[Evidence]:
     rest = answer
     for figure in figures:
         rest = rest.replace(figure.text, "")
-    if set(terms(rest)) - set(terms("respectively")):
+    if terms(rest):
         return []
 
     origins: dict[Decimal, list[Evidence]] = defaultdict(list)

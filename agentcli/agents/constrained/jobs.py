@@ -76,6 +76,10 @@ SORT = fixed(
     AIMessage('{"job": "other"}'),
     HumanMessage("What is the highest deposit that can be asked for?"),
     AIMessage('{"job": "other"}'),
+    HumanMessage("By how much was the deposit larger in 2031 than in 2030?"),
+    AIMessage('{"job": "other"}'),
+    HumanMessage("By what percentage did the rent change between the two leases?"),
+    AIMessage('{"job": "other"}'),
 )
 ANSWER_IS = fixed(
     SystemMessage('Say what the answer to a request is: "file names", or a "fact" such as an amount, date or name.'),
@@ -131,9 +135,9 @@ def for_its_job(context: StepContext, search: Action) -> Action:
     is_series = len(query.periods) > 1 or (bool(query.periods) and query.over_time)
     across_periods = is_series and all(index.metadata.covers for index in selection.indexes)
 
-    # The model takes "how much higher" for a "which", and a change in an amount for a change of wording.
-    wants_amount = query.wants_figure or parse_question(query.text).operation in CALCULATIONS
-    is_about_figures = wants_amount or query.wants_percent or any(item.kind == "cell" for item in found.evidence)
+    # The model may take a difference for a "which", and a change in an amount for a change of wording.
+    wants_amount = parse_question(query.text).operation in CALCULATIONS
+    is_about_figures = wants_amount or any(item.kind == "cell" for item in found.evidence)
     has_versions = len(library.indexes) == 2 or versions_in(selection.indexes)
     changes = toolbox.of_kind("changes") if has_versions and not is_about_figures else None
 

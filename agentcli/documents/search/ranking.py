@@ -178,12 +178,12 @@ def _candidates(
     cells: dict[int, float] = {}
     parsed = parse_question(query.core.text)
     parts = [Query(measure) for measure in parsed.measures] if parsed.operation in _ON_TWO_MEASURES else [query.core]
-    for part in () if query.wants_words else parts:
+    for part in parts:
         for match in likely_cells(index, part, period):
             strength = min(match.score, 1) * (1 if match.complete else 0.5)
             cells |= {id(passage): max(cells.get(id(passage), 0), strength) for passage in (match.passage, *match.also)}
     asked = frozenset(wanted)
-    numeric = not query.wants_words and (bool(query.periods) or query.wants_figure or query.over_time)
+    numeric = bool(query.periods) or query.over_time
     chosen = {n for scores in (by_words, meaning) for n in nlargest(_CANDIDATES, scores, key=scores.__getitem__)}
     margins = _running_lines_named(content, frozenset(query.all_terms))
     hits = []
@@ -198,7 +198,7 @@ def _candidates(
                 "meaning": max(meaning.get(number, 0), 0),
                 "heading": heading,
                 "cell": cells.get(id(passage), 0.0),
-                "rows": float(len(passage.cells) > 3 and not query.wants_words) * _rows_named(passage, asked),
+                "rows": float(len(passage.cells) > 3) * _rows_named(passage, asked),
                 "central": central,
                 "period": float(period is not None and speaks_of(passage, period, index.metadata.year_end)),
                 "margin": margin,
