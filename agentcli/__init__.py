@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from agentcli.agents.agent import Agent as Agent
     from agentcli.agents.agent import load_tools as load_tools
+    from agentcli.agents.conversation import Result as Result
     from agentcli.agents.extraction import extract as extract
-    from agentcli.agents.result import Result as Result
     from agentcli.agents.runner import StepOutput as StepOutput
     from agentcli.config.loading import load_config as load_config
     from agentcli.config.settings import Config as Config
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "agents.agent": ("Agent", "load_tools"),
     "agents.extraction": ("extract",),
-    "agents.result": ("Result",),
+    "agents.conversation": ("Result",),
     "agents.runner": ("StepOutput",),
     "config.loading": ("load_config",),
     "config.settings": ("Config",),

@@ -8,7 +8,7 @@ import argparse
 from pathlib import Path
 from statistics import mean, quantiles
 
-from agentcli.checking.encoder_judge import EncoderJudge
+from agentcli.checking.encoder.judge import EncoderJudge
 from agentcli.evals.claims import LabelledClaim, score_claim
 from agentcli.evals.questions import read_records
 from benchmarks.common import show

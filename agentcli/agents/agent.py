@@ -12,11 +12,9 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import merge_configs
 from langchain_core.tools import BaseTool
 
-from agentcli.agents.conversation import Conversation
+from agentcli.agents.conversation import Conversation, Result
 from agentcli.agents.guards import Call
-from agentcli.agents.question_run import QuestionRun
-from agentcli.agents.result import Result
-from agentcli.agents.runnable import AgentRunnable, Chunk
+from agentcli.agents.runnable import AgentRunnable, Chunk, QuestionRun
 from agentcli.agents.runner import StepOutput
 from agentcli.agents.workers.functions import function_names
 from agentcli.config.settings import Config

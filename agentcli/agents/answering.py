@@ -5,10 +5,9 @@ import re
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.constrained.reading import read_answer
-from agentcli.agents.final import GROUND_RULES, Final
 from agentcli.agents.parsing import answer_so_far, read_step
 from agentcli.agents.transcript import GUIDANCE, escape_step_labels, fit_to_context, observed, pictures_of, sent_back
-from agentcli.agents.worker import Malformed, StepContext
+from agentcli.agents.worker import GROUND_RULES, Final, Malformed, StepContext
 from agentcli.evidence.observation import observation_text
 from agentcli.models.replies import partial_string
 from agentcli.models.request import Request

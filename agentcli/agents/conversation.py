@@ -1,34 +1,61 @@
 """The runner as a command uses it: building one from a config, steering it, and reading its results."""
 
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import TracebackType
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from agentcli.agents.guards import Confirm
 from agentcli.agents.registry import WORKERS, worker_type
-from agentcli.agents.result import Result
 from agentcli.agents.runner import Runner
 from agentcli.agents.session import Session
 from agentcli.config.addresses import located
 from agentcli.config.settings import Config, ToolEntry, nearest
 from agentcli.errors import AgentError, UsageError
 from agentcli.evidence.model import Evidence, ToolResult
+from agentcli.evidence.receipts import CheckedClaim, CheckedFigure, Source
 from agentcli.models.chat import Model
 from agentcli.secrets import MASK, masked, redact
 from agentcli.tools.context import Resources
 from agentcli.tools.toolbox import Toolbox
-from agentcli.trace.events import Action, Documents, Event, Header, Listener, Note, Observation, ToolInput
+from agentcli.trace.events import (
+    Action,
+    Documents,
+    Event,
+    Header,
+    Listener,
+    Note,
+    Observation,
+    Status,
+    ToolInput,
+    Usage,
+)
 from agentcli.trace.file import Trace
 from agentcli.trace.forks import events_through
 from agentcli.trace.names import is_naming
-from agentcli.trace.task import Task, files_at_hand, input_text, summary
+from agentcli.trace.task import Step, Task, files_at_hand, input_text, summary
 
 MASKED_ACTION = (
     f"Not run: {MASK} stands for text that was masked as a secret when this run was saved. "
     "Write the call out in full if you can tell what the text was. Otherwise say that you cannot."
 )
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a caller gets for a question."""
+
+    answer: str
+    status: Status
+    steps: tuple[Step, ...]
+    sources: tuple[Source, ...]
+    figures: tuple[CheckedFigure, ...]
+    usage: Usage
+    trace: Path
+    json: dict[str, Any]
+    """What `--json` prints."""
+    claims: tuple[CheckedClaim, ...] = ()
 
 
 class Conversation(Runner):

@@ -3,8 +3,7 @@
 import json
 import re
 
-from agentcli.agents.final import Final
-from agentcli.agents.worker import Malformed, answer_or_retry
+from agentcli.agents.worker import Final, Malformed, answer_or_retry
 from agentcli.models.replies import json_in, without_thinking
 from agentcli.trace.events import Action
 

@@ -10,7 +10,6 @@ from itertools import dropwhile
 
 from agentcli.agents.answering import unfinished_answer, write_answer
 from agentcli.agents.constrained.opening import standalone
-from agentcli.agents.final import Final
 from agentcli.agents.guards import Call, Confirm, admit
 from agentcli.agents.limits import Limit, count_malformed, reached
 from agentcli.agents.memory import Memory
@@ -18,7 +17,7 @@ from agentcli.agents.notes import Notebook
 from agentcli.agents.session import Session
 from agentcli.agents.staleness import Stale, stale_in
 from agentcli.agents.verdicts import CheckContext, best_so_far, conclude, evidence_of
-from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
+from agentcli.agents.worker import Decision, Final, Malformed, StepContext, Worker
 from agentcli.checking.choice import judge_for
 from agentcli.config.settings import Config
 from agentcli.errors import UsageError, describe

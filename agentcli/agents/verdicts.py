@@ -3,16 +3,16 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from agentcli.agents.final import NOT_FOUND, Final
-from agentcli.agents.unsure import UNSURE, with_passages_first
-from agentcli.checking.check import Checked, check
-from agentcli.checking.confidence import ENOUGH, confidence
-from agentcli.checking.encoder_judge import EncoderJudge
+from agentcli.agents.worker import NOT_FOUND, Final
+from agentcli.checking.check import Checked, SourceList, check
+from agentcli.checking.confidence import ENOUGH, confidence, distinct_passages
+from agentcli.checking.encoder.judge import EncoderJudge
 from agentcli.checking.judges import Judge
-from agentcli.checking.stated import reviewed, stated
+from agentcli.checking.stated_claims import reviewed, stated
 from agentcli.evidence.model import Evidence, StatedClaim
-from agentcli.evidence.observation import whole_text
+from agentcli.evidence.observation import place_of, whole_text
 from agentcli.evidence.receipts import Source
+from agentcli.models.encoders import relevance
 from agentcli.text.sentences import count_of, listed, shorten, squeeze
 from agentcli.trace.events import Answer, Retry, Status
 from agentcli.trace.task import Step, Task, places
@@ -34,6 +34,11 @@ _RECENT_TURNS = 2
 _FILES_OF_A_LIST = 3
 _FILES_OF_A_LONG_LIST = 6
 _FILES_NAMED = 5
+UNSURE = "The model was unsure of its answer."
+PASSAGES_FIRST = "These passages bear most on the question:\n\n{passages}\n\nThe model's answer, unconfirmed: "
+_MOST_PASSAGES = 3
+_LONGEST_PASSAGE = 600
+_FAR_BEHIND = 6  # in the reranker's scores, where about that much parts an answer from a text on the same topic
 
 
 @dataclass(frozen=True)
@@ -101,7 +106,7 @@ def conclude(final: Final, context: CheckContext, limit: str = "") -> Answer | R
         claims=checked.claims if is_checked else (),
     )
     if answer.status == "unverified" and final.guess:
-        answer = with_passages_first(answer, task)
+        answer = _with_passages_first(answer, task)
     return replace(answer, read=_only_read(task, answer.sources))
 
 
@@ -234,3 +239,43 @@ def _provenance(final: Final, task: Task, found: bool, checked: Checked) -> str:
     if checked.sources or consulted or final.claims or states_nothing:
         return ""
     return f"{OWN_KNOWLEDGE}: no source was consulted."
+
+
+def _with_passages_first(answer: Answer, task: Task) -> Answer:
+    """Where a small model is unsure, the best passages lead its answer, so that the user still gets something true."""
+    passages = _best_passages(task)
+    if not passages:
+        return answer
+
+    quoted = [StatedClaim(f"- {place_of(piece)}: “{_on_one_line(piece.text)}”", (piece,)) for piece in passages]
+    opening = PASSAGES_FIRST.format(passages="\n".join(claim.text for claim in quoted))
+    lead = stated(opening, quoted)
+    sources = SourceList(lead.sources)
+
+    def renumbered(numbers: tuple[int, ...]) -> tuple[int, ...]:
+        return sources.add(answer.sources[number] for number in numbers)
+
+    shift = len(opening)
+    claims = [replace(claim, start=claim.start + shift, sources=renumbered(claim.sources)) for claim in answer.claims]
+    figures = [replace(own, start=own.start + shift, sources=renumbered(own.sources)) for own in answer.figures]
+    return replace(
+        answer,
+        text=opening + answer.text,
+        draft=answer.text,
+        claims=(*lead.claims, *claims),
+        figures=tuple(figures),
+        sources=sources.sources,
+    )
+
+
+def _best_passages(task: Task) -> list[Evidence]:
+    pieces = distinct_passages([piece for piece in task.evidence if not piece.picture])
+    scores = dict(zip(pieces, relevance(task.standalone, [piece.text for piece in pieces]), strict=True))
+    ranked = sorted(pieces, key=lambda piece: -scores[piece])[:_MOST_PASSAGES]
+    return [piece for place, piece in enumerate(ranked) if place < 2 or scores[piece] > scores[ranked[0]] - _FAR_BEHIND]
+
+
+def _on_one_line(text: str) -> str:
+    return shorten(
+        squeeze(text.strip().replace("\t", " · ").replace("\n", " / " if "\t" in text else " ")), _LONGEST_PASSAGE
+    )

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agentcli.analysis.changes import report_changes
-from agentcli.analysis.cutoff import left_out_note, split_at_the_fall, under_their_headings
 from agentcli.analysis.excerpts import (
     convincing_sentence,
     excerpts_within_budget,
     passages_within_budget,
     without_repeats,
 )
-from agentcli.analysis.figures import COLUMNS, GAP, FigureFinder, Figures, ends_before, table_rows
-from agentcli.analysis.places import with_places_asked_for
+from agentcli.analysis.figures import COLUMNS, GAP, CellFinder, Figures, ends_before, table_rows
+from agentcli.analysis.hits import left_out_note, split_at_the_fall, under_their_headings, with_places_asked_for
 from agentcli.analysis.unmentioned import unmentioned_names
 from agentcli.analysis.versions import versions_in
 from agentcli.documents.index import DocumentIndex
@@ -112,7 +111,7 @@ def is_settled(result: ToolResult) -> bool:
 
 def by_code(targets: Sequence[Target], query: Query, budget: Budget) -> ToolResult:
     """The certain cells and changes, with a statement if they answer the whole question."""
-    question, finder = parse_question(query.text), FigureFinder(targets, query)
+    question, finder = parse_question(query.text), CellFinder(targets, query)
     question = replace(question, subjects=tuple(sorted(finder.subjects)))
     late = [target for target in targets if ends_before(target.index, target.period)]
     notes = [f"{t.index.name} reports on the {t.index.metadata.covers}, so not on {t.period}." for t in late]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from agentcli.analysis.places import OPENING_CHARS, opening
+from agentcli.analysis.hits import OPENING_CHARS, opening
 from agentcli.documents.search import Hit
 from agentcli.documents.selection import subject_terms
 from agentcli.evidence.figures import read_figures

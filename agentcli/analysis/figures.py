@@ -53,7 +53,7 @@ class Figures:
         return list(dict.fromkeys([*cells, *(calculation.evidence for calculation in worked)]))
 
 
-class FigureFinder:
+class CellFinder:
     def __init__(self, targets: Sequence[Target], query: Query) -> None:
         self._targets, self._query = tuple(targets), query
         owners = (subject_terms(target.index) for target in targets if target.index.metadata.subject)

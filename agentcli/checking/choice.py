@@ -1,6 +1,6 @@
 """Chooses a run's judge."""
 
-from agentcli.checking.encoder_judge import EncoderJudge
+from agentcli.checking.encoder.judge import EncoderJudge
 from agentcli.checking.judges import Judge
 from agentcli.checking.model_judge import ModelJudge
 from agentcli.config.settings import AgentSettings, ModelSettings

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 from agentcli.checking.check import Checked
-from agentcli.checking.encoder_words import agrees_with
+from agentcli.checking.encoder.words import agrees_with
 from agentcli.checking.marks import without_marks
 from agentcli.checking.number_words import language_of
 from agentcli.evidence.model import Evidence

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from agentcli.checking.agreement import difference, has_value
-from agentcli.checking.assumptions import is_notation
 from agentcli.checking.claims import Claim
 from agentcli.checking.derivations import derivations
-from agentcli.checking.figure_finder import FigureFinder
-from agentcli.checking.ledger import Fact, Ledger, row_of, scales_named
+from agentcli.checking.figure_finder import FigureFinder, difference, has_value
+from agentcli.checking.ledger import Fact, Ledger, is_notation, row_of, scales_named
 from agentcli.checking.proofs import Proof, Receipt
 from agentcli.checking.quotations import doubted_dates, find_quotations
 from agentcli.checking.workings import Working, workings_in

@@ -9,7 +9,7 @@ def doctor(shared: Shared) -> None:
     """Check the config, model, key, documents, databases and Wikipedia."""
     from dataclasses import asdict
 
-    from agentcli.agents.health import examine
+    from agentcli.agents.doctor import examine
     from agentcli.render.safe import console
     from agentcli.render.view import RunView
 

@@ -11,7 +11,7 @@ from itertools import islice
 
 from agentcli import load_config
 from agentcli.checking.check import check
-from agentcli.checking.encoder_judge import EncoderJudge
+from agentcli.checking.encoder.judge import EncoderJudge
 from agentcli.tools.documents.document import DocumentTool
 from agentcli.tools.toolbox import Toolbox
 from benchmarks.common import arguments, show

@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentcli import Action, AgentError, Listener
-from agentcli.agents.final import Final
 from agentcli.agents.parsing import read_step
-from agentcli.agents.worker import Malformed
+from agentcli.agents.worker import Final, Malformed
 from tests.support.files import Q3, ROOT, STOCKS, functions
 from tests.support.servers import Reply, act, final
 

@@ -3,7 +3,7 @@
 import pytest
 
 from agentcli.checking.check import check
-from agentcli.checking.encoder_judge import EncoderJudge
+from agentcli.checking.encoder.judge import EncoderJudge
 from agentcli.checking.number_words import spelled_figures
 from agentcli.evidence.model import Evidence
 from tests.support.evidence import calculation, checked, problems

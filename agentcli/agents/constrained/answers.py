@@ -6,9 +6,8 @@ from dataclasses import replace
 from decimal import Decimal
 
 from agentcli.agents.constrained.evidence import figures_with_origins
-from agentcli.agents.final import NOT_FOUND, Final
 from agentcli.agents.verdicts import evidence_of
-from agentcli.agents.worker import Malformed, StepContext
+from agentcli.agents.worker import NOT_FOUND, Final, Malformed, StepContext
 from agentcli.analysis.executor import formula_of, work_out
 from agentcli.checking.check import check
 from agentcli.checking.ledger import Ledger

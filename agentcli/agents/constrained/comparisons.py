@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from agentcli.agents.constrained.answers import nothing_found
 from agentcli.agents.constrained.evidence import of_cell
-from agentcli.agents.final import Final
-from agentcli.agents.worker import Malformed, StepContext
+from agentcli.agents.worker import Final, Malformed, StepContext
 from agentcli.analysis.executor import extreme
 from agentcli.evidence.figures import Figure, cell_figure, read_figures
 from agentcli.evidence.model import Cell, StatedClaim, StatedFigure

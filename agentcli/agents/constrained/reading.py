@@ -21,10 +21,9 @@ from agentcli.agents.constrained.jobs import job_of
 from agentcli.agents.constrained.lists import rows_left_out
 from agentcli.agents.constrained.opening import ranked_tools
 from agentcli.agents.constrained.surveys import for_each_file, summary
-from agentcli.agents.final import Final
 from agentcli.agents.parsing import read_step
 from agentcli.agents.transcript import observed, pictures_of
-from agentcli.agents.worker import Malformed, StepContext, answer_or_retry
+from agentcli.agents.worker import Final, Malformed, StepContext, answer_or_retry
 from agentcli.checking.confidence import Guess
 from agentcli.models.replies import partial_string
 from agentcli.models.schemas import Schema, record

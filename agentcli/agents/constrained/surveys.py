@@ -8,14 +8,13 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.constrained.asking import NOT_JSON
 from agentcli.agents.constrained.prompts import language_rule
-from agentcli.agents.final import NOT_FOUND, Final
 from agentcli.agents.transcript import fit_to_context, observed
-from agentcli.agents.worker import Malformed, StepContext
+from agentcli.agents.worker import NOT_FOUND, Final, Malformed, StepContext
 from agentcli.analysis.reading import is_form_of
 from agentcli.analysis.summaries import split_evenly
 from agentcli.checking.check import check
 from agentcli.checking.choice import judge_for
-from agentcli.checking.encoder_judge import EncoderJudge
+from agentcli.checking.encoder.judge import EncoderJudge
 from agentcli.evidence.findings import FILE, by_file, shown, stated_row, table_of
 from agentcli.evidence.model import Evidence, Finding, StatedClaim, ToolResult
 from agentcli.models.chat import estimate_tokens, message_tokens

@@ -6,8 +6,7 @@ from agentcli.agents.constrained.arguments import action_for
 from agentcli.agents.constrained.leads import found_articles, mentioned_articles, wider_search
 from agentcli.agents.constrained.opening import opening_actions
 from agentcli.agents.constrained.reading import Call, read, read_answer, stated_answer
-from agentcli.agents.final import Final
-from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
+from agentcli.agents.worker import Decision, Final, Malformed, StepContext, Worker
 from agentcli.trace.events import Action, Note
 
 

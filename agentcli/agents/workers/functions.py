@@ -10,9 +10,8 @@ from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from langchain_core.messages.tool import tool_call
 
 from agentcli.agents.constrained.worker import TightWorker
-from agentcli.agents.final import GROUND_RULES
 from agentcli.agents.transcript import LONGEST_DESCRIPTION, exchanges, fit_to_context, tool_message
-from agentcli.agents.worker import Decision, Malformed, StepContext, Worker, answer_or_retry
+from agentcli.agents.worker import GROUND_RULES, Decision, Malformed, StepContext, Worker, answer_or_retry
 from agentcli.evidence.observation import observation_text
 from agentcli.models.chat import estimate_tokens
 from agentcli.models.reasoning import calling

@@ -5,10 +5,9 @@ from dataclasses import replace
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.constrained.worker import TightWorker
-from agentcli.agents.final import GROUND_RULES
 from agentcli.agents.parsing import answer_so_far, read_plain_answer, read_step
 from agentcli.agents.transcript import escape_step_labels, exchanges, fit_to_context, observed, tool_list
-from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
+from agentcli.agents.worker import GROUND_RULES, Decision, Malformed, StepContext, Worker
 from agentcli.agents.workers.functions import native_actions
 from agentcli.evidence.observation import observation_text
 from agentcli.models.request import Request

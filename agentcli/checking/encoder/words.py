@@ -1,19 +1,18 @@
 """The encoder's rulings on claims in words: a sentence must follow from its source, and a bare answer must answer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from agentcli.checking.claims import Claim
 from agentcli.checking.judges import Case, Ruling
 from agentcli.checking.ledger import row_of
 from agentcli.checking.lines import Line, lines_of
 from agentcli.checking.number_words import language_of
-from agentcli.checking.premises import is_sentence, premise_of
 from agentcli.checking.proofs import Proof
 from agentcli.evidence.figures import read_figures
 from agentcli.models.entailment import Entailment, entailment
 from agentcli.models.spans import best_span
-from agentcli.text.sentences import shorten
-from agentcli.text.words import mentions, terms, words
+from agentcli.text.sentences import shorten, squeeze
+from agentcli.text.words import mentions, split_identifier, terms, words
 
 # The model's chances lie near 0 and 1, and it underrates a paraphrase, so a low bar is the best one.
 POSSIBLY, PROBABLY, CLEARLY, SURELY = 0.08, 0.5, 0.7, 0.9
@@ -22,6 +21,7 @@ _NEARLY_AS_GOOD = 0.7  # of the best line's fit
 _LINES_READ = 3
 _MOST_LINES_TRIED = 10
 _READER_CHARACTERS = 1400
+_LONGEST_PREMISE = 1200
 
 
 def statement_of(claim: Claim, case: Case) -> str:
@@ -153,3 +153,35 @@ def _by_entailment(claim: Claim, line: Line, case: Case) -> Ruling:
     if chances.follows >= needed:
         return Ruling("supported", lines=[line], strength=chances.follows)
     return against(chances, NOT_THE_ANSWER)
+
+
+def premise_of(lines: Sequence[Line], amounts: Mapping[Line, str] | None = None) -> str:
+    """The lines, worded as the plain sentences that an entailment model was trained on.
+
+    `amounts` replace those of cells. Given the claim's own rounding, the model compares only the words.
+    """
+    parts = (_worded(line, (amounts or {}).get(line, "")) for line in lines if line.piece.kind != "user")
+    # An article goes on about "he" or "it", and only its title says who that is.
+    titles = (f"{line.piece.doc}:" for line in lines[:1] if line.piece.kind == "article")
+    return shorten(" ".join(dict.fromkeys((*titles, *parts))), _LONGEST_PREMISE)
+
+
+def is_sentence(line: Line) -> bool:
+    return line.piece.kind in ("passage", "article") and not line.cell and "\t" not in line.text
+
+
+def _worded(line: Line, amount: str) -> str:
+    piece, cell = line.piece, line.cell
+    if cell:
+        column = f" in {cell.column}" if cell.column else ""
+        return f"{cell.label.replace(' › ', ', ')} was {amount or cell.amount}{column}."
+    if piece.kind == "rows":
+        return f"The query {shorten(squeeze(piece.caption), 300)} gives {line.text}."
+    if piece.kind == "tool":
+        return f"{split_identifier(piece.doc)} was done, and gave: {line.text}."
+    if "\t" in line.text:
+        headings = next(row for row in piece.text.split("\n") if "\t" in row).split("\t")
+        cells = zip(headings, line.text.split("\t"), strict=False)
+        named = (value if value == heading else f"{heading}: {value}" for heading, value in cells if value)
+        return f"{'; '.join(named)}."
+    return line.text

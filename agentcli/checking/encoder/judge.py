@@ -1,10 +1,10 @@
-"""The judge that runs on this machine: entailment for sentences, and an extractive reader for bare answers."""
+"""Rules on each claim: by entailment for sentences, and by an extractive reader for bare answers."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agentcli.checking.encoder_figures import rule_on_figures
-from agentcli.checking.encoder_words import PROBABLY, SURELY, nearest_lines, rule_on_bare_words, rule_on_sentence
+from agentcli.checking.encoder.figures import rule_on_figures
+from agentcli.checking.encoder.words import PROBABLY, SURELY, nearest_lines, rule_on_bare_words, rule_on_sentence
 from agentcli.checking.judges import Case, JudgeFailed, Judgement, Ruling
 from agentcli.checking.lines import Line
 from agentcli.checking.number_words import language_of, spelled_figures

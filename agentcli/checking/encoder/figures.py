@@ -7,12 +7,15 @@ is asked what the claim says, which code then holds against the cells.
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
-from agentcli.checking.encoder_words import (
+from agentcli.checking.encoder.rivals import is_named, is_rough, rivals_of
+from agentcli.checking.encoder.words import (
     CLEARLY,
     POSSIBLY,
     PROBABLY,
     SURELY,
     against,
+    is_sentence,
+    premise_of,
     rule_on_bare_words,
     source_has,
     statement_of,
@@ -20,9 +23,7 @@ from agentcli.checking.encoder_words import (
 from agentcli.checking.judges import Case, Ruling
 from agentcli.checking.ledger import Fact
 from agentcli.checking.lines import Line
-from agentcli.checking.premises import is_sentence, premise_of
 from agentcli.checking.proofs import Doubt, Proof
-from agentcli.checking.rivals import is_named, is_rough, rivals_of
 from agentcli.models.entailment import entailment
 from agentcli.periods import Period, find_periods
 
