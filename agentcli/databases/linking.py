@@ -9,7 +9,7 @@ from agentcli.databases.database import Database
 from agentcli.databases.schema import Link, TableSchema
 from agentcli.periods import Period, asked_periods
 from agentcli.text.bm25 import WordIndex
-from agentcli.text.words import STOP_WORDS, split_identifier, terms, words
+from agentcli.text.words import split_identifier, terms, words
 
 _SAMPLED_TABLES = 16
 ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
@@ -52,7 +52,7 @@ def link(database: Database, question: str, most: int) -> Linked:
     needed: list[TableSchema] = []
     known: set[str] = set()
     for number in order:
-        stored = {term for value in values.get(number, ()) for term in terms(str(value.value))}
+        stored = {term for value in values.get(number, ()) for term in terms(value.value)}
         own = (titles[number] | columns[number] | stored) & asked
         wanted = own or len(tables) <= most
         if len(chosen) < most and (wanted or not scores[order[0]]):
@@ -103,26 +103,33 @@ def join_path(database: Database, present: set[str], goal: str) -> list[tuple[st
 
 
 def _named_values(database: Database, table: TableSchema, question: str) -> list[Value]:
-    spoken = words(question)
-    said = f" {' '.join(spoken)} "
-    singular = f" {' '.join(word.removesuffix('s') for word in spoken)} "
+    """Without those that are only a part of another."""
     days = [period for period in asked_periods(question) if period.day]
-    found = []
-    for column, values in database.values(table).items():
-        for value in (value for value in values if isinstance(value, str)):
-            parts = words(value)
-            phrase = f" {' '.join(parts)} "
-            if date := ISO_DATE.match(value):
-                if any(_is_day(day, *map(int, date.groups())) for day in days):
-                    found.append(Value(table.name, column, value))
-            elif parts and (phrase in said or phrase in singular) and not value.replace(".", "").isdigit():
-                short = len(value) <= 3 and not re.search(rf"(?<!\w){re.escape(value)}(?!\w)", question[1:])
-                if not (short and (value.isupper() or len(value) < 3)) and not set(parts) <= STOP_WORDS:
-                    found.append(Value(table.name, column, value))
-    whole = [str(value.value).lower() for value in found]
-    return [
-        v for v in found if not any(str(v.value).lower() in other and str(v.value).lower() != other for other in whole)
+    said = _stems(question)
+    found = [
+        Value(table.name, column, value)
+        for column, values in database.values(table).items()
+        for value in values
+        if isinstance(value, str) and _is_named(value, question, said, days)
     ]
+    texts = {value.value.lower() for value in found}
+    return [v for v in found if not any(v.value.lower() in other for other in texts - {v.value.lower()})]
+
+
+def _is_named(value: str, question: str, said: str, days: list[Period]) -> bool:
+    if date := ISO_DATE.match(value):
+        return any(_is_day(day, *map(int, date.groups())) for day in days)
+    if not terms(value) or value.replace(".", "").isdigit() or _stems(value) not in said:
+        return False
+
+    # A code such as CAN or A is also a word, so it must be written as it is stored, and not open the question.
+    is_code = len(value) < 3 or (len(value) == 3 and value.isupper())
+    return not is_code or bool(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", question[1:]))
+
+
+def _stems(text: str) -> str:
+    """Every word, each as search spells it, between spaces."""
+    return f" {' '.join(term for word in words(text) for term in terms(word) or [word])} "
 
 
 def _is_day(period: Period, year: int, month: int, day: int) -> bool:

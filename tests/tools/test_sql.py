@@ -185,3 +185,14 @@ def test_a_small_model_is_told_when_only_some_tables_are_needed(tight_sql, model
     tight_sql(question)
     asked = model.requests[0]["messages"][-1]["content"]
     assert f"Tables that the question names: {named}" in asked if named else "names: pets\n" not in asked
+
+
+@pytest.mark.parametrize(
+    ("question", "stored"),
+    [("How many bankers?", "banker"), ("Wie viele in Köln?", "Köln"), ("有多少人住在北京？", "北京")],
+)
+def test_the_model_is_shown_a_stored_value_that_the_question_names(tool, model, question, stored):
+    script = "CREATE TABLE people (tag); INSERT INTO people VALUES ('banker'), ('Köln'), ('北京'), ('in'), ('MAN')"
+    model.script("SELECT 1")
+    tool({"type": "sql", "path": str(database("people.db", script))})(question)
+    assert f"names: people.tag = '{stored}'\n" in model.prompt()

@@ -26,10 +26,9 @@ from agentcli.tools.documents.pictures import view_document, with_pictures
 from agentcli.tools.documents.results import START, budget_of, with_the_way_on
 from agentcli.trace.events import ToolInput
 
-# The plain-text forms of `pages` and `section`.
+# `pages` and `section` in a plain input: "page 12", "pages 2-3", "section: Risks", "section 4.2".
 _PLAIN_FORMS = re.compile(
-    r"(?:read |show )?(?:the )?(?:(?:pages?|pp?\.|slides?)[: ]*(?P<pages>\d+(?: ?[-–] ?\d+)?)\W*"
-    r"|section[: ]+(?P<section>[^?]+))",
+    r"(?:pages?|slides?)[: ]*(?P<pages>\d+(?: ?[-–] ?\d+)?)\W*|section(?: ?: *| (?=[\d.]+$))(?P<section>.+)",
     re.IGNORECASE,
 )
 

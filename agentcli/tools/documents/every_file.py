@@ -36,7 +36,7 @@ def file_reader(context: ToolContext) -> FileReader:
 def ask_every_file(library: Library, asked: str, start: int, context: ToolContext) -> ToolResult:
     """Several questions in one text are each a column."""
     parts = sentences(asked)
-    questions = list(dict.fromkeys(parts)) if all(part.endswith("?") for part in parts) else [asked]
+    questions = list(dict.fromkeys(parts)) if all(part.endswith(("?", "？", "؟")) for part in parts) else [asked]
     extraction = Extraction(library, read_fields(questions), file_reader(context))
     with closing(extraction.rows(context.activity)) as finished:
         rows = sorted(finished, key=lambda row: row.place)

@@ -23,10 +23,8 @@ from agentcli.tools.context import ToolContext
 from agentcli.tools.sql.rows import result_of
 from agentcli.trace.events import ToolInput
 
-# The plain-text forms of `schema`.
-_DESCRIBE = re.compile(
-    r"(?:\.?schema(?::? ([\w., ]+))?|\.?tables|(?:show|list) (?:the )?tables|describe (\w+));?", re.I
-)
+# `schema`, as plain text and as the databases' own shells spell it.
+_DESCRIBE = re.compile(r"(?:\.?schema(?::? ([\w., ]+))?|(?:\.|show )?tables|describe (\w+));?", re.IGNORECASE)
 _UNKNOWN_NAME = re.compile(r"no such|not exist|unknown column|not found|n't exist", re.IGNORECASE)
 _EVERYTHING = "*"
 
