@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,6 +21,11 @@ _SAMPLED_ROWS = 5000
 # What is kept of a long result goes into the trace, so it is bounded every way.
 _KEPT_ROWS, _KEPT_CELLS, _KEPT_CHARACTERS = 10_000, 50_000, 2_000_000
 _SECOND_LOOK = 2.0
+_RESERVED_TEXT = """add all alter and as between by case check collate column commit constraint create default delete
+    desc distinct drop else end escape except exists foreign from group having in index insert intersect into is join
+    limit not nothing null on or order primary references returning select set table then to transaction union unique
+    update user using values when where"""
+_RESERVED = frozenset(_RESERVED_TEXT.split())
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,18 @@ class Database:
                 self._tables = self._visible_tables()
             return self._tables
 
+    def tables_in(self, tree: exp.Expr) -> list[tuple[str, TableSchema]]:
+        """The real tables that a statement names anywhere, each with its alias in lower case."""
+        return self._with_aliases(tree.find_all(exp.Table))
+
+    def sources_of(self, select: exp.Select) -> dict[str, TableSchema]:
+        """The same for one SELECT, without those of its subqueries."""
+        return dict(self._with_aliases(table for table in select.find_all(exp.Table) if table.parent_select is select))
+
+    def _with_aliases(self, named: Iterable[exp.Table]) -> list[tuple[str, TableSchema]]:
+        tables = self.tables
+        return [(table.alias_or_name.lower(), real) for table in named if (real := tables.get(table.name.lower()))]
+
     def _visible_tables(self) -> dict[str, TableSchema]:
         try:
             visible = {table.name.lower(): table for table in self.connection.tables(self._only)}
@@ -84,7 +101,8 @@ class Database:
             raise ToolError(f"Cannot open the database {self.label}: {reason(error)}") from error
         if self._only is not None:
             spellings = self._spellings(visible)
-            for name in sorted(self._only - set(spellings)):
+            if unknown := self._only - set(spellings):
+                name = min(unknown)
                 left_out = [warning for warning in self.connection.warnings if warning.lower().startswith(f"{name} ")]
                 detail = left_out[0] if left_out else nearest(name, visible)
                 raise ToolError(f"`tables` names '{name}', which {self.label} does not have: {detail}")
@@ -150,9 +168,9 @@ class Database:
                 columns, rows = self.connection.fetch(statement, _SAMPLED_ROWS, min(self._timeout, 3), permitted)
             except Exception:  # a table that cannot be sampled can still be named in a query
                 columns, rows = [], []
-            short = ([v for v in values if v is not None and len(str(v)) <= 80] for values in zip(*rows, strict=True))
             self._values[table.name] = {
-                name: list(dict.fromkeys(map(plain, v))) for name, v in zip(columns, short, strict=False)
+                name: _short_and_distinct(values)
+                for name, values in zip(columns, zip(*rows, strict=True), strict=False)
             }
         return self._values[table.name]
 
@@ -164,26 +182,8 @@ class Database:
         return ".".join(exp.to_identifier(p, quoted=q).sql(self.dialect) for p, q in zip(parts, needs, strict=True))
 
 
-_RESERVED = {
-    "order",
-    "group",
-    "select",
-    "from",
-    "where",
-    "table",
-    "index",
-    "user",
-    "to",
-    "in",
-    "end",
-    "case",
-    "values",
-    "default",
-    "check",
-    "limit",
-    "desc",
-    "transaction",
-}
+def _short_and_distinct(values: Iterable[Any]) -> list[Any]:
+    return list(dict.fromkeys(plain(value) for value in values if value is not None and len(str(value)) <= 80))
 
 
 def _counted(found: QueryResult, total: int) -> QueryResult:

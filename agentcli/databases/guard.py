@@ -32,6 +32,10 @@ class Refused(ToolError):
     """The statement is valid enough, and not allowed."""
 
 
+class NotARead(Refused):
+    """No other wording of it would be allowed."""
+
+
 @dataclass(frozen=True)
 class Calls:
     """The functions that a statement may call, in lower case."""
@@ -96,13 +100,13 @@ def _parse(sql: str, dialect: str) -> tuple[list[Token], exp.Query]:
         ) from error
     statements = [item for item in parsed if item and not isinstance(item, exp.Semicolon)]
     if len(statements) != 1:
-        raise Refused("Refused: the database is read-only and takes exactly one SELECT statement. Nothing was run")
+        raise NotARead("Refused: the database is read-only and takes exactly one SELECT statement. Nothing was run")
     query = statements[0]
     if isinstance(query, exp.Values | exp.Pivot | exp.Summarize):
         query = exp.select("*").from_(exp.Subquery(this=query), copy=False)
     assigns = dialect == "mysql" and query.find(exp.PropertyEQ)
     if not isinstance(query, exp.Query) or query.find(*_WRITES) or assigns:
-        raise Refused("Refused: the database is read-only and takes only SELECT statements. Nothing was run")
+        raise NotARead("Refused: the database is read-only and takes only SELECT statements. Nothing was run")
     return [token for token in tokens if token.token_type != TokenType.SEMICOLON], query
 
 
@@ -170,6 +174,11 @@ def _starts_recursion(table: exp.Table) -> bool:
             )
         node = parent
     return False
+
+
+def result_aliases(tree: exp.Expr) -> set[str]:
+    """The names that it gives to expressions with AS, in lower case."""
+    return {alias.alias.lower() for alias in tree.find_all(exp.Alias)}
 
 
 def literals_shown(query: exp.Query) -> str:

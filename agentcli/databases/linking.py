@@ -9,9 +9,10 @@ from agentcli.databases.database import Database
 from agentcli.databases.schema import Link, TableSchema
 from agentcli.periods import Period, asked_periods
 from agentcli.text.bm25 import WordIndex
-from agentcli.text.words import split_identifier, terms, words
+from agentcli.text.words import is_unspaced, split_identifier, terms, words
 
 _SAMPLED_TABLES = 16
+_MOST_JOINS = 3
 ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 
 
@@ -45,9 +46,11 @@ def link(database: Database, question: str, most: int) -> Linked:
     scores = WordIndex(map(sorted, columns)).scores(asked)
     for number, table in enumerate(tables):
         scores[number] += 6 * (len(titles[number]) / max(len(name_terms(table.name)), 1)) ** 2
+
     order = sorted(range(len(tables)), key=lambda number: -scores[number])
     values = {number: _named_values(database, tables[number], question) for number in order[:_SAMPLED_TABLES]}
-    order.sort(key=lambda number: -scores[number] - 3 * bool(values.get(number)))
+    order.sort(key=lambda number: -scores[number] - (3 if values.get(number) else 0))
+
     chosen: list[int] = []
     needed: list[TableSchema] = []
     known: set[str] = set()
@@ -60,6 +63,7 @@ def link(database: Database, question: str, most: int) -> Linked:
             if own - known or _is_named_alone(tables[number], asked):
                 needed.append(tables[number])
             known |= own
+
     found = _with_joins(database, [tables[number] for number in chosen or order[:most]])
     named = [value for number in chosen for value in values.get(number, ())]
     return Linked(found, named[:12], frozenset(known), _with_joins(database, needed))
@@ -93,7 +97,9 @@ def join_path(database: Database, present: set[str], goal: str) -> list[tuple[st
         name, path = queue.popleft()
         if name == goal:
             return path
-        for other, table in database.tables.items() if len(path) < 3 else ():
+        if len(path) == _MOST_JOINS:
+            continue
+        for other, table in database.tables.items():
             forward = [key for key in database.tables[name].links if key.table.lower() == other]
             backward = [Link(key.target, table.name, key.column) for key in table.links if key.table.lower() == name]
             if other not in seen and (forward or backward):
@@ -123,7 +129,7 @@ def _is_named(value: str, question: str, said: str, days: list[Period]) -> bool:
         return False
 
     # A code such as CAN or A is also a word, so it must be written as it is stored, and not open the question.
-    is_code = len(value) < 3 or (len(value) == 3 and value.isupper())
+    is_code = (len(value) < 3 and not is_unspaced(value)) or (len(value) == 3 and value.isupper())
     return not is_code or bool(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", question[1:]))
 
 

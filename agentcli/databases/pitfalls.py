@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from agentcli.databases.database import Database, QueryResult
 from agentcli.databases.describing import literal
+from agentcli.databases.guard import result_aliases
 from agentcli.databases.linking import name_terms
 from agentcli.databases.schema import TableSchema
 from agentcli.text.sentences import listed
@@ -41,7 +42,7 @@ def columns_passed_over(result: QueryResult, database: Database, question: str) 
     used = {column.name.lower() for column in result.tree.find_all(exp.Column)}
     given = {column.name.lower() for item in result.tree.selects for column in item.find_all(exp.Column)}
     problems = []
-    for table in filter(None, (database.tables.get(named.name.lower()) for named in result.tree.find_all(exp.Table))):
+    for _, table in database.tables_in(result.tree):
         keys = {*table.key, *(link.column for link in table.links)}
         amounts = {c.name: set(name_terms(c.name)) for c in table.columns if c.is_number and c.name not in keys}
         named = [name for name, own in amounts.items() if own and own <= asked and name.lower() not in used]
@@ -57,7 +58,7 @@ def rows_repeated(result: QueryResult, database: Database) -> list[str]:
     for select in dict.fromkeys(total.parent_select for total in result.tree.find_all(exp.Sum, exp.Avg)):
         if select is None or not select.args.get("joins"):
             continue
-        tables = _own_tables(select, database)
+        tables = database.sources_of(select)
         used = _aliases_of(
             [column for column in select.find_all(exp.Column) if not column.find_ancestor(exp.Join)], tables
         )
@@ -76,14 +77,11 @@ def rows_repeated(result: QueryResult, database: Database) -> list[str]:
 def rows_listed_again(result: QueryResult, database: Database) -> list[str]:
     """A list of one table's rows, some of which a join has made into several."""
     select = result.tree
-    if (
-        not isinstance(select, exp.Select)
-        or select.args.get("group")
-        or len(set(map(repr, result.rows))) == len(result.rows)
-    ):
+    has_repeats = len(set(map(repr, result.rows))) < len(result.rows)
+    if not isinstance(select, exp.Select) or select.args.get("group") or not has_repeats:
         return []
 
-    tables = _own_tables(select, database)
+    tables = database.sources_of(select)
     shown = _aliases_of([column for item in select.selects for column in item.find_all(exp.Column)], tables)
     if len(shown) != 1:
         return []
@@ -96,12 +94,6 @@ def rows_listed_again(result: QueryResult, database: Database) -> list[str]:
         f"The join to {table.name} lists a row of {listed_table.name} once for each of its matches."
         for table in repeating[:1]
     ]
-
-
-def _own_tables(select: exp.Select, database: Database) -> dict[str, TableSchema]:
-    """By their aliases, without those of subqueries."""
-    own = (named for named in select.find_all(exp.Table) if named.parent_select is select)
-    return {named.alias_or_name.lower(): real for named in own if (real := database.tables.get(named.name.lower()))}
 
 
 def _aliases_of(columns: Sequence[exp.Column], tables: dict[str, TableSchema]) -> set[str]:
@@ -119,12 +111,10 @@ def _may_have_many(table: TableSchema, other: TableSchema) -> bool:
 
 def _stored(column: exp.Column, result: QueryResult, database: Database) -> list[Any]:
     """Sample values of a column that the database keeps as text. Dates and decimals also come back as text."""
-    aliases = {alias.alias.lower() for alias in result.tree.find_all(exp.Alias)}
-    if not column.table and column.name.lower() in aliases:
+    if not column.table and column.name.lower() in result_aliases(result.tree):
         return []
-    for named in result.tree.find_all(exp.Table):
-        table = database.tables.get(named.name.lower())
-        if table and column.table.lower() in ("", named.alias_or_name.lower()) and (real := table.column(column.name)):
+    for alias, table in database.tables_in(result.tree):
+        if column.table.lower() in ("", alias) and (real := table.column(column.name)):
             is_text = not real.type or any(mark in real.type.lower() for mark in ("char", "text", "clob"))
             return database.values(table).get(real.name, []) if is_text else []
     return []

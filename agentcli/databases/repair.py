@@ -1,4 +1,4 @@
-"""Mends a query that has failed, without changing what it asks: its dialect, or the spelling of its names."""
+"""Mends a query that has failed without changing what it asks, or else says what the schema has in its place."""
 
 from collections.abc import Iterator
 
@@ -7,14 +7,17 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from agentcli.databases.database import Database
+from agentcli.databases.guard import result_aliases
+from agentcli.databases.linking import join_path
 from agentcli.databases.schema import TableSchema
 
 _DIALECTS = ("mysql", "postgres", "tsql")
 _DATE_PARTS = {"year": "%Y", "month": "%m", "day": "%d"}
+_MOST_COLUMNS = 20
 
 
 def repairs(sql: str, database: Database) -> Iterator[str]:
-    """Other ways to write the same query. Every condition stays."""
+    """Other ways to write the same query: in the right dialect, with its names respelled. Every condition stays."""
     seen = {sql}
     for dialect in dict.fromkeys((database.dialect, *_DIALECTS)):
         try:
@@ -49,7 +52,7 @@ def _resolve_names(tree: exp.Expr, database: Database) -> None:
         if table.name.lower() not in {*database.tables, *local} and not table.db and len(alike) == 1:
             table.set("alias", table.args.get("alias") or exp.TableAlias(this=table.this))
             table.set("this", _identifier(alike[0].name, database))
-    aliases = {alias.alias.lower() for alias in tree.find_all(exp.Alias)}
+    aliases = result_aliases(tree)
     for column in tree.find_all(exp.Column):
         select = column.parent_select
         if select and not column.is_star and (column.table or column.name.lower() not in aliases):
@@ -58,7 +61,7 @@ def _resolve_names(tree: exp.Expr, database: Database) -> None:
 
 def _resolve_column(column: exp.Column, select: exp.Select, database: Database) -> None:
     """A column is respelled, or moved to another of the query's tables, only where just one can be meant."""
-    sources = _sources(select, database)
+    sources = database.sources_of(select)
     said = sources.get(column.table.lower())
     outer = select.parent_select
     if (said and said.column(column.name)) or (outer and (not column.table or column.table.lower() not in sources)):
@@ -81,11 +84,6 @@ def _resolve_column(column: exp.Column, select: exp.Select, database: Database) 
         column.set("table", _identifier(homes[0][0], database))
 
 
-def _sources(select: exp.Select, database: Database) -> dict[str, TableSchema]:
-    own = (table for table in select.find_all(exp.Table) if table.parent_select is select)
-    return {t.alias_or_name.lower(): real for t in own if (real := database.tables.get(t.name.lower()))}
-
-
 def _joined_on(select: exp.Select, name: str) -> bool:
     """Whether an inner join makes the columns of this name equal, so that either will do."""
     joins = select.args.get("joins") or []
@@ -102,3 +100,57 @@ def _same_name(real: str, written: str) -> bool:
 
 def _identifier(name: str, database: Database) -> exp.Identifier:
     return exp.to_identifier(name, quoted=database.quoted(name) != name)
+
+
+def advice_on(sql: str, database: Database) -> str:
+    """The real columns in place of invented ones, and the keys in place of an invented join; or nothing.
+
+    Shown only the error, a small model repeats itself.
+    """
+    try:
+        tree = sqlglot.parse_one(sql, read=database.dialect)
+    except (SqlglotError, RecursionError):
+        return ""
+
+    sources = dict(database.tables_in(tree))
+    aliases = result_aliases(tree)
+    only = next(iter(sources.values())) if len(sources) == 1 else None
+    advice, needed, joins_badly = [], [], False
+    for column in tree.find_all(exp.Column, bfs=False):
+        said = column.table.lower()
+        table = (sources.get(said) or database.tables.get(said)) if said else only
+        if table is None or column.is_star or (not said and column.name.lower() in aliases):
+            continue
+        in_join = bool(column.find_ancestor(exp.Join))
+        exists = bool(table.column(column.name)) or column.name.lower() == "rowid"
+        joins_badly |= (in_join and not exists) or table not in sources.values()
+        if not in_join and table not in needed:
+            needed.append(table)
+        if not in_join and not exists:
+            advice.append(_columns_of(table, column.name, database))
+    if joins_badly:
+        advice.append(_joins_of(needed, database))
+    return " ".join(filter(None, dict.fromkeys(advice)))
+
+
+def _columns_of(table: TableSchema, missing: str, database: Database) -> str:
+    columns = ", ".join(database.quoted(column.name) for column in table.columns[:_MOST_COLUMNS])
+    more = ", and more" if len(table.columns) > _MOST_COLUMNS else ""
+    return f"{table.name} has no {missing}. It has {columns}{more}."
+
+
+def _joins_of(tables: list[TableSchema], database: Database) -> str:
+    """The shortest chains of foreign keys between the tables, as a FROM clause."""
+    if len(tables) < 2:
+        return ""
+    present, clause = {tables[0].name.lower()}, f"FROM {_quoted(tables[0].name, database)}"
+    for table in tables[1:]:
+        for new, old, key in join_path(database, present, table.name.lower()):
+            joined, held = _quoted(new, database), _quoted(old, database)
+            clause += f" JOIN {joined} ON {joined}.{database.quoted(key.target)} = {held}.{database.quoted(key.column)}"
+            present.add(new)
+    return f"Join the tables like this: {clause}" if all(table.name.lower() in present for table in tables) else ""
+
+
+def _quoted(name: str, database: Database) -> str:
+    return database.quoted(database.tables[name.lower()].name, dotted=True)

@@ -8,13 +8,12 @@ from difflib import get_close_matches
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from sqlglot import exp
 
-from agentcli.databases.advice import advice_on
 from agentcli.databases.database import Database, QueryResult
 from agentcli.databases.describing import literal, schema_for
 from agentcli.databases.examples import EXAMPLES, SHEET_EXAMPLES
-from agentcli.databases.guard import Refused
+from agentcli.databases.guard import NotARead, Refused
 from agentcli.databases.linking import link
-from agentcli.databases.repair import repairs
+from agentcli.databases.repair import advice_on, repairs
 from agentcli.databases.statements import bare_sql
 from agentcli.errors import ToolError
 from agentcli.models.chat import Model
@@ -57,9 +56,9 @@ def _answer(database: Database, question: str, model: Model, tight: bool) -> tup
     tokens = min(model.prompt_budget // 2, _TIGHT_SCHEMA_TOKENS if tight else 8000)
     schema = schema_for(database, question, tokens, typed=not tight)
     has_sheets = any(table.from_sheet for table in database.tables.values())
-    examples = (*EXAMPLES, *(SHEET_EXAMPLES if has_sheets else ())) if tight else ()
+    examples = (*EXAMPLES, *SHEET_EXAMPLES) if has_sheets else EXAMPLES
     messages: list[BaseMessage] = [
-        *fixed(SystemMessage(INSTRUCTIONS.format(product=database.connection.product)), *examples),
+        *fixed(SystemMessage(INSTRUCTIONS.format(product=database.connection.product)), *(examples if tight else ())),
         HumanMessage(QUESTION.format(schema=schema, hints=_hints(database, question, tight), question=question)),
     ]
     tried: list[str] = []
@@ -72,7 +71,7 @@ def _answer(database: Database, question: str, model: Model, tight: bool) -> tup
             return _second_try(found, database, model, messages) or (found, written)
         except ToolError as error:
             problem = str(error)
-            if isinstance(error, Refused) and "read-only and" in problem:
+            if isinstance(error, NotARead):
                 break
             explained = f"{problem}\n{advice_on(written.sql, database)}".strip()
             messages.append(HumanMessage(FAILED.format(problem=explained)))
@@ -88,8 +87,8 @@ def unmatched_filters(result: QueryResult, database: Database) -> list[str]:
         column, wanted = test.find(exp.Column), [item.name for item in test.find_all(exp.Literal) if item.is_string]
         if column is None or test.this is not column or not wanted or test.find(exp.Select):
             continue
-        tables = (database.tables.get(table.name.lower()) for table in result.tree.find_all(exp.Table))
-        holders = [(table, real) for table in tables if table and (real := table.column(column.name))]
+        tables = (table for _, table in database.tables_in(result.tree))
+        holders = [(table, real) for table in tables if (real := table.column(column.name))]
         if holders and not any(_matches(test, table.name, database) for table, _ in holders):
             stored = [str(value) for value in database.values(holders[0][0]).get(holders[0][1].name, [])]
             near = get_close_matches(wanted[0], stored, 5, 0)
@@ -110,9 +109,8 @@ def write(model: Model, messages: Sequence[BaseMessage], start: str = "") -> Wri
         reply = model.complete(replace(request, stop=[";\n"]))
 
     # A query that was cut may still run, without its last conditions.
-    return Written(
-        "" if reply.cut else bare_sql(_with_start(start, reply)), prompt, tuple(reply.tokens if small else ())
-    )
+    sql = "" if reply.cut else bare_sql(_with_start(start, reply))
+    return Written(sql, prompt, tuple(reply.tokens) if small else ())
 
 
 def _with_start(start: str, reply: Reply) -> str:
@@ -126,8 +124,11 @@ def run_repaired(sql: str, database: Database) -> QueryResult:
     try:
         return database.run(sql)
     except ToolError as error:
+        if isinstance(error.__cause__, TimeoutError):
+            raise
+
         deeper = []
-        for repaired in () if isinstance(error.__cause__, TimeoutError) else repairs(sql, database):
+        for repaired in repairs(sql, database):
             try:
                 return database.run(repaired)
             except ToolError as other:

@@ -1,19 +1,36 @@
-"""Our tools as LangChain tools."""
+"""Our tools as LangChain tools, and the documents' search as its retriever."""
 
 from functools import reduce
 from typing import Any, Literal
 
+from langchain_core.callbacks import CallbackManagerForRetrieverRun
+from langchain_core.documents import Document
 from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.retrievers import BaseRetriever
 from langchain_core.tools import BaseTool
 from pydantic import Field, InstanceOf
 
+from agentcli.documents.library import Library
 from agentcli.documents.pictures.messages import picture_messages
+from agentcli.documents.search import Hit, best_passages
 from agentcli.evidence.model import ToolResult
 from agentcli.models.pictures import joined
+from agentcli.question.query import Query
 from agentcli.tools.base import Tool
 from agentcli.tools.context import ToolContext
-from agentcli.tools.documents.retriever import PassageRetriever
 from agentcli.trace.events import ToolInput
+
+
+class PassageRetriever(BaseRetriever):
+    library: Library
+    k: int
+
+    def _get_relevant_documents(self, query: str, *, run_manager: CallbackManagerForRetrieverRun) -> list[Document]:
+        return [_as_document(hit) for hit in best_passages(self.library, Query(query), self.k).hits]
+
+
+def _as_document(hit: Hit) -> Document:
+    return Document(hit.passage.text, metadata={"doc": hit.index.name, "page": hit.passage.page})
 
 
 class ExportedTool(BaseTool):

@@ -29,9 +29,11 @@ def rank_tools(question: str, tools: Sequence[Tool], resources: Resources) -> li
     held = [frozenset(tool.holds(asked)) for tool in tools]
     known = [own | asked.intersection(terms(text)) for own, text in zip(held, texts, strict=True)]
     weight = {term: 1 / (sum(term in own for own in known) or 1) / len(asked) for term in asked}
-    scores = [
-        sum(weight[term] for term in own) + mentions(question, t.name) for own, t in zip(known, tools, strict=True)
-    ]
+    scores = [sum(weight[term] for term in own) for own in known]
+    for number, tool in enumerate(tools):
+        if mentions(question, tool.name):
+            scores[number] += 1
+
     if len(tools) > _BY_WORDS_ALONE:
         indexer = resources.indexer
         if not indexer.embedder.local:

@@ -31,12 +31,12 @@ def settings_of(entry: ToolEntry) -> ToolSettings:
     kind = entry.kind
     if kind not in TOOL_TYPES:
         problem = f"unknown tool type '{kind}'" if kind else f"a tool needs a 'type', and has {', '.join(entry.values)}"
-        raise UsageError(f"{_where(entry)}{problem}: {nearest(kind, TOOL_TYPES)}")
+        raise UsageError(f"{where(entry)}{problem}: {nearest(kind, TOOL_TYPES)}")
     settings: ToolSettings = checked(tool_module(kind).Settings, entry.values | {"type": kind}, entry.file, entry.place)
     return settings
 
 
-def _where(entry: ToolEntry) -> str:
+def where(entry: ToolEntry) -> str:
     return f"{entry.file.where(entry.place)}: " if entry.file else ""
 
 
@@ -45,7 +45,7 @@ def build_entry(entry: ToolEntry, resources: Resources) -> list[Tool]:
     try:
         tools: list[Tool] = tool_module(kind).build(settings, entry.folder, resources)
     except UsageError as error:
-        raise UsageError(f"{_where(entry)}{error}") from error
+        raise UsageError(f"{where(entry)}{error}") from error
     # A sheet that comes to lie beside an entry's one document does not take its name away.
     leading = [tool for tool in tools if not isinstance(tool, SheetTool)] or tools
     for tool in tools:

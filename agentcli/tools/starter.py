@@ -63,9 +63,9 @@ def starter_config(folder: Path, schema: Path) -> tuple[str, str]:
     if len(documents) > _LISTED:
         with_source = {path.parts[0] for path in source}
         places = list(dict.fromkeys(_place(path, with_source) for path in documents))
-    entries = [("document" if path in documents else "documents", path) for path in places] + [
-        ("sql", path) for path in databases
-    ]
+
+    entries = [("document" if path in documents else "documents", path) for path in places]
+    entries += [("sql", path) for path in databases]
     lines = [f"  - {{type: {kind}, path: {_quoted(path)}}}" for kind, path in entries]
     lines.append("  # - {type: wikipedia}" if found else "  - {type: wikipedia}")
     summary = (

@@ -6,7 +6,6 @@ from copy import copy
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from types import TracebackType
 from typing import Self
 
 from agentcli.config.settings import Config, ToolEntry
@@ -27,12 +26,17 @@ from agentcli.tools.documents.loading import NothingRead
 from agentcli.tools.documents.watching import Snapshot, differences, names_files, snapshot_of
 from agentcli.tools.json_schema import describe_arguments
 from agentcli.tools.ranking import rank_tools
-from agentcli.tools.registry import build_entry
+from agentcli.tools.registry import build_entry, where
 from agentcli.tools.sheets import SheetTool
 
 PROMPT_TOOLS = 12
 _RETRIEVED = 4
 _FEW = 7
+_ALWAYS = ("calculator", "compare", "changes", "library", "find_tools")
+_FIND = (
+    "Finds more tools and documents than are listed here. Input: what you need. "
+    "A document that a result names needs no finding: its file name is a tool, like the documents listed here."
+)
 
 
 @dataclass
@@ -64,8 +68,7 @@ class Toolbox:
             snapshot = self._snapshot(entry)
             tools = build_entry(entry, self.resources)
             if entry.values.get("name") and named & {tool.name for tool in tools}:
-                where = f"{entry.file.where(entry.place)}: " if entry.file else ""
-                raise UsageError(f"{where}two tools are named '{entry.values['name']}': rename one")
+                raise UsageError(f"{where(entry)}two tools are named '{entry.values['name']}': rename one")
             named |= {tool.name for tool in tools if entry.values.get("name")}
             added.append(_Built(entry, tools, snapshot))
 
@@ -156,7 +159,8 @@ class Toolbox:
         alike = exact or [tool for tool in self.tools if words(tool.name) == words(name) and words(name)]
         named = alike or [tool for tool in self.tools if mentions(name, tool.name)]
         longest = [tool for tool in named if not any(o is not tool and mentions(o.name, tool.name) for o in named)]
-        return (alike or longest)[0] if len(alike or longest) == 1 else None
+        found = alike or longest
+        return found[0] if len(found) == 1 else None
 
     def shortlist(self, question: str) -> list[Tool]:
         """The tools for a prompt: all of them while they are few, else those that fit.
@@ -197,15 +201,8 @@ class Toolbox:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
+    def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-_ALWAYS = ("calculator", "compare", "changes", "library", "find_tools")
-_FIND = (
-    "Finds more tools and documents than are listed here. Input: what you need. "
-    "A document that a result names needs no finding: its file name is a tool, like the documents listed here."
-)
 
 
 class FindTools(Tool):

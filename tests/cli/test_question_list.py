@@ -217,7 +217,9 @@ def test_a_sheet_in_the_folder_that_changes_is_asked_about_again(ask, model, doc
 
 
 def test_every_answer_from_a_sheet_says_what_was_set_aside_in_it(ask, model, docs, monkeypatch):
-    monkeypatch.setattr("agentcli.tools.documents.sheets._FEW", 0)  # among many, a sheet warns when it is queried
+    monkeypatch.setattr(
+        "agentcli.tools.documents.loading._FEW_SHEETS", 0
+    )  # among many, a sheet warns when it is queried
     Path("docs/sales.csv").write_text("city,total\nOslo,5\nRome,7\nBern,9\nTotal,21\n")
     query = act("sales", "SELECT sum(total) FROM sales")
     model.script(lambda request: final("21") if "SELECT sum(total)" in json.dumps(request["messages"]) else query)

@@ -196,3 +196,9 @@ def test_the_model_is_shown_a_stored_value_that_the_question_names(tool, model, 
     model.script("SELECT 1")
     tool({"type": "sql", "path": str(database("people.db", script))})(question)
     assert f"names: people.tag = '{stored}'\n" in model.prompt()
+
+
+def test_a_column_with_a_reserved_name_is_shown_in_quotes(tool):
+    Path("papers.csv").write_text("Title,References,Set\nOtters,12,A\n")
+    shown = tool({"type": "sql", "path": "papers.csv"})("schema").text
+    assert '"References"' in shown and '"Set"' in shown and '"Title"' not in shown

@@ -27,7 +27,9 @@ def read_date(text: str) -> dict[bool, str]:
     for day_first in (True, False):
         with suppress(ValueError):
             date = _day(parts[1], day_first)
-            hour = int(parts[2] or 0) if not parts[6] else int(parts[2]) % 12 + 12 * (parts[6].lower() == "pm")
+            hour = int(parts[2] or 0)
+            if half := parts[6]:
+                hour = hour % 12 + (12 if half.lower() == "pm" else 0)
             time = datetime.time(hour, int(parts[3] or 0), int(parts[4] or 0))
             readings[day_first] = f"{date} {time}{parts[5] or ''}{parts[7] or ''}".removesuffix(" 00:00:00")
     return readings

@@ -158,9 +158,10 @@ def _are_units(cells: Cells, below: Cells) -> bool:
     pairs = [(cell, under) for cell, under in zip_longest(cells, below, fillvalue="") if kind_of(cell)]
     if not pairs or (len(pairs) == 1 and cells[0]):
         return False
-    return all(len(cell) < 12 and not re.search(r"[1-9]", cell) and not read_number(cell) for cell, _ in pairs) and all(
-        kind_of(under) == "number" for _, under in pairs
+    are_short_words = all(
+        len(cell) < 12 and not re.search("[1-9]", cell) and not read_number(cell) for cell, _ in pairs
     )
+    return are_short_words and all(kind_of(under) == "number" for _, under in pairs)
 
 
 def _join(rows: Sequence[Cells]) -> list[str]:

@@ -95,7 +95,7 @@ class _Reader:
         notes = self._table.notes
         if heading.has_units:
             notes.append(f"set aside as units: {quote_rows(self._heading[-1:])}")
-        if len(self._heading) - heading.has_units > 1:
+        if len(self._heading) > (2 if heading.has_units else 1):
             notes.append(f"lines {self._heading[0][0]} to {self._heading[-1][0]} were joined to name the columns")
         if not self._heading:
             notes.append("the first row looks like a record, so the columns are named column_1, column_2 and so on")

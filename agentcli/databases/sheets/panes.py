@@ -36,7 +36,9 @@ def split_panes(rows: Iterator[Row], beside: list[Row]) -> list[Iterator[Row]]:
         # The rows to the right are complete only once those to the left have been read.
         kept = list(first)
         return [iter(kept), *split_panes(iter(rest), beside)]
-    return [((line, cells[used[0] :]) for line, cells in whole) if used[0] and len(head) < _PANE_ROWS else whole]
+    if used[0] and len(head) < _PANE_ROWS:  # an empty margin
+        return [((line, cells[used[0] :]) for line, cells in whole)]
+    return [whole]
 
 
 def _slice(rows: Sequence[Row], start: int, end: int | None) -> list[Row]:

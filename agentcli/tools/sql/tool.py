@@ -77,10 +77,10 @@ class SqlTool(Tool):
         try:
             found = self.database.run(statement)
         except ToolError as error:
-            schema = (
-                f"\nThe tables are:\n{self._schema(statement, context)}" if _UNKNOWN_NAME.search(str(error)) else ""
-            )
-            return ToolResult(f"{error}{schema}", "error", sql=statement)
+            problem = str(error)
+            if _UNKNOWN_NAME.search(problem):
+                problem += f"\nThe tables are:\n{self._schema(statement, context)}"
+            return ToolResult(problem, "error", sql=statement)
         return self._rows(found, context)
 
     def _answer(self, question: str, context: ToolContext) -> ToolResult:

@@ -104,16 +104,20 @@ class MediaWiki:
             time.sleep(wait)
             waited += wait
             activity("Reading Wikipedia")
+        raise ToolError(self._failure(response, problem))
+
+    def _failure(self, response: httpx2.Response, problem: object) -> str:
         if isinstance(problem, dict):
-            raise ToolError(f"Wikipedia at {self._host} reported {problem.get('code')}: {problem.get('info')}")
+            return f"Wikipedia at {self._host} reported {problem.get('code')}: {problem.get('info')}"
         if response.status_code == 200:
-            raise ToolError(f"{self._endpoint} did not answer as a MediaWiki API does: api_url should end in api.php")
-        advice = (
-            " Set `contact` on the wikipedia tool to your e-mail address." if response.status_code in (403, 429) else ""
-        )
-        asked = retry_after(response.headers)
-        later = f" It asks to wait {asked:.0f} s." if asked else ""
-        raise ToolError(f"Wikipedia at {self._host} answered HTTP {response.status_code}.{later}{advice}")
+            return f"{self._endpoint} did not answer as a MediaWiki API does: api_url should end in api.php"
+
+        message = f"Wikipedia at {self._host} answered HTTP {response.status_code}."
+        if asked := retry_after(response.headers):
+            message += f" It asks to wait {asked:.0f} s."
+        if response.status_code in (403, 429):
+            message += " Set `contact` on the wikipedia tool to your e-mail address."
+        return message
 
 
 def _json(response: httpx2.Response) -> dict[str, Any] | None:
