@@ -12,7 +12,7 @@ from PIL import Image
 from rich.console import Console
 
 from agentcli import read_trace
-from agentcli.render.view import RunView
+from agentcli.render.terminal.view import RunView
 
 console = Console(record=True, width=80, force_terminal=True, file=io.StringIO(), markup=False, highlight=False)
 view = RunView(console, console)

@@ -17,8 +17,8 @@ from agentcli.cli.question_file import read_question_file
 from agentcli.config.paths import is_same_file
 from agentcli.config.settings import Config
 from agentcli.errors import ModelError, UsageError
-from agentcli.render.batch import BatchView, tally
 from agentcli.render.safe import console, plain
+from agentcli.render.terminal.question_list import BatchView, tally
 from agentcli.secrets import masked
 from agentcli.text.sentences import count_of
 from agentcli.tools.context import Resources

@@ -13,7 +13,7 @@ from agentcli.cli.prompts import at_terminal
 from agentcli.config.settings import nearest
 from agentcli.errors import AgentError, UsageError
 from agentcli.render.safe import plain
-from agentcli.render.tables import grid
+from agentcli.render.terminal.tables import grid
 from agentcli.storage import traces_folder
 from agentcli.trace.file import free_name, read_trace
 from agentcli.trace.names import name_of, naming

@@ -11,7 +11,7 @@ def doctor(shared: Shared) -> None:
 
     from agentcli.agents.doctor import examine
     from agentcli.render.safe import console
-    from agentcli.render.view import RunView
+    from agentcli.render.terminal.view import RunView
 
     view, findings = RunView(console(), None), []
     for finding in examine(shared.load):

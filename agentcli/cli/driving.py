@@ -10,7 +10,7 @@ from agentcli.cli.prompts import agrees, at_terminal, read_line
 from agentcli.errors import AgentError, UsageError
 from agentcli.render import wording
 from agentcli.render.safe import console
-from agentcli.render.view import RunView
+from agentcli.render.terminal.view import RunView
 from agentcli.trace.events import Action
 from agentcli.trace.task import Task, input_text
 

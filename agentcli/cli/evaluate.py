@@ -44,7 +44,7 @@ def evaluate(
     from agentcli.evals.running import run_questions, with_sources_beside
     from agentcli.models.chat import Model
     from agentcli.render.safe import console, plain
-    from agentcli.render.tables import grid
+    from agentcli.render.terminal.tables import grid
     from agentcli.storage import short_hash, traces_folder
 
     path = questions.expanduser().absolute()
@@ -91,7 +91,7 @@ def _score_judge(shared: Shared, path: Path, models: list[str], only: list[str],
     from agentcli.evals.questions import read_records
     from agentcli.models.chat import Model
     from agentcli.render.safe import console
-    from agentcli.render.tables import grid
+    from agentcli.render.terminal.tables import grid
 
     if len(models) > 1:
         raise UsageError("A claims file scores one judge at a time: give -m once")

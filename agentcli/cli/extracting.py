@@ -63,8 +63,8 @@ def run_extraction(
     from agentcli.agents.extraction import ExtractionRun
     from agentcli.cli.saving_tables import read_corrections, save_table
     from agentcli.evidence.fields import read_fields
-    from agentcli.render.extraction import ExtractionView
     from agentcli.render.safe import console
+    from agentcli.render.terminal.extraction import ExtractionView
     from agentcli.trace.extraction import Extracted
 
     forms = forms or {}

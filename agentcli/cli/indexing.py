@@ -27,7 +27,7 @@ def index(
 ) -> None:
     """Build the documents' indexes now."""
     from agentcli.render.safe import console, one_line, plain
-    from agentcli.render.view import RunView
+    from agentcli.render.terminal.view import RunView
     from agentcli.tools.context import Resources
     from agentcli.tools.documents.indexing import index_into, index_locally, rebuild_store
 

@@ -11,7 +11,7 @@ from agentcli.errors import UsageError
 from agentcli.secrets import masked
 
 if TYPE_CHECKING:
-    from agentcli.render.view import RunView
+    from agentcli.render.terminal.view import RunView
     from agentcli.tools.toolbox import Toolbox
 
 
@@ -20,7 +20,7 @@ def opened(shared: Shared, only_documents: bool = False) -> Iterator[tuple["Tool
     from dataclasses import replace
 
     from agentcli.render.safe import console
-    from agentcli.render.view import RunView
+    from agentcli.render.terminal.view import RunView
     from agentcli.tools.context import Resources
     from agentcli.tools.toolbox import Toolbox
 
@@ -140,7 +140,7 @@ def call(
     from agentcli.config.settings import nearest
     from agentcli.errors import AgentError, ToolError
     from agentcli.render.safe import console, escape_terminal
-    from agentcli.render.view import RunView
+    from agentcli.render.terminal.view import RunView
     from agentcli.tools.base import failure
     from agentcli.trace.events import Action
     from agentcli.trace.task import result_fields

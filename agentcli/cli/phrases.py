@@ -9,7 +9,7 @@ from agentcli.errors import DocumentError
 from agentcli.evidence.model import Evidence
 from agentcli.evidence.observation import place_of
 from agentcli.render.safe import console, one_line, plain
-from agentcli.render.view import RunView
+from agentcli.render.terminal.view import RunView
 from agentcli.secrets import masked
 from agentcli.text.coverage import READABLE_TEXT, coverage_of
 from agentcli.text.sentences import count_of

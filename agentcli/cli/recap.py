@@ -7,7 +7,7 @@ from typing import Any
 from agentcli.config.loading import folder_of
 from agentcli.config.paths import resolve
 from agentcli.render.safe import plain
-from agentcli.render.view import RunView
+from agentcli.render.terminal.view import RunView
 from agentcli.text.names import encodable
 from agentcli.text.sentences import count_of
 from agentcli.tools.documents.results import some_of

@@ -8,7 +8,7 @@ from typing import Any
 
 from agentcli.cli.outputs import form_of, is_stream, write_output
 from agentcli.errors import AgentError
-from agentcli.render.memo import memo_of
+from agentcli.render.memo.contents import memo_of
 from agentcli.render.safe import escape_terminal
 from agentcli.render.sending import fit_to_send
 from agentcli.trace.codec import printable
@@ -43,20 +43,20 @@ def save_answers(
 
     memo = memo_of(tasks, earlier)
     if form == ".md":
-        from agentcli.render.memo_markdown import as_markdown
+        from agentcli.render.memo.markdown import as_markdown
 
         write_output(path, as_markdown(memo))
     elif form == ".docx":
-        from agentcli.render.memo_word import as_word
+        from agentcli.render.memo.word import as_word
 
         write_output(path, as_word(memo))
     elif form == ".html":
-        from agentcli.render.html import as_html
-        from agentcli.render.html_pictures import Pictures, unchanged_pdfs
+        from agentcli.render.html.pages import as_html
+        from agentcli.render.html.pictures import Pictures, unchanged_pdfs
 
         write_output(path, as_html(memo, Pictures(unchanged_pdfs(events) if opens_files else (), opens_files)))
     else:
-        from agentcli.render.memo_sheets import tables_as_csv, tables_as_xlsx, typed_tables
+        from agentcli.render.memo.sheets import tables_as_csv, tables_as_xlsx, typed_tables
 
         tables = typed_tables(memo)
         write_output(path, tables_as_csv(tables, is_stream(path)) if form == ".csv" else tables_as_xlsx(tables, memo))
@@ -66,7 +66,7 @@ def save_answers(
 
 def save_list(path: Path, tasks: Sequence[Task], setup: dict[str, Any]) -> None:
     """The answers to a list of questions: a row or a JSON object for each, or one document."""
-    from agentcli.render.batch_sheet import answers_sheet
+    from agentcli.render.memo.sheets import answers_sheet
     from agentcli.render.spreadsheets import as_csv, as_xlsx
 
     form = form_of(path)

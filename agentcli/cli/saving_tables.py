@@ -10,7 +10,7 @@ from pathlib import Path
 from agentcli.cli.outputs import form_of, is_stream, write_output
 from agentcli.config.own_outputs import is_as_written
 from agentcli.evidence.model import Finding
-from agentcli.render.extraction_page import extraction_page
+from agentcli.render.html.extraction import extraction_page
 from agentcli.render.safe import escape_terminal
 from agentcli.render.sending import table_to_send
 from agentcli.render.spreadsheets import as_csv

@@ -18,7 +18,7 @@ def serve(shared: Shared) -> None:
     from agentcli.agents import mcp_server
     from agentcli.agents.offers import Offer, offers_of, without_confirmed
     from agentcli.render.safe import console
-    from agentcli.render.view import RunView
+    from agentcli.render.terminal.view import RunView
     from agentcli.tools.context import Resources
     from agentcli.tools.toolbox import Toolbox
 

@@ -10,7 +10,7 @@ from agentcli.errors import AgentError
 
 if TYPE_CHECKING:
     from agentcli.cli.outputs import Outputs
-    from agentcli.render.view import RunView
+    from agentcli.render.terminal.view import RunView
     from agentcli.trace.extraction import Extracted
     from agentcli.trace.file import Trace
 
@@ -37,7 +37,7 @@ def replay(
     """Show a saved run."""
     from agentcli.cli.saving import json_of
     from agentcli.render.safe import console
-    from agentcli.render.view import RunView
+    from agentcli.render.terminal.view import RunView
     from agentcli.trace.extraction import Extracted, is_extraction
     from agentcli.trace.file import find_trace, read_trace
     from agentcli.trace.task import tasks_of
@@ -54,7 +54,7 @@ def replay(
         print_json(json_of(tasks, saved.path, is_chat=saved.header.mode == "chat"))
     elif not (output or html or csv):
         if extracted and not (full or step):
-            from agentcli.render.extraction import ExtractionView
+            from agentcli.render.terminal.extraction import ExtractionView
 
             aside = brief = ExtractionView(aside.console, quiet)
             _show(saved, brief, step=False)
@@ -103,8 +103,8 @@ def _export(saved: "Trace", extracted: "Extracted | None", outputs: "Outputs", a
 
 def _write_last_table(path: Path, saved: "Trace", aside: "RunView") -> None:
     from agentcli.cli.outputs import is_stream, write_output
-    from agentcli.render.export import last_table, left_out_of
     from agentcli.render.spreadsheets import as_csv
+    from agentcli.render.tables import last_table, left_out_of
 
     table = last_table(saved.events)
     write_output(path, as_csv([table.columns, *table.rows, *table.rest], is_stream(path)))

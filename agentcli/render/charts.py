@@ -138,15 +138,19 @@ def _of_rows(table: Table) -> list[Chart]:
         labels = _labels([columns[n] for n in axis], "-")
         return [_line_chart(table.columns[n], columns[n], labels, times, groups) for n in measures]
     naming = sorted([*axis, *words])
-    labels = next(
-        (found for end in range(1, 4) if len(set(found := _labels([columns[n] for n in naming[:end]]))) == len(rows)),
-        [],
-    )
+    labels = _distinct_labels([columns[n] for n in naming])
     if not labels or len(columns) > _WIDEST_LIST:
         return []
-    return [
-        Chart(table.columns[n], (Series("", tuple(map(_point, labels, columns[n]))),), column=n) for n in measures
-    ]  # fmt: skip
+    return [Chart(table.columns[n], (Series("", tuple(map(_point, labels, columns[n]))),), column=n) for n in measures]
+
+
+def _distinct_labels(columns: Sequence[Sequence[Any]]) -> list[str]:
+    """From the fewest of the first three columns that tell the rows apart."""
+    for count in (1, 2, 3):
+        labels = _labels(columns[:count])
+        if len(set(labels)) == len(labels):
+            return labels
+    return []
 
 
 def _time_axis(names: Sequence[str], columns: Sequence[Sequence[Any]]) -> tuple[list[int], list[float]]:
@@ -155,13 +159,14 @@ def _time_axis(names: Sequence[str], columns: Sequence[Sequence[Any]]) -> tuple[
     counted = [n for n in units if all(str(value).isdecimal() for value in columns[n])]
     if len(counted) > 1 and names[counted[0]].endswith("year"):
         year, part = (columns[n] for n in counted[:2])
-        size = max(map(int, part)) + (0 in map(int, part))
+        parts = set(map(int, part))
+        size = max(parts) + 1 if 0 in parts else max(parts)
         return counted[:2], [int(y) * size + int(p) for y, p in zip(year, part, strict=True)]
     for number, column in enumerate(columns):
         if number in counted:
             return [number], [int(value) for value in column]
-        if (number == 0 or isinstance(column[0], str)) and not IDENTIFIER.search(names[number]):
-            times = [time for value in column if (time := time_of(value)) is not None] if time_of(column[0]) else []
+        if (number == 0 or isinstance(column[0], str)) and not IDENTIFIER.search(names[number]) and time_of(column[0]):
+            times = [time for value in column if (time := time_of(value)) is not None]
             if len(times) == len(column):
                 return [number], times
     return [], []

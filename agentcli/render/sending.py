@@ -23,6 +23,9 @@ from agentcli.trace.task import Task, tasks_of
 T = TypeVar("T")
 SERVER, FOLDER = "[server]", "[folder]"
 _FAILED = "It failed."
+_IN_THE_TRACE = "The error's own words may name a server, so only `agentcli replay` shows them."
+_NO_RESULT = " gave no result:"
+_HTTP_STATUS = re.compile(r"\bHTTP \d{3}\b")
 _NO_VERDICT = "The judge gave no verdict."
 _URL = r"\b[A-Za-z][A-Za-z\d+.-]{1,30}://[^\s\"'<>]*[^\s\"'<>.,;:)]"
 _HOST = r"\b(?:\d{1,3}(?:\.\d{1,3}){3}|localhost)(?::\d+)?\b|\b(?:[A-Za-z][\w-]*\.)+[A-Za-z]+:\d{2,5}\b"
@@ -51,6 +54,15 @@ def table_to_send(table: Extracted) -> Extracted:
     }
     skipped = {doc: _PLACES.sub(_shortened, reason) for doc, reason in table.skipped.items()}
     return replace(table, rows=rows, skipped=skipped, note=_FAILED if table.status == "error" else table.note)
+
+
+def _cause_of(failure: Answer) -> str:
+    """As much of its note as can name no server."""
+    tool, had_no_result, _ = failure.note.partition(_NO_RESULT)
+    cause = f"{tool}{_NO_RESULT} it failed" if had_no_result else "The run broke off before the model had answered"
+    if status := _HTTP_STATUS.search(failure.note):
+        cause += f" ({status[0]})"
+    return f"{cause}. {_IN_THE_TRACE}"
 
 
 def _shortened(place: re.Match[str]) -> str:
@@ -98,7 +110,7 @@ class _Names:
             return replace(event, text=self._of_content(event.text), model=self._of_machine(event.model), where="")
         if isinstance(event, Answer):
             lead, failed, _ = event.note.partition(_NO_VERDICT)
-            note = _FAILED if event.status == "error" else self._of_machine(lead + failed)
+            note = self._of_machine(_cause_of(event) if event.status == "error" else lead + failed)
             return replace(_rewritten(event, self._of_content), note=note, thought=self._of_machine(event.thought))
         if isinstance(event, Observation):
             if event.result.status == "error":

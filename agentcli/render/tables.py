@@ -1,46 +1,61 @@
-"""Tables for the terminal: a result's rows, with bars beside their numbers, and a comparison."""
+"""What every form of a table shares: a result's rows, what is left out of them, and how the columns are set."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
-from rich import box
-from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
-from rich.segment import Segment
-from rich.table import Table as Grid
-from rich.text import Text
-
-from agentcli.evidence.model import Table
-from agentcli.render.answer_tables import number_in
-from agentcli.render.charts import Chart, charts_of, short_period, topics
-from agentcli.render.safe import escape_terminal, plain
-from agentcli.render.terminal_charts import WIDEST_BAR, TerminalChart, bar
+from agentcli.errors import AgentError
+from agentcli.evidence.model import Evidence, Table, ToolResult
+from agentcli.evidence.observation import place_of
+from agentcli.render.answer.blocks import is_right_to_left
+from agentcli.render.answer.tables import number_in
 from agentcli.text.cells import cell_text, rounded
 from agentcli.text.sentences import count_of
+from agentcli.trace.events import Event, Observation
 
 _NUMBER = re.compile(r"[-−+(]?[$€£¥]?[-−]?\d[\d,.]*(?:e[-+]?\d+)?[%)]?(?: (?:thousand|million|billion))?")
-_GAP = 2
-_NARROWEST_TEXT = 14
-_NARROWEST_BAR = 8
-_FOLDED_RECORD_LINES = 24
-_MOST_ROWS = 2000
 
 
-def grid(headings: Sequence[str], rows: Iterable[Sequence[object]], right: Sequence[str] = (), title: str = "") -> Grid:
-    table = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), title_justify="left")
-    table.title = plain(title, "bold") if title else None
-    for heading in headings:
-        table.add_column(
-            plain(heading), justify="right" if heading in right else "left", overflow="fold", no_wrap=heading in right
-        )
-    for row in rows:
-        table.add_row(*(plain("" if cell is None else cell) for cell in row))
-    return table
+def last_table(events: Sequence[Event]) -> Table:
+    for event in reversed(events):
+        if isinstance(event, Observation) and (table := table_of(event.result)):
+            return table
+    raise AgentError("This run has no SQL result, table or list of changes to write")
+
+
+def table_of(result: ToolResult) -> Table | None:
+    if result.table or not result.changes:
+        return result.table
+    changes = (change for revision in result.changes for change in revision.changes)
+    rows = ((change.kind, *_side(change.before), *_side(change.after)) for change in changes)
+    return Table(("change", "before", "before place", "after", "after place"), tuple(rows))
+
+
+def left_out_of(table: Table) -> str:
+    """What to tell someone who exports it, if it is not all that the query gave."""
+    written = len(table.rows) + len(table.rest)
+    if table.unfetched == 0:
+        return ""
+    remedy = "Narrow the query, or raise the tool's max_rows and ask again."
+    if table.unfetched is None:
+        return f"Only the first {written:,} rows were kept. The query has more, which could not be counted. {remedy}"
+    return (
+        f"Only {written:,} of {written + table.unfetched:,} rows were kept: {table.unfetched:,} are left out. {remedy}"
+    )
+
+
+def _side(side: Evidence | None) -> tuple[str, str]:
+    return (side.text.replace("\t", " | "), place_of(side, with_section=True)) if side else ("", "")
 
 
 def row_texts(row: Sequence[object], table: Table) -> list[str]:
     return [rounded(cell) if place in table.approximate else cell_text(cell) for place, cell in enumerate(row)]
+
+
+def rows_left(table: Table, shown: int) -> str:
+    count = len(table.rows) + len(table.rest) + (table.unfetched or 0) - shown
+    if table.unfetched is None:
+        return f"over {count:,} more rows" if count else "more rows"
+    return count_of(count, "more row") if count else ""
 
 
 def holds_numbers(cells: Iterable[str]) -> bool:
@@ -59,126 +74,6 @@ def _is_an_amount(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell) or number_in(cell))
 
 
-@dataclass(frozen=True)
-class TableView:
-    """Fits any table to the terminal, and cuts no cell: text wraps, and a very wide table is shown row by row."""
-
-    table: Table
-    charts: Sequence[Chart] = ()
-    most_rows: int | None = None
-    """None shows all of the table's rows, and goes on into its rest."""
-    more: str = ""
-    """How to see the rows that are not shown."""
-    indent: int = 2
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for part in self._parts(console, options):
-            # In a pipe, a row is kept on one line, so that it can be searched.
-            width = part.width if isinstance(part, Grid) and part.width else options.max_width - self.indent
-            for line in console.render_lines(part, options.update(width=width, height=None), pad=False):
-                yield from (Segment(" " * self.indent), *line, Segment.line())
-
-    def _parts(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
-        headings = [escape_terminal(name) for name in self.table.columns]
-        kept = (*self.table.rows, *self.table.rest)[: self.most_rows or max(len(self.table.rows), _MOST_ROWS)]
-        rows = [list(map(escape_terminal, row_texts(row, self.table))) for row in kept]
-        columns = [[row[number] for row in rows] for number in range(len(headings))]
-        room = options.max_width - self.indent
-        widths = _widths(headings, columns, room if console.is_terminal else None)
-        beside = [chart for chart in self.charts if chart.column is not None]
-        spare = (room - _across(widths)) // max(len(beside), 1) - _GAP
-        beside = beside if widths and spare >= _NARROWEST_BAR else []
-        if widths:
-            yield _fitted(headings, columns, widths, beside, min(spare, WIDEST_BAR), options.ascii_only)
-        else:
-            rows = rows[: self.most_rows and max(_FOLDED_RECORD_LINES // len(headings), 1)]
-            yield _records(headings, rows, room)
-        if left := rows_left(self.table, len(rows)):
-            yield Text(f"… {left} ({self.more})" if self.more else f"… {left}", "dim")
-        for chart in self.charts:
-            if not beside:
-                yield from (Text(), TerminalChart(chart))
-
-
-def rows_left(table: Table, shown: int) -> str:
-    count = len(table.rows) + len(table.rest) + (table.unfetched or 0) - shown
-    if table.unfetched is None:
-        return f"over {count:,} more rows" if count else "more rows"
-    return count_of(count, "more row") if count else ""
-
-
-def comparison(table: Table) -> RenderableType:
-    """Rows are (topic, period, value, change, growth, document, page)."""
-    charts = {chart.title: chart for chart in charts_of(table)}
-    parts: list[RenderableType] = []
-    for topic, numbers in topics(table).items():
-        rows = [table.rows[number] for number in numbers]
-        units = {row[2].rpartition(" ")[2] for row in rows if row[6]}
-        unit = units.pop() if len(units) == 1 and units <= {"thousand", "million", "billion"} else ""
-        shown = [
-            (short_period(period), *(t.removesuffix(f" {unit}") for t in amounts), f"{doc} p.{page}" if page else doc)
-            for _, period, *amounts, doc, page in rows
-        ]
-        headings = ("Period", "Value", "Change", "Growth", "Source")
-        parts += [Text()] if parts else []
-        parts.append(grid(headings, shown, headings[1:4], f"{topic}, in {unit}s" if unit else topic))
-        if topic in charts:
-            parts += [Text(), TerminalChart(charts[topic], titled=False)]
-    return Group(*parts)
-
-
-def _across(widths: Sequence[int]) -> int:
-    return sum(widths) + _GAP * (len(widths) - 1)
-
-
-def _widths(headings: Sequence[str], columns: Sequence[Sequence[str]], room: int | None) -> list[int]:
-    """The widest column gives way first, and a number never does. Nothing if the columns cannot stand side by side."""
-    widths, least = [], []
-    for heading, cells in zip(headings, columns, strict=True):
-        widest = max(map(cell_len, cells), default=0)
-        longest_word = max((cell_len(word) for text in (heading, *cells) for word in text.split()), default=1)
-        widths.append(max(widest, cell_len(heading), 1))
-        needed = widest if holds_numbers(cells) else min(widest, _NARROWEST_TEXT)
-        least.append(max(needed, min(longest_word, 2 * _NARROWEST_TEXT)))
-    if room is None:
-        return widths
-    if _across(least) > room:
-        return []
-    widths = [min(width, room) for width in widths]
-    while _across(widths) > room:
-        widths[max((n for n, width in enumerate(widths) if width > least[n]), key=widths.__getitem__)] -= 1
-    return widths
-
-
-def _fitted(
-    headings: Sequence[str], columns: Sequence[Sequence[str]], widths: Sequence[int], charts: Sequence[Chart],
-    bar_width: int, ascii_only: bool,
-) -> Grid:  # fmt: skip
-    wraps = any(cell_len(cell) > width for cells, width in zip(columns, widths, strict=True) for cell in cells)
-    table = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), leading=int(wraps))
-    table.width = _across([*widths, *(bar_width for _ in charts)])
-    contents = []
-    for number, (heading, cells, width) in enumerate(zip(headings, columns, widths, strict=True)):
-        table.add_column(
-            Text(heading), justify="right" if holds_numbers(cells) else "left", overflow="fold", width=width
-        )
-        contents.append([Text(cell) for cell in cells])
-        for chart in (chart for chart in charts if chart.column == number):
-            limits, points = chart.limits, chart.points[: len(cells)]
-            table.add_column(width=bar_width, no_wrap=True, overflow="crop")
-            contents.append([bar(point.value, limits, bar_width, ascii_only) for point in points])
-    for row in zip(*contents, strict=True):
-        table.add_row(*row)
-    return table
-
-
-def _records(headings: Sequence[str], rows: Sequence[Sequence[str]], room: int) -> Grid:
-    table = Grid.grid(padding=(0, _GAP, 0, 0))
-    table.add_column(style="bold", overflow="fold", max_width=room // 3)
-    table.add_column(overflow="fold")
-    for number, row in enumerate(rows):
-        if number:
-            table.add_row()
-        for heading, cell in zip(headings, row, strict=True):
-            table.add_row(Text(heading), Text(cell))
-    return table
+def runs_right_to_left(texts: Table) -> bool:
+    """By its headings and its rows' labels."""
+    return is_right_to_left(" ".join([*texts.columns, *(row[0] for row in texts.rows)]))

@@ -11,8 +11,8 @@ from rich.console import Console
 
 from agentcli.evidence.model import Table
 from agentcli.render.charts import charts_of
-from agentcli.render.html_tables import html_charts
-from agentcli.render.results import table_view
+from agentcli.render.html.charts import html_charts
+from agentcli.render.terminal.results import table_view
 from tests.support.files import database
 from tests.support.servers import act, final
 

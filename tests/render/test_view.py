@@ -6,7 +6,7 @@ from rich.console import Console
 
 from agentcli.evidence.model import ToolResult
 from agentcli.evidence.receipts import CheckedClaim, Problem
-from agentcli.render.view import RunView
+from agentcli.render.terminal.view import RunView
 from agentcli.trace.events import Answer, Observation
 
 

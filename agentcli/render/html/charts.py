@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from agentcli.render.charts import Chart, Point, tick_text, ticks
+from agentcli.evidence.model import Table
+from agentcli.render.charts import Chart, Point, charts_of, tick_text, ticks
 from agentcli.render.safe import escaped
 
 _MOST_BARS = 60
@@ -75,3 +76,7 @@ def _lines(chart: Chart) -> Iterator[str]:
 
 def _tip(point: Point) -> str:
     return f"<title>{escaped(point.label)}: {escaped(point.text)}</title>"
+
+
+def html_charts(table: Table) -> str:
+    return "".join(map(html_chart, charts_of(table)))

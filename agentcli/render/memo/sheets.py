@@ -1,4 +1,4 @@
-"""A memo's own tables as CSV or xlsx, with numbers as numbers."""
+"""A memo's own tables as CSV or xlsx, with numbers as numbers; and the answers to a list of questions, a row each."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,17 +7,21 @@ from decimal import Decimal
 from agentcli.errors import AgentError
 from agentcli.evidence.figures import Figure, scale_word
 from agentcli.evidence.model import Table
-from agentcli.render.answer_tables import Column, may_be_a_year, numbers_in, repeated_result
-from agentcli.render.blocks import SIGN, AnswerTable, tables_in, text_of
+from agentcli.render.answer.blocks import SIGN, AnswerTable, tables_in, text_of
+from agentcli.render.answer.citations import decimal_mark_of
+from agentcli.render.answer.tables import Column, may_be_a_year, numbers_in, repeated_result
 from agentcli.render.charts import Chart
-from agentcli.render.citations import decimal_mark_of
-from agentcli.render.export import left_out_of, table_of
-from agentcli.render.memo import Memo, Part, answer_of, cited_results
-from agentcli.render.spreadsheets import YELLOW, Sheet, SheetCell, add_sheet, as_csv, workbook_bytes
+from agentcli.render.memo.contents import Memo, Part, answer_of, cited_results, memo_of
+from agentcli.render.spreadsheets import GREY, RED, YELLOW, Sheet, SheetCell, add_sheet, as_csv, workbook_bytes
+from agentcli.render.tables import left_out_of, table_of
+from agentcli.render.wording import problem_lines
 from agentcli.text.cells import is_number
+from agentcli.trace.task import Task
 
 _CHARTS = "Charts"
 _ROW_HEIGHT = 0.5  # centimetres
+_LIST_HEADINGS = ("question", "answer", "status", "sources", "notes")
+_COLOURS = {"answered": "", "not_found": GREY, "error": RED}
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,8 @@ def typed_tables(memo: Memo) -> list[TypedTable]:
 
 def tables_as_csv(tables: Sequence[TypedTable], is_shown: bool) -> str:
     """One under another, with a blank row between."""
-    return as_csv([row for table in tables for row in ((), *table.sheet.rows)][1:], is_shown)
+    rows = [row for table in tables for row in (*table.sheet.rows, ())]
+    return as_csv(rows[:-1], is_shown)
 
 
 def tables_as_xlsx(tables: Sequence[TypedTable], memo: Memo) -> bytes:
@@ -44,7 +49,7 @@ def tables_as_xlsx(tables: Sequence[TypedTable], memo: Memo) -> bytes:
     from openpyxl import Workbook
     from openpyxl.utils import get_column_letter
 
-    from agentcli.render.office_charts import chart_rows, office_chart
+    from agentcli.render.memo.office_charts import chart_rows, office_chart
 
     book = Workbook()
     book.remove(book.active)
@@ -107,10 +112,8 @@ def _of_result(table: Table, title: str) -> TypedTable:
         columns = [[row[place] for row in table.rows] for place in range(len(table.columns))]
         texts = Table(table.columns, tuple(tuple("" if c is None else str(c) for c in row) for row in table.rows))
         typed = zip(table.columns, columns, numbers_in(texts), strict=True)
-        rows = list(
-            zip(*(own for heading, cells, figures in typed for own in _typed(heading, cells, figures)), strict=True)
-        )
-        return TypedTable(Sheet(title or "Table", rows))
+        written = [own for heading, cells, figures in typed for own in _typed(heading, cells, figures)]
+        return TypedTable(Sheet(title or "Table", list(zip(*written, strict=True))))
 
     body = [
         [Decimal(c) if isinstance(c, str) and is_number(c) else c for c in row] for row in (*table.rows, *table.rest)
@@ -175,3 +178,24 @@ def _format(column: Sequence[object]) -> str:
         return ""
     places = max(len(f"{number:f}".partition(".")[2]) for number in numbers)
     return f"#,##0.{'0' * places}" if places else "#,##0"
+
+
+def answers_sheet(tasks: Sequence[Task]) -> Sheet:
+    """The tasks have been made fit to send."""
+    return Sheet("Answers", [_LIST_HEADINGS, *map(_answer_row, tasks)])
+
+
+def _answer_row(task: Task) -> tuple[object, ...]:
+    answer, memo = answer_of(task), memo_of([task])
+    (part,) = memo.parts
+
+    sources: list[str] = []
+    for footnote in memo.footnotes.values():
+        sources += [text_of(citation.line) for citation in footnote.citations]
+        sources += [f"{working.label}: {working.text}" for working in footnote.workings]
+    doubts = [f"Not borne out: {problem}" for problem in problem_lines(answer)]
+    notes = filter(None, (part.status, *doubts, *part.remarks))
+
+    colour = _COLOURS.get(answer.status, YELLOW)
+    judged = (SheetCell(answer.text, colour=colour), SheetCell(answer.status, colour=colour))
+    return task.question.text, *judged, "\n".join(dict.fromkeys(sources)), "\n".join(notes)

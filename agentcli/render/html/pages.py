@@ -3,10 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from agentcli.documents.pictures.cache import load_picture
-from agentcli.evidence.observation import place_of
-from agentcli.evidence.receipts import Source
-from agentcli.render.blocks import (
+from agentcli.render.answer.blocks import (
     SIGN,
     AnswerTable,
     Block,
@@ -23,11 +20,11 @@ from agentcli.render.blocks import (
     text_of,
 )
 from agentcli.render.charts import Chart
-from agentcli.render.html_charts import html_chart
-from agentcli.render.html_pictures import Pictures, data_address
-from agentcli.render.html_steps import html_steps
-from agentcli.render.html_tables import html_table
-from agentcli.render.memo import Memo, Part
+from agentcli.render.html.charts import html_chart
+from agentcli.render.html.pictures import Pictures
+from agentcli.render.html.steps import html_steps
+from agentcli.render.html.tables import html_table
+from agentcli.render.memo.contents import Memo, Part
 from agentcli.render.safe import escaped
 
 PAGE = """<!doctype html>
@@ -51,12 +48,6 @@ def as_html(memo: Memo, pictures: Pictures) -> str:
 def page(title: str, body: str) -> str:
     style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
     return PAGE.format(title=escaped(title), style=style, body=body)
-
-
-def cited_picture(source: Source) -> str:
-    """The very picture that the model was shown, if the source is one and the cache still has it."""
-    picture = load_picture(source.picture)
-    return f'<img alt="{escaped(place_of(source))}" src="{data_address(picture)}">' if picture else ""
 
 
 class _Writer:
@@ -102,7 +93,8 @@ class _Writer:
                 return self.element(f"h{min(level + 1, 6)}", line)
             case Items(items):
                 words = " ".join(text_of(b.line) for item in items for b in item.blocks if isinstance(b, Paragraph))
-                tag, side = "ul" if items[0].number is None else "ol", "rtl" if is_right_to_left(words) else "ltr"
+                tag = "ul" if items[0].number is None else "ol"
+                side = "rtl" if is_right_to_left(words) else "ltr"
                 values = ["" if item.number is None else f" value={item.number}" for item in items]
                 inner = (f"<li{v}>{self._blocks(item.blocks)}</li>" for v, item in zip(values, items, strict=True))
                 return f"<{tag} dir={side}>{''.join(inner)}</{tag}>"

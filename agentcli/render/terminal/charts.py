@@ -28,7 +28,7 @@ def bar(value: float | None, limits: tuple[float, float], width: int, ascii_only
         length = max(min(round(size), zero), 1)
         return Text(" " * (zero - length) + ("-" if ascii_only else "░") * length, "red")
     whole, part = divmod(max(round(min(size, width - zero) * 8), 1 if value else 0), 8)
-    drawn = "#" * (whole + bool(part)) if ascii_only else "█" * whole + _EIGHTHS[part].strip()
+    drawn = "#" * (whole + 1 if part else whole) if ascii_only else "█" * whole + _EIGHTHS[part].strip()
     return Text(" " * zero + drawn, "cyan")
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from agentcli.checking.check import decimal_mark
 from agentcli.evidence.model import ToolResult
 from agentcli.evidence.receipts import CheckedClaim, CheckedFigure, Problem, Source
-from agentcli.render.answer_tables import with_charts
-from agentcli.render.blocks import Block, Mark
-from agentcli.render.prose import read_prose
+from agentcli.render.answer.blocks import Block, Mark, Span
+from agentcli.render.answer.prose import read_prose
+from agentcli.render.answer.tables import with_charts
 from agentcli.text.sentences import squeeze
 from agentcli.trace.events import Answer
 
@@ -114,3 +114,14 @@ def _claims_of_figures(answer: Answer) -> Iterator[CheckedClaim]:
     for figure in sorted(answer.figures, key=lambda figure: figure.start):
         problems = (Problem(figure.text, figure.note),) if figure.status == "unsupported" else ()
         yield CheckedClaim(figure.text, "unchecked", figure.start, figure.sources, problems)
+
+
+def quotation(source: Source) -> list[Span]:
+    """On one line, with the figures and names that were found in it."""
+    spans, rest = [], squeeze(source.quote.replace("\t", " · "))
+    for mark in sorted(filter(None, source.marks), key=rest.rfind, reverse=True):
+        before, found, after = rest.rpartition(mark)
+        if found:
+            spans += [Span(after), Span(found, found=True)]
+            rest = before
+    return [span for span in (Span(rest), *reversed(spans)) if span.text]

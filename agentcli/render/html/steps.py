@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from agentcli.evidence.model import ToolResult
 from agentcli.render import wording
-from agentcli.render.answer_tables import is_repeated_in
+from agentcli.render.answer.citations import sum_key
+from agentcli.render.answer.tables import is_repeated_in
 from agentcli.render.changes import html_changes
-from agentcli.render.citations import sum_key
-from agentcli.render.html_tables import html_charts, html_rows
-from agentcli.render.memo import answer_of
+from agentcli.render.html.charts import html_charts
+from agentcli.render.html.tables import html_rows
+from agentcli.render.memo.contents import answer_of
 from agentcli.render.safe import escaped
 from agentcli.trace.events import Action, Answer, Event, Note, Observation, Plan, Retry
 from agentcli.trace.task import Task, input_text

@@ -13,7 +13,7 @@ from openpyxl.drawing.line import LineProperties
 from openpyxl.drawing.text import CharacterProperties, Paragraph, ParagraphProperties, RegularTextRun
 from openpyxl.utils import get_column_letter, quote_sheetname
 
-from agentcli.render.blocks import SIGN
+from agentcli.render.answer.blocks import SIGN
 from agentcli.render.charts import Chart
 from agentcli.render.safe import in_xml
 from agentcli.render.spreadsheets import SheetCell

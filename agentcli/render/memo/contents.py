@@ -9,10 +9,10 @@ from agentcli.evidence.model import ToolResult
 from agentcli.evidence.observation import place_of
 from agentcli.evidence.receipts import Source
 from agentcli.render import wording
-from agentcli.render.answer_tables import is_repeated_in
-from agentcli.render.blocks import AnswerTable, Block, Heading, Line, Mark, Paragraph, Span, tables_in, text_of
+from agentcli.render.answer.blocks import AnswerTable, Block, Heading, Line, Mark, Paragraph, Span, tables_in, text_of
+from agentcli.render.answer.citations import CitedClaim, Working, answer_blocks, quotation
+from agentcli.render.answer.tables import is_repeated_in
 from agentcli.render.charts import Chart, charts_of
-from agentcli.render.citations import CitedClaim, Working, answer_blocks
 from agentcli.text.sentences import count_of, shorten, squeeze
 from agentcli.trace.events import Answer
 from agentcli.trace.task import Task
@@ -102,17 +102,6 @@ def answer_of(task: Task) -> Answer:
     return task.answer or Answer("", "interrupted")
 
 
-def quotation(source: Source) -> list[Span]:
-    """On one line, with the figures and names that were found in it."""
-    spans, rest = [], squeeze(source.quote.replace("\t", " · "))
-    for mark in sorted(filter(None, source.marks), key=rest.rfind, reverse=True):
-        before, found, after = rest.rpartition(mark)
-        if found:
-            spans += [Span(after), Span(found, found=True)]
-            rest = before
-    return [span for span in (Span(rest), *reversed(spans)) if span.text]
-
-
 def cited_results(answer: Answer, results: Sequence[ToolResult]) -> list[ToolResult]:
     quoted = {(source.doc, source.quote[:100]) for source in answer.sources}
     return [result for result in results if any((p.doc, p.text[:100]) in quoted for p in result.evidence)]
@@ -154,7 +143,8 @@ def _citations(
         files = [PurePath(path).name for path in result.stamps or ()]
         place = files[0] if len(files) == 1 and not is_address(source.doc) else source.doc
         rows = by_place.setdefault((place, squeeze(result.sql)), [])
-        rows += [] if claim.is_row and result in repeated else [source]
+        if not (claim.is_row and result in repeated):
+            rows.append(source)
     return (Citation(place, tuple(sources), query) for (place, query), sources in by_place.items())
 
 

@@ -10,12 +10,13 @@ from typing import Any
 
 import docx
 from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.table import WD_TABLE_DIRECTION
 from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml.ns import qn
 from docx.shared import Cm, Pt, RGBColor
 
-from agentcli.render.blocks import (
+from agentcli.render.answer.blocks import (
     SIGN,
     AnswerTable,
     Block,
@@ -32,10 +33,10 @@ from agentcli.render.blocks import (
     text_of,
 )
 from agentcli.render.charts import Chart
-from agentcli.render.memo import Memo
+from agentcli.render.memo.contents import Memo
+from agentcli.render.memo.word_parts import NOTE_MARK, NOTE_TEXT, Footnotes, add_chart, element
 from agentcli.render.safe import in_xml
-from agentcli.render.tables import number_columns
-from agentcli.render.word_parts import NOTE_MARK, NOTE_TEXT, Footnotes, add_chart, element
+from agentcli.render.tables import number_columns, runs_right_to_left
 from agentcli.text.sentences import shorten
 
 _CODE_FONT = "Consolas"
@@ -124,8 +125,8 @@ class _Writer:
     def _table(self, block: AnswerTable) -> None:
         texts, lines = block.texts, (block.head, *block.rows)
         table = self.document.add_table(0, len(block.head), "Light List Accent 1")
-        is_mirrored = is_right_to_left(" ".join([*texts.columns, *(row[0] for row in texts.rows)]))
-        table.table_direction = int(is_mirrored) or None
+        is_mirrored = runs_right_to_left(texts)
+        table.table_direction = WD_TABLE_DIRECTION.RTL if is_mirrored else None
         table._tbl.tblPr.find(qn("w:tblLook")).attrib.update({qn("w:firstColumn"): "0", qn("w:val"): "0420"})
 
         needs = [min(max(map(len, column)), 40) + 6 for column in zip(texts.columns, *texts.rows, strict=True)]
@@ -135,7 +136,9 @@ class _Writer:
         numbers = number_columns(texts)
         for cells in lines:
             row = table.add_row()
-            row._tr.get_or_add_trPr().extend([element("cantSplit"), *[element("tblHeader")] * (cells is block.head)])
+            row._tr.get_or_add_trPr().append(element("cantSplit"))
+            if cells is block.head:
+                row._tr.trPr.append(element("tblHeader"))
             for cell, line, is_number in zip(row.cells, cells, numbers, strict=True):
                 paragraph = cell.paragraphs[0]
                 paragraph.paragraph_format.space_before = paragraph.paragraph_format.space_after = Pt(2)

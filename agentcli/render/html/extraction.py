@@ -1,9 +1,12 @@
 """An extracted table as one web page, in which each cell opens its quote."""
 
+from agentcli.documents.pictures.cache import load_picture
 from agentcli.evidence.findings import FILE, as_text, shown
 from agentcli.evidence.model import Finding
+from agentcli.evidence.observation import place_of
 from agentcli.evidence.receipts import Source
-from agentcli.render.html import cited_picture, page
+from agentcli.render.html.pages import page
+from agentcli.render.html.pictures import data_address
 from agentcli.render.safe import escaped
 from agentcli.render.workbook.contents import place_in_file
 from agentcli.trace.extraction import Extracted
@@ -47,7 +50,7 @@ def _cell(cell: Finding, opens_files: bool) -> str:
         marked = f"<mark>{escaped(value)}</mark>" if value else ""
         parts.append(f"<blockquote>{escaped(before)}{marked}{escaped(after)}</blockquote>")
         parts.append(f"<p class=meta>{escaped(place_in_file(quote))}</p>")
-        parts.append(cited_picture(Source.of(quote)) if opens_files else "")
+        parts.append(_cited_picture(Source.of(quote)) if opens_files else "")
     return f"<td><details>{''.join(parts)}</details></td>"
 
 
@@ -55,3 +58,9 @@ def _summary(cell: Finding) -> str:
     if cell.status == "unverified":
         return f"{as_text(cell.draft)} {shown(cell)}".strip()
     return f"{shown(cell)} (corrected)".strip() if cell.status == "corrected" else shown(cell)
+
+
+def _cited_picture(source: Source) -> str:
+    """The very picture that the model was shown, if the source is one and the cache still has it."""
+    picture = load_picture(source.picture)
+    return f'<img alt="{escaped(place_of(source))}" src="{data_address(picture)}">' if picture else ""

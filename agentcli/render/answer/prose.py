@@ -12,7 +12,7 @@ from markdown_it.rules_block.table import escapedSplit
 from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.tree import SyntaxTreeNode
 
-from agentcli.render.blocks import (
+from agentcli.render.answer.blocks import (
     AnswerTable,
     Block,
     Code,

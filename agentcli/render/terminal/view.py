@@ -11,14 +11,14 @@ from rich.text import Text
 
 from agentcli.evidence.model import Table, ToolResult
 from agentcli.evidence.receipts import Source
-from agentcli.render import changes, results, wording
-from agentcli.render.answer_tables import is_repeated_in
-from agentcli.render.answers import answer_parts
-from agentcli.render.blocks import Mark, tables_in
-from agentcli.render.citations import CitedClaim, answer_blocks, cited_claims
+from agentcli.render import changes, wording
+from agentcli.render.answer.blocks import Mark, tables_in
+from agentcli.render.answer.citations import CitedClaim, answer_blocks, cited_claims
+from agentcli.render.answer.tables import is_repeated_in
 from agentcli.render.safe import escape_terminal, plain
-from agentcli.render.tables import TableView
-from agentcli.render.terminal_sources import Places
+from agentcli.render.terminal import results
+from agentcli.render.terminal.answers import Places, answer_parts
+from agentcli.render.terminal.tables import TableView
 from agentcli.trace.events import Action, Answer, Event, Listener, Note, Observation, Plan, Question, Retry
 from agentcli.trace.task import input_text
 
@@ -30,9 +30,8 @@ _FOLDED_LINES = 8
 _FOLDED_SUMS = 3
 _PIPED_SOURCE = 200
 _STYLES = {"Question": "bold", "Thought": "magenta", "Action": "cyan", "Observation": "green", "Answer": "bold"}
-_STYLES |= dict.fromkeys(("Warning", "Retry", "Status", "Assumed"), "yellow") | dict.fromkeys(
-    ("Failed", "Unsupported"), "red"
-)
+_STYLES |= dict.fromkeys(("Warning", "Retry", "Status", "Assumed"), "yellow")
+_STYLES |= dict.fromkeys(("Failed", "Unsupported"), "red")
 
 
 class RunView(Listener):
@@ -98,6 +97,11 @@ class RunView(Listener):
     def line(self, label: str, body: str | Text) -> None:
         self.show_rows()
         self._print_line(label, body)
+
+    def take_warnings(self, warnings: list[str]) -> None:
+        """Prints them, and leaves the list empty."""
+        while warnings:
+            self.line("Warning", warnings.pop(0))
 
     def result(self, result: ToolResult, typed: str = "", lead: str = "") -> None:
         """`typed` is the tool's input, which has been shown."""
@@ -169,17 +173,15 @@ class RunView(Listener):
         self._live.update(content, refresh=True)
 
     def _plan(self, plan: Plan) -> None:
-        lines = [
-            f"{number}. {item.tool} ← {input_text(item.input)}"
-            + (f" (after {', '.join(map(str, item.needs))})" if item.needs else "")
-            for number, item in enumerate(plan.items, 1)
-        ]
-        self.line(
-            "Plan",
-            Text.assemble(
-                plain("\n".join(lines) or "No tool is needed."), ("\nwritten by code" * (plan.by == "code"), "dim")
-            ),
-        )
+        lines = []
+        for number, item in enumerate(plan.items, 1):
+            after = f" (after {', '.join(map(str, item.needs))})" if item.needs else ""
+            lines.append(f"{number}. {item.tool} ← {input_text(item.input)}{after}")
+
+        text = plain("\n".join(lines) or "No tool is needed.")
+        if plan.by == "code":
+            text.append("\nwritten by code", "dim")
+        self.line("Plan", text)
 
     def _action(self, action: Action) -> None:
         if action.thought and action.id not in self._actions:
@@ -293,8 +295,9 @@ class RunView(Listener):
             if parts and isinstance(parts[0], TableView):
                 out.print(_labelled("Answer", ""))
         for part in parts:
+            label = "Answer" if part is parts[0] else ""
             is_bare = self._quiet or isinstance(part, TableView)
-            out.print(part if is_bare else _labelled("Answer" if part is parts[0] else "", part))
+            out.print(part if is_bare else _labelled(label, part))
             if not self._quiet or part is not parts[-1]:
                 out.print()
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from rich.console import Console
 
 from agentcli.render.safe import plain
-from agentcli.render.view import RunView
+from agentcli.render.terminal.view import RunView
 from agentcli.text.sentences import count_of
 from agentcli.trace.events import Listener
 from agentcli.trace.task import Task

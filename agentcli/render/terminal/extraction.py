@@ -8,8 +8,8 @@ from agentcli.evidence.findings import findings_table
 from agentcli.render import wording
 from agentcli.render.safe import plain
 from agentcli.render.spreadsheets import tab_separated
-from agentcli.render.tables import TableView
-from agentcli.render.view import RunView
+from agentcli.render.terminal.tables import TableView
+from agentcli.render.terminal.view import RunView
 from agentcli.trace.events import Answer, Event, Note, Question
 from agentcli.trace.extraction import Extracted
 
@@ -24,7 +24,6 @@ class ExtractionView(RunView):
         super().__init__(steps, None, quiet)
         self.shows_question = False
         self._ending: Answer | None = None
-        self._is_quiet = quiet
         self._doing, self._logged = "", time.monotonic()
 
     def event(self, event: Event) -> None:
@@ -39,26 +38,26 @@ class ExtractionView(RunView):
         self._doing = text or self._doing
         super().activity(text)
         is_due = time.monotonic() > self._logged + _SECONDS_BETWEEN_LINES
-        if text and is_due and not (self.console.is_interactive or self._is_quiet):
+        if text and is_due and not (self.console.is_interactive or self._quiet):
             self._logged = time.monotonic()
             self.line("Progress", text)
 
     def finish(self, table: Extracted, out: Console | None) -> None:
         self.activity("")
         if out and table.rows:
-            print_table(table, out)
+            _print_table(table, out)
         for doc, reason in list(table.skipped.items())[:_MOST_NAMED]:
             self.line("Skipped", f"{doc}: {reason}")
         if len(table.skipped) > _MOST_NAMED:
             self.line("", f"and {len(table.skipped) - _MOST_NAMED:,} more, which --json and -o list")
         if ending := self._ending:
-            if ending.status != "answered" or not self._is_quiet:
+            if ending.status != "answered" or not self._quiet:
                 self.line("Status", f"{ending.text} {ending.note}" if ending.text else wording.status_line(ending))
-            if not self._is_quiet:
+            if not self._quiet:
                 self.console.print(plain(wording.usage_line(Answer("", ending.status, usage=ending.usage)), "dim"))
 
 
-def print_table(table: Extracted, out: Console) -> None:
+def _print_table(table: Extracted, out: Console) -> None:
     """In a pipe, a line for each file with tabs between its cells."""
     values = findings_table(list(table.questions), (cell for row in table.rows.values() for cell in row))
     if out.is_terminal:

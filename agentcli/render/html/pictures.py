@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 from agentcli.documents.pictures.cache import load_picture
 from agentcli.evidence.receipts import Source
 from agentcli.models.pictures import media_type
-from agentcli.render.memo import Citation
+from agentcli.render.memo.contents import Citation
 from agentcli.render.safe import escaped
 from agentcli.storage import digest
 from agentcli.trace.events import Documents, Event
 
 if TYPE_CHECKING:
-    from agentcli.render.page_picture import Box, PagePicture
+    from agentcli.render.html.pdf_page import Box, PagePicture
 
 _WHOLE = (0, 0, inf, inf)
 _AROUND = 150  # pixels of the page that are shown above and below the highlights
@@ -76,7 +76,7 @@ class Pictures:
     def _page(self, source: Source) -> "PagePicture | None":
         key = source.path, source.page
         if source.path in self._pdfs and key not in self._pages:
-            from agentcli.render.page_picture import page_picture
+            from agentcli.render.html.pdf_page import page_picture
 
             self._pages[key] = page_picture(Path(source.path), source.page or 1)
         return self._pages.get(key)

@@ -3,11 +3,8 @@
 from collections.abc import Sequence
 
 from agentcli.evidence.model import Table
-from agentcli.render.blocks import is_right_to_left
-from agentcli.render.charts import charts_of
-from agentcli.render.html_charts import html_chart
 from agentcli.render.safe import escaped
-from agentcli.render.tables import number_columns, row_texts, rows_left
+from agentcli.render.tables import number_columns, row_texts, rows_left, runs_right_to_left
 
 _MOST_ROWS = 1000
 _PROSE = 24
@@ -15,17 +12,14 @@ _PROSE = 24
 
 def html_table(texts: Table, cells: Sequence[Sequence[str]]) -> str:
     """`cells` are the headings and rows of `texts`, as HTML."""
-    kinds = [
-        " class=number" if is_number else " class=prose" if any(len(row[place]) > _PROSE for row in texts.rows) else ""
-        for place, is_number in enumerate(number_columns(texts))
-    ]
+    kinds = [_kind(texts, place, is_number) for place, is_number in enumerate(number_columns(texts))]
 
     def line(row: Sequence[str], tag: str) -> str:
         own = (f"<{tag}{kind}><bdi>{cell}</bdi></{tag}>" for cell, kind in zip(row, kinds, strict=False))
         return f"<tr>{''.join(own)}</tr>"
 
     head, body = line(cells[0], "th"), "".join(line(row, "td") for row in cells[1:])
-    side = " dir=rtl" if is_right_to_left(" ".join([*texts.columns, *(row[0] for row in texts.rows)])) else ""
+    side = " dir=rtl" if runs_right_to_left(texts) else ""
     return f'<div class="scroll rows"{side}><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'
 
 
@@ -37,5 +31,7 @@ def html_rows(table: Table) -> str:
     return f"{shown}<p class=meta>Not shown: {left}.</p>" if left else shown
 
 
-def html_charts(table: Table) -> str:
-    return "".join(map(html_chart, charts_of(table)))
+def _kind(texts: Table, place: int, is_number: bool) -> str:
+    if is_number:
+        return " class=number"
+    return " class=prose" if any(len(row[place]) > _PROSE for row in texts.rows) else ""

@@ -12,7 +12,7 @@ from docx.text.paragraph import Paragraph
 from lxml import etree
 
 from agentcli.render.charts import Chart
-from agentcli.render.office_charts import chart_rows, office_chart
+from agentcli.render.memo.office_charts import chart_rows, office_chart
 from agentcli.render.safe import in_xml
 from agentcli.render.spreadsheets import Sheet, as_xlsx
 

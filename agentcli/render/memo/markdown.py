@@ -8,7 +8,7 @@ from textwrap import indent
 
 from rich.console import Console
 
-from agentcli.render.blocks import (
+from agentcli.render.answer.blocks import (
     SIGN,
     AnswerTable,
     Block,
@@ -23,10 +23,10 @@ from agentcli.render.blocks import (
     Span,
 )
 from agentcli.render.charts import Chart
-from agentcli.render.memo import Memo
+from agentcli.render.memo.contents import Memo
 from agentcli.render.safe import escape_terminal
 from agentcli.render.tables import number_columns
-from agentcli.render.terminal_charts import TerminalChart
+from agentcli.render.terminal.charts import TerminalChart
 
 _SPECIAL = re.compile(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|!$|#+\s*$")
 _BLOCK_START = re.compile(r"^ *(?:(\d+)(?=[.)](?: |$))|(?=[#>|=]|[-+](?:[- ]|$)))", re.MULTILINE)
@@ -97,16 +97,21 @@ def _backticks(text: str, fewest: int) -> str:
 
 
 def _line(line: Line, line_break: str = "  \n") -> str:
-    def stars(part: Span | Mark) -> str:
-        return "" if isinstance(part, Mark) else "*" * (2 * part.bold + part.italic) + "~~" * part.struck
-
     written = ""
-    for around, parts in groupby(line, stars):
+    for around, parts in groupby(line, _emphasis):
         text = "".join(map(_part, parts))
         if written.endswith("]") and text[:1] in ("(", ":"):  # which would make a link of a mark
             text = f"\\{text}"
         written += text.replace(text.strip(), around + text.strip() + around[::-1], 1) if text.strip() else text
     return _BLOCK_START.sub(lambda found: f"{found[1] or ''}\\", written).replace("\n", line_break)
+
+
+def _emphasis(part: Span | Mark) -> str:
+    """The signs that open it."""
+    if isinstance(part, Mark):
+        return ""
+    signs = (("**", part.bold), ("*", part.italic), ("~~", part.struck))
+    return "".join(sign for sign, is_set in signs if is_set)
 
 
 def _part(part: Span | Mark) -> str:

@@ -8,9 +8,9 @@ from decimal import Decimal
 from agentcli.evidence.figures import Figure, read_figures
 from agentcli.evidence.model import Table
 from agentcli.periods import read_period
-from agentcli.render.blocks import SIGN, AnswerTable, Block, Paragraph, Span, tables_in
+from agentcli.render.answer.blocks import SIGN, AnswerTable, Block, Paragraph, Span, tables_in
+from agentcli.render.answer.prose import read_prose
 from agentcli.render.charts import FEWEST_IN_A_LINE, IDENTIFIER, MOST_SERIES, Chart, Point, Series, charts_of, time_of
-from agentcli.render.prose import read_prose
 from agentcli.text.cells import cell_text
 from agentcli.text.sentences import listed
 
@@ -85,7 +85,9 @@ def with_charts(blocks: Sequence[Block], results: Sequence[Table], is_stated: bo
         elif own := tuple(charts(block)):
             charted.append(replace(block, charts=own))
         else:
-            charted += [block, Paragraph((Span(_NO_CHART, italic=True),))] if block.is_for_a_chart else [block]
+            charted.append(block)
+            if block.is_for_a_chart:
+                charted.append(Paragraph((Span(_NO_CHART, italic=True),)))
     return tuple(charted)
 
 

@@ -9,8 +9,9 @@ from agentcli.evidence.model import Table, ToolResult
 from agentcli.evidence.observation import entry
 from agentcli.evidence.receipts import Source
 from agentcli.render.charts import Chart, charts_of
-from agentcli.render.tables import TableView, comparison, rows_left
-from agentcli.render.terminal_charts import TerminalChart
+from agentcli.render.tables import rows_left
+from agentcli.render.terminal.charts import TerminalChart
+from agentcli.render.terminal.tables import TableView, comparison
 from agentcli.trace.events import Answer
 
 _QUOTED_ROWS = 3

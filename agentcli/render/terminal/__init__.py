@@ -1,0 +1,1 @@
+"""A run in the terminal, live or replayed."""
