@@ -9,7 +9,7 @@ import typer
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from agentcli.cli.conversation import COMMANDS
+from agentcli.cli.chat import COMMANDS
 from agentcli.cli.main import app
 from agentcli.cli.options import with_shared
 from agentcli.config import settings

@@ -18,7 +18,6 @@ from agentcli.documents.pictures.cache import load_picture
 from agentcli.errors import AgentError, ToolError, UsageError
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.evidence.observation import observation_text
-from agentcli.models.chat import Observer
 from agentcli.tools.base import Arguments, Tool
 from agentcli.tools.documents.document import DocumentTool
 from agentcli.tools.documents.results import START
@@ -177,7 +176,8 @@ def _source(item: Evidence) -> dict[str, Any]:
 def _ask(toolbox: Toolbox, given: dict[str, Any], listener: Listener) -> Reply:
     with _explained("ask"):
         question = AskArguments.model_validate(given).question
-    with Agent(toolbox.resources.config, listener=listener, toolbox=toolbox) as agent:
+    toolbox.resources.activity = listener.activity
+    with Agent(toolbox.resources.config, listener=listener, toolbox=toolbox.apart()) as agent:
         task = agent.create_task(question)
         try:
             agent.finalize(task)
@@ -187,8 +187,6 @@ def _ask(toolbox: Toolbox, given: dict[str, Any], listener: Listener) -> Reply:
         except AgentError:
             if task.answer is None:
                 raise
-        finally:
-            toolbox.resources.model.observer = Observer()  # this trace is about to be closed
         result = agent.result(task)
     data = {key: result.json[key] for key in _RECEIPTS if key in result.json}
     return Reply(json.dumps(data, ensure_ascii=False), data, failed=result.status == "error")

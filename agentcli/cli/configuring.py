@@ -1,4 +1,4 @@
-"""The commands that look after a config: init, trust and schema."""
+"""The commands that look after the set-up: init, trust, schema, doctor and cache."""
 
 import json as json_module
 from pathlib import Path
@@ -6,7 +6,11 @@ from typing import Annotated
 
 import typer
 
+from agentcli.cli.options import Shared, print_json
 from agentcli.errors import UsageError
+
+_STATES = {"ok": "OK", "warning": "Warning", "failed": "Failed"}
+_CACHE_PARTS = ("indexes", "tables", "piped", "downloads", "links", "articles", "prompts", "models")
 
 
 def init(force: Annotated[bool, typer.Option("--force", help="Replace an existing agentcli.yaml.")] = False) -> None:
@@ -58,3 +62,47 @@ def schema() -> None:
     from agentcli.tools.starter import config_schema
 
     print(json_module.dumps(config_schema(), indent=1))
+
+
+def doctor(shared: Shared) -> None:
+    """Check the config, model, key, documents, databases and Wikipedia."""
+    from dataclasses import asdict
+
+    from agentcli.agents.doctor import examine
+    from agentcli.render.safe import console
+    from agentcli.render.terminal.view import RunView
+
+    view, findings = RunView(console(), None), []
+    for finding in examine(shared.load):
+        findings.append(finding)
+        if not shared.json:
+            view.line(_STATES[finding.state], f"{finding.subject}: {finding.detail}")
+    if shared.json:
+        print_json([asdict(finding) for finding in findings])
+    failed = [finding.subject for finding in findings if finding.state == "failed"]
+    if failed:
+        raise typer.Exit(2 if "config" in failed else 1)
+
+
+def cache(
+    action: Annotated[str, typer.Argument(metavar="[list|clear]")] = "list",
+    models: Annotated[bool, typer.Option("--models", help="Clear the converted models too.")] = False,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """List the cache, or clear it. Traces are not part of it."""
+    import shutil
+
+    from agentcli.storage import cache_folder
+
+    if action not in ("list", "clear"):
+        raise UsageError(f"cache takes list or clear, not '{action}'")
+    parts = []
+    for folder in (cache_folder() / name for name in _CACHE_PARTS):
+        if action == "clear" and folder.exists() and (models or folder.name != "models"):
+            shutil.rmtree(folder)
+        sizes = [path.stat().st_size for path in folder.rglob("*") if path.is_file()]
+        parts.append({"name": folder.name, "path": str(folder), "files": len(sizes), "bytes": sum(sizes)})
+        if not json:
+            typer.echo(f"{folder.name:<9} {len(sizes):>6} files {sum(sizes) / 1e6:>9,.1f} MB  {folder}")
+    if json:
+        print_json(parts)

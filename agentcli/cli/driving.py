@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from agentcli.agents.conversation import Conversation
-from agentcli.cli.options import Shared, print_json
+from agentcli.cli.options import Shared, exit_code, print_json
 from agentcli.cli.prompts import agrees, at_terminal, read_line
 from agentcli.errors import AgentError, UsageError
 from agentcli.render import wording
@@ -14,7 +14,6 @@ from agentcli.render.terminal.view import RunView
 from agentcli.trace.events import Action
 from agentcli.trace.task import Task, input_text
 
-EXIT_CODES = {"answered": 0, "error": 1, "interrupted": 130}
 KEYS = "Enter run · e edit · t tool · o observation · g guide · c continue · s stop"
 
 
@@ -66,7 +65,7 @@ class Driver:
             print_json(result.json)
         if not task.is_done and not self.shared.quiet:
             self.view.line("Saved", f"Go on with: agentcli resume {result.trace}")
-        return failure or EXIT_CODES.get(result.status, 3)
+        return failure or exit_code(result.status)
 
     def _step_through(self, task: Task) -> bool:
         """Whether to run on to the end."""
@@ -76,9 +75,9 @@ class Driver:
             if not waiting:
                 self.agent.run_step(task)
                 continue
-            for number, later in enumerate(task.upcoming_steps):
+            for later in task.upcoming_steps:
                 if later.id not in approved:
-                    self.view.line("Next" if later == waiting[0] else "Then" * (number > 0), wording.action_line(later))
+                    self.view.line("Next" if later == waiting[0] else "Then", wording.action_line(later))
             try:
                 self.view.line("", KEYS)
                 choice = read_line("step> ").strip()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agentcli.cli.options import Output, Shared, TraceFile, print_json
+from agentcli.cli.options import Output, Shared, TraceFile, exit_code, print_json
 from agentcli.errors import AgentError, UsageError
 
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 # A question may have an equals sign of its own, so only a few plain words before one are a name.
 _NAMED = re.compile(r"\s*(\w[\w./%#()-]*(?: [\w./%#()-]+){0,3})=(.*)", re.DOTALL)
-_EXIT_CODES = {"answered": 0, "unverified": 3, "interrupted": 130}
 
 
 def extract(
@@ -38,18 +37,18 @@ def extract(
     trace: TraceFile = None,
 ) -> None:
     """Make a table: a row for every file, a column for every question."""
-    from agentcli.cli.outputs import with_outputs
-    from agentcli.cli.saving_tables import TABLE_FORMS, forms_of
+    from agentcli.cli.outputs import TABLE_FORMS, forms_of, not_reading, refuse_to_overwrite, with_outputs
 
     fields = _fields(fields_file, questions or [])
-    if sum(str(path) == "-" for path in (csv, html)) + shared.json > 1:
+    if [str(csv) == "-", str(html) == "-", shared.json].count(True) > 1:
         raise UsageError("Only one of --json, --csv and --html can go to stdout: give the others a file")
 
     outputs = {"-o": output, "--csv": csv, "--html": html}
     config = with_outputs(shared.load(), outputs | {"--trace": trace}, extracting=True, forms=TABLE_FORMS)
     if fields_file:
-        config = _without_fields_file(config, fields_file, [*outputs.values(), trace])
-    run_extraction(shared, config, fields, trace, fresh, forms_of(outputs))
+        refuse_to_overwrite(fields_file, "this run's fields", [*outputs.values(), trace])
+        config = not_reading(config, fields_file)
+    run_extraction(shared, config, fields, trace, fresh, forms_of(outputs, TABLE_FORMS))
 
 
 def run_extraction(
@@ -72,7 +71,8 @@ def run_extraction(
 
     view = ExtractionView(console(stderr=True), shared.quiet)
     with closing(ExtractionRun(config, fields, trace, view)) as run:
-        with suppress(KeyboardInterrupt, *(() if shared.debug else (AgentError,))):
+        endings = (KeyboardInterrupt,) if shared.debug else (KeyboardInterrupt, AgentError)
+        with suppress(*endings):
             run.read(fresh, partial(read_corrections, forms))
         table = run.result
 
@@ -83,7 +83,7 @@ def run_extraction(
         view.line("Saved", "Run the same command again to do only the missing cells.")
     if shared.json:
         print_json(table.json)
-    raise typer.Exit(_EXIT_CODES.get(table.status, 1))
+    raise typer.Exit(exit_code(table.status))
 
 
 def _fields(file: Path | None, questions: list[str]) -> "dict[str, Field]":
@@ -105,15 +105,3 @@ def _fields(file: Path | None, questions: list[str]) -> "dict[str, Field]":
             raise UsageError(f"Two columns are named '{name}'")
         fields[name] = read_field(name, question)
     return read_fields(fields)
-
-
-def _without_fields_file(config: "Config", file: Path, outputs: list[Path | None]) -> "Config":
-    """It may lie among the documents, and is none of them."""
-    from dataclasses import replace
-
-    from agentcli.config.paths import is_same_file
-
-    file = file.expanduser()
-    if any(is_same_file(file, path.expanduser()) for path in outputs if path):
-        raise UsageError(f"{file} holds this run's fields, and was left alone: give the output another name")
-    return replace(config, outputs=(*config.outputs, file))

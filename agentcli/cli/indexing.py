@@ -47,8 +47,7 @@ def index(
         for outcome in outcomes:
             done.append(outcome)
             view.activity("")
-            while resources.warnings:
-                view.line("Warning", resources.warnings.pop(0))
+            view.take_warnings(resources.warnings)
             if outcome.state == "skipped":
                 view.line("Warning", f"Skipped: {outcome.note}")
             elif outcome.note and outcome.state != "duplicate":

@@ -24,14 +24,14 @@ def opened(shared: Shared, only_documents: bool = False) -> Iterator[tuple["Tool
     from agentcli.tools.context import Resources
     from agentcli.tools.toolbox import Toolbox
 
-    config, view = shared.load(), RunView(console(stderr=True), None, shared.quiet)
+    config = replace(shared.load(), watches_files=False)
+    view = RunView(console(stderr=True), None, shared.quiet)
     if only_documents:
         config = replace(config, tools=tuple(entry for entry in config.tools if entry.has_documents))
     resources = Resources(config, activity=view.activity, purpose="search" if only_documents else "ask")
     try:
         with Toolbox(config, resources) as toolbox:
-            for warning in toolbox.resources.warnings:
-                view.line("Warning", warning)
+            view.take_warnings(resources.warnings)
             view.activity("")
             yield toolbox, view
     finally:
@@ -46,69 +46,22 @@ def search(
     exact: Annotated[bool, typer.Option("--exact", help="List every occurrence of the phrase.")] = False,
 ) -> None:
     """Find passages, without a language model."""
-    from agentcli.documents.search import best_passages
-    from agentcli.evidence.observation import place_of
-    from agentcli.question.query import Query
-    from agentcli.render.safe import console, plain
-    from agentcli.text.sentences import count_of
+    from agentcli.cli.searching import print_occurrences, print_passages
 
-    asked = Query(" ".join(query).strip())
-    if not asked.text:
+    text = " ".join(query).strip()
+    if not text:
         raise UsageError("The query is empty")
     if exact and explain:
         raise UsageError("--exact ranks nothing, so there is nothing to --explain: give only one of them")
+
     with opened(shared, only_documents=True) as (toolbox, view):
         library = toolbox.resources.library
         if not library.indexes:
             raise UsageError("There are no documents to search: name some with -d, or a config with -c")
         if exact:
-            from agentcli.cli.phrases import print_occurrences
-
-            print_occurrences(library, asked.text, k, shared, view)
-            return
-        searched = best_passages(library, asked, k or toolbox.resources.config.retrieval.k)
-        hits, selection = searched.hits, library.select(asked)
-        places = [place_of(hit.index.evidence(hit.passage)) for hit in hits]
-        view.activity("")
-        for warning in searched.warnings:
-            view.line("Warning", warning)
-        if unseen := searched.left_out({hit.index.name for hit in hits}):
-            view.line(
-                "Note", f"{count_of(len(unseen), 'more file')} may match as well. Raise -k for them, or use --exact."
-            )
-    found = [
-        {
-            "doc": h.index.name,
-            "page": h.passage.page,
-            "section": h.passage.section,
-            "line": h.passage.line,
-            "text": h.passage.text,
-            "score": round(h.score, 4),
-        }
-        for h in hits
-    ]
-    reasons = [{"signals": hit.contributions, "words": hit.words, "documents": selection.reason} for hit in hits]
-    if shared.json:
-        items = [item | ({"explain": why} if explain else {}) for item, why in zip(found, reasons, strict=True)]
-        print_json(masked(items))
-        return
-    out = console()
-    if explain:
-        out.print(plain(f"Searched {', '.join(searched.searched)}: {selection.reason}\n", "dim"))
-    for number, hit in enumerate(hits, 1):
-        out.print(
-            plain(f"{number}. {places[number - 1]}", "bold"),
-            plain(f"score {hit.score:.2f}", "dim"),
-        )
-        if explain:
-            parts = " + ".join(f"{name} {value:.2f}" for name, value in hit.contributions.items())
-            out.print(
-                plain(
-                    f"{parts}\nmatched: {', '.join(hit.words) or 'no words'}\nsection: {hit.passage.section or '–'}",
-                    "cyan",
-                )
-            )
-        out.print(plain(hit.passage.text.replace("\t", "  ") + "\n"), soft_wrap=not out.is_terminal)
+            print_occurrences(library, text, k, shared, view)
+        else:
+            print_passages(library, text, k or toolbox.resources.config.retrieval.k, explain, shared, view)
 
 
 def tools(shared: Shared) -> None:

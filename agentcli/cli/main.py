@@ -10,18 +10,7 @@ from typing import Annotated
 
 import typer
 
-from agentcli.cli import (
-    cache,
-    configuring,
-    doctor,
-    evaluate,
-    extracting,
-    indexing,
-    inspecting,
-    running,
-    serving,
-    traces,
-)
+from agentcli.cli import configuring, evaluate, extracting, indexing, inspecting, running, serving, traces
 from agentcli.cli.options import print_json, with_shared
 from agentcli.cli.path_lists import PathListCommand
 from agentcli.errors import AgentError, describe
@@ -46,9 +35,9 @@ app.command(cls=PathListCommand)(with_shared(indexing.index))
 app.command(cls=PathListCommand)(with_shared(serving.serve))
 app.command("eval", cls=PathListCommand)(with_shared(evaluate.evaluate))
 app.command()(configuring.init)
-app.command(cls=PathListCommand)(with_shared(doctor.doctor))
+app.command(cls=PathListCommand)(with_shared(configuring.doctor))
 app.command()(configuring.trust)
-app.command()(cache.cache)
+app.command()(configuring.cache)
 app.command()(configuring.schema)
 
 

@@ -23,9 +23,8 @@ def _option(*names: str, metavar: str | None = None, help: str, **more: Any) -> 
 def _bundled_configs() -> list[str]:
     from agentcli.storage import bundled_folder
 
-    return [path.stem for path in (bundled_folder() / "configs").glob("*.yaml")] + [
-        p.name for p in Path().glob("*.y*ml")
-    ]
+    bundled = [path.stem for path in (bundled_folder() / "configs").glob("*.yaml")]
+    return bundled + [path.name for path in Path().glob("*.y*ml")]
 
 
 Step = Annotated[bool, _option("--step", help="Pause before each action.")]
@@ -107,6 +106,11 @@ def with_shared(command: Callable[..., Any]) -> Callable[..., Any]:
     gathered.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
     gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *shared)}
     return gathered
+
+
+def exit_code(status: str) -> int:
+    """3 is an answer that cannot be relied on, or none."""
+    return {"answered": 0, "error": 1, "interrupted": 130}.get(status, 3)
 
 
 def print_json(value: Any) -> None:

@@ -1,5 +1,6 @@
 """The files that a command writes. None may take the place of a file that its run reads."""
 
+import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,13 +19,16 @@ from agentcli.config.yamlfile import read_yaml
 from agentcli.errors import UsageError
 from agentcli.render.safe import escape_terminal
 from agentcli.storage import atomic
+from agentcli.trace.codec import printable
 from agentcli.trace.file import Trace
 
 Outputs = dict[str, Path | None]
 """Each output flag's file, if it was given."""
 
 FORMS = (".md", ".docx", ".html", ".csv", ".xlsx", ".json")
-"""What `-o` can write. A command may allow fewer."""
+"""What `-o` can write of answers."""
+TABLE_FORMS = (".xlsx", ".csv", ".html", ".json")
+"""And of an extracted table."""
 
 _SUFFIXES_OF = {"--csv": (".csv",), "--html": (".html", ".htm"), "--trace": (".jsonl", ".json")}
 _FORMATS = """.csv .tsv .html .htm .json .jsonl .xlsx .xlsm .xls .ods .parquet .db .sqlite .sqlite3 .duckdb
@@ -53,6 +57,12 @@ def form_of(path: Path, forms: Sequence[str] = FORMS) -> str:
     if suffix not in forms:
         raise UsageError(f"Cannot write {path}: end its name in {', '.join(forms[:-1])} or {forms[-1]}")
     return suffix
+
+
+def forms_of(outputs: Outputs, forms: Sequence[str] = FORMS) -> dict[Path, str]:
+    """The form of the file that each of `-o`, `--csv` and `--html` names."""
+    named = ((flag, path) for flag, path in outputs.items() if path)
+    return {path: form_of(path, forms) if flag == "-o" else _SUFFIXES_OF[flag][0] for flag, path in named}
 
 
 def with_outputs(
@@ -86,6 +96,25 @@ def check_outputs(
         suffix, own = path.suffix.lower(), _SUFFIXES_OF.get(flag)
         if own and suffix in _FORMATS.split() and suffix not in own:
             raise UsageError(f"{flag} does not write {suffix} files: name it {path.with_suffix(own[0])}")
+
+
+def refuse_to_overwrite(file: Path, holds: str, outputs: Iterable[Path | None]) -> None:
+    """For a file that says what to ask."""
+    if any(is_same_file(file.expanduser(), path.expanduser()) for path in outputs if path):
+        raise UsageError(f"{file} holds {holds}, and was left alone: give the output another name")
+
+
+def not_reading(config: Config, file: Path) -> Config:
+    """Such a file may lie among the documents, and is no source for its own answers."""
+    return replace(config, outputs=(*config.outputs, file.expanduser()))
+
+
+def write_json(path: Path, value: object) -> None:
+    write_output(path, json.dumps(printable(value), indent=1) + "\n")
+
+
+def warn(text: str) -> None:
+    print(escape_terminal(f"Warning: {text}"), file=sys.stderr)
 
 
 def write_output(path: Path, content: str | bytes) -> None:

@@ -71,6 +71,13 @@ def piped_question() -> str:
     return question
 
 
+def with_piped(docs: list[str] | None, reads_stdin: bool) -> list[str]:
+    """The documents of `-d`, with what is piped in. A `-` among them waits for that."""
+    named = [doc for doc in docs or () if doc != "-"]
+    piped = piped_document(wait="-" in (docs or ())) if reads_stdin else None
+    return [*named, str(piped)] if piped else named
+
+
 def piped_document(wait: bool) -> Path | None:
     """The piped bytes as a file in the cache, where `resume` can find them again."""
     data = read_piped(wait)

@@ -1,12 +1,13 @@
 """The commands that run an agent: ask, chat and resume."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from agentcli.cli.options import Output, Shared, Step, TraceFile, Yes, print_json
+from agentcli.cli.options import Output, Shared, Step, TraceFile, Yes, exit_code, print_json
 from agentcli.errors import UsageError
 
 if TYPE_CHECKING:
@@ -35,18 +36,16 @@ def ask(
             raise UsageError(f"Give a question or --questions, not both: '{' '.join(question)}' is left over")
         if step or trace:
             raise UsageError("--step and --trace are for one question. With --questions, each has a trace of its own")
-        from agentcli.cli.batch import ask_list
+        from agentcli.cli.question_list import ask_list
 
         raise typer.Exit(ask_list(shared, questions, output, fresh, yes))
 
     from agentcli.cli.outputs import with_outputs
-    from agentcli.cli.piped import piped_document, piped_question
+    from agentcli.cli.piped import piped_question, with_piped
 
-    docs = [doc for doc in shared.docs or () if doc != "-"]
-    if question and not step and (piped := piped_document(wait="-" in (shared.docs or ()))):
-        docs.append(str(piped))
+    docs = with_piped(shared.docs, reads_stdin=bool(question) and not step)
     text = " ".join(question) if question else piped_question()
-    config = with_outputs(shared.load(docs=docs), {"-o": output, "--trace": trace})
+    config = with_outputs(replace(shared.load(docs=docs), watches_files=False), {"-o": output, "--trace": trace})
     from agentcli.cli.driving import Driver, confirmer, conversation_type, make_view
 
     view = make_view(shared)
@@ -76,11 +75,10 @@ def chat(
     yes: Yes = False,
 ) -> None:
     """Have a conversation."""
+    from agentcli.cli.chat import converse, show_changed_files, show_last_turns, without_deleted
     from agentcli.cli.consent import with_consent
-    from agentcli.cli.conversation import converse
     from agentcli.cli.driving import Driver, confirmer, conversation_type, make_view
     from agentcli.cli.outputs import with_outputs
-    from agentcli.cli.recap import show_changed_files, show_last_turns, without_deleted
     from agentcli.trace.extraction import is_extraction
     from agentcli.trace.file import find_trace, free_name, read_trace
     from agentcli.trace.names import naming
@@ -123,9 +121,9 @@ def resume(
 ) -> None:
     """Continue a paused, interrupted or killed run, or fork one."""
     from agentcli.cli.consent import with_consent
-    from agentcli.cli.driving import EXIT_CODES, Driver, confirmer, conversation_type, make_view
+    from agentcli.cli.driving import Driver, confirmer, conversation_type, make_view
     from agentcli.cli.extracting import run_extraction
-    from agentcli.cli.outputs import check_outputs, with_outputs
+    from agentcli.cli.outputs import TABLE_FORMS, check_outputs, forms_of, with_outputs
     from agentcli.trace.extraction import Extracted, is_extraction
     from agentcli.trace.file import find_trace, read_trace
     from agentcli.trace.task import summary, tasks_of
@@ -147,14 +145,13 @@ def resume(
         if shared.json:
             print_json(summary(last, saved.path))
         _save(output, tasks, saved.setup, saved.is_trusted)
-        raise typer.Exit(EXIT_CODES.get(last.answer.status, 3))
+        raise typer.Exit(exit_code(last.answer.status))
 
     saved = with_consent(saved, shared)
     config = with_outputs(shared.load(saved.setup), {"-o": output, "--trace": trace}, saved, is_extraction(last))
     if is_extraction(last):
-        from agentcli.cli.saving_tables import forms_of
-
-        run_extraction(shared, config, Extracted.of(last, saved.path).fields, trace, forms=forms_of({"-o": output}))
+        forms = forms_of({"-o": output}, TABLE_FORMS)
+        run_extraction(shared, config, Extracted.of(last, saved.path).fields, trace, forms=forms)
 
     at = last.step_count if last.is_done and at is None else at
     agent = conversation_type().resume(saved, config, at=at, fork_to=trace, listener=view, confirm=confirmer(view, yes))

@@ -1,24 +1,17 @@
 """Writes answers to a file, in the form that its name asks for."""
 
-import json
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from agentcli.cli.outputs import form_of, is_stream, write_output
+from agentcli.cli.outputs import form_of, is_stream, warn, write_json, write_output
 from agentcli.errors import AgentError
 from agentcli.render.memo.contents import memo_of
-from agentcli.render.safe import escape_terminal
 from agentcli.render.sending import fit_to_send
-from agentcli.trace.codec import printable
+from agentcli.render.spreadsheets import as_csv, as_xlsx
+from agentcli.render.tables import last_table, left_out_of
 from agentcli.trace.events import Event
-from agentcli.trace.file import Trace
 from agentcli.trace.task import Task, summary
-
-
-def save_trace(path: Path, saved: Trace, form: str = "") -> None:
-    save_answers(path, saved.events, saved.header.setup, saved.is_trusted, form, saved.header.mode == "chat")
 
 
 def save_answers(
@@ -38,7 +31,7 @@ def save_answers(
         *earlier, last = (task for task in tasks if task.is_done)
         tasks = [last]
     if form == ".json":
-        write_output(path, json.dumps(printable(json_of(tasks, None, is_chat)), indent=1) + "\n")
+        write_json(path, json_of(tasks, None, is_chat))
         return
 
     memo = memo_of(tasks, earlier)
@@ -61,13 +54,12 @@ def save_answers(
         tables = typed_tables(memo)
         write_output(path, tables_as_csv(tables, is_stream(path)) if form == ".csv" else tables_as_xlsx(tables, memo))
         for warning in filter(None, (table.warning for table in tables)):
-            print(escape_terminal(f"Warning: {warning}"), file=sys.stderr)
+            warn(warning)
 
 
 def save_list(path: Path, tasks: Sequence[Task], setup: dict[str, Any]) -> None:
     """The answers to a list of questions: a row or a JSON object for each, or one document."""
     from agentcli.render.memo.sheets import answers_sheet
-    from agentcli.render.spreadsheets import as_csv, as_xlsx
 
     form = form_of(path)
     if form in (".md", ".docx", ".html"):
@@ -76,11 +68,19 @@ def save_list(path: Path, tasks: Sequence[Task], setup: dict[str, Any]) -> None:
 
     tasks = fit_to_send(events_of(tasks), setup, opens_files=True)
     if form == ".json":
-        write_output(path, json.dumps(printable([summary(task, None) for task in tasks]), indent=1) + "\n")
+        write_json(path, [summary(task, None) for task in tasks])
     elif form == ".csv":
         write_output(path, as_csv(answers_sheet(tasks).rows, is_stream(path)))
     else:
         write_output(path, as_xlsx([answers_sheet(tasks)]))
+
+
+def save_last_result(path: Path, events: Sequence[Event]) -> None:
+    """A tool's own rows as CSV, whatever the answer made of them."""
+    table = last_table(events)
+    write_output(path, as_csv([table.columns, *table.rows, *table.rest], is_stream(path)))
+    if left_out := left_out_of(table):
+        warn(left_out)
 
 
 def events_of(tasks: Sequence[Task]) -> list[Event]:
@@ -90,5 +90,6 @@ def events_of(tasks: Sequence[Task]) -> list[Event]:
 def json_of(tasks: Sequence[Task], trace: Path | None, is_chat: bool) -> dict[str, Any]:
     """What `ask --json` prints. For a chat or several questions, the last one, with all of them under `turns`."""
     turns = [summary(task, trace) for task in tasks]
-    is_one_run = not is_chat and len(turns) == 1
-    return {**(turns[-1] if turns else {}), **({} if is_one_run else {"turns": turns})}
+    if len(turns) == 1 and not is_chat:
+        return turns[0]
+    return (turns[-1] if turns else {}) | {"turns": turns}

@@ -1,33 +1,22 @@
 """Writes an extracted table to its files, keeping what people have changed in them."""
 
-import json
 import shutil
-import sys
 import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from agentcli.cli.outputs import form_of, is_stream, write_output
+from agentcli.cli.outputs import is_stream, warn, write_json, write_output
 from agentcli.config.own_outputs import is_as_written
 from agentcli.evidence.model import Finding
 from agentcli.render.html.extraction import extraction_page
-from agentcli.render.safe import escape_terminal
 from agentcli.render.sending import table_to_send
 from agentcli.render.spreadsheets import as_csv
 from agentcli.render.workbook.contents import plain_rows
 from agentcli.render.workbook.saved_table import SavedTable
-from agentcli.trace.codec import printable
 from agentcli.trace.extraction import Extracted
 
-TABLE_FORMS = (".xlsx", ".csv", ".html", ".json")
 UNFINISHED = "The run did not finish, so files are missing from the table."
 COPIED = "{path} has drawings or other parts that may not come through whole. It was first copied to {copy}."
-
-
-def forms_of(outputs: Mapping[str, Path | None]) -> dict[Path, str]:
-    """The form of the file that each of `-o`, `--csv` and `--html` names."""
-    named = ((flag, path) for flag, path in outputs.items() if path)
-    return {path: form_of(path, TABLE_FORMS) if flag == "-o" else f".{flag.lstrip('-')}" for flag, path in named}
 
 
 def read_corrections(forms: Mapping[Path, str], table: Extracted) -> tuple[list[Finding], list[str]]:
@@ -45,13 +34,13 @@ def save_table(forms: Mapping[Path, str], table: Extracted, opens_files: bool = 
         elif form == ".html":
             write_output(path, extraction_page(table, opens_files))
         elif form == ".json":
-            write_output(path, json.dumps(printable(as_printed), indent=1) + "\n")
+            write_json(path, as_printed)
         elif form == ".csv":
             write_output(path, as_csv(plain_rows(table), is_shown=True))
         else:
             write_output(path, SavedTable(path, form, table).updated())
     if forms and not table.is_finished:
-        _warn(UNFINISHED)
+        warn(UNFINISHED)
 
 
 def _is_worked_in(path: Path, form: str) -> bool:
@@ -64,12 +53,8 @@ def _update(path: Path, form: str, table: Extracted) -> None:
     if saved.grid.may_lose_parts and not is_as_written(file):
         copy = file.with_stem(f"{file.stem} before {time.strftime('%Y-%m-%d %H.%M.%S')}")
         shutil.copy2(file, copy)
-        _warn(COPIED.format(path=path, copy=copy))
+        warn(COPIED.format(path=path, copy=copy))
     write_output(path, data)
     for warning in saved.warnings:
         if warning not in table.warnings:
-            _warn(warning)
-
-
-def _warn(text: str) -> None:
-    print(escape_terminal(f"Warning: {text}"), file=sys.stderr)
+            warn(warning)

@@ -29,8 +29,7 @@ def serve(shared: Shared) -> None:
         def current_offers() -> list[Offer]:
             for change in toolbox.refresh():
                 view.line("Note", change)
-            while toolbox.resources.warnings:
-                view.line("Warning", toolbox.resources.warnings.pop(0))
+            view.take_warnings(toolbox.resources.warnings)
             return offers_of(toolbox)
 
         if left_out:

@@ -1,7 +1,7 @@
 """The commands that read saved runs: replay and traces. They need no model, config or LangChain."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -47,7 +47,7 @@ def replay(
     extracted = Extracted.of(tasks[-1], saved.path) if tasks and is_extraction(tasks[-1]) else None
     out, aside = console(), RunView(console(stderr=True), None)
     if output or html or csv:
-        _export(saved, extracted, {"-o": output, "--html": html, "--csv": csv}, aside)
+        _export(saved, extracted, {"-o": output, "--html": html, "--csv": csv})
     if json and extracted:
         print_json(extracted.json)
     elif json:
@@ -80,36 +80,21 @@ def _show(saved: "Trace", view: "RunView", step: bool) -> None:
             step = _turn_page()
 
 
-def _export(saved: "Trace", extracted: "Extracted | None", outputs: "Outputs", aside: "RunView") -> None:
-    from agentcli.cli.outputs import check_outputs, form_of
-    from agentcli.cli.saving import save_trace
+def _export(saved: "Trace", extracted: "Extracted | None", outputs: "Outputs") -> None:
+    from agentcli.cli.outputs import TABLE_FORMS, check_outputs, forms_of
+    from agentcli.cli.saving import save_answers, save_last_result
 
     check_outputs(outputs, saved.setup, saved, extracting=extracted is not None)
     if extracted:
-        from agentcli.cli.saving_tables import forms_of, save_table
+        from agentcli.cli.saving_tables import save_table
 
-        save_table(forms_of(outputs), extracted, opens_files=saved.is_trusted)
+        save_table(forms_of(outputs, TABLE_FORMS), extracted, opens_files=saved.is_trusted)
         return
 
-    for flag, path in outputs.items():
-        if not path:
-            continue
-        form = form_of(path) if flag == "-o" else flag.replace("--", ".")
-        if flag == "--csv":
-            _write_last_table(path, saved, aside)
-        else:
-            save_trace(path, saved, form)
-
-
-def _write_last_table(path: Path, saved: "Trace", aside: "RunView") -> None:
-    from agentcli.cli.outputs import is_stream, write_output
-    from agentcli.render.spreadsheets import as_csv
-    from agentcli.render.tables import last_table, left_out_of
-
-    table = last_table(saved.events)
-    write_output(path, as_csv([table.columns, *table.rows, *table.rest], is_stream(path)))
-    if left_out := left_out_of(table):
-        aside.line("Warning", left_out)
+    for path, form in forms_of(outputs | {"--csv": None}).items():
+        save_answers(path, saved.events, saved.header.setup, saved.is_trusted, form, saved.header.mode == "chat")
+    if csv := outputs["--csv"]:
+        save_last_result(csv, saved.events)
 
 
 def _turn_page() -> bool:
@@ -134,31 +119,37 @@ def traces(
     """List saved runs, newest first."""
     from agentcli.render.safe import console, plain
     from agentcli.text.sentences import shorten, squeeze
-    from agentcli.trace.file import read_trace, saved_traces
+    from agentcli.trace.file import saved_traces
     from agentcli.trace.names import name_of
-    from agentcli.trace.task import tasks_of
 
-    rows = []
-    for path in [path for path in saved_traces() if not named or name_of(path)][:count]:
-        row = {"id": path.stem, "trace": str(path), "created": "", "turns": 0, "status": "unreadable", "question": ""}
-        row["name"] = name_of(path) or None
-        try:
-            saved = read_trace(path)
-            tasks = tasks_of(saved.events)
-            row |= {"created": saved.header.created, "turns": len(tasks), "status": "interrupted"}
-            row |= {"question": tasks[0].question.text} if tasks else {}
-            row |= {"status": tasks[-1].answer.status} if tasks and tasks[-1].answer else {}
-        except AgentError as error:
-            row["question"] = str(error)
-        rows.append(row)
+    rows = [_listed(path) for path in [path for path in saved_traces() if not named or name_of(path)][:count]]
     if json:
         print_json(rows)
         return
+
     out = console()
     for row in rows:
-        turns = f" (+{int(str(row['turns'])) - 1} turns)" if row["turns"] not in (0, 1) else ""
-        lead = f"{row['id']:<20}  {row['status']:<11}  " + (f"[{squeeze(str(row['name']))}] " if row["name"] else "")
+        lead = f"{row['id']:<20}  {row['status']:<11}  " + (f"[{squeeze(row['name'])}] " if row["name"] else "")
+        turns = f" (+{row['turns'] - 1} turns)" if row["turns"] > 1 else ""
         room = max(out.width - len(lead) - len(turns), 20) if out.is_terminal else 300
-        out.print(plain(lead + shorten(squeeze(str(row["question"])), room) + turns), soft_wrap=True)
+        out.print(plain(lead + shorten(squeeze(row["question"]), room) + turns), soft_wrap=True)
     if not rows:
         typer.echo("No chat has a name yet." if named else "There are no saved runs yet.", err=True)
+
+
+def _listed(path: Path) -> dict[str, Any]:
+    from agentcli.trace.file import read_trace
+    from agentcli.trace.names import name_of
+    from agentcli.trace.task import tasks_of
+
+    row = {"id": path.stem, "trace": str(path), "created": "", "turns": 0, "status": "unreadable", "question": ""}
+    row["name"] = name_of(path) or None
+    try:
+        saved = read_trace(path)
+        tasks = tasks_of(saved.events)
+    except AgentError as error:
+        return row | {"question": str(error)}
+
+    question = tasks[0].question.text if tasks else ""
+    status = tasks[-1].answer.status if tasks and tasks[-1].answer else "interrupted"
+    return row | {"created": saved.header.created, "turns": len(tasks), "status": status, "question": question}

@@ -213,6 +213,8 @@ class Config:
     store: str | None = field(default=None, repr=False)
     outputs: tuple[Path, ...] = ()
     """The files that the run will write. They are not read, even if they lie among its documents."""
+    watches_files: bool = True
+    """Whether each question takes up the files as they then are. A run that asks at once has no need to."""
 
     def where(self, *place: str) -> str:
         """The file and line that set a value, to lead an error message; empty if no file did."""

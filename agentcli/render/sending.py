@@ -56,15 +56,6 @@ def table_to_send(table: Extracted) -> Extracted:
     return replace(table, rows=rows, skipped=skipped, note=_FAILED if table.status == "error" else table.note)
 
 
-def _cause_of(failure: Answer) -> str:
-    """As much of its note as can name no server."""
-    tool, had_no_result, _ = failure.note.partition(_NO_RESULT)
-    cause = f"{tool}{_NO_RESULT} it failed" if had_no_result else "The run broke off before the model had answered"
-    if status := _HTTP_STATUS.search(failure.note):
-        cause += f" ({status[0]})"
-    return f"{cause}. {_IN_THE_TRACE}"
-
-
 def _shortened(place: re.Match[str]) -> str:
     return _last_part(place[0]) if ":///" in place[0] or re.fullmatch(_PATH, place[0]) else SERVER
 
@@ -79,6 +70,7 @@ class _Names:
         pieces = [piece for result in results for piece in result.evidence]
         content = "\n".join(piece.text for piece in pieces if piece.kind in _CONTENT)
         docs = {piece.doc for piece in pieces}.union(*(result.consulted for result in results if not result.sql))
+        self._tools = {event.tool for event in events if isinstance(event, Action)}
         self._cited = {doc for doc in docs if doc.startswith(("http://", "https://"))}
 
         files = {piece.path for piece in pieces if piece.path and "://" not in piece.path}
@@ -110,7 +102,7 @@ class _Names:
             return replace(event, text=self._of_content(event.text), model=self._of_machine(event.model), where="")
         if isinstance(event, Answer):
             lead, failed, _ = event.note.partition(_NO_VERDICT)
-            note = self._of_machine(_cause_of(event) if event.status == "error" else lead + failed)
+            note = self._of_machine(self._cause_of(event) if event.status == "error" else lead + failed)
             return replace(_rewritten(event, self._of_content), note=note, thought=self._of_machine(event.thought))
         if isinstance(event, Observation):
             if event.result.status == "error":
@@ -123,6 +115,14 @@ class _Names:
         if isinstance(event, Action):
             event = replace(event, reasoning=None)
         return _rewritten(event, self._of_machine)
+
+    def _cause_of(self, failure: Answer) -> str:
+        """As much of its note as can name no server."""
+        tool = failure.note.partition(_NO_RESULT)[0]
+        cause = f"The tool {tool} failed" if tool in self._tools else "The run broke off before the model had answered"
+        if status := _HTTP_STATUS.search(failure.note):
+            cause += f" ({status[0]})"
+        return f"{cause}. {_IN_THE_TRACE}"
 
     def _of_content(self, text: str) -> str:
         def short(found: re.Match[str]) -> str:

@@ -117,7 +117,8 @@ class Toolbox:
         return databases | self.resources.library.digests()
 
     def _snapshot(self, entry: ToolEntry) -> Snapshot | None:
-        return snapshot_of(entry, self.resources) if names_files(entry) else None
+        is_watched = self.resources.config.watches_files and names_files(entry)
+        return snapshot_of(entry, self.resources) if is_watched else None
 
     def _rebuilt(self, snapshot: Snapshot) -> list[Tool]:
         """What has not changed comes from the cache. Files that can no longer be read do not end the run."""

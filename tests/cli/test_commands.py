@@ -81,7 +81,8 @@ def test_markup_and_escape_codes_are_shown_as_text(cli, config, model, monkeypat
         assert shown.count("see [/notes] and [red]") >= 4 and "\x1b[2J" not in shown and "\x1b]0" not in shown
         assert "<b>" in outcome.out and "234" not in outcome.out
     model.script(refusing(400, NASTY))
-    assert "see [/notes] and [red]" in cli("ask", "-c", name, "-q", "Go").err.replace("\n" + " " * 12, " ") or terminal
+    failure = cli("ask", "-c", name, "-q", "Go").err
+    assert "see [/notes] and [red]" in " ".join(failure.split()) and "\x1b[2J" not in failure
 
 
 def test_chat_commands_memory_and_resume(cli, config, model):

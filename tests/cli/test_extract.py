@@ -246,4 +246,7 @@ def test_a_small_model_is_shown_the_sentence_that_the_reader_finds_and_must_be_s
     cell = cli("extract", "-c", barn, "--constraints", "tight", "-f", LAW, "--json").json["rows"][0]["cells"]["law"]
     shown = model.requests[0]["messages"][-1]["content"]
     assert cell["status"] == status and clauses[41] in shown and len(shown) < 800
-    assert status != "answered" or (cell["value"], cell["quote"]) == ("Ohio", clauses[41])
+    if status == "answered":
+        assert (cell["value"], cell["quote"]) == ("Ohio", clauses[41])
+    else:
+        assert cell["value"] is None

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from openpyxl import load_workbook
 
-from agentcli.cli.question_file import read_question_file
+from agentcli.cli.question_list import read_question_file
 from agentcli.errors import UsageError
 from tests.support.servers import Reply, act, final, refusing
 
@@ -246,7 +246,7 @@ def test_all_answers_go_into_one_file_of_any_form(cli, config, model, docs):
     assert (right["question"], right["answer"]) == ("Topic 1?", "The notice period is 30 days.")
     assert "terms.txt" in right["sources"] and "30 days" in right["sources"]
     assert doubted["question"] == "'=Topic 2?" and "Not borne out: 45" in doubted["notes"]
-    assert "127.0.0.1" not in failed["notes"]
+    assert "before the model had answered (HTTP 400)" in failed["notes"] and "127.0.0.1" not in failed["notes"]
 
     statuses = ["answered", "unverified", "error"]
     sheet = load_workbook("answers.xlsx").active

@@ -165,3 +165,17 @@ def test_a_missing_extra_is_named(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
     refused = cli("serve")
     assert refused.code == 2 and "'mcp' extra" in refused.err and not refused.out
+
+
+def test_a_served_question_shares_no_open_article_with_other_calls(config, model):
+    articles = {"Otter": "Otters swim. They eat crabs.", "Heron": "Herons wade. They eat frogs."}
+    Path("a.jsonl").write_text("\n".join(json.dumps({"title": name, "text": text}) for name, text in articles.items()))
+    name = config({"type": "wikipedia", "path": "a.jsonl"}, agent={"type": "zero-shot", "verify": "off"})
+    with Toolbox(load_config(name)) as toolbox:
+        offers = {offer.name: offer.run for offer in offers_of(toolbox)}
+        offers["wikipedia"]({"query": "Otter"}, Listener())
+
+        model.script(act("wikipedia", "Lookup[eat]"), act("wikipedia", "Heron"), final("Frogs."))
+        offers["ask"]({"question": "What do herons eat?"}, Listener())
+        assert "No article is open" in model.prompt(1) and "frogs" in model.prompt(2)
+        assert "crabs" in offers["wikipedia"]({"query": "Lookup[eat]"}, Listener()).text

@@ -262,7 +262,20 @@ def test_nothing_sent_on_names_a_server_or_a_folder(form):
 
     sent = all_text(f"out.{form}")
     assert re.findall(r"(?i)secret|project-x|corp\.example|10\.1\.2\.3|gpu-box|warehouse|/srv", sent) == []
-    assert form == "csv" or ("/etc/proxy/main.conf" in sent and "10.9.9.9" in sent and "b.pdf" in sent)
+    kept = ["a,b", "c,1"] if form == "csv" else ["/etc/proxy/main.conf", "10.9.9.9", "b.pdf"]
+    assert [text for text in kept if text not in sent] == []
+
+
+def test_a_failed_run_says_which_tool_failed_and_not_where():
+    refusal = 'no reply from "warehouse"'
+    events = [
+        Question("q", "How many?"),
+        Action("books", "SELECT 1", id="1"),
+        Observation("1", ToolResult(refusal, "error")),
+        Answer("", "error", note=f"books gave no result: {refusal}"),
+    ]
+    save_answers(Path("out.md"), events, {})
+    assert "The tool books failed" in all_text("out.md") and "warehouse" not in all_text("out.md")
 
 
 def test_a_real_run_names_neither_its_models_server_nor_its_folder(ask, cli, model, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from agentcli import load_config
+from agentcli.tools.documents import loading
 from agentcli.tools.toolbox import Toolbox
 from tests.support.servers import Reply
 
@@ -106,3 +107,11 @@ def test_serve_sees_the_folder_as_it_is_at_each_call(mode):
             assert (await client.call_tool("shed", {"query": "roof"})).is_error
 
     asyncio.run(talk())
+
+
+def test_one_question_lists_its_folder_once(cli, config, model, monkeypatch):
+    listed, list_folder = [], loading.list_folder
+    monkeypatch.setattr(loading, "list_folder", lambda root: listed.append(root.name) or list_folder(root))
+    model.script("Final Answer: Hello.")
+    cli("ask", "-c", config({"type": "documents", "path": "docs"}), "--verify", "off", "Hello?")
+    assert model.requests and listed == ["docs"]

@@ -214,7 +214,7 @@ def test_extract_names_a_sheet_among_documents_as_skipped_and_reads_one_that_is_
     model.script("Not found")
     done = cli("extract", "--json", "-c", config(FOLDER), "-f", "days=What is the notice period?")
     assert "a table among documents (payments.xlsx)" in " ".join(done.err.split())
-    assert not any("A-17" in model.prompt(number) for number in range(len(model.requests)))
+    assert model.requests and not any("A-17" in model.prompt(number) for number in range(len(model.requests)))
 
     cli("extract", "--json", "-c", config({"type": "documents", "path": "docs/*.xlsx"}), "-f", "Who was paid?")
     assert "A-17" in model.prompt()
@@ -250,7 +250,7 @@ def test_a_piped_table_is_queried(cli, config, model):
 )
 def test_text_with_no_name_is_a_table_only_if_it_is_laid_out_as_one(text, suffix):
     assert suffix_for(text.encode()) == suffix
-    assert suffix_for(text.encode("utf-16")) == suffix or text.startswith("{")
+    assert suffix_for(text.encode("utf-16")) == suffix
 
 
 def test_a_workbook_with_no_name_is_known_by_its_content():

@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -179,12 +180,12 @@ def test_the_model_is_shown_the_fault_that_is_left_after_translation(tight_sql, 
     assert tight_sql("How many?").status == "ok" and "GROUP BY clause" in model.prompt()
 
 
-@pytest.mark.parametrize(("question", "named"), [("How many pets?", "pets\n"), ("Pets in each city?", None)])
+@pytest.mark.parametrize(("question", "named"), [("How many pets?", ["pets"]), ("Pets in each city?", [])])
 def test_a_small_model_is_told_when_only_some_tables_are_needed(tight_sql, model, question, named):
     model.script("SELECT count(*) FROM pets")
     tight_sql(question)
     asked = model.requests[0]["messages"][-1]["content"]
-    assert f"Tables that the question names: {named}" in asked if named else "names: pets\n" not in asked
+    assert re.findall("Tables that the question names: (.*)", asked) == named
 
 
 @pytest.mark.parametrize(

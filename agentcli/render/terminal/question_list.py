@@ -17,7 +17,7 @@ from agentcli.trace.task import Task
 _OUTCOMES = {"not_found": "not found", "limit": "cut short", "error": "failed", "interrupted": "still to do"}
 
 
-class BatchView(Listener):
+class QuestionListView(Listener):
     """Follows all the questions at once, from their threads. Their steps are left to their traces."""
 
     def __init__(self, aside: RunView, out: Console | None, quiet: bool) -> None:

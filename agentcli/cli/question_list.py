@@ -1,5 +1,8 @@
-"""`ask --questions`: answers a list, prints it in its own order, and goes on where an earlier run stopped."""
+"""`ask --questions`: reads a list, answers it, prints it in its own order, and goes on where a run stopped."""
 
+import csv
+import io
+import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -11,15 +14,15 @@ from agentcli.agents.kept_answers import KeptAnswers, has_failed
 from agentcli.agents.registry import check_agent_type
 from agentcli.cli.driving import confirmer, conversation_type, make_view
 from agentcli.cli.options import Shared, print_json
-from agentcli.cli.outputs import with_outputs
-from agentcli.cli.piped import piped_document
-from agentcli.cli.question_file import read_question_file
-from agentcli.config.paths import is_same_file
+from agentcli.cli.outputs import not_reading, refuse_to_overwrite, with_outputs
+from agentcli.cli.piped import read_piped, with_piped
 from agentcli.config.settings import Config
-from agentcli.errors import ModelError, UsageError
+from agentcli.documents.formats.sniffing import suffix_for
+from agentcli.errors import ModelError, UsageError, describe
 from agentcli.render.safe import console, plain
-from agentcli.render.terminal.question_list import BatchView, tally
+from agentcli.render.terminal.question_list import QuestionListView, tally
 from agentcli.secrets import masked
+from agentcli.text.decoding import decode
 from agentcli.text.sentences import count_of
 from agentcli.tools.context import Resources
 from agentcli.tools.toolbox import Toolbox
@@ -27,22 +30,24 @@ from agentcli.trace.events import Answer, Question
 from agentcli.trace.task import Task, summary
 
 _GO_ON = "Run the same command again to ask only those that are missing."
+_WANTED = "--questions takes plain text, with one question a line"
+_BULLET = re.compile(r"^[-*•]\s+(?!\d)")
+_DATA = re.compile(r'\s*(?:\{\s*"|\[\s*["{]|\{\\rtf|<\?xml)')
+_DELIMITERS = ",;\t"
+_HEADINGS = ("question", "questions")
+_TITLE_ROWS = 10  # the headings may stand under a title
 
 
 def ask_list(shared: Shared, path: Path, output: Path | None, fresh: bool, yes: bool) -> int:
     """Gives the exit status."""
-    is_piped, wants_stdin = str(path) == "-", "-" in (shared.docs or ())
-    if is_piped and wants_stdin:
+    is_piped = str(path) == "-"
+    if is_piped and "-" in (shared.docs or ()):
         raise UsageError("Only one of -d and --questions can read stdin: give the other a file")
-    if output and is_same_file(output.expanduser(), path.expanduser()):
-        raise UsageError(f"{output} holds the questions, and was left alone: give -o another name")
+    refuse_to_overwrite(path, "the questions", [output])
     questions = read_question_file(path)
 
-    docs = [doc for doc in shared.docs or () if doc != "-"]
-    if not is_piped and (piped := piped_document(wait=wants_stdin)):
-        docs.append(str(piped))
-    config = with_outputs(shared.load(docs=docs), {"-o": output})
-    config = replace(config, outputs=(*config.outputs, path.expanduser()))  # the list is no source for its own answers
+    config = with_outputs(shared.load(docs=with_piped(shared.docs, reads_stdin=not is_piped)), {"-o": output})
+    config = replace(not_reading(config, path), watches_files=False)
     return QuestionList(questions, shared, yes).run(config, output, fresh)
 
 
@@ -51,7 +56,7 @@ class QuestionList:
         self._questions, self._shared, self._yes = questions, shared, yes
         self._distinct = list(dict.fromkeys(questions))
         self._aside = make_view(shared)
-        self._view = BatchView(self._aside, None if shared.json else console(), shared.quiet)
+        self._view = QuestionListView(self._aside, None if shared.json else console(), shared.quiet)
         self._ended: dict[str, Asked] = {}
         self._printed = 0
 
@@ -115,9 +120,8 @@ class QuestionList:
 
         self._print_in_order()
         self._view.progress(len(self._ended), len(self._distinct))
-        with closing(
-            batch.answers([question for question in self._distinct if question not in self._ended])
-        ) as answers:
+        missing = [question for question in self._distinct if question not in self._ended]
+        with closing(batch.answers(missing)) as answers:
             for question, asked in answers:
                 if asked.failure and self._shared.debug:
                     raise asked.failure
@@ -158,3 +162,50 @@ class QuestionList:
 
 def _not_asked(question: str) -> Asked:
     return Asked(masked(Task(Question("", question), [Answer("", "interrupted")])), None)
+
+
+def read_question_file(path: Path) -> list[str]:
+    """`-` is stdin."""
+    is_piped = str(path) == "-"
+    name = "What was piped in" if is_piped else str(path)
+    try:
+        data = read_piped(wait=True) if is_piped else path.expanduser().read_bytes()
+        text = decode(data)
+    except OSError as error:
+        raise UsageError(f"Cannot read the questions. {describe(error)}") from error
+    except ValueError as error:
+        raise UsageError(f"{name} is not a text file. {_WANTED}. To ask about a document, give it to -d") from error
+    if suffix_for(data) not in (".txt", ".csv") or _DATA.match(text):
+        raise UsageError(f"{name} is a document or data, and no list of questions. {_WANTED}")
+
+    lines = _column(text, name) if path.suffix.lower() in (".csv", ".tsv") else text.split("\n")
+    questions = [_BULLET.sub("", line.strip()) for line in lines if line.strip()]
+    if not questions:
+        raise UsageError(f"{name} holds no questions. {_WANTED}")
+    return questions
+
+
+def _column(text: str, name: str) -> list[str]:
+    """A sheet's column that is headed `question`, or its only one."""
+    tables = [_rows(text, delimiter, name) for delimiter in _DELIMITERS]
+    for rows in tables:
+        for number, row in enumerate(rows[:_TITLE_ROWS], 1):
+            places = [place for place, cell in enumerate(row) if cell.strip().lower() in _HEADINGS]
+            if places and len(row) > 1:
+                return [below[places[0]] for below in rows[number:] if len(below) > places[0]]
+
+    for rows in tables:
+        widths = {len(row) for row in rows}
+        if len(rows) > 1 and len(widths) == 1 and widths != {1}:
+            raise UsageError(f"{name} has {len(rows[0])} columns: put the heading `question` over the one to ask")
+
+    # With one column there is no delimiter, and a comma may stand outside quotes.
+    cells = [row[0] for row in _rows(text, "\0", name)]
+    return cells[1:] if cells and cells[0].strip().lower() in _HEADINGS else cells
+
+
+def _rows(text: str, delimiter: str, name: str) -> list[list[str]]:
+    try:
+        return [row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if "".join(row).strip()]
+    except csv.Error as error:
+        raise UsageError(f"{name} cannot be read as a table ({error}). {_WANTED}") from error
