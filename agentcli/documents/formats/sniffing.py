@@ -88,7 +88,7 @@ def suffix_for(data: bytes) -> str:
     except ValueError:
         return ".txt"  # its reader says that it is no text
     lines = lines[:-1] if len(data) > _SAMPLE_BYTES else lines
-    if head.startswith((b"{", b"[")):
+    if "".join(lines).lstrip().startswith(("{", "[")):
         return ".jsonl" if _are_records(lines) else ".txt"
     return ".csv" if any(_is_table(lines, delimiter) for delimiter in "\t,;|") else ".txt"
 
