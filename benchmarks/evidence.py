@@ -39,7 +39,7 @@ def observe(question, beside):
     config = load_config()
     with Toolbox(replace(config, tools=tools_for(question, config.tools, beside))) as toolbox:
         tool, context = toolbox.tools[0], toolbox.resources.context(tight=True)
-        assert tool.index.vectors.ntotal  # as after `agentcli index`
+        tool.index.embed_all()
         first = tool.call({"query": question.question}, context)
         wider = tool.call(first.more, context) if first.more else first
         pages = question.sources[0].pages

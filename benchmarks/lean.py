@@ -29,7 +29,8 @@ def show_size(label, results):
 def opened(path, is_indexed):
     box = toolbox(path)
     if is_indexed:
-        assert all(index.vectors.ntotal for index in box.resources.library.indexes)  # as after `agentcli index`
+        for index in box.resources.library.indexes:
+            index.embed_all()
     return box
 
 

@@ -35,7 +35,8 @@ def gold_pages(sources):
 def document_known(label, questions, folder, with_stock):
     pairs = [(question, source) for question in questions for source in question.sources if source.pages]
     indexes = {index.name: index for index in toolbox(folder).resources.library.indexes}
-    assert all(index.vectors.ntotal for index in indexes.values())  # as after `agentcli index`
+    for index in indexes.values():
+        index.embed_all()
     ours = [bool(top_pages(Library([indexes[s.doc]]), q.question) & gold_pages([s])) for q, s in pairs]
     if with_stock:
         stock = [

@@ -110,7 +110,8 @@ def recall(given, scratch):
         show(f"longdocs, {label}, document known", outcomes)
 
     local = toolbox(folder).resources.library
-    assert all(index.vectors.ntotal for index in local.indexes)  # as after `agentcli index`
+    for index in local.indexes:
+        index.embed_all()
     found_in_its_document("gold page in the top 5: local index", local)
     found("the same: local index, all documents", local)
     database = Database(given.store, "benchmark_longdocs", scratch)

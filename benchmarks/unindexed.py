@@ -25,7 +25,8 @@ def both_ways(questions, folder):
         indexed, unindexed = (toolbox(folder / doc).resources.library.indexes[0] for _ in range(2))
         unindexed.indexer.embedder.identity = "one that has no vectors in the cache"
         unindexed.indexer.worked_at = math.inf  # as on a first question, so that none are added
-        if unindexed.unembedded > QUICK_TO_EMBED and indexed.vectors.ntotal:
+        if unindexed.unembedded > QUICK_TO_EMBED:
+            indexed.embed_all()
             for source, question in group:
                 yield set(source.pages), top_pages(indexed, question.question), top_pages(unindexed, question.question)
 

@@ -110,18 +110,12 @@ class Content:
     @cached_property
     def centrality(self) -> list[float]:
         """For each passage, from 0 to 1: on how many other pages its table's figures come up again."""
-        figures = [
-            {
-                term
-                for term in found
-                if len(term) > 3 and term.isdigit() and not term.startswith(("19", "20")) and not term.endswith("00")
-            }
-            for found in self.terms
-        ]
+        figures = [set(filter(_is_telling_figure, found)) for found in self.terms]
         pages: dict[str, set[int]] = defaultdict(set)
         for passage, found in zip(self.passages, figures, strict=True):
             for term in found:
                 pages[term].add(passage.page)
+
         echoes = [
             len({page for term in found for page in pages[term]}) - 1 if passage.cells and found else 0
             for passage, found in zip(self.passages, figures, strict=True)
@@ -147,12 +141,12 @@ class DocumentIndex(ABC):
         self.description = ""
         self._lock = threading.RLock()
         self._content: Content | None = None
-        self._card: DocumentMetadata | None = None
+        self._metadata: DocumentMetadata | None = None
 
     @property
     def metadata(self) -> DocumentMetadata:
-        self._card = self._card or with_file_name(self.record.metadata, self.file.path)
-        return self._card
+        self._metadata = self._metadata or with_file_name(self.record.metadata, self.file.path)
+        return self._metadata
 
     @property
     def content(self) -> Content:
@@ -188,7 +182,9 @@ class DocumentIndex(ABC):
 
     def evidence(self, passage: Passage, text: str | None = None, cell: Cell | None = None) -> Evidence:
         """The passage, a sentence of it or one of its cells, as evidence."""
-        cells = (cell,) if cell else () if text else passage.cells
+        cells = () if text else passage.cells
+        if cell:
+            cells = (cell,)
         metadata = self.metadata
         return Evidence(
             "cell" if cell else "passage", self.name, str(cell or text or passage.text), passage.page,
@@ -207,3 +203,8 @@ def _meaning(passage: Passage) -> str:
         labels = dict.fromkeys(cell.row or cell.column for cell in passage.cells)
         return f"{passage.caption or passage.nearest_headings}. {'; '.join(labels)}"
     return passage.text
+
+
+def _is_telling_figure(term: str) -> bool:
+    """Years and short or round numbers come up again by chance."""
+    return len(term) > 3 and term.isdigit() and not term.startswith(("19", "20")) and not term.endswith("00")

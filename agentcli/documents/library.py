@@ -96,7 +96,8 @@ class Library:
 
     def refresh(self, indexes: Sequence[DocumentIndex]) -> None:
         """Make sure that none of these is served as it was before an edit."""
-        if sum(index.refresh() for index in indexes):
+        changed = [index for index in indexes if index.refresh()]
+        if changed:
             self._note_change()
 
     @contextmanager

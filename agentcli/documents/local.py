@@ -1,5 +1,6 @@
 """A file on this machine, with its text and its FAISS index in the cache."""
 
+import hashlib
 import threading
 import time
 from collections import deque
@@ -46,19 +47,17 @@ class LocalIndex(DocumentIndex):
             before = self.record
             if before.stamp != self._stamp():
                 self.release()
-                self._card, self._embedded, self.record = None, None, self._catalogue()
+                self._metadata, self._embedded, self.record = None, None, self._catalogue()
             return before.digest != self.record.digest
 
     def release(self) -> None:
         self._content = self._vectors = None
 
-    @property
-    def vectors(self) -> Any:
-        """The FAISS index of all the passages."""
+    def embed_all(self) -> None:
         with self._lock:
-            if self.content.passages and self.unembedded:
+            # The text is loaded first, as that may show that it is now cut into other passages.
+            if self.keeps_vectors and self.content.passages and self.unembedded:
                 self.embed_more(self.unembedded)
-            return self._saved()
 
     @property
     def unembedded(self) -> int:
@@ -251,6 +250,4 @@ def digest_of(file: DocumentFile) -> str:
 
 def _proof(file: DocumentFile) -> bytes:
     """Ties a cache entry to the password, without making the password quick to guess from the entry's name."""
-    import hashlib
-
     return hashlib.pbkdf2_hmac("sha256", file.password.encode(), b"agentcli", 50_000) if file.password else b""

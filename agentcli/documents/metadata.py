@@ -42,6 +42,12 @@ class DocumentMetadata:
     """
 
     @property
+    def fiscal_year(self) -> int | None:
+        """That in which the period that it covers ends."""
+        covers = self.covers or Period()
+        return covers.year if covers.end is None else (covers.end + 12 - self.year_end) // 12
+
+    @property
     def description(self) -> str:
         opening = f'begins "{self.opening}"' if self.opening and not self.heading else self.opening
         return shorten(": ".join(filter(None, (self.heading, opening))), 240)
@@ -60,16 +66,30 @@ def read_metadata(document: Document) -> DocumentMetadata:
     covers = _covers(cover, columns)
     common = [period for period, count in columns.most_common(24) if count > 2 or len(columns) < 12]
     subject = _subject(document, cover)
-    title = _title([block for block in cover if block.page == first], subject)
     heading, opening = _report_heading(cover, subject, covers, columns), ""
     if not heading:
-        start = _title_place(document)
-        heading = "" if start is None else shorten(document.blocks[start].text, 120)
-        opening = _opening(document.blocks[0 if start is None else start + 1 :], 120 if heading else 200)
+        heading, opening = _heading_and_opening(document)
+
     return DocumentMetadata(
-        title, subject, covers, _year_end(covers, columns), tuple(common), document.pages, document.empty_pages,
-        opening, document.paging, document.unread, heading=heading,
-    )  # fmt: skip
+        title=_title([block for block in cover if block.page == first], subject),
+        subject=subject,
+        covers=covers,
+        year_end=_year_end(covers, columns),
+        columns=tuple(common),
+        pages=document.pages,
+        empty_pages=document.empty_pages,
+        opening=opening,
+        paging=document.paging,
+        unread=document.unread,
+        heading=heading,
+    )
+
+
+def _heading_and_opening(document: Document) -> tuple[str, str]:
+    place = _title_place(document)
+    if place is None:
+        return "", _opening(document.blocks, 200)
+    return shorten(document.blocks[place].text, 120), _opening(document.blocks[place + 1 :], 120)
 
 
 def _report_heading(cover: list[Block], subject: str, covers: Period | None, columns: Counter[Period]) -> str:
@@ -158,14 +178,15 @@ def _year_end(covers: Period | None, columns: Counter[Period]) -> int:
 
 def _subject(document: Document, cover: list[Block]) -> str:
     found = [match[1].strip(" ,") for block in cover for match in _ORGANISATION.finditer(block.full_text[:300])]
-    found = [re.sub(r"^(?:The|THE) ", "", name) for name in found]
+    found = list(filter(terms, (re.sub(r"^(?:The|THE) ", "", name) for name in found)))
+    if not found:
+        return ""
+
     lines = {block.text for block in cover if len(block.text) < 70 or block.kind == "heading"}
     uses = Counter(terms(" ".join(block.text for block in document.blocks[:1500])))
     # One on a line of its own is the author; one in running text must recur to count.
-    named = [
-        name for name in found if terms(name) and any(line.removeprefix("The ").startswith(name) for line in lines)
-    ]
-    recurring = [name for name in found if terms(name) and min(uses[term] for term in terms(name)) >= 5]
+    named = [name for name in found if any(line.removeprefix("The ").startswith(name) for line in lines)]
+    recurring = [name for name in found if min(uses[term] for term in terms(name)) >= 5]
     best = [name for name in named if name in recurring] or recurring or named
     return max(best, key=lambda name: uses[terms(name)[0]], default="").removesuffix(" &")
 

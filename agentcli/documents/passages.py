@@ -103,18 +103,17 @@ def _groups(blocks: Sequence[Block]) -> list[list[Block]]:
     """Each block alone, but a list's items or a block of code together with the paragraph before them."""
     groups: list[list[Block]] = []
     for block in blocks:
-        last = groups[-1][-1] if groups else None
-        follows_text = last is not None and last.kind == "text" and last.page == block.page
-        if (
-            last
-            and follows_text
-            and block.form != "prose"
-            and (last.form == "prose" or last.form == block.form == "item")
-        ):
+        if groups and _goes_with(groups[-1][-1], block):
             groups[-1].append(block)
         else:
             groups.append([block])
     return groups
+
+
+def _goes_with(last: Block, block: Block) -> bool:
+    if last.kind != "text" or last.page != block.page or block.form == "prose":
+        return False
+    return last.form == "prose" or last.form == block.form == "item"
 
 
 def _prose(block: Block, size: int) -> list[_Piece]:

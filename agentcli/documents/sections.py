@@ -89,7 +89,7 @@ def _nearness(heading: str, name: str, ignore: Collection[str]) -> float:
 
     label = LABELLED.search(name)
     asked = number_of(label.group()) if label else _asked_number(name)
-    return score + (asked is not None and _has_number(heading, asked))
+    return score + 1 if asked and _has_number(heading, asked) else score
 
 
 def _asked_number(name: str) -> Number | None:

@@ -1,9 +1,9 @@
 """Which documents a question is about: by subject first, then by period."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.metadata import DocumentMetadata
@@ -60,6 +60,14 @@ class Selection:
     def indexes(self) -> list[DocumentIndex]:
         return list(dict.fromkeys(target.index for target in self.targets))
 
+    def is_off_period(self, index: DocumentIndex, query: Query) -> bool:
+        """Whether it reports on a period, and was passed over for the one that the question names."""
+        return bool(query.periods and index.metadata.covers) and index not in self._fitting
+
+    @cached_property
+    def _fitting(self) -> frozenset[DocumentIndex]:
+        return frozenset(self.ranked)
+
 
 def subject_terms(index: DocumentIndex) -> frozenset[str]:
     """The words that a question uses to mean this document as a whole."""
@@ -109,34 +117,42 @@ class _Choice:
         }
 
     def made(self) -> Selection:
-        query, named, spelled_out = self.query, self._named(), self._spelled_out()
-        if len(spelled_out) > 1 or (spelled_out and len(words(spelled_out[0].file.path.stem)) > 1):
-            # Others that the question names in other words stay; those that only share a word with these do not.
-            taken = frozenset[str]().union(*(self.identities[index] for index in spelled_out))
-            others = set(self.terms) & query.name_terms - taken
-            named = [[index] for index in spelled_out] + [g for g in named if self.identities[g[0]] & others]
+        spelled_out = self._spelled_out()
+        named = self._with_files(self._named(), spelled_out)
         groups = named or self._by_words()
         is_certain = bool(named) and self._is_meant(named, spelled_out)
         # Among thousands of documents nearly any word is in some title, which must not hide one that fits better.
         if named and self.total > len(self.indexes) and not is_certain:
             groups = named + self._better_than(named)[:_MOST_ADDED]
-        targets = [target for group in groups for target in _by_period(query, group)]
-        on_time = [t for t in targets if t.period and t.index.metadata.covers and _is_own(t.period, t.index.metadata)]
-        if on_time and not named and not query.over_time:
-            covered = {target.period for target in on_time}
-            targets = [t for t in targets if t in on_time or not t.index.metadata.covers or t.period not in covered]
-        kept = sorted(dict.fromkeys(target.index for target in targets), key=lambda index: -self.fit[index])
-        chosen = [target for target in targets if target.index in kept[:MOST_DOCUMENTS]]
-        about = sum(map(len, groups))
-        reasons = ["the question names its subject" if named else "the question's words are in it"]
-        reasons = reasons if about < self.total and groups else []
-        if len(kept) < about:
-            reasons.append(
-                f"it covers {', '.join(dict.fromkeys(str(t.period or t.index.metadata.covers) for t in chosen))}"
-            )
-        reason = "; ".join(reasons) or ("it is the only document" if self.total == 1 else "all may be relevant")
-        weighed = sorted(self.indexes, key=lambda index: -self.fit[index])
-        return Selection(tuple(chosen), reason, bool(named), tuple(kept), tuple(weighed), is_certain)
+
+        targets = [target for group in groups for target in _by_period(self.query, group)]
+        if not named and not self.query.over_time:
+            targets = _without_stand_ins(targets)
+        ranked = self._best_first(dict.fromkeys(target.index for target in targets))
+        chosen = tuple(target for target in targets if target.index in ranked[:MOST_DOCUMENTS])
+
+        reason = self._reason(groups, bool(named), len(ranked), chosen)
+        return Selection(chosen, reason, bool(named), ranked, self._best_first(self.indexes), is_certain)
+
+    def _best_first(self, indexes: Iterable[DocumentIndex]) -> tuple[DocumentIndex, ...]:
+        return tuple(sorted(indexes, key=lambda index: -self.fit[index]))
+
+    def _reason(self, groups: Groups, is_named: bool, on_period: int, chosen: Sequence[Target]) -> str:
+        reasons, on_subject = [], sum(map(len, groups))
+        if groups and on_subject < self.total:
+            reasons.append("the question names its subject" if is_named else "the question's words are in it")
+        if on_period < on_subject:
+            periods = dict.fromkeys(str(target.period or target.index.metadata.covers) for target in chosen)
+            reasons.append(f"it covers {', '.join(periods)}")
+        return "; ".join(reasons) or ("it is the only document" if self.total == 1 else "all may be relevant")
+
+    def _with_files(self, named: Groups, spelled_out: list[DocumentIndex]) -> Groups:
+        """Others that the question names in other words stay; those that only share a word with these files do not."""
+        if not spelled_out or (len(spelled_out) == 1 and len(words(spelled_out[0].file.path.stem)) <= 1):
+            return named
+        taken = frozenset[str]().union(*(self.identities[index] for index in spelled_out))
+        others = set(self.terms) & (self.query.name_terms - taken)
+        return [[index] for index in spelled_out] + [group for group in named if self.identities[group[0]] & others]
 
     def _spelled_out(self) -> list[DocumentIndex]:
         """The documents whose whole file name stands in the question, and not just as a part of another's."""
@@ -154,28 +170,37 @@ class _Choice:
         """The documents that the question names: by subject, title or file name, whole or cut short."""
         matched: dict[DocumentIndex, set[str]] = {}
         for term in self.terms:
-            capital = term in self.query.name_terms
-            holders = {
-                index
-                for index, identity in self.identities.items()
-                if term in identity or (capital and len(term) > 2 and any(word.startswith(term) for word in identity))
-            }
-            # "earnings" in a file's name does not make it the file for every question on earnings.
-            users = sum(found[term] >= OFTEN for index, found in self.counts.items() if index not in holders)
-            ordinary = users + self.other_users[term] > (self.total - len(holders)) / 2
-            for index in holders:
-                if not ordinary or (capital and term in subject_terms(index)) or subject_terms(index) == {term}:
-                    matched.setdefault(index, set()).add(term)
+            for index in self._named_by(term):
+                matched.setdefault(index, set()).add(term)
         groups: dict[frozenset[str], list[DocumentIndex]] = {}
         for index in (index for index in self.indexes if index in matched):
             groups.setdefault(frozenset(matched[index]), []).append(index)
+
         # Naming two subjects keeps both; matching only a part of what another document matches does not count.
         best = [group for said, group in groups.items() if not any(said < other for other in groups)]
         if best and not any(said & self.query.name_terms for said in groups):
             # An ordinary word that happens to be in one title must not hide a document that fits better.
             floor = max(self.fit[index] for index in matched)
-            best += [[index] for index in self.indexes if self.fit[index] > floor and index not in matched]
-        return best if len(best) > 1 or len(best[0] if best else ()) <= MOST_DOCUMENTS or self.query.periods else []
+            best += [[index] for index in self.indexes if self.fit[index] > floor]
+
+        is_too_wide = len(best) == 1 and len(best[0]) > MOST_DOCUMENTS and not self.query.periods
+        return [] if is_too_wide else best
+
+    def _named_by(self, term: str) -> set[DocumentIndex]:
+        is_name = term in self.query.name_terms
+        may_be_short = is_name and len(term) > 2
+        holders = {
+            index
+            for index, identity in self.identities.items()
+            if term in identity or (may_be_short and any(word.startswith(term) for word in identity))
+        }
+        users = sum(found[term] >= OFTEN for index, found in self.counts.items() if index not in holders)
+        if users + self.other_users[term] <= (self.total - len(holders)) / 2:
+            return holders
+
+        # "earnings" in a file's name does not make it the file for every question on earnings.
+        subjects = {index: subject_terms(index) for index in holders}
+        return {index for index, subject in subjects.items() if subject == {term} or (is_name and term in subject)}
 
     def _is_meant(self, named: Groups, spelled_out: list[DocumentIndex]) -> bool:
         """The question gives a file's name, or names organisations whose documents have all its other names too."""
@@ -192,7 +217,7 @@ class _Choice:
 
     def _better_than(self, groups: Groups) -> Groups:
         floor = max(self.fit[index] for group in groups for index in group)
-        return [[index] for index in sorted(self.indexes, key=lambda i: -self.fit[i]) if self.fit[index] > floor]
+        return [[index] for index in self._best_first(self.indexes) if self.fit[index] > floor]
 
     def _with_the_names(self) -> list[DocumentIndex]:
         """Those that speak of whom the question speaks of."""
@@ -208,15 +233,21 @@ class _Choice:
         groups: dict[frozenset[str], list[DocumentIndex]] = {}
         for index in candidates:
             groups.setdefault(subject_terms(index), []).append(index)
-        # The periods of one series stay together, so that one without the word shows as a gap.
-        kept = (
-            group
-            if all(index.metadata.covers for index in group) and (len(group) <= MOST_DOCUMENTS or self.query.periods)
-            else [index for index in group if self.fit[index] >= floor]
-            for group in groups.values()
-            if any(self.fit[index] >= floor for index in group)
-        )
-        return list(kept)
+
+        kept = []
+        for group in groups.values():
+            if fitting := [index for index in group if self.fit[index] >= floor]:
+                # The periods of one series stay together, so that one without the word shows as a gap.
+                is_series = all(index.metadata.covers for index in group)
+                kept.append(group if is_series and (len(group) <= MOST_DOCUMENTS or self.query.periods) else fitting)
+        return kept
+
+
+def _without_stand_ins(targets: list[Target]) -> list[Target]:
+    """Where a period has its own report, those on other periods are not searched for it."""
+    own = [t for t in targets if t.period and t.index.metadata.covers and _is_own(t.period, t.index.metadata)]
+    covered = {target.period for target in own}
+    return [t for t in targets if t in own or not t.index.metadata.covers or t.period not in covered]
 
 
 def _by_period(query: Query, indexes: list[DocumentIndex]) -> list[Target]:
@@ -227,22 +258,24 @@ def _by_period(query: Query, indexes: list[DocumentIndex]) -> list[Target]:
     is_open = len(query.periods) == 1 and (query.looks_back or (query.over_time and query.periods[0].back == 0))
     if not dated or not query.periods or (is_open and len(dated) > 1 and query.periods[0] != _year_of(query)):
         return [Target(index) for index in dated] + undated
+
     newest = dated[-1].metadata
-    targets: list[Target] = []
-    for asked in query.periods:
-        period = asked.placed(newest.year_end, newest.covers)
-        own = [index for index in dated if _is_own(period, index.metadata)]
-        if period.end is None and own:  # a bare year, or "each quarter of" one
-            annual = [index for index in own if (index.metadata.covers or period).months == 12 and period.months != 3]
-            targets += [Target(index, period if annual or not period.year else None) for index in annual or own]
-            continue
-        holding = [
-            index for index in dated if any(_ends_with(period, p, index.metadata) for p in index.metadata.columns)
-        ]
-        later = [index for index in dated if _order(Target(index)) >= period.order]
-        holding = [index for index in holding if index in later] or holding
-        targets += [Target(index, period) for index in own or holding[:1] or later[:1] or dated[-1:]]
-    return sorted(dict.fromkeys(targets), key=_order) + undated
+    placed = (asked.placed(newest.year_end, newest.covers) for asked in query.periods)
+    targets = dict.fromkeys(target for period in placed for target in _reporting_on(period, dated))
+    return sorted(targets, key=_order) + undated
+
+
+def _reporting_on(period: Period, dated: list[DocumentIndex]) -> list[Target]:
+    """The period's own reports. Failing those, the first that has a column for it, or the first that came after it."""
+    own = [index for index in dated if _is_own(period, index.metadata)]
+    if period.end is None and own:  # a bare year, or "each quarter of" one
+        annual = [index for index in own if (index.metadata.covers or period).months == 12 and period.months != 3]
+        return [Target(index, period if annual or not period.year else None) for index in annual or own]
+
+    holding = [index for index in dated if any(_ends_with(period, p, index.metadata) for p in index.metadata.columns)]
+    later = [index for index in dated if _order(Target(index)) >= period.order]
+    holding = [index for index in holding if index in later] or holding
+    return [Target(index, period) for index in own or holding[:1] or later[:1] or dated[-1:]]
 
 
 def _year_of(query: Query) -> Period:
@@ -256,7 +289,7 @@ def _order(target: Target) -> tuple[int, int, int]:
 def _is_own(period: Period, metadata: DocumentMetadata) -> bool:
     covers = metadata.covers or Period()
     if period.end is None and covers.end is not None and period.year:
-        return period.year == (covers.end + 12 - metadata.year_end) // 12
+        return period.year == metadata.fiscal_year
     asked, own = (Period(p.year, p.month, p.day) for p in (period, covers))
     return agree(asked, own, metadata.year_end)
 

@@ -96,12 +96,12 @@ def _naming_cells(row: Unit) -> list[str]:
 
 def _key_widths(rows: Sequence[Unit], names: dict[Unit, tuple[Key, ...]]) -> dict[Unit, int]:
     starts = Counter((_table_of(row), names[row][: end + 1]) for row in rows for end in range(len(names[row])))
-    return {
-        row: next(
-            (n for n in range(1, len(names[row])) if starts[_table_of(row), names[row][:n]] == 1), len(names[row])
-        )
-        for row in rows
-    }
+
+    def width(row: Unit) -> int:
+        name = names[row]
+        return next((n for n in range(1, len(name)) if starts[_table_of(row), name[:n]] == 1), len(name))
+
+    return {row: width(row) for row in rows}
 
 
 def _same_key(old: Unit, new: Unit, names: dict[Unit, tuple[Key, ...]], widths: dict[Unit, int]) -> bool:

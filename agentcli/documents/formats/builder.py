@@ -6,7 +6,7 @@ from dataclasses import replace
 from agentcli.documents.layout.blocks import caption_from
 from agentcli.documents.layout.paragraphs import text_block
 from agentcli.documents.layout.tables.cells import plain_table, table_block
-from agentcli.documents.layout.tables.grid import VALUE, Grid
+from agentcli.documents.layout.tables.grid import has_figures
 from agentcli.documents.layout.tables.markup import SourceCell, grids_of
 from agentcli.documents.model import Block, Document, Illustration
 from agentcli.evidence.model import Paging
@@ -71,18 +71,15 @@ class Builder:
         illustration = Illustration(squeeze(caption), link=link, data=data)
         self.add(Block("illustration", self.page, "", line=self.line, illustration=illustration))
 
-    def add_pictures(self, blocks: list[Block]) -> None:
-        """Those that stood in a table's cells follow it. They are taken out of `blocks`."""
-        self.include(Document(tuple(block for block in blocks if block.illustration)))
-        blocks.clear()
-
     def table(self, cells: list[list[SourceCell]]) -> None:
         caption, above = caption_from(self._recent_text()), self._text_above()
         for grid in grids_of(cells):
-            if any(VALUE.fullmatch(value) for line in grid.lines for value in line.values.values()):
+            if has_figures(grid.lines):
                 block = table_block(grid, self.page, caption, above)
             else:
-                block = plain_table(_rows(grid), self.page, caption)
+                block = plain_table(
+                    [[grid.corner, *grid.headings], *map(grid.texts_of, grid.lines)], self.page, caption
+                )
             self.add(replace(block, line=self.line))
 
     def _recent_text(self) -> list[Block]:
@@ -100,18 +97,31 @@ class Builder:
             self.add(replace(block, page=self.page, line=None, level=block.level and block.level + under))
         self.unread += document.unread
 
+    def as_line(self) -> str:
+        """For what stands inside a table's cell. The rows of a table in there are set apart by semicolons."""
+        lines = (line.strip() for block in self.blocks if block.full_text for line in block.full_text.split("\n"))
+        if any(block.kind == "table" for block in self.blocks):
+            return "; ".join(line.replace("\t", " | ") for line in lines)
+        return " ".join(lines)
+
     def document(self, paging: Paging = "none") -> Document:
         return Document(tuple(self.blocks), self.page, paging=paging, unread=tuple(dict.fromkeys(self.unread)))
 
 
-def _rows(grid: Grid) -> list[list[str]]:
-    body = [[line.label, *(line.values.get(n, "") for n in range(len(grid.headings)))] for line in grid.lines]
-    return [[grid.corner, *grid.headings], *body]
+class InnerText:
+    """Reads what must fit on one line, as a table's cell or a note must, and keeps what that line cannot hold."""
 
+    def __init__(self) -> None:
+        self.unread: list[str] = []
+        self._pictures: list[Block] = []
 
-def as_text(document: Document) -> str:
-    """For what stands inside a table's cell. The rows of a table in there are set apart by semicolons."""
-    lines = (line.strip() for block in document.blocks if block.full_text for line in block.full_text.split("\n"))
-    if any(block.kind == "table" for block in document.blocks):
-        return "; ".join(line.replace("\t", " | ") for line in lines)
-    return " ".join(lines)
+    def of(self, inner: Builder, with_pictures: bool = True) -> str:
+        self.unread += inner.unread
+        if with_pictures:
+            self._pictures += [block for block in inner.blocks if block.illustration]
+        return inner.as_line()
+
+    def add_pictures_to(self, builder: Builder) -> None:
+        """Those that stood in a table's cells follow it."""
+        builder.include(Document(tuple(self._pictures)))
+        self._pictures.clear()

@@ -9,7 +9,7 @@ from typing import Any
 
 from lxml import etree, html
 
-from agentcli.documents.formats.builder import MINOR_HEADING, Builder, as_text
+from agentcli.documents.formats.builder import MINOR_HEADING, Builder
 from agentcli.documents.formats.formulas import formula
 from agentcli.documents.formats.symbols import shown_in
 from agentcli.documents.layout.numerals import numeral
@@ -33,7 +33,6 @@ _HIDING = re.compile(
 )
 _RAISING = re.compile(r"vertical-align\s*:\s*super|position\s*:\s*relative\s*;\s*top\s*:\s*-", re.IGNORECASE)
 _FONT = re.compile(r"(?<![\w-])font-family\s*:([^;]*)", re.IGNORECASE)
-_LIST_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _MOST_NESTED_TABLES = 30
 _LONGEST_MARK = 12
 _LAST_COUNTED_LINE = 65_535  # libxml2 gives this number to every later line
@@ -66,23 +65,30 @@ def read_html(
     return builder.document()
 
 
+def _style_rules(root: Any) -> dict[str, str]:
+    """By selector. Rules inside @media hold only sometimes, so only those at the top count."""
+    sheets = (style.text or "" for style in root.iter("style") if style.get("media", "all") in ("all", "screen"))
+    source = re.sub(r"/\*.*?\*/", "", "".join(sheets), flags=re.DOTALL)
+
+    rules: dict[str, str] = {}
+    depth, selectors = 0, ""
+    for text, brace in re.findall(r"([^{}]*)([{}]|$)", source):
+        if brace == "{" and depth == 0:
+            selectors = text.rpartition(";")[2]
+        elif brace == "}" and depth == 1:
+            for selector in map(str.strip, selectors.split(",")):
+                rules[selector] = f"{rules.get(selector, '')};{text}"
+        depth = depth + 1 if brace == "{" else max(depth - 1, 0)
+    return rules
+
+
 class _Page:
     """What holds for a whole page: the styles of its classes and ids."""
 
     def __init__(self, root: Any, line_of: Callable[[Any], int | None], is_mail: bool) -> None:
         self.line_of = line_of
         self._is_mail = is_mail
-        self._rules: dict[str, str] = {}
-        sheets = (style.text or "" for style in root.iter("style") if style.get("media", "all") in ("all", "screen"))
-        depth, selectors = 0, ""
-        for text, brace in re.findall(r"([^{}]*)([{}]|$)", re.sub(r"/\*.*?\*/", "", "".join(sheets), flags=re.DOTALL)):
-            # Rules inside @media hold only sometimes, so only those at the top count.
-            if brace == "{" and depth == 0:
-                selectors = text.rpartition(";")[2]
-            elif brace == "}" and depth == 1:
-                for selector in map(str.strip, selectors.split(",")):
-                    self._rules[selector] = f"{self._rules.get(selector, '')};{text}"
-            depth = depth + 1 if brace == "{" else max(depth - 1, 0)
+        self._rules = _style_rules(root)
         # What another rule shows again, as a tab or a folded answer, is a part of the page.
         self._shown = {
             name
@@ -168,12 +174,10 @@ class _Walk:
         elif node.tag == "li" and self._counts:
             self._counts[-1] = _number(node, "value", self._counts[-1] + 1)
             parent = node.getparent()
-            style = _LIST_STYLES.get(parent.get("type"), "decimal")
-            mark = f"{numeral(self._counts[-1], style)}." if parent.tag == "ol" else "-"
+            mark = f"{numeral(self._counts[-1], parent.get('type', ''))}." if parent.tag == "ol" else "-"
             self._mark = node.get("data-mark") or mark  # a converted file's own, such as 2.1
         self._heading = _HEADINGS.get(node.tag, self._heading)
-        self._bold += node.tag in ("b", "strong")
-        self._builder.quoted += self._page.quotes(node)
+        self._nest(node, 1)
         self._add(node.text and shown_in(self._page.font(node), node.text))
 
     def _close(self, node: Any) -> None:
@@ -184,8 +188,14 @@ class _Walk:
             self._break()
         if node.tag in ("ol", "ul"):
             self._counts.pop()
-        self._bold -= node.tag in ("b", "strong")
-        self._builder.quoted -= self._page.quotes(node)
+        self._nest(node, -1)
+
+    def _nest(self, node: Any, step: int) -> None:
+        """Counts the open elements that make text bold or quoted."""
+        if node.tag in ("b", "strong"):
+            self._bold += step
+        elif self._page.quotes(node):
+            self._builder.quoted += step
 
     def _break(self) -> None:
         if self._heading:
@@ -212,7 +222,7 @@ class _Walk:
 
     def _note_picture(self, node: Any) -> None:
         if (node.tag == "img" and not self._page.hides(node)) or node.tag == "svg":
-            read_picture(node, self._pictures)
+            _read_picture(node, self._pictures)
 
     def _read_whole(self, node: Any) -> bool:
         """Reads an element that is not gone into, and says whether this is one."""
@@ -278,7 +288,7 @@ class _Walk:
         node.tag = as_tag
         _Walk(self._page, inner, self._tables + 1).read(node)
         self._pictures.blocks += inner.blocks
-        return as_text(inner.document())
+        return inner.as_line()
 
 
 def _form_value(control: Any) -> str:
@@ -312,7 +322,7 @@ def _number(node: Any, name: str, default: int) -> int:
     return int(found[1]) if found else default
 
 
-def read_picture(node: Any, builder: Builder) -> None:
+def _read_picture(node: Any, builder: Builder) -> None:
     """An `img` or an `svg`, unless it is an icon or a badge."""
     sides = [node.get(side, "").removesuffix("px") for side in ("width", "height")]
     if any(side.isdecimal() and int(side) <= _LARGEST_ICON for side in sides):

@@ -16,6 +16,7 @@ from agentcli.documents.pictures.images import as_seen, is_icon, open_image
 from agentcli.errors import DocumentError
 
 _PAGE_INCHES = 11
+_AS_PDF = {"quality": 95, "creationDate": None, "modDate": None}  # undated, so that its OCR is found again
 _TALLEST = 2.5  # times its width. A longer screenshot could not be read once it was shrunk to fit.
 _SLICE, _OVERLAP = 1.4, 0.03  # times its width
 _SHORTEST_SLICE = 1500  # pixels
@@ -27,15 +28,7 @@ def read_image(path: Path) -> Document:
         pdf, count = Path(folder, path.name), 0
         try:
             for count, page in enumerate(pages_of(path.read_bytes()), 1):
-                page.save(
-                    pdf,
-                    "PDF",
-                    append=count > 1,
-                    resolution=max(page.size) / _PAGE_INCHES,
-                    quality=95,
-                    creationDate=None,
-                    modDate=None,
-                )
+                page.save(pdf, "PDF", append=count > 1, resolution=max(page.size) / _PAGE_INCHES, **_AS_PDF)
         except DocumentError as error:
             raise DocumentError(f"Cannot read {path.name}: {error}") from error
         document = Document((), 1) if count == 1 and is_icon(*page.size) else _read_pages(pdf, count)

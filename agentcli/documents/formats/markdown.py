@@ -16,6 +16,7 @@ _TAG = re.compile(r"\s*</?([\w-]+)")
 _UNPAIRED_TAGS = {
     "br", "center", "details", "div", "hr", "img", "li", "p", "source", "table", "tbody", "td", "th", "thead", "tr",
 }  # fmt: skip
+_IN_TABLES = ("tr", "td", "th", "tbody", "thead")
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)\n(\w[\w-]* ?[:=].*?)\n(?:\1|\.\.\.)(?=\n|$)", re.DOTALL)
 
 
@@ -39,22 +40,20 @@ def read_markdown(text: str) -> Document:
 
 def _prepare(token: Token, closed: set[str]) -> None:
     """Marks a block with its line, and keeps as text what only looks like a tag: `<name>` is common in prose."""
-    line = token.map[0] + 1 + (token.type == "fence") if token.map else None
-    if line:
+    line = None
+    if token.map:
+        line = token.map[0] + (2 if token.type == "fence" else 1)
         token.attrSet("data-line", line)
     if token.type == "html_block":
         tag = _TAG.match(token.content)
         if tag and tag[1].lower() not in closed | _UNPAIRED_TAGS:
             token.content = f"<p>{escapeHtml(token.content)}</p>"
-        token.content = f'<hr data-line="{line}">{token.content}' if not _is_in_table(tag) else token.content
+        if not (tag and tag[1].lower() in _IN_TABLES):
+            token.content = f'<hr data-line="{line}">{token.content}'
     for child in token.children or ():
         tag = _TAG.match(child.content) if child.type == "html_inline" else None
         if tag and tag[1].lower() not in _UNPAIRED_TAGS - {"table", "source"} and not _is_paired(tag[1], token):
             child.type = "text"
-
-
-def _is_in_table(tag: re.Match[str] | None) -> bool:
-    return bool(tag and tag[1].lower() in ("tr", "td", "th", "tbody", "thead"))
 
 
 def _is_paired(name: str, paragraph: Token) -> bool:

@@ -64,7 +64,7 @@ def available() -> bool:
 
 def listed(pages: list[int]) -> str:
     more = f" and {len(pages) - 12} more" if len(pages) > 12 else ""
-    return f"page{'s' * (len(pages) > 1)} {', '.join(map(str, pages[:12]))}{more}"
+    return f"{'pages' if len(pages) > 1 else 'page'} {', '.join(map(str, pages[:12]))}{more}"
 
 
 def no_text_message(name: str, pages: list[int], tried: bool) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from docutils.core import publish_doctree
 
-from agentcli.documents.formats.builder import Builder, as_text
+from agentcli.documents.formats.builder import Builder
 from agentcli.documents.layout.numerals import numeral
 from agentcli.documents.layout.superscripts import lowered, raised
 from agentcli.documents.layout.tables.markup import SourceCell
@@ -25,9 +25,6 @@ _SETTINGS = {
 _LEFT_OUT = {"comment", "substitution_definition", "target", "pending", "label"}
 _ADMONITIONS = {"attention", "caution", "danger", "error", "hint", "important", "note", "tip", "warning"}
 _PARAGRAPHS = {"paragraph", "term", "line", "caption", "rubric", "attribution", "option_group", "subtitle", "title"}
-_NUMBER_STYLES = {
-    "loweralpha": "lowerLetter", "upperalpha": "upperLetter", "lowerroman": "lowerRoman", "upperroman": "upperRoman",
-}  # fmt: skip
 
 
 def read_rst(text: str) -> Document:
@@ -67,14 +64,14 @@ def _blocks(parent: Any, builder: Builder, level: int) -> None:
             builder.text(f"{tag.capitalize()}:")
             _blocks(node, builder, level)
         elif tag not in _LEFT_OUT:
-            _blocks(node, builder, level + (tag == "section"))
+            _blocks(node, builder, level + 1 if tag == "section" else level)
 
 
 def _list(node: Any, builder: Builder, depth: int) -> None:
     for number, item in enumerate(node.children, node.get("start", 1)):
         mark = "-"
         if node.tagname == "enumerated_list":
-            mark = f"{node['prefix']}{numeral(number, _NUMBER_STYLES.get(node['enumtype'], 'decimal'))}{node['suffix']}"
+            mark = f"{node['prefix']}{numeral(number, node['enumtype'])}{node['suffix']}"
         for child in list(item.children):
             builder.line = child.line or builder.line
             if child.tagname in ("bullet_list", "enumerated_list"):
@@ -99,7 +96,7 @@ def _cells(row: Any) -> list[SourceCell]:
 def _text_of(node: Any) -> str:
     inner = Builder()
     _blocks(node, inner, 0)
-    return as_text(inner.document())
+    return inner.as_line()
 
 
 def _inline(node: Any) -> str:

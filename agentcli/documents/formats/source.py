@@ -114,7 +114,8 @@ def _indented(text: str) -> str:
             depth -= 1
             parts.append("\n" + "  " * min(depth, 20))
         parts.append(": " if token == ":" else token)
-        depth += token in ("{", "[")
+        if token in ("{", "["):
+            depth += 1
         if depth > _DEEPEST_JSON:
             raise RecursionError
         if token in ("{", "[", ","):

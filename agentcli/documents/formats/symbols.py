@@ -33,3 +33,9 @@ def _shown(font: str, character: str) -> str:
         return _FONTS[font][code]
     # Symbol has ordinary digits and stops. The other fonts have only pictures.
     return code if font == "symbol" or code in " \t\n\xa0" or ord(code) > 0xFF else "•"
+
+
+def bullet_in(font: str, text: str) -> str:
+    """The mark of a list's item. Only a tick box says more than a dash."""
+    shown = shown_in(font, text)
+    return shown if shown in BOXES else "-"

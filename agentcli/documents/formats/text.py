@@ -78,10 +78,9 @@ def _starts_anew(text: str, before: str) -> bool:
 def _is_title(line: str, alone: bool) -> bool:
     if len(line) >= 70 or line[-1] in ".,;:!?" or (not alone and len(_CELL.findall(line)) > 2):
         return False
-    numbered = re.match(r"\d+(\.\d+)*\.? [A-Z]", line) or LABELLED.match(line)
-    return line.isupper() or bool(
-        alone and (numbered or (line[0].isupper() and len(line.split()) < 6 and ":" not in line))
-    )
+    is_numbered = bool(re.match(r"\d+(\.\d+)*\.? [A-Z]", line) or LABELLED.match(line))
+    is_short = line[0].isupper() and len(line.split()) < 6 and ":" not in line
+    return line.isupper() or (alone and (is_numbered or is_short))
 
 
 def _table(lines: list[str]) -> list[list[SourceCell]] | None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from agentcli.documents.layout.paragraphs import loose_block, text_blocks
 from agentcli.documents.layout.rows import Row, joined
 from agentcli.documents.layout.tables.cells import plain_table, table_block
-from agentcli.documents.layout.tables.grid import CAPTION, VALUE, Grid, Line
+from agentcli.documents.layout.tables.grid import CAPTION, Grid, Line, has_figures
 from agentcli.documents.layout.tables.numbers import find_grids, opens_page
 from agentcli.documents.layout.tables.row_cells import with_whole_labels
 from agentcli.documents.layout.tables.words import WordTable, word_tables
@@ -115,9 +115,9 @@ def _word_table(table: WordTable, page: int, before: list[Block], above: OpenTab
             cells = cells[1:] if cells[0] == carried else cells
             head, caption = carried, above.block.caption
 
-    if len(head) == len(table.spans) and any(VALUE.fullmatch(text) for row in cells for text in row[1:]):
-        lines = [Line(row[0], {column: text for column, text in enumerate(row[1:]) if text}) for row in cells]
-        return table_block(Grid(0, 0, head[0], head[1:], lines), page, caption, caption)
+    lines = [Line(row[0], {column: text for column, text in enumerate(row[1:]) if text}) for row in cells]
+    if len(head) == len(table.spans) and has_figures(lines):
+        return table_block(Grid(head[0], head[1:], lines), page, caption, caption)
     return plain_table([head, *cells], page, caption)
 
 

@@ -4,12 +4,12 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from agentcli.documents.layout.blocks import body_size, page_blocks
 from agentcli.documents.layout.illustrations import take_figures, with_figures
 from agentcli.documents.layout.margins import take_running_lines
-from agentcli.documents.layout.outline import with_title_page
+from agentcli.documents.layout.outline import with_outline
 from agentcli.documents.layout.regions import Area
 from agentcli.documents.layout.rows import DOUBTFUL_SPACE, SOFT_HYPHEN, Row
 from agentcli.documents.model import Block, Document
@@ -48,7 +48,7 @@ def laid_out(pages: list[Page]) -> Document:
         blocks += [Block("text", number, line) for line in dict.fromkeys(page.fields)]
         page.rows.clear()
 
-    blocks = with_figures(blocks and with_title_page(_demote_crowds(blocks)), figures)
+    blocks = with_figures(with_outline(blocks), figures)
     empty = tuple(number for number, page in enumerate(pages, 1) if page.is_empty)
     return Document(tuple(blocks), len(pages), empty, running_lines=tuple(running))
 
@@ -66,13 +66,15 @@ def _mend_words(rows: list[Row]) -> None:
         is_one = spelled["".join(parts).lower()] >= max(min(spelled[part.lower()] for part in parts), 1)
         return ("" if is_one else " ").join(parts)
 
+    def with_second_f(found: re.Match[str]) -> str:
+        """Italic "ff" overlaps so much that PDFium takes the second letter for a duplicate."""
+        start, rest = found.groups()
+        return f"{start}f" if spelled[f"{start}f{rest}".lower()] else f"{start} "
+
     for run in (run for row in rows for run in row.runs if DOUBTFUL_SPACE in run.text):
         run.text = re.sub(rf"\w+(?:{DOUBTFUL_SPACE}\w+)+", settled, run.text)
     for run in (run for row in rows for run in row.runs if run.italic):
-        # Italic "ff" overlaps so much that PDFium takes the second letter for a duplicate.
-        run.text = re.sub(
-            r"\b(\w*f) (?=([a-z]+))", lambda m: m[1] + ("f" if spelled[f"{m[1]}f{m[2]}".lower()] else " "), run.text
-        )
+        run.text = re.sub(r"\b(\w*f) (?=([a-z]+))", with_second_f, run.text)
 
 
 def _mend_hyphens(rows: list[Row]) -> None:
@@ -86,17 +88,3 @@ def _mend_hyphens(rows: list[Row]) -> None:
             joined = spelled[first + second]
             if spelled[f"{first}-{second}"] > joined or (not joined and "-" in first + second):
                 row.runs[-1].text = row.runs[-1].text[:-1] + "-"
-
-
-def _demote_crowds(blocks: list[Block]) -> list[Block]:
-    """Many "headings" in a row are a list or a table of contents. A cover page is let off."""
-    kept: list[Block] = []
-    streak = 0
-    for block in blocks:
-        streak = (
-            streak + 1
-            if block.kind == "heading" and block.page > 1 and kept[-1:] and kept[-1].page == block.page
-            else 0
-        )
-        kept.append(replace(block, kind="text", level=0) if streak > 5 else block)
-    return kept

@@ -134,8 +134,7 @@ def _caption(box: Box, runs: Sequence[Run]) -> str:
 
 def _is_next_line(run: Run, other: Run) -> bool:
     """Whether it stands straight over or under the other."""
-    is_level = run.left < other.right and run.right > other.left
-    return is_level and 0.5 < abs(run.top - other.top) / max(other.height, 1) < 1.5
+    return run.meets(other) and 0.5 < abs(run.top - other.top) / max(other.height, 1) < 1.5
 
 
 def _with_its_rest(first: Run, runs: Sequence[Run]) -> str:

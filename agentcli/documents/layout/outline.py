@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from agentcli.documents.layout.numerals import numeral
 from agentcli.documents.layout.superscripts import SUPERSCRIPTS
@@ -18,6 +19,7 @@ AUTHORS = "Authors: "
 TITLE_LEVEL = 2000
 """Past that of any other heading, so that the first section ends the title's."""
 _BODY_LEVEL = 300  # of a heading in the size of the text
+_CROWD = 5  # headings
 _OPENING = 16  # blocks
 _MARKS = re.compile(rf"\^\S+|[{SUPERSCRIPTS}∗*†‡§¶♠♣♦♢♡⋆,;&]|\band\b")
 _NAME_PART = re.compile(r"[^\W\d_][^\W\d_.’'-]*(?:[.’'-]+[^\W\d_]*)*")
@@ -61,19 +63,32 @@ def _count(part: str) -> int:
     return int(digits.group()) if digits else _ROMAN.get(part, 100 + ord(part[0]))
 
 
-def nested(blocks: list[Block]) -> list[Block]:
+def with_outline(blocks: list[Block]) -> list[Block]:
+    return _nested(_with_title_page(_without_crowds(blocks)))
+
+
+def _without_crowds(blocks: list[Block]) -> list[Block]:
+    """Many "headings" in a row are a list or a table of contents. A cover page is let off."""
+    kept: list[Block] = []
+    streak = 0
+    for block in blocks:
+        goes_on = block.kind == "heading" and block.page > 1 and kept and kept[-1].page == block.page
+        streak = streak + 1 if goes_on else 0
+        kept.append(replace(block, kind="text", level=0) if streak > _CROWD else block)
+    return kept
+
+
+def _nested(blocks: list[Block]) -> list[Block]:
     """All that stands between two headings of one series belongs to the first, however large its type."""
     levels = {place: block.level for place, block in enumerate(blocks) if block.kind == "heading"}
     numbers = {place: number for place in levels if (number := number_of(blocks[place].text))}
+    outer = {place for place, number in numbers.items() if number.label in _OUTER_LABELS}
     _level_unnumbered(levels, numbers)
 
     for start, stop in sorted(_neighbours(numbers, levels), key=lambda pair: pair[1] - pair[0]):
-        inside = [place for place in range(start + 1, stop) if place in levels]
-        if any(place in numbers and numbers[place].label in _OUTER_LABELS for place in inside):
-            inside = inside[
-                : next(n for n, at in enumerate(inside) if at in numbers and numbers[at].label in _OUTER_LABELS)
-            ]
-        shift = levels[start] + 1 - min((levels[place] for place in inside), default=levels[start] + 1)
+        between = takewhile(lambda place: place not in outer, range(start + 1, stop))
+        inside = [place for place in between if place in levels]
+        shift = max((levels[start] + 1 - levels[place] for place in inside), default=0)
         for place in inside:
             levels[place] += max(shift, 0)
     return [replace(block, level=levels[place]) if place in levels else block for place, block in enumerate(blocks)]
@@ -88,7 +103,7 @@ def _level_unnumbered(levels: dict[int, int], numbers: dict[int, Number]) -> Non
     }
     deeper = {levels[place] // 10 for place, number in numbers.items() if len(number.parts) > 1}
     for place, level in levels.items():
-        if place not in numbers and level < 300 and level // 10 in tops.keys() - deeper:
+        if place not in numbers and level < _BODY_LEVEL and level // 10 in tops.keys() - deeper:
             levels[place] = tops[level // 10]
 
 
@@ -104,11 +119,12 @@ def _neighbours(numbers: dict[int, Number], levels: dict[int, int]) -> list[tupl
     return pairs
 
 
-def with_title_page(blocks: list[Block]) -> list[Block]:
+def _with_title_page(blocks: list[Block]) -> list[Block]:
+    """A title set on several lines becomes one heading, and a paper's authors are named as such."""
     opening = [block for block in blocks[:_OPENING] if block.page == blocks[0].page]
     headings = [number for number, block in enumerate(opening) if block.kind == "heading"]
     if not headings:
-        return nested(blocks)
+        return blocks
     start = min(headings, key=lambda number: opening[number].level)
     title, stop = opening[start], start + 1
     while stop < len(opening) and opening[stop].level == title.level and _goes_on(title.text, opening[stop].text):
@@ -117,7 +133,7 @@ def with_title_page(blocks: list[Block]) -> list[Block]:
     is_paper = any(block.page <= title.page + 1 and block.text.lower().startswith("abstract") for block in blocks[:60])
     rest = _with_authors(opening[stop:]) if is_paper else opening[stop:]
     blocks = [*opening[:start], title, *rest, *blocks[len(opening) :]]
-    return nested(_with_cover_closed(blocks, start))
+    return _with_cover_closed(blocks, start)
 
 
 def _with_cover_closed(blocks: list[Block], start: int) -> list[Block]:

@@ -13,6 +13,7 @@ from agentcli.documents.model import Block
 
 LIST_MARK = re.compile(r"[•◦▪●■‣·\uf0a7\uf0b7] ?\S|[–*+-] \S|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)] \S")
 _BULLET = re.compile(r"[•◦▪●■‣–*-] ?\S|\(?(?:\d{1,2}|[a-z])[.)] [A-Z]")
+_UNNUMBERED = 6  # a heading's style, past the depth of any number
 _WIDEST = 160  # characters
 
 
@@ -75,27 +76,29 @@ def _flows(paragraph: list[Row], row: Row, pitch: float, widest: float) -> bool:
 
 
 def _heading_level(paragraph: list[Row], text: str, size: float) -> int:
-    """Lower for a more prominent heading; 0 for a paragraph that is none."""
-    main = paragraph[0].main
-    larger = all(row.main.size > 1.12 * size for row in paragraph)
-    bold = all(_is_bold(row) for row in paragraph)
-    number = number_of(text)
-    short = len(paragraph) == 1 and len(text) < 80 and text[-1] not in ".,;:"
-    plain_title = short and (
-        LABELLED.match(text) or (text.isupper() and len(text) > 8) or (main.italic and len(text) < 50)
-    )
-    if len(text) > (400 if bold else 150) or not re.search(r"[^\W\d_]{2}", text) or text[0] == "(" or ". . ." in text:
+    """Lower for a more prominent heading; 0 for a paragraph that is none. Tens give the size, and units the style."""
+    main, is_bold = paragraph[0].main, all(map(_is_bold, paragraph))
+    if len(text) > (400 if is_bold else 150) or not _may_head(text):
         return 0
-    if CAPTION.match(text) and not text.lower().startswith("exhibit"):
-        return 0  # it names a table or a figure, and not the text after it
     if not main.size:
         return 0  # a watermark, or other text that was set aside
-    if not (larger or bold or plain_title) or (text[0].islower() and not short):
+
+    is_larger = all(row.main.size > 1.12 * size for row in paragraph)
+    is_short = len(paragraph) == 1 and len(text) < 80 and text[-1] not in ".,;:"
+    is_set_apart = LABELLED.match(text) or (text.isupper() and len(text) > 8) or (main.italic and len(text) < 50)
+    if not (is_larger or is_bold or (is_short and is_set_apart)) or (text[0].islower() and not is_short):
         return 0
-    style = number.depth if number else 6
-    if style == 6:
-        style += (not text.isupper()) + main.italic + (not bold)
+
+    number = number_of(text)
+    style = number.depth if number else _UNNUMBERED + [not text.isupper(), main.italic, not is_bold].count(True)
     return max(40 - round(main.size / size * 10), 1) * 10 + style
+
+
+def _may_head(text: str) -> bool:
+    """A caption names a table or a figure, and not the text after it."""
+    if CAPTION.match(text) and not text.lower().startswith("exhibit"):
+        return False
+    return bool(re.search(r"[^\W\d_]{2}", text)) and text[0] != "(" and ". . ." not in text
 
 
 def as_they_lie(rows: list[Row]) -> str:

@@ -1,15 +1,13 @@
 """Puts a page's runs of text into rows, in reading order, column by column."""
 
 import itertools
-import re
 from collections import Counter
 from dataclasses import replace
 
-from agentcli.documents.layout.rows import Row, Run
+from agentcli.documents.layout.rows import LETTER, Row, Run
 
 _GUTTER = 5.0
 _MOST_EDGES = 3
-_WORD = re.compile(r"[^\W\d_]")
 
 
 def rows_of(runs: list[Run]) -> list[Row]:
@@ -41,7 +39,7 @@ def _with_whole_lines(runs: list[Run]) -> list[Run]:
 
 
 def _is_spaced_out(line: list[Run], around: list[list[Run]]) -> bool:
-    worded = [run.text for run in line if _WORD.search(run.text)]
+    worded = [run.text for run in line if LETTER.search(run.text)]
     if len(worded) < 0.6 * len(line):
         return False
 
@@ -66,9 +64,9 @@ def _in_reading_order(runs: list[Run]) -> list[Row]:
     for edge in filter(None, (column_edge, *_edges_of_prose(rows))):
         stretches = _stretches(rows, edge, edge == column_edge)
         if any(is_split for is_split, _ in stretches):
-            parts = [
-                part for is_split, inside in stretches for part in (_sides(inside, edge) if is_split else [inside])
-            ]
+            parts: list[list[Run]] = []
+            for is_split, inside in stretches:
+                parts += _sides(inside, edge) if is_split else [inside]
             return [row for part in parts for row in _in_reading_order(part)]
     return rows
 
@@ -101,7 +99,7 @@ def _runs_across(band: list[Row], edge: float) -> bool:
     pairs = (
         pair for row in band for pair in itertools.pairwise(row.runs) if pair[0].left < edge - _GUTTER <= pair[1].left
     )
-    across = sum(after.order == before.order + 1 and not _WORD.search(after.text) for before, after in pairs)
+    across = sum(after.order == before.order + 1 and not LETTER.search(after.text) for before, after in pairs)
     return across >= max(2, len(band) / 3)
 
 
@@ -129,7 +127,7 @@ def _has_paragraph(runs: list[Run]) -> bool:
 
 def _has_labelled_rows(runs: list[Run]) -> bool:
     rows = [row for row in _group(runs) if len(row.runs) > 1]
-    labelled = sum(bool(_WORD.search(row.runs[0].text)) and not _WORD.search(row.runs[-1].text) for row in rows)
+    labelled = sum(bool(LETTER.search(row.runs[0].text)) and not LETTER.search(row.runs[-1].text) for row in rows)
     return labelled >= max(3, len(rows) / 2)
 
 

@@ -8,7 +8,8 @@ DOUBTFUL_SPACE = "\u200a"
 """Stands between letters that are further apart than in a word, and closer than two words."""
 Span = tuple[float, float]
 """A left and a right edge."""
-_UNSPACED_END = re.compile("[\u3000-\u9fff\uff00-\uffef]$")
+LETTER = re.compile(r"[^\W\d_]")
+_UNSPACED_END = re.compile(r"(?:\w-|[\u3000-\u9fff\uff00-\uffef])$")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
 
@@ -52,10 +53,12 @@ class Row:
 
     @property
     def text(self) -> str:
-        runs = self.runs
-        if len(runs) > 1 and sum(bool(_RIGHT_TO_LEFT.search(run.text)) for run in runs) > len(runs) / 2:
-            runs = runs[::-1]
-        return " ".join(run.text for run in runs)
+        if len(self.runs) == 1:
+            return self.runs[0].text
+        texts = [run.text for run in self.runs]
+        if sum(bool(_RIGHT_TO_LEFT.search(text)) for text in texts) > len(texts) / 2:
+            texts.reverse()
+        return " ".join(texts)
 
     @property
     def left(self) -> float:
@@ -71,7 +74,7 @@ class Row:
 
     @property
     def main(self) -> Run:
-        return max(self.runs, key=lambda run: len(run.text))
+        return self.runs[0] if len(self.runs) == 1 else max(self.runs, key=lambda run: len(run.text))
 
 
 def joined(lines: list[str]) -> str:
@@ -80,6 +83,8 @@ def joined(lines: list[str]) -> str:
     for line in lines[1:]:
         if text.endswith(SOFT_HYPHEN):
             text = text[:-1] + ("" if line[0].islower() else "-") + line
+        elif _UNSPACED_END.search(text[-2:]):
+            text += line
         else:
-            text += line if re.search(r"\w-$", text[-2:]) or _UNSPACED_END.search(text[-1]) else f" {line}"
+            text += f" {line}"
     return text.replace(SOFT_HYPHEN, "-")

@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import Library
 from agentcli.documents.search.ranking import Hit, PassageSearch, search
-from agentcli.documents.search.rivals import find_rivals
+from agentcli.documents.search.rivals import Rivals, find_rivals
 from agentcli.documents.search.vectors import embed_further, meaning_warnings
-from agentcli.documents.selection import MOST_DOCUMENTS, Target
+from agentcli.documents.selection import MOST_DOCUMENTS, Selection, Target
 from agentcli.errors import DocumentError
 from agentcli.question.query import Query
 
@@ -62,12 +62,7 @@ def search_library(
         return Found([], searched=_names(targets), warnings=warnings)
 
     rivals = find_rivals(library, query, hits, max(k, _MOST_OPENED))
-    chosen = {target.index for target in targets}
-    added = [index for index in rivals.passages if index not in chosen]
-    weaker = dict.fromkeys((*rivals.near, *selection.ranked, *(() if selection.is_certain else selection.weighed)))
-    room = max(files - len(chosen) - len(added), 0)
-    added += [index for index in weaker if index not in chosen and index not in rivals.passages][:room]
-    if added:
+    if added := _further_files(targets, rivals, selection, files):
         targets = [*targets, *map(Target, added)]
         hits = ranking.hits(targets)
 
@@ -90,15 +85,24 @@ def best_passages(library: Library, query: Query, k: int) -> Found:
 def _nearest_others(library: Library, targets: Sequence[Target], query: Query) -> list[DocumentIndex]:
     """The documents that the question's meaning finds and its words did not, but for those on another period."""
     embed_further(library.folder.waiting())
-    chosen, fitting = {target.index for target in targets}, library.select(query).ranked
+    chosen, selection = {target.index for target in targets}, library.select(query)
     others = []
     for index in library.nearest(query.core.text):
-        is_off_period = query.periods and index.metadata.covers and index not in fitting
-        if index not in chosen and not is_off_period:
+        if index not in chosen and not selection.is_off_period(index, query):
             with suppress(DocumentError):  # it is gone
                 library.refresh([index])
                 others.append(index)
     return others
+
+
+def _further_files(targets: Sequence[Target], rivals: Rivals, selection: Selection, files: int) -> list[DocumentIndex]:
+    """Every rival that was not searched, and then weaker matches until there are `files` in all."""
+    chosen = {target.index for target in targets}
+    added = [index for index in rivals.passages if index not in chosen]
+
+    likely = [*rivals.near, *selection.ranked, *(() if selection.is_certain else selection.weighed)]
+    weaker = [index for index in dict.fromkeys(likely) if index not in chosen and index not in rivals.passages]
+    return added + weaker[: max(files - len(chosen) - len(added), 0)]
 
 
 def _warnings(targets: Sequence[Target]) -> tuple[str, ...]:

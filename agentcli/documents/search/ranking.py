@@ -121,16 +121,18 @@ def _cosines_of_the_likeliest(periods: Periods, query: Query) -> Cosines:
     topic = " ".join(word for word in words(question) if word not in STOP_WORDS) or question
     guessed = {index: dict(enumerate(likeness(topic, index.content.meanings))) for index in waiting}
     hits = [hit for hit in _fused(periods, query, known | guessed) if hit.index in guessed]
-    # Versions of a document repeat their text, which takes one place.
-    by_score, by_guess = (
-        list(dict.fromkeys(hit.index.content.meanings[hit.number] for hit in order))
-        for order in (hits, sorted(hits, key=lambda hit: -hit.signals["meaning"]))
-    )
-    chosen = set(list(dict.fromkeys([*by_guess[:_EMBEDDED_ON_A_GUESS], *by_score]))[:_EMBEDDED])
+
+    by_guess = _meanings(sorted(hits, key=lambda hit: -hit.signals["meaning"]))
+    chosen = set(list(dict.fromkeys([*by_guess[:_EMBEDDED_ON_A_GUESS], *_meanings(hits)]))[:_EMBEDDED])
     for index in waiting:
         numbers = [n for n, text in enumerate(index.content.meanings) if text in chosen and n not in known[index]]
         known[index] |= index.nearness(question, numbers)
     return known
+
+
+def _meanings(hits: list[Hit]) -> list[str]:
+    """Versions of a document repeat their text, which takes one place."""
+    return list(dict.fromkeys(hit.index.content.meanings[hit.number] for hit in hits))
 
 
 def _ranked(periods: Periods, query: Query, cosines: Cosines, reranked: dict[str, float]) -> list[Hit]:
@@ -167,45 +169,56 @@ def _candidates(
     content = index.content
     subject = subject_terms(index) | _overall_heading(content.passages, query)
     wanted = [term for term in query.all_terms if term not in subject] or terms(query.text)
-    core = set(query.core.topic_terms)
-    weights = {
-        term: 1.0 if term in core else _ASIDE
-        for term in (*wanted, *terms(query.text))
-        if term in wanted or term not in subject
-    }
-    passage_pool, page_pool = among
-    by_words, pages = content.words.scores(weights, passage_pool), content.page_words.scores(weights, page_pool)
-    cells: dict[int, float] = {}
-    parsed = parse_question(query.core.text)
-    parts = [Query(measure) for measure in parsed.measures] if parsed.operation in _ON_TWO_MEASURES else [query.core]
-    for part in parts:
-        for match in likely_cells(index, part, period):
-            strength = min(match.score, 1) * (1 if match.complete else 0.5)
-            cells |= {id(passage): max(cells.get(id(passage), 0), strength) for passage in (match.passage, *match.also)}
     asked = frozenset(wanted)
-    numeric = bool(query.periods) or query.over_time
+
+    passage_pool, page_pool = among
+    weights = _term_weights(query, wanted, subject)
+    by_words, pages = content.words.scores(weights, passage_pool), content.page_words.scores(weights, page_pool)
     chosen = {n for scores in (by_words, meaning) for n in nlargest(_CANDIDATES, scores, key=scores.__getitem__)}
+    cells = _cell_strengths(index, query, period)
     margins = _running_lines_named(content, frozenset(query.all_terms))
+    is_numeric = bool(query.periods) or query.over_time
+
     hits = []
     for number, passage in enumerate(content.passages):
-        heading = _named(passage.nearest_headings, asked, subject)
-        central = content.centrality[number] * numeric
+        heading = _heading_named(passage.nearest_headings, asked, subject)
+        central = content.centrality[number] if is_numeric else 0.0
         margin, running_line = margins.get(passage.page, (0.0, ""))
-        if number in chosen or id(passage) in cells or heading > 0.5 or central > 0.5 or margin:
-            signals = {
-                "words": by_words.get(number, 0.0),
-                "page": pages.get(passage.page, 0.0),
-                "meaning": max(meaning.get(number, 0), 0),
-                "heading": heading,
-                "cell": cells.get(id(passage), 0.0),
-                "rows": float(len(passage.cells) > 3) * _rows_named(passage, asked),
-                "central": central,
-                "period": float(period is not None and speaks_of(passage, period, index.metadata.year_end)),
-                "margin": margin,
-            }
-            shown = replace(passage, text=f"{running_line}\n{passage.text}") if margin else passage
-            hits.append(Hit(index, shown, signals, content.words.shared(wanted, number), number))
+        if not (number in chosen or id(passage) in cells or heading > 0.5 or central > 0.5 or margin):
+            continue
+        signals = {
+            "words": by_words.get(number, 0.0),
+            "page": pages.get(passage.page, 0.0),
+            "meaning": max(meaning.get(number, 0), 0),
+            "heading": heading,
+            "cell": cells.get(id(passage), 0.0),
+            "rows": _rows_named(passage, asked),
+            "central": central,
+            "period": 1.0 if period and _speaks_of(passage, period, index.metadata.year_end) else 0.0,
+            "margin": margin,
+        }
+        shown = replace(passage, text=f"{running_line}\n{passage.text}") if margin else passage
+        hits.append(Hit(index, shown, signals, content.words.shared(wanted, number), number))
     return hits
+
+
+def _term_weights(query: Query, wanted: list[str], subject: frozenset[str]) -> dict[str, float]:
+    core = set(query.core.topic_terms)
+    others = [term for term in terms(query.text) if term not in subject]
+    return {term: 1.0 if term in core else _ASIDE for term in (*wanted, *others)}
+
+
+def _cell_strengths(index: DocumentIndex, query: Query, period: Period | None) -> dict[int, float]:
+    """By the `id` of a passage: how well the best of its cells matches. Two measures are each looked up alone."""
+    parsed = parse_question(query.core.text)
+    parts = [Query(measure) for measure in parsed.measures] if parsed.operation in _ON_TWO_MEASURES else [query.core]
+
+    strengths: dict[int, float] = {}
+    for match in (match for part in parts for match in likely_cells(index, part, period)):
+        strength = min(match.score, 1) * (1 if match.complete else 0.5)
+        for passage in (match.passage, *match.also):
+            strengths[id(passage)] = max(strengths.get(id(passage), 0), strength)
+    return strengths
 
 
 def _running_lines_named(content: Content, asked: frozenset[str]) -> dict[int, tuple[float, str]]:
@@ -232,24 +245,27 @@ def _overall_heading(passages: Sequence[Passage], query: Query) -> frozenset[str
 
 
 @lru_cache(maxsize=50_000)
-def label_terms(label: str) -> frozenset[str]:
+def _label_terms(label: str) -> frozenset[str]:
     return frozenset(Query(re.sub(r"\(.*?\)", "", LABELLED.sub("", label))).all_terms) - SLIGHT_TERMS
 
 
-def _named(section: str, asked: frozenset[str], subject: frozenset[str]) -> float:
+def _heading_named(section: str, asked: frozenset[str], subject: frozenset[str]) -> float:
     """How fully the question names the passage's heading, or the one above it. One shared word is little to go by."""
     scores = []
     for heading in section.split("›"):
-        own = label_terms(heading) - subject
-        scores.append(len(own & asked) / len(own) * min(len(own & asked), 2) / 2 if own else 0.0)
+        own = _label_terms(heading) - subject
+        shared = len(own & asked)
+        scores.append(shared / len(own) * min(shared, 2) / 2 if own else 0.0)
     return max(scores[-1], 0.6 * scores[0])
 
 
 def _rows_named(passage: Passage, asked: frozenset[str]) -> float:
-    rows = {label_terms(cell.row) for cell in passage.cells}
+    if len(passage.cells) <= 3:
+        return 0.0
+    rows = {_label_terms(cell.row) for cell in passage.cells}
     return min(sum((len(row & asked) / len(row)) ** 2 for row in rows if row) / 3, 1)
 
 
-def speaks_of(passage: Passage, period: Period, year_end: int) -> bool:
+def _speaks_of(passage: Passage, period: Period, year_end: int) -> bool:
     stated = {cell.period for cell in passage.cells} or {m.period for m in find_periods(passage.text) if m.anchored}
     return any(agree(period, other, year_end) for other in stated if other)

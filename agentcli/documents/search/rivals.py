@@ -79,7 +79,8 @@ class _Standard:
     """What the best passage has of the question, and another must have too."""
 
     def __init__(self, query: Query, best: Hit, selection: Selection) -> None:
-        self._query, self._best, self._fitting = query, best, set(selection.ranked)
+        self._query, self._best, self._selection = query, best, selection
+        self._floor = max(best.relevance - _NEARLY, _RELEVANT)
         self._asked = list(dict.fromkeys(query.core.topic_terms or query.core.all_terms))
         self.words = set(best.index.content.words.shared(self._asked, best.number))
         identity = identity_terms(best.index).intersection(self._asked)
@@ -96,8 +97,7 @@ class _Standard:
         """The files that could hold such a passage, those with the rarest of the words first."""
         held = {}
         for index in indexes:
-            is_off_period = self._query.periods and index.metadata.covers and index not in self._fitting
-            if index is not self._best.index and not is_off_period:
+            if index is not self._best.index and not self._selection.is_off_period(index, self._query):
                 counts = zip(self._asked, index.record.vocabulary.counts(self._asked), strict=True)
                 held[index] = {term for term, count in counts if count}
         enough = [index for index, words in held.items() if self._is_enough(index, words)]
@@ -123,8 +123,7 @@ class _Standard:
 
     def match_among(self, hits: Sequence[Hit]) -> dict[DocumentIndex, int]:
         """The files of those that the reranker finds as good, in whatever words."""
-        floor = max(self._best.relevance - _NEARLY, _RELEVANT)
-        good = [hit for hit in hits if hit.relevance >= floor and self._needed <= identity_terms(hit.index)]
+        good = [hit for hit in hits if hit.relevance >= self._floor and self._needed <= identity_terms(hit.index)]
         return {hit.index: hit.number for hit in reversed(good)}
 
     def _names(self, passage: Passage, words: set[str]) -> set[str]:
@@ -140,4 +139,4 @@ class _Standard:
         if self._best.relevance < _RELEVANT:
             return False
         (score,) = relevance(self._query.core.text, [ranked_text(passage)])
-        return score >= max(self._best.relevance - _NEARLY, _RELEVANT)
+        return score >= self._floor

@@ -18,6 +18,7 @@ from agentcli.text.words import STOP_WORDS, terms, words
 # Words that any table's labels use without changing what a row is about.
 SLIGHT_TERMS = frozenset(terms("total totals net consolidated inc corp ltd plc less unaudited"))
 _BRACKETED = re.compile(r"\([^)]*\)")
+_SPAN_ENDED = re.compile(r"(?i)\b(?:(?:three|six|nine|twelve) )?(?:months|years?|quarters?) end(?:ed|ing)\b")
 _SMALL_PRINT = re.compile(r", (?=[a-z]+ (?:of|for|to)\b|net\b|[a-z]+ing\b)| [-–—] (?=[a-z]+ of)")
 
 
@@ -39,7 +40,7 @@ class RowSeries:
 
     @cached_property
     def label(self) -> frozenset[str]:
-        return frozenset((*terms(f"{self.row} {self.column}"), *abbreviations(self.row)))
+        return frozenset((*terms(f"{self.row} {self.column}"), *_abbreviations(self.row)))
 
     @cached_property
     def around(self) -> frozenset[str]:
@@ -56,11 +57,10 @@ class RowSeries:
         weights |= dict.fromkeys(terms(self.group), 0.6 if self.group_matters else 0.02)
         weights |= dict.fromkeys(terms(" ".join(others)), 0.45)
         weights |= dict.fromkeys(terms(f"{first} {_BRACKETED.sub(' ', self.column)}"), 1.0)
-        return {
-            term: 0.03 if term in SLIGHT_TERMS else weight / 2 if term in ASKING_TERMS else weight
-            for term, weight in weights.items()
-            if not term[0].isdigit() or len(weights) < 4
-        }
+
+        weights |= {term: weight / 2 for term, weight in weights.items() if term in ASKING_TERMS}
+        weights |= {term: 0.03 for term in weights if term in SLIGHT_TERMS}
+        return {term: weight for term, weight in weights.items() if not term[0].isdigit() or len(weights) < 4}
 
     @cached_property
     def essential(self) -> frozenset[str]:
@@ -69,7 +69,7 @@ class RowSeries:
 
     def implied(self, said: frozenset[str]) -> set[str]:
         """The row's words that a question says another way: by initials, or as "net income (loss)" is a net loss."""
-        found = {term for short, spelled in abbreviations(self.row).items() if short in said for term in spelled}
+        found = {term for short, spelled in _abbreviations(self.row).items() if short in said for term in spelled}
         for bracket in _BRACKETED.finditer(self.row):
             if set(terms(bracket.group())) & said:
                 before = terms(self.row[: bracket.start()])
@@ -123,13 +123,11 @@ def _totals(column: list[Cell]) -> dict[str, str]:
 @lru_cache(maxsize=50_000)
 def _timeless(label: str) -> str:
     label = UNIT_NOTE.sub("", without_periods(label)).replace("%", " percent ")
-    return re.sub(
-        r"(?i)\b(?:(?:three|six|nine|twelve) )?(?:months|years?|quarters?) end(?:ed|ing)\b", "", label
-    ).strip()
+    return _SPAN_ENDED.sub("", label).strip()
 
 
 @lru_cache(maxsize=50_000)
-def abbreviations(label: str) -> dict[str, tuple[str, ...]]:
+def _abbreviations(label: str) -> dict[str, tuple[str, ...]]:
     """The initials of each run of the label's words, as a question would type them: R&D, EPS."""
     parts = words(_BRACKETED.sub("", label))[:10]
     found = {}

@@ -41,7 +41,7 @@ class StoredIndex(DocumentIndex):
         with self._lock:
             if card[2] == self.record.stamp:
                 return False
-            self.record, self._card, self._content = self._record(*card[2:]), None, None
+            self.record, self._metadata, self._content = self._record(*card[2:]), None, None
             return True
 
     def refresh(self) -> bool:
@@ -77,8 +77,7 @@ class StoredIndex(DocumentIndex):
         return self.collection.row(self.stored_name, columns)
 
     def _record(self, stamp: str, digest: str, metadata: str, words: bytes | None) -> Record:
-        row = partial(
-            self.collection.row, self.stored_name
-        )  # not a method of this, so that no cycle keeps it in memory
+        # Not a method of this, so that no cycle keeps it in memory.
+        row = partial(self.collection.row, self.stored_name)
         vocabulary = Vocabulary(words) if words else _VocabularyOnDemand(lambda: row("vocabulary")[0])
         return Record(stamp, digest, load_json(DocumentMetadata, metadata), vocabulary)

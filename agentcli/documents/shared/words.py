@@ -30,8 +30,7 @@ def parts_of(index: DocumentIndex, collection: str) -> list[list[str]]:
     counts = Counter(term[:_LONGEST] for found in index.content.terms for term in found)
     lexemes = [f"@{term[:_LONGEST]}" for term in identity_terms(index)]
     if covers := index.metadata.covers:
-        fiscal = covers.year if covers.end is None else (covers.end + 12 - index.metadata.year_end) // 12
-        lexemes += [_series(index), f"={covers.year}", f"={fiscal}"]
+        lexemes += [_series(index), f"={covers.year}", f"={index.metadata.fiscal_year}"]
     lexemes += [*counts, *(f"{term}+" for term, count in counts.items() if count >= OFTEN)]
     parts, size = [[f"#{collection}"]], 0
     for lexeme in lexemes:

@@ -28,7 +28,8 @@ def index_locally(resources: Resources) -> Iterator[Outcome]:
     read = set(resources.indexer.read)
     for index in indexes:
         assert isinstance(index, LocalIndex)
-        passages = index.vectors.ntotal if index.keeps_vectors else index.record.passages
+        index.embed_all()
+        passages = index.record.passages
         yield Outcome(index.name, "read" if index.file.path in read else "cached", index.metadata.pages, passages)
         index.release()
 

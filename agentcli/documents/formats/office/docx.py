@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agentcli.documents.formats.attachments import embed
-from agentcli.documents.formats.builder import CODE_STYLE, MINOR_HEADING, Builder, as_text
+from agentcli.documents.formats.builder import CODE_STYLE, MINOR_HEADING, Builder, InnerText
 from agentcli.documents.formats.formulas import formula
 from agentcli.documents.formats.office.docx_styles import Numbering, Styles, heading_level
 from agentcli.documents.formats.office.drawings import read_drawing
@@ -17,7 +17,7 @@ from agentcli.documents.formats.symbols import BOXES, is_symbol_font, shown_in
 from agentcli.documents.layout.numerals import numeral
 from agentcli.documents.layout.superscripts import lowered, raised
 from agentcli.documents.layout.tables.markup import SourceCell
-from agentcli.documents.model import Block, Document
+from agentcli.documents.model import Document
 
 _LEFT_OUT = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt"}
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -63,9 +63,7 @@ class _Reader:
             for note in notes
         }
         self._noted = dict.fromkeys(_NOTES.values(), 0)
-        self._unread: list[str] = []
-        """In cells, notes and margins."""
-        self._inner_blocks: list[Block] = []
+        self._inner = InnerText()
         self._fields: list[bool] = []
         """For each open field, whether its instruction is over and its result has begun."""
 
@@ -77,18 +75,16 @@ class _Reader:
         for text in dict.fromkeys(self._text_of(self._package.xml(name)) for name in dict.fromkeys(margins)):
             if not _PAGE_NUMBER.fullmatch(text):
                 builder.text(text)
-        self._inner_blocks.clear()  # a picture in a margin is a logo
+        self._inner.add_pictures_to(Builder())  # a picture in a margin is a logo, and is dropped
         self._blocks(root, builder)
-        builder.add_pictures(self._inner_blocks)
-        builder.unread += self._unread
+        self._inner.add_pictures_to(builder)
+        builder.unread += self._inner.unread
         return builder.document()
 
     def _text_of(self, parent: Any, notes: list[tuple[str, Any]] | None = None) -> str:
         inner = Builder()
         self._blocks(parent, inner, notes)
-        self._unread += inner.unread
-        self._inner_blocks += inner.blocks
-        return as_text(inner.document())
+        return self._inner.of(inner)
 
     def _blocks(self, parent: Any, builder: Builder, notes: list[tuple[str, Any]] | None = None) -> None:
         """A note follows its paragraph, unless `notes` is there to collect it for the end of a table."""
@@ -162,7 +158,8 @@ class _Reader:
             paragraph.all_bold = paragraph.all_bold and (_is_on(looks, "b") or not (item.text or "").strip())
         elif item.tag in _CHARACTERS:
             paragraph.pieces.append((_CHARACTERS[item.tag], ""))
-            paragraph.page_breaks += item.get("type") == "page"
+            if item.get("type") == "page":
+                paragraph.page_breaks += 1
         elif item.tag == "sym":
             paragraph.pieces.append((_symbol(item), ""))
         elif item.tag in _NOTES and (note := self._notes.get((_NOTES[item.tag], item.get("id")))) is not None:
@@ -198,7 +195,7 @@ class _Reader:
                 at += width
             rows.append(line)
         builder.table(rows)
-        builder.add_pictures(self._inner_blocks)
+        self._inner.add_pictures_to(builder)
 
     def _embedded(self, chunk: Any, builder: Builder) -> None:
         """Programs that write Word files may put in a piece in another format, for Word to convert."""

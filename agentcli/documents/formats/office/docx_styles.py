@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agentcli.documents.formats.package import value
-from agentcli.documents.formats.symbols import BOXES, shown_in
+from agentcli.documents.formats.symbols import bullet_in
 from agentcli.documents.layout.numerals import numeral
 
 _LEVELS = 9
@@ -73,8 +73,7 @@ class Numbering:
             return None
         counts = self._count(name, rules, levels, depth)
         if value(levels[depth], "numFmt") == "bullet":
-            bullet = shown_in(levels[depth].xpath("string(rPr/rFonts/@ascii)"), value(levels[depth], "lvlText"))
-            return (bullet if bullet in BOXES else "-"), depth
+            return bullet_in(levels[depth].xpath("string(rPr/rFonts/@ascii)"), value(levels[depth], "lvlText")), depth
 
         def written(found: re.Match[str]) -> str:
             number = int(found[1]) - 1

@@ -7,7 +7,7 @@ from typing import Any
 
 from agentcli.documents.formats.builder import Builder
 from agentcli.documents.formats.office.odt import OpenDocumentReader
-from agentcli.documents.formats.office.slides import Box, write_in_order
+from agentcli.documents.formats.office.slides import Box, write_in_order, write_notes, write_title
 from agentcli.documents.formats.package import open_package
 from agentcli.documents.model import Document
 
@@ -23,22 +23,21 @@ def read_odp(path: Path) -> Document:
         for builder.page, slide in enumerate(slides, 1):
             _slide(slide, reader, builder)
 
-    builder.unread += reader.unread
+    builder.unread += reader.inner.unread
     return builder.document("slide")
 
 
 def _slide(slide: Any, reader: OpenDocumentReader, builder: Builder) -> None:
     shapes = [shape for shape in _shapes(slide) if shape.get("class") != "page-number"]
-    title = " ".join(reader.text_of(shape) for shape in shapes if shape.get("class") == "title").strip()
+    title = " ".join(reader.text_of(shape) for shape in shapes if shape.get("class") == "title")
     is_hidden = any(style.xpath("*[@visibility='hidden']") for style in reader.styles_of(slide))
-    builder.heading(f"{title or f'Slide {builder.page}'}{' (hidden slide)' if is_hidden else ''}", 1)
+    write_title(title, is_hidden, builder)
 
     boxes = [_box(shape, reader) for shape in shapes if shape.get("class") != "title" and _shows_something(shape)]
     write_in_order(boxes, builder, lambda shape: reader.blocks(shape, builder))
 
     for notes in slide.iterfind("notes/frame[@class='notes']"):
-        if text := reader.text_of(notes):
-            builder.text(f"Speaker's notes: {text}")
+        write_notes(reader.text_of(notes), builder)
 
 
 def _shapes(parent: Any) -> Iterator[Any]:

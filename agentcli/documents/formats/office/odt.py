@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from agentcli.documents.formats.attachments import embed_object
-from agentcli.documents.formats.builder import CODE_STYLE, Builder, as_text
+from agentcli.documents.formats.builder import CODE_STYLE, Builder, InnerText
 from agentcli.documents.formats.formulas import formula
 from agentcli.documents.formats.office.charts import as_formatted
 from agentcli.documents.formats.package import Package, beside, open_package
@@ -13,7 +13,7 @@ from agentcli.documents.formats.symbols import shown_in
 from agentcli.documents.layout.numerals import numeral
 from agentcli.documents.layout.superscripts import lowered, raised
 from agentcli.documents.layout.tables.markup import MAX_SPAN, SourceCell
-from agentcli.documents.model import Block, Document
+from agentcli.documents.model import Document
 
 _LEFT_OUT = {
     "tracked-changes",
@@ -27,7 +27,6 @@ _LEFT_OUT = {
     "ruby-text",
 }
 _SPACES = {"s", "tab", "line-break"}
-_NUMBER_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _OUTLINE = "outline-style"
 
 
@@ -41,7 +40,7 @@ def read_odt(path: Path) -> Document:
         for body in (body for part in reader.parts for body in part.iterfind("body")):
             reader.blocks(body, builder)
 
-    builder.unread += reader.unread
+    builder.unread += reader.inner.unread
     return builder.document()
 
 
@@ -51,8 +50,7 @@ class OpenDocumentReader:
             raise ValueError("it has a password: save a copy without one")
         self._package = package
         self.parts = parts = [package.xml(name) for name in ("styles.xml", "content.xml") if package.has(name)]
-        self.unread: list[str] = []
-        """In cells, notes and margins."""
+        self.inner = InnerText()
 
         objects = {name: beside("", f"{name}/content.xml") for part in parts for name in part.xpath("//object/@href")}
         self._objects = {name: package.xml(part) for name, part in objects.items() if package.has(part)}
@@ -62,14 +60,11 @@ class OpenDocumentReader:
         self._lists = {style.get("name"): style for part in parts for style in part.iter("list-style")}
         self._lists[_OUTLINE] = [level for part in parts for style in part.iter(_OUTLINE) for level in style]
         self._counts: dict[str, dict[int, int]] = {}
-        self._inner_blocks: list[Block] = []
 
     def text_of(self, parent: Any) -> str:
         inner = Builder()
         self.blocks(parent, inner)
-        self.unread += inner.unread
-        self._inner_blocks += inner.blocks if parent.getparent().tag != "master-page" else []
-        return as_text(inner.document())
+        return self.inner.of(inner, with_pictures=parent.getparent().tag != "master-page")
 
     def blocks(self, parent: Any, builder: Builder) -> None:
         for node in parent:
@@ -83,7 +78,7 @@ class OpenDocumentReader:
         elif node.tag == "table":
             rows = [row for row in node.iter("table-row") if next(row.iterancestors("table")) is node]
             builder.table([self._cells(row) for row in rows])
-            builder.add_pictures(self._inner_blocks)
+            self.inner.add_pictures_to(builder)
         elif node.tag == "image" and node.getprevious() is None:  # any later one is a stand-in for what is before it
             described = node.xpath("string(../desc)") or node.xpath("string(../title)")
             builder.picture(described, self._package.picture(beside("", node.get("href", ""))))
@@ -131,9 +126,7 @@ class OpenDocumentReader:
 
     def _inline(self, node: Any, asides: list[Any], before: str) -> str:
         """Notes and text boxes go to `asides`, to follow the paragraph."""
-        looks: dict[str, str] = {}
-        for style in reversed(self.styles_of(node)):
-            looks.update(item for settings in style.iterfind("text-properties") for item in settings.items())
+        looks = self._looks(node)
         if looks.get("display") == "none" or looks.get("text-line-through-style", "none") != "none":
             return ""
         font = looks.get("font-family") or looks.get("font-name", "").removesuffix("1")
@@ -156,6 +149,10 @@ class OpenDocumentReader:
         if position.startswith(("sub", "-")):
             return lowered(text, before)
         return raised(text) if re.match(r"super|[1-9]", position) else text
+
+    def _looks(self, node: Any) -> dict[str, str]:
+        settings = (found for style in reversed(self.styles_of(node)) for found in style.iterfind("text-properties"))
+        return {name: value for found in settings for name, value in found.items()}
 
     def _tick_box(self, node: Any) -> str:
         """Nothing if it is none."""
@@ -199,9 +196,7 @@ class OpenDocumentReader:
         if not level.get("num-format"):
             return ""
         shown = range(max(depth + 1 - int(level.get("display-levels", 1)), 0), depth + 1)
-        numbers = (
-            numeral(counts.get(n, 1), _NUMBER_STYLES.get(levels.get(n, {}).get("num-format"), "decimal")) for n in shown
-        )
+        numbers = (numeral(counts.get(n, 1), levels.get(n, {}).get("num-format", "")) for n in shown)
         return f"{level.get('num-prefix', '')}{'.'.join(numbers)}{level.get('num-suffix', '')}"
 
     def _cells(self, row: Any) -> list[SourceCell]:

@@ -8,9 +8,9 @@ from typing import Any
 
 from agentcli.documents.formats.builder import Builder
 from agentcli.documents.formats.office.drawings import all_text, paragraph_text, read_drawing
-from agentcli.documents.formats.office.slides import Box, write_in_order
+from agentcli.documents.formats.office.slides import Box, write_in_order, write_notes, write_title
 from agentcli.documents.formats.package import Package, open_package
-from agentcli.documents.formats.symbols import BOXES, shown_in
+from agentcli.documents.formats.symbols import bullet_in
 from agentcli.documents.layout.numerals import numeral
 from agentcli.documents.layout.tables.markup import SourceCell
 from agentcli.documents.model import Document
@@ -18,7 +18,6 @@ from agentcli.text.sentences import squeeze
 
 _TRUE = ("1", "true")
 _TITLES = ("title", "ctrTitle")
-_NUMBER_STYLES = {"alphaLc": "lowerLetter", "alphaUc": "upperLetter", "romanLc": "lowerRoman", "romanUc": "upperRoman"}
 
 
 def read_pptx(path: Path) -> Document:
@@ -43,9 +42,8 @@ def _templates(package: Package, layout: str) -> list[Any]:
 def _slide(package: Package, part: str, templates: list[Any], builder: Builder) -> None:
     slide = package.xml(part)
     shapes = [shape for shape in _shapes(slide) if _role(shape) != "sldNum"]
-    title = " ".join(all_text(shape) for shape in shapes if _role(shape) in _TITLES).strip()
-    hidden = " (hidden slide)" if slide.get("show") in ("0", "false") else ""
-    builder.heading(f"{title or f'Slide {builder.page}'}{hidden}", 1)
+    title = " ".join(all_text(shape) for shape in shapes if _role(shape) in _TITLES)
+    write_title(title, slide.get("show") in ("0", "false"), builder)
 
     def write_shape(shape: Any) -> None:
         if (table := shape.find(".//tbl")) is not None:
@@ -61,8 +59,7 @@ def _slide(package: Package, part: str, templates: list[Any], builder: Builder) 
         read_drawing(shape, package, part, builder)
 
     for notes in package.linked(part, "notesSlide"):
-        if text := " ".join(all_text(shape) for shape in _shapes(notes) if _role(shape) == "body").strip():
-            builder.text(f"Speaker's notes: {text}")
+        write_notes(" ".join(all_text(shape) for shape in _shapes(notes) if _role(shape) == "body"), builder)
 
 
 def _shapes(parent: Any) -> Iterator[Any]:
@@ -118,13 +115,11 @@ def _paragraphs(shape: Any, builder: Builder) -> None:
         counts = {level: count for level, count in counts.items() if level <= depth}
         if numbered is not None and text.strip():
             counts[depth] = counts.get(depth, int(numbered.get("startAt", 1)) - 1) + 1
-            style = _NUMBER_STYLES.get(numbered.get("type", "")[:7], "decimal")
+            style = numbered.get("type", "")[:7]  # without its stop or brackets
             builder.item(text, f"{numeral(counts[depth], style)}.", depth)
         elif in_list or paragraph.find("pPr/buChar") is not None:
-            bullet = shown_in(
-                paragraph.xpath("string(pPr/buFont/@typeface)"), paragraph.xpath("string(pPr/buChar/@char)")
-            )
-            builder.item(text, bullet if bullet in BOXES else "-", depth)
+            font = paragraph.xpath("string(pPr/buFont/@typeface)")
+            builder.item(text, bullet_in(font, paragraph.xpath("string(pPr/buChar/@char)")), depth)
         else:
             builder.text(text)
 

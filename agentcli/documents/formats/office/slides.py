@@ -1,4 +1,4 @@
-"""Puts a slide's shapes in the order in which they are seen. Its file has them in the order in which they were made."""
+"""Writes a slide of any format: its title, its shapes in the order in which they are seen, and its notes."""
 
 import re
 from collections.abc import Callable
@@ -31,7 +31,18 @@ class Box:
         return start + size * slack, start + size * (1 - slack)
 
 
+def write_title(title: str, is_hidden: bool, builder: Builder) -> None:
+    title = title.strip() or f"Slide {builder.page}"
+    builder.heading(f"{title} (hidden slide)" if is_hidden else title, 1)
+
+
+def write_notes(text: str, builder: Builder) -> None:
+    if text.strip():
+        builder.text(f"Speaker's notes: {text}")
+
+
 def write_in_order(boxes: list[Box], builder: Builder, write_shape: Callable[[Any], None]) -> None:
+    """A file has them in the order in which they were made."""
     rows = _bands(boxes, _DOWN)
     if len(boxes) > _MOST_ARRANGED:
         parts = [boxes]
@@ -123,9 +134,7 @@ def _write_grid(rows: list[list[Box]], builder: Builder) -> None:
     """A figure goes with its caption. Any other grid is given as it lies, since it can be read either way."""
     columns = _bands(_joined(rows), _ACROSS)
     lines = [[next((box.line for box in row if box in column), "") for column in columns] for row in rows]
-    pairs = [
-        pair for upper, lower in zip(lines[::2], lines[1::2], strict=False) for pair in zip(upper, lower, strict=True)
-    ]
+    pairs = [pair for at in range(1, len(lines), 2) for pair in zip(lines[at - 1], lines[at], strict=True)]
 
     are_captioned = all(all(pair) and sum(bool(_FIGURE.fullmatch(text)) for text in pair) == 1 for pair in pairs)
     if are_captioned and len(lines) % 2 == 0:

@@ -4,3 +4,12 @@
 (less what is struck or covered, plus what was typed or ticked) and `runs`, or through `scans` if it is a picture.
 The package `layout` then makes blocks of the runs.
 """
+
+from typing import NamedTuple
+
+
+class AwaitingScans(NamedTuple):
+    """What a worker gives for a file that has scans, until it is given what OCR read in them."""
+
+    other_pages: bytes
+    numbers: list[int]

@@ -8,7 +8,7 @@ from typing import Any
 
 import pypdfium2.raw as pdfium
 
-from agentcli.documents.formats.pdf.objects import Edges, Graphic, count_segments, handle, matrix_of
+from agentcli.documents.formats.pdf.objects import RECTANGLE, Edges, Graphic, count_segments, handle, matrix_of
 from agentcli.documents.formats.pdf.runs import PageText
 from agentcli.documents.layout.illustrations import NUMBER
 from agentcli.documents.layout.regions import Area, Box, around, box_of, clusters
@@ -28,13 +28,12 @@ _MANY_NUMBERS = 6
 ToFrame = Callable[[float, float, float, float], tuple[float, float, float, float]]
 """From left, bottom, right and top in PDF space to the frame of the page's text."""
 Point = tuple[float, float]
-_RECTANGLE = 5  # points
 _POINTS_OF_A_PAGE = 600  # that are looked at. A page with more has a drawing, whatever they are.
 _STRAIGHT, _THIN, _LARGE = 0.5, 3, 25
 
 
-class Shapes:
-    """Its boxes are in the frame of the page's text."""
+class _Shapes:
+    """What a page has besides text: its images, and its drawn shapes by kind."""
 
     def __init__(self, graphics: Iterable[Graphic], to_frame: ToFrame) -> None:
         self.images: list[tuple[Box, int]] = []
@@ -62,7 +61,7 @@ class Shapes:
         left, bottom, right, top = path.edges
         if right - left < _THIN or top - bottom < _THIN:
             self._thin.append(path.edges)
-        elif (count := count_segments(path.address)) == _RECTANGLE:
+        elif (count := count_segments(path.address)) == RECTANGLE:
             self.rectangles.append(self._box(path.edges))
         elif count > self._points_left:
             self._add_free(self._box(path.edges), count)
@@ -91,10 +90,10 @@ class Shapes:
         return Box(*self._to_frame(*edges))
 
 
-def find_figures(page: Any, text: PageText, runs: Sequence[Run]) -> list[Area]:
+def find_figures(text: PageText, runs: Sequence[Run]) -> list[Area]:
     """On a page with a text layer."""
-    sheet = Box(*text.upright(*page.get_bbox()))
-    shapes = Shapes(text.objects.graphics, text.upright)
+    sheet = Box(*text.sheet)
+    shapes = _Shapes(text.objects.graphics, text.upright)
     images = [(box.within(sheet), size) for box, size in shapes.images if box.touches(sheet)]
     found = [area for area in (*_images(images, sheet), *_drawings(shapes, sheet)) if _is_large(area.box, sheet)]
     backdrops = [area for area in found if area.is_image and area.box.area > _WHOLE_PAGE * sheet.area]
@@ -102,16 +101,15 @@ def find_figures(page: Any, text: PageText, runs: Sequence[Run]) -> list[Area]:
 
     # Drawing the page is slow, so it is done only where a chart under the text could pass for a table.
     if backdrops and sum(bool(NUMBER.fullmatch(run.text)) for run in runs) >= _MANY_NUMBERS:
-        return [*found, *(Area(area.box, backdrops[0].identity) for area in find_in_scan(page, text, runs))]
+        return [*found, *(Area(area.box, backdrops[0].identity) for area in find_in_scan(text, runs))]
     return [*found, *backdrops] if sum(len(run.text) for run in runs) < _LITTLE_TEXT else found
 
 
-def find_in_scan(page: Any, text: PageText, runs: Sequence[Run]) -> list[Area]:
+def find_in_scan(text: PageText, runs: Sequence[Run]) -> list[Area]:
     from agentcli.documents.formats.pdf.ink import inked_areas
 
-    sheet = Box(*text.upright(*page.get_bbox()))
-    rotation = (-90 * text.turn - page.get_rotation()) % 360
-    inked = inked_areas(page, rotation, sheet, [box_of(run) for run in runs])
+    sheet = Box(*text.sheet)
+    inked = inked_areas(text.page, text.rotation, sheet, [box_of(run) for run in runs])
     groups = clusters(inked, _GAP_OF_BARS * max(sheet.width, sheet.height))
     return [Area(box) for box in map(around, groups) if _is_large(box, sheet)]
 
@@ -125,7 +123,7 @@ def _images(images: Sequence[tuple[Box, int]], sheet: Box) -> Iterator[Area]:
         yield Area(around(group), sum(sizes[box] for box in group), is_image=True)
 
 
-def _drawings(shapes: Shapes, sheet: Box) -> Iterator[Area]:
+def _drawings(shapes: _Shapes, sheet: Box) -> Iterator[Area]:
     """Rules and shading alone are a table. A figure has bars, curves, slanted lines, or boxes joined by lines."""
     turned = [Box(-box.bottom, -box.top, box.left, box.right) for box in shapes.rectangles]
     standing = [Box(box.top, box.bottom, -box.right, -box.left) for box in _bar_charts(turned)]
@@ -149,7 +147,7 @@ def _drawings(shapes: Shapes, sheet: Box) -> Iterator[Area]:
             yield Area(around([*parts, *axes]), hash(frozenset(parts)))
 
 
-def _joined_boxes(shapes: Shapes) -> list[Box]:
+def _joined_boxes(shapes: _Shapes) -> list[Box]:
     """The space of an organisation chart or the like: boxes that stand apart, with lines that lead from them."""
     boxes = {box for box in shapes.rectangles if min(box.width, box.height) > _SMALLEST_BOX}
     if not _FEWEST_SHAPES <= len(boxes) <= _MOST_BOXES:

@@ -12,6 +12,7 @@ import pypdfium2.raw as pdfium
 
 Edges = tuple[float, float, float, float]
 """Left, bottom, right and top, in PDF space."""
+RECTANGLE = 5  # segments; a tick or a cross has fewer
 _DEEPEST = 8
 _NOT_TEXT = re.compile(b"[^%c]" % pdfium.FPDF_PAGEOBJ_TEXT)
 _ADDRESS = ctypes.c_void_p

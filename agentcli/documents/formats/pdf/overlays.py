@@ -12,7 +12,7 @@ import pypdfium2
 import pypdfium2.raw as pdfium
 
 from agentcli.documents.formats.pdf.annotations import Annotations
-from agentcli.documents.formats.pdf.objects import Graphic, PageObjects, count_segments, handle
+from agentcli.documents.formats.pdf.objects import Edges, Graphic, PageObjects, count_segments, handle
 from agentcli.documents.formats.pdf.words import Box, PageWords, Word
 
 _THICKEST_STROKE = 4.5  # points; a double line counts as one
@@ -41,16 +41,12 @@ class WordFinder:
 class Overlays:
     """Characters are given by PDFium's indexes."""
 
-    def __init__(self, page: Any, text: PageWords, words: WordFinder, objects: PageObjects, added: Annotations) -> None:
-        self._page, self._text, self._words, self._objects, self._added = page, text, words, objects, added
+    def __init__(self, text: PageWords, words: WordFinder, objects: PageObjects, added: Annotations) -> None:
+        self._page, self._text, self._words, self._objects, self._added = text.page, text, words, objects, added
         self._graphics = [(text.upright(*graphic.edges), graphic) for graphic in objects.graphics]
 
     def struck(self) -> set[int]:
-        found = set[int]()
-        for edges in self._added.struck:
-            box = self._text.upright(*edges)
-            found.update(self._characters_in(box, self._words.within(box)))
-
+        found = self._under(self._added.struck)
         for edges in self._added.strokes:
             found.update(self._struck_by(self._text.upright(*edges)))
 
@@ -63,11 +59,7 @@ class Overlays:
 
     def covered(self) -> set[int]:
         """Places only give suspects, as a shape may be clipped or clear. Drawing the page settles it."""
-        suspects = set[int]()
-        for edges in self._added.patches:
-            box = self._text.upright(*edges)
-            suspects.update(self._characters_in(box, self._words.within(box)))
-
+        suspects = self._under(self._added.patches)
         for box, graphic in self._graphics:
             left, right, top, bottom = box
             if bottom - top < _THICKEST_STROKE or right - left < _SHORTEST_STROKE or graphic.order == 0:
@@ -84,6 +76,10 @@ class Overlays:
 
     def _order(self, word: Word) -> float:
         return self._orders.get(self._text.object_at(word.start), math.inf)
+
+    def _under(self, annotations: Iterable[Edges]) -> set[int]:
+        boxes = (self._text.upright(*edges) for edges in annotations)
+        return {index for box in boxes for index in self._characters_in(box, self._words.within(box))}
 
     def _characters_in(self, box: Box, words: Iterable[Word]) -> Iterator[int]:
         for word in words:
@@ -143,14 +139,13 @@ class Overlays:
         return {index for index, box in boxes.items() if not has_mark(box)}
 
     def _picture(self, area: Box, scale: float) -> Any:
-        left, right, top, bottom = self._text.upright(*self._page.get_bbox())
+        left, right, top, bottom = self._text.sheet
         size = [math.ceil(scale * side) + 1 for side in (area[1] - area[0], area[3] - area[2])]
         place = [round(scale * length) for length in (left - area[0], top - area[2], right - left, bottom - top)]
-        turn = (-self._text.turn - self._page.get_rotation() // 90) % 4
 
         bitmap = pypdfium2.PdfBitmap.new_native(*size, pdfium.FPDFBitmap_BGRx)
         bitmap.fill_rect((255, 255, 255, 255), 0, 0, *size)
-        pdfium.FPDF_RenderPageBitmap(bitmap, self._page, *place, turn, pdfium.FPDF_ANNOT)
+        pdfium.FPDF_RenderPageBitmap(bitmap, self._page, *place, self._text.rotation // 90, pdfium.FPDF_ANNOT)
         return bitmap.to_pil().convert("RGB")
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pypdfium2
 
 from agentcli.documents.formats import ocr
+from agentcli.documents.formats.pdf import AwaitingScans
 from agentcli.documents.formats.pdf.file import Attached, PdfFile
 from agentcli.documents.formats.pdf.illustrations import find_figures, find_in_scan
 from agentcli.documents.formats.pdf.runs import PageText
@@ -24,11 +25,8 @@ from agentcli.processes import begin_step
 
 def read_pdf(
     path: Path, password: str | None, max_pages: int, known: list[bytes], scans: Mapping[int, ocr.Scan] | None
-) -> tuple[Document, list[Attached]] | tuple[bytes, list[int]]:
-    """A job for a worker: the document and its attached files. The `known` pages are not read again.
-
-    If it meets scans and has been given none, it returns the other pages, and the numbers of those that need OCR.
-    """
+) -> tuple[Document, list[Attached]] | AwaitingScans:
+    """A job for a worker: the document and its attached files. The `known` pages are not read again."""
     begin_step()
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     try:
@@ -46,7 +44,7 @@ def read_pdf(
         rest = [number for number in range(1, pdf.length + 1) if number not in pages]
         pages |= _read_pages(pdf, rest, scans)
         if scanned := [number for number in rest if number not in pages]:
-            return pickle.dumps(pages), scanned
+            return AwaitingScans(pickle.dumps(pages), scanned)
         attached = pdf.attachments([number for number in sorted(pages) if pages[number].has_files])
 
     in_order = [pages[number] for number in sorted(pages)]
@@ -73,7 +71,7 @@ def _read_pages(pdf: PdfFile, numbers: Iterable[int], scans: Mapping[int, ocr.Sc
         with pdf.text_of(number, scan.turn if scan and scan.runs else None) as text:
             runs = [] if is_garbled(text) else text.runs()
             if not scan and not is_scan(text, runs):
-                page = Page(rows_of(runs), text.height, figures=find_figures(text.page, text, runs))
+                page = Page(rows_of(runs), text.height, figures=find_figures(text, runs))
             elif scans is not None:
                 page = _scanned_page(text, runs, scan or ocr.Scan(is_whole=False))
             else:
@@ -89,7 +87,7 @@ def _scanned_page(text: PageText, typed: list[Run], scan: ocr.Scan) -> Page:
     runs = with_scan(text, typed, scan)
     is_empty = not scan.runs and sum(len(run.text) for run in runs) < FEW_CHARACTERS
     is_partial = not (scan.is_whole or is_empty)
-    return Page(rows_of(runs), text.height, is_empty, is_partial, find_in_scan(text.page, text, runs))
+    return Page(rows_of(runs), text.height, is_empty, is_partial, find_in_scan(text, runs))
 
 
 def _check_length(path: Path, pages: int, limit: int) -> None:

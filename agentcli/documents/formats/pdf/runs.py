@@ -69,9 +69,8 @@ class PageText(SeenWords):
         if overlap <= 0.5 * shorter or (taller > 3 * shorter and gap < -shorter):
             return False
         space = self._space(run.text, word, (word.left - run.right) / taller)
-        is_patched = (
-            word.fills_blank != words[-1].fills_blank and run.text[-1] in _IN_NUMBER and word.text[0] in _IN_NUMBER
-        )
+        is_in_number = run.text[-1] in _IN_NUMBER and word.text[0] in _IN_NUMBER
+        is_patched = is_in_number and word.fills_blank != words[-1].fills_blank
         run.text += word.text if is_patched and gap < _NARROW_GAP * taller else space + word.text
         run.left, run.right = min(run.left, word.left), max(run.right, word.right)
         if height > 1.2 * run.height and len(word.text) > 2:
@@ -96,7 +95,9 @@ def _superscript(text: str, before: str, is_close: bool) -> str:
     """Only the mark is raised, not the comma or bracket that closes the phrase after it."""
     mark = text.rstrip(".,;:") if text.startswith("(") else text.rstrip(".,;:)")
     written = raised(mark) + text[len(mark) :]
-    return written if written[0] == " " or (is_close and written != text) or before[-1].isdigit() else f" {text}"
+    if written[0] == " " or (is_close and written != text) or before[-1].isdigit():
+        return written
+    return f" {text}"
 
 
 def _stamps(runs: list[Run]) -> list[Run]:
@@ -112,13 +113,9 @@ def _stamps(runs: list[Run]) -> list[Run]:
 def _is_over(run: Run, large: Run) -> bool:
     """A title's box reaches well above and below its letters, so only the middle of it counts."""
     margin = 0.25 * large.height
-    beside = min(run.right, large.right) - max(run.left, large.left) < run.height
-    return (
-        run.height < large.height / 2.5
-        and not beside
-        and run.bottom > large.top + margin
-        and run.top < large.bottom - margin
-    )
+    is_across = min(run.right, large.right) - max(run.left, large.left) >= run.height
+    is_level = run.bottom > large.top + margin and run.top < large.bottom - margin
+    return run.height < large.height / 2.5 and is_across and is_level
 
 
 def _ordinary(text: str) -> str:

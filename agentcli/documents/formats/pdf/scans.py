@@ -4,7 +4,6 @@ import math
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -50,7 +49,7 @@ def is_scan(text: PageText, runs: list[Run]) -> bool:
         return True
 
     is_designed = len(graphics) - len(images) > _FEW_SHAPES
-    return not is_designed and not text.is_invisible() and _has_other_print(page, text, runs)
+    return not is_designed and not text.is_invisible() and _has_other_print(text, runs)
 
 
 def read_scan(path: Path, password: str | None, number: int, threads: int) -> ocr.Scan:
@@ -66,7 +65,7 @@ def read_scan(path: Path, password: str | None, number: int, threads: int) -> oc
 
 def with_scan(text: PageText, typed: list[Run], scan: ocr.Scan) -> list[Run]:
     """The text layer is exact, so it is taken where OCR saw the same. A line that is partly typed is OCR's."""
-    left, _, top, _ = text.upright(*text.page.get_bbox())
+    left, _, top, _ = text.sheet
     seen = [
         replace(run, left=run.left + left, right=run.right + left, top=run.top + top, bottom=run.bottom + top)
         for run in scan.runs
@@ -93,13 +92,12 @@ def _share_under(run: Run, others: list[Run]) -> float:
     return shared / max(run.right - run.left, 1)
 
 
-def _has_other_print(page: Any, text: PageText, runs: list[Run]) -> bool:
+def _has_other_print(text: PageText, runs: list[Run]) -> bool:
     """Whether the page looks like paper, with ink where it has no text. A photograph or a letterhead does not."""
     from PIL import ImageFilter
 
-    scale = _THUMBNAIL / max(page.get_size())
-    rotation = (-90 * text.turn - page.get_rotation()) % 360
-    picture = page.render(scale=scale, rotation=rotation, grayscale=True).to_pil().convert("L")
+    scale = _THUMBNAIL / max(text.page.get_size())
+    picture = text.page.render(scale=scale, rotation=text.rotation, grayscale=True).to_pil().convert("L")
     shades = picture.histogram()
     paper = shades.index(max(shades))
     if sum(shades[max(paper - _INK, 0) : paper + _INK]) < _PAPER * sum(shades):
@@ -113,7 +111,7 @@ def _has_other_print(page: Any, text: PageText, runs: list[Run]) -> bool:
         return sum(outlines.crop((1, 1, max(width - 1, 1), max(height - 1, 1))).histogram()[2 * _INK :])
 
     all_ink = ink()
-    left, _, top, _ = text.upright(*page.get_bbox())
+    left, _, top, _ = text.sheet
     for run in runs:
         box = (run.left - left - 2, run.top - top - 2, run.right - left + 2, run.bottom - top + 2)
         outlines.paste(0, [round(edge * scale) for edge in box])

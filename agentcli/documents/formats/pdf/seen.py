@@ -7,7 +7,7 @@ from functools import cached_property
 import pypdfium2.raw as pdfium
 
 from agentcli.documents.formats.pdf.annotations import Annotations, read_annotations
-from agentcli.documents.formats.pdf.objects import Edges, Graphic, PageObjects, count_segments, handle
+from agentcli.documents.formats.pdf.objects import RECTANGLE, Edges, Graphic, PageObjects, count_segments, handle
 from agentcli.documents.formats.pdf.overlays import Overlays, WordFinder
 from agentcli.documents.formats.pdf.words import ADDED, Box, PageWords, Word
 
@@ -18,7 +18,6 @@ _LINE_HEIGHT = 13  # points, of typed text
 _REACH = 20  # points, from a tick box to its label
 _BLANK = r"_{3,}"
 _SHORTEST_SIDE, _LONGEST_SIDE = 6, 20  # points
-_RECTANGLE = 5  # segments; a tick or a cross has fewer
 _MOST_SHAPES = 500  # a page with more has a chart's markers
 
 
@@ -60,11 +59,11 @@ class SeenWords(PageWords):
     def _survey(self) -> tuple[list[Word], WordFinder, Overlays]:
         words = self.words()
         finder = WordFinder(words)
-        return words, finder, Overlays(self.page, self, finder, self.objects, self.annotations)
+        return words, finder, Overlays(self, finder, self.objects, self.annotations)
 
     def _drawn_boxes(self, finder: WordFinder) -> list[tuple[str, Box]]:
         """Those with a label beside them. Where none is ticked, they may be bullets or a chart's key."""
-        boxes = [(mark, self.upright(*edges)) for mark, edges in drawn_boxes(self.objects.graphics)]
+        boxes = [(mark, self.upright(*edges)) for mark, edges in _tick_boxes(self.objects.graphics)]
         boxes = [(mark, box) for mark, box in boxes if finder.within((box[0] - _REACH, box[1] + _REACH, *box[2:]))]
         return boxes if any(mark == "☒" for mark, _ in boxes) else []
 
@@ -138,8 +137,8 @@ def _in_place(words: list[Word], blanks: Sequence[Box]) -> list[Word]:
     return sorted(words, key=position)
 
 
-def drawn_boxes(graphics: Sequence[Graphic]) -> list[tuple[str, Edges]]:
-    """Each as ☒ or ☐."""
+def _tick_boxes(graphics: Sequence[Graphic]) -> list[tuple[str, Edges]]:
+    """Those that are drawn, as in a form that was printed to PDF. Each as ☒ or ☐."""
     paths = [graphic for graphic in graphics if graphic.kind == pdfium.FPDF_PAGEOBJ_PATH]
     small = [path for path in paths if max(_sides(path.edges)) <= _LONGEST_SIDE]
     if len(small) > _MOST_SHAPES:
@@ -149,11 +148,11 @@ def drawn_boxes(graphics: Sequence[Graphic]) -> list[tuple[str, Edges]]:
     for path in small:
         segments, (width, height) = count_segments(path.address), _sides(path.edges)
         is_large = min(width, height) >= _SHORTEST_SIDE
-        if is_large and segments < _RECTANGLE:
+        if is_large and segments < RECTANGLE:
             marks.append(path.edges)
-        elif is_large and segments == _RECTANGLE and abs(width - height) < 1:
+        elif is_large and segments == RECTANGLE and abs(width - height) < 1:
             squares.append(path.edges)
-        elif segments >= _RECTANGLE:
+        elif segments >= RECTANGLE:
             others.append(path.edges)
 
     boxes: list[tuple[str, Edges]] = []

@@ -26,13 +26,14 @@ _WORD = re.compile(r"[^\s\x00\x02\ufffe]+[\x02\ufffe]?")
 _LOST_SPACE = 0.13  # of the line's height, beyond the word's own spacing
 _SLANT = math.radians(8)  # a scan's text layer may be a little askew
 Box = tuple[float, float, float, float]
+"""Left, right, top and bottom. There is one for each letter, so it is a bare tuple."""
 ADDED = -1
 """The index of a word that is an annotation's, and no part of the page's text."""
 _loose_box = quick(pdfium.FPDFText_GetLooseCharBox, ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
 _read_rect = struct.Struct("4f").unpack
 _text_object = quick(pdfium.FPDFText_GetTextObject, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int)
-ARABIC = re.compile("[\u0621-\u06d3]{2}")
-SYMBOL = re.compile("[\uf020-\uf0ff¨ûüýþ]")
+_ARABIC = re.compile("[\u0621-\u06d3]{2}")
+_SYMBOL = re.compile("[\uf020-\uf0ff¨ûüýþ]")
 _TICKS = ("☐", "☑", "☒", "✓", "✗")
 _WINGDINGS = re.compile(rb"(?i)wingdings\W?(2?)")
 
@@ -79,8 +80,8 @@ class PageWords:
         self._page = self._holder.raw
         self._address = address_of(self._page)
         self._text = self._characters()
-        symbols = {found.start(): found.group() for found in self.find(SYMBOL)}
-        ticks = {index: tick_or_same(symbol, self.font(index)) for index, symbol in symbols.items()}
+        symbols = {found.start(): found.group() for found in self.find(_SYMBOL)}
+        ticks = {index: _tick_or_same(symbol, self.font(index)) for index, symbol in symbols.items()}
         self.replace(self._unknown_letters() | ticks)
 
     def replace(self, characters: Mapping[int, str]) -> None:
@@ -89,8 +90,15 @@ class PageWords:
             self._text = "".join(characters.get(index, old) for index, old in enumerate(self._text))
         self._found = list(_WORD.finditer(self._text))
 
-    def close(self) -> None:
-        self._holder.close()
+    @property
+    def sheet(self) -> Box:
+        """The visible part of the page."""
+        return self.upright(*self.page.get_bbox())
+
+    @property
+    def rotation(self) -> int:
+        """The degrees by which a drawing of the page must be turned for its text to be upright."""
+        return int(-90 * self.turn - self.page.get_rotation()) % 360
 
     def words(self) -> list[Word]:
         return [word for found in self._found for word in self._words(found.start(), found.end())]
@@ -126,7 +134,8 @@ class PageWords:
         """Whether a character is a superscript to another. Boxes differ too much from font to font to tell."""
         size, base_size = self.size(index), self.size(base)
         rise = self.baseline(base) - self.baseline(index)
-        return size < 1.02 * base_size and (0.12 if size < 0.9 * base_size else 0.25) < rise / (base_size or 1) < 0.8
+        least = 0.12 if size < 0.9 * base_size else 0.25
+        return size < 1.02 * base_size and least < rise / (base_size or 1) < 0.8
 
     def follows_real_space(self, word: Word) -> bool:
         before = word.start - 1
@@ -163,8 +172,8 @@ class PageWords:
 
     def _word(self, start: int, boxes: list[Box]) -> Word:
         text, last = self._text[start : start + len(boxes)], start + len(boxes) - 1
-        if not text.isascii() and ARABIC.search(text):
-            text = with_ligatures_in_order(text, boxes)
+        if not text.isascii() and _ARABIC.search(text):
+            text = _with_ligatures_in_order(text, boxes)
         lefts, rights, _, bottoms = zip(*boxes, strict=True)
         _, _, top, bottom = boxes[0]
         if max(bottoms) - min(bottoms) > 0.12 * (bottom - top):
@@ -245,13 +254,13 @@ def _with_superscripts(text: str, high: list[bool]) -> str:
     return "".join(written).strip()
 
 
-def with_ligatures_in_order(text: str, boxes: Sequence[object]) -> str:
+def _with_ligatures_in_order(text: str, boxes: Sequence[object]) -> str:
     """PDFium turns right-to-left text round letter by letter, the letters of one glyph too. Those share a box."""
     glyphs = itertools.groupby(zip(text, boxes, strict=True), key=lambda pair: pair[1])
     return "".join(_in_order("".join(letter for letter, _ in group)) for _, group in glyphs)
 
 
-def tick_or_same(character: str, font: bytes) -> str:
+def _tick_or_same(character: str, font: bytes) -> str:
     name = _WINGDINGS.search(font)
     shown = shown_in(f"wingdings {name[1].decode()}", character) if name else character
     return shown if shown in _TICKS else character
@@ -261,7 +270,7 @@ def _in_order(letters: str) -> str:
     """A ligature that the font gives as one character has been spelled out in the right order."""
     turned = letters[::-1]
     is_right = letters in _ligatures() and turned not in _ligatures()
-    return turned if ARABIC.match(letters) and not is_right else letters
+    return turned if _ARABIC.match(letters) and not is_right else letters
 
 
 @cache

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from agentcli.cores import usable_cores
 from agentcli.documents import store
 from agentcli.documents.formats import ocr
+from agentcli.documents.formats.pdf import AwaitingScans
 from agentcli.documents.model import Document
 from agentcli.errors import DocumentError
 from agentcli.processes import JobEndedError, Limits, run_job
@@ -47,13 +48,11 @@ def watching_scans(progress: Callable[[str], None], keeps_pages: bool) -> Iterat
 
 def read_in_worker(path: Path, password: str | None) -> Document:
     known = _read_shares(path, password)
-    scans: dict[int, ocr.Scan] | None = None if ocr.available() else {}
-    document, rest = ask_worker("reader:read_pdf", path, password, MAX_PAGES, known, scans)
-    if isinstance(document, bytes):  # only some pages, as the rest are scans
-        scans = _read_scans(path, password, rest)
-        document, rest = ask_worker("reader:read_pdf", path, password, MAX_PAGES, [document], scans)
-    read: Document = document
-    return _with_attachments(read, rest) if rest else read
+    result = ask_worker("reader:read_pdf", path, password, MAX_PAGES, known, None if ocr.available() else {})
+    if isinstance(result, AwaitingScans):
+        scans = _read_scans(path, password, result.numbers)
+        result = ask_worker("reader:read_pdf", path, password, MAX_PAGES, [result.other_pages], scans)
+    return _with_attachments(*result)
 
 
 def ask_worker(job: str, path: Path, *arguments: object, shares: int = 1, threads: int = 1) -> Any:
@@ -75,6 +74,9 @@ def ask_worker(job: str, path: Path, *arguments: object, shares: int = 1, thread
 
 def _with_attachments(document: Document, attached: list[tuple[str, bytes | None]]) -> Document:
     """They follow the last page."""
+    if not attached:
+        return document
+
     from agentcli.documents.formats.attachments import attach
     from agentcli.documents.formats.builder import Builder
 

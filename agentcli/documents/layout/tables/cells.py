@@ -2,10 +2,11 @@
 
 import itertools
 import re
-from dataclasses import replace
+from functools import lru_cache
 
+from agentcli.documents.layout.rows import LETTER
 from agentcli.documents.layout.superscripts import without_note
-from agentcli.documents.layout.tables.grid import BLANK, CURRENCIES, VALUE, Grid, Line
+from agentcli.documents.layout.tables.grid import BLANK, CENTS, CURRENCIES, VALUE, Grid, Line, is_value
 from agentcli.documents.layout.tables.labels import without_note_marks
 from agentcli.documents.model import Block, TableRow
 from agentcli.evidence.model import Cell
@@ -22,41 +23,88 @@ UNIT_NOTE = re.compile(
 )
 _NOT_MONEY = re.compile(r"\b(shares|number)\b|%", re.IGNORECASE)
 _UNIT_COLUMN = re.compile(r"units?(?: of measure(?:ment)?)?", re.IGNORECASE)
+_PRICE = re.compile(r"\b(per|eps|price)\b", re.IGNORECASE)
+_HAS_OWN_UNIT = re.compile(r"[%x]|pts|bps")
+_NO_EXCEPTION = frozenset(terms("amounts data number thousands millions"))
+_LONGEST_UNIT, _LONGEST_VALUE = 12, 80
+_LABELS = -1  # the column of labels, which the corner heads
 _SHORT_SCALES = {"m": "million", "b": "billion", "k": "thousand", "t": "thousand", "0": "thousand"}
 
 
 def table_block(grid: Grid, page: int, caption: str, text_above: str) -> Block:
     """`caption` is what introduces the table; `text_above` is searched for a note on units."""
-    notes = [*UNIT_NOTE.finditer(text_above)][-1:]
-    bare = (line.label for line in grid.lines[:2] if not line.values and not line.is_spanner)
-    shared = _notes_for_all(grid)
-    note = next(filter(None, map(UNIT_NOTE.search, (grid.corner, *bare, *shared))), notes[0] if notes else None)
-    whole = read_period(grid.corner) or read_period(caption)
-    periods = [read_period(heading) for heading in grid.headings]
-    units = next((n for n, heading in enumerate(grid.headings) if _UNIT_COLUMN.fullmatch(heading)), None)
-    rows, signs = [], _shared_signs(grid)
-    for number, line in enumerate(grid.lines):
+    note = _unit_note(grid, text_above)
+    table = _Table(grid, caption, note)
+    rows = (TableRow(_joined(grid.texts_of(line)), table.cells(n, line)) for n, line in enumerate(grid.lines))
+
+    corner = grid.corner
+    if note and not UNIT_NOTE.search(corner):
+        corner += f" (in {_scale(note)}s)"
+    return Block("table", page, _joined([corner.strip(), *grid.headings]), rows=tuple(rows), caption=caption)
+
+
+def plain_table(cells: list[list[str]], page: int, caption: str = "") -> Block:
+    """A table with no figures: its rows are kept whole, under the first."""
+    head, *body = map(_joined, cells)
+    return Block("table", page, head, rows=tuple(map(TableRow, body)), caption=caption)
+
+
+def _joined(texts: list[str]) -> str:
+    return "\t".join(texts).rstrip()
+
+
+class _Table:
+    """What a table's rows share."""
+
+    def __init__(self, grid: Grid, caption: str, note: re.Match[str] | None) -> None:
+        self._grid, self._note = grid, note
+        self._names = [without_note_marks(text) for text in (*grid.headings, grid.corner)]
+        self._periods = [*map(read_period, grid.headings), None]
+        self._period = read_period(grid.corner) or read_period(caption)
+        self._signs = _shared_signs(grid)
+        self._units = next((n for n, heading in enumerate(grid.headings) if _UNIT_COLUMN.fullmatch(heading)), None)
+
+    def cells(self, number: int, line: Line) -> tuple[Cell, ...]:
+        label, values = self._label_and_values(line)
+        group = "" if UNIT_NOTE.match(line.group.lstrip("(")) else line.group
+        own_period = read_period(line.label) or read_period(line.group)
+
         cells = []
-        label, named_by = _row_name(line)
-        label = without_note_marks(label)
-        own = read_period(line.label) or read_period(line.group)
-        values = line.values | ({-1: line.label} if named_by is not None and line.label else {})
-        if units in values and not VALUE.fullmatch(unit := values[units]) and units != named_by and len(unit) <= 12:
-            label += "" if BLANK.fullmatch(values.pop(units)) else f" ({unit.replace('(', ' ').replace(')', '')})"
         for column, value in values.items():
-            if BLANK.fullmatch(value) or column == named_by or len(value) > 80 or column in grid.unsure:
+            if BLANK.fullmatch(value) or len(value) > _LONGEST_VALUE or column in self._grid.unsure:
                 continue
-            heading = grid.headings[column] if column >= 0 else grid.corner
-            value = without_note(value) if VALUE.fullmatch(value) else value
-            group = "" if UNIT_NOTE.match(line.group.lstrip("(")) else line.group
-            cell = Cell(label, without_note_marks(heading), value, group=group)
+            period = _period(self._periods[column], own_period, self._period)
+            heading, unit = self._names[column], ""
             if VALUE.fullmatch(value):
-                cell = replace(cell, value=signs.get((number, column), "") + value, unit=_unit(cell, note))
-            cells.append(replace(cell, period=_period(periods[column] if column >= 0 else None, own, whole)))
-        text = "\t".join([line.label, *(line.values.get(n, "") for n in range(len(grid.headings)))])
-        rows.append(TableRow(text.rstrip(), tuple(cells)))
-    corner = grid.corner if not note or UNIT_NOTE.search(grid.corner) else f"{grid.corner} (in {_scale(note)}s)"
-    return Block("table", page, "\t".join([corner.strip(), *grid.headings]).rstrip(), rows=tuple(rows), caption=caption)
+                value = self._signs.get((number, column), "") + without_note(value)
+                unit = _unit(Cell(label, heading, value, group=group), self._note)
+            cells.append(Cell(label, heading, value, unit, group, period))
+        return tuple(cells)
+
+    def _label_and_values(self, line: Line) -> tuple[str, dict[int, str]]:
+        """A cell that names the row, or gives its unit, goes into the label."""
+        label, values = line.label, dict(line.values)
+        if (named_by := _naming_column(line)) is not None:
+            label = values.pop(named_by)
+            if line.label:
+                values[_LABELS] = line.label
+        label = without_note_marks(label)
+
+        if self._units in values:
+            unit = values[self._units]
+            if len(unit) <= _LONGEST_UNIT and not VALUE.fullmatch(unit):
+                del values[self._units]
+                label += "" if BLANK.fullmatch(unit) else f" ({unit.replace('(', ' ').replace(')', '')})"
+        return label, values
+
+
+def _unit_note(grid: Grid, text_above: str) -> re.Match[str] | None:
+    """One in the table itself, or else the last above it."""
+    bare_labels = (line.label for line in grid.lines[:2] if not line.values and not line.is_spanner)
+    for text in (grid.corner, *bare_labels, *_notes_for_all(grid)):
+        if note := UNIT_NOTE.search(text):
+            return note
+    return next(reversed(list(UNIT_NOTE.finditer(text_above))), None)
 
 
 def _notes_for_all(grid: Grid) -> list[str]:
@@ -74,26 +122,26 @@ def _notes_for_all(grid: Grid) -> list[str]:
     return [h for h, note in noted.items() if all_money or not terms(without_periods(h[: note.start()]))]
 
 
-def _row_name(line: Line) -> tuple[str, int | None]:
+def _naming_column(line: Line) -> int | None:
     """A row with no label, or a number for one, is named by its first cell of text."""
     if line.named_by is not None:
-        return line.values[line.named_by], line.named_by
+        return line.named_by
     if not line.label or (VALUE.fullmatch(line.label) and not read_period(line.label)):
         for column, value in sorted(line.values.items()):
-            if re.search(r"[^\W\d_]", value) and not VALUE.fullmatch(value) and not BLANK.fullmatch(value):
-                return value, column
-    return line.label, None
+            if LETTER.search(value) and not is_value(value):
+                return column
+    return None
 
 
 def _period(column: Period | None, row: Period | None, table: Period | None) -> Period | None:
     period = column or row
     if column and row and not (column.year and row.year):
         period = merge(column, row)
-    if period and table and period.month is None and period.quarter is None and period.months is None:
-        return merge(period, table)
-    if period and table and period.year is None:
-        return merge(period, table)
-    return period or table
+    if not period or not table:
+        return period or table
+
+    is_only_a_year = period.month is None and period.quarter is None and period.months is None
+    return merge(period, table) if is_only_a_year or period.year is None else period
 
 
 def _shared_signs(grid: Grid) -> dict[tuple[int, int], str]:
@@ -116,28 +164,30 @@ def _scale(note: re.Match[str]) -> str:
 
 
 def _unit(cell: Cell, note: re.Match[str] | None) -> str:
-    named = f"{cell.label} {cell.column}"
-    if re.search(r"[%x]|pts|bps", cell.value) or "%" in cell.column:
+    if _HAS_OWN_UNIT.search(cell.value) or "%" in cell.column:
         return ""
-    if own := UNIT_NOTE.search(cell.row) or UNIT_NOTE.search(cell.column) or UNIT_NOTE.search(cell.group):
-        note = own
-    if note is None or (re.search(r"\.\d\d", cell.value) and re.search(r"\b(per|eps|price)\b", named, re.IGNORECASE)):
+    note = _own_note(cell.row) or _own_note(cell.column) or _own_note(cell.group) or note
+    name = f"{cell.label} {cell.column}"
+    if note is None or (CENTS.search(cell.value) and _PRICE.search(name)):
         return ""
-    # "In millions, except shares in thousands and employees": each exception has its own scale, or none.
-    for clause in re.split(r",|;|\band\b|\bexcept\b", note.group(), flags=re.IGNORECASE)[1:]:
-        subject = (
-            set(terms(clause)) - set(terms("amounts data number thousands millions"))
-            if "per" not in clause.lower()
-            else set()
-        )
-        if subject & set(terms(re.sub(r"share-based|per share", "", named, flags=re.IGNORECASE))):
-            other = re.search(_SCALE, clause, re.IGNORECASE)
-            if other or "except" in note.group().lower():
-                return other[1].lower() if other else ""
+
+    for subject, scale in _exceptions(note.group()):
+        if subject.intersection(terms(re.sub(r"(?i)share-based|per share", "", name))):
+            return scale
     return _scale(note)
 
 
-def plain_table(cells: list[list[str]], page: int, caption: str = "") -> Block:
-    """A table with no figures: its rows are kept whole, under the first."""
-    lines = ["\t".join(row).rstrip() for row in cells]
-    return Block("table", page, lines[0], rows=tuple(map(TableRow, lines[1:])), caption=caption)
+@lru_cache(maxsize=256)
+def _own_note(name: str) -> re.Match[str] | None:
+    return UNIT_NOTE.search(name)
+
+
+@lru_cache(maxsize=256)
+def _exceptions(note: str) -> list[tuple[set[str], str]]:
+    """Each subject with its own scale, or none, as in "In millions, except shares in thousands and employees"."""
+    found = []
+    for clause in re.split(r"(?i),|;|\band\b|\bexcept\b", note)[1:]:
+        scale = re.search(_SCALE, clause, re.IGNORECASE)
+        if "per" not in clause.lower() and (scale or "except" in note.lower()):
+            found.append((set(terms(clause)) - _NO_EXCEPTION, scale[1].lower() if scale else ""))
+    return found

@@ -13,6 +13,7 @@ VALUE = re.compile(
 )
 BLANK = re.compile(rf"[{CURRENCIES} ]*(?:[-–—−*]+|[†‡#]|n[/.]?[am]\.?|\.{{2,3}}|[:…]) ?%?", re.IGNORECASE)
 _FIGURES = re.compile(rf"[({CURRENCIES}+−-]*\d[\d.,%()±+−–{CURRENCIES} -]*")
+CENTS = re.compile(r"\.\d\d")
 YEAR = re.compile(r"[-–]?((?:19|20)\d\d)\*?")  # a dash is what is left of "2022-2021"
 CAPTION = re.compile(
     r"(?:Table|Tab\.|Tabl?e[a-z]+|Tabla|Exhibit|Figure|Fig\.|表) ?(?:[A-Z]{0,2}-?\d|[A-Z]{1,4}[:.])", re.IGNORECASE
@@ -35,18 +36,22 @@ class Line:
 
 @dataclass
 class Grid:
-    start: int
-    stop: int
-    """The rows of the page that it takes up."""
     corner: str
     headings: list[str]
     lines: list[Line]
+    start: int = 0
+    stop: int = 0
+    """The rows of the page that it takes up."""
     spans: list[Span] = field(default_factory=list)
     """Where each column's values stand."""
     is_weak: bool = False
     """Its rows may be no table, or not this one."""
     unsure: frozenset[int] = frozenset()
     """The columns whose values cannot be named for certain, and give no cells."""
+
+    def texts_of(self, line: Line) -> list[str]:
+        """Its label, then what it has in each column."""
+        return [line.label, *(line.values.get(column, "") for column in range(len(self.headings)))]
 
 
 def is_figures(text: str) -> bool:
@@ -57,3 +62,12 @@ def is_figures(text: str) -> bool:
 def is_value(text: str) -> bool:
     """A figure, or the mark that stands for none."""
     return bool(VALUE.fullmatch(text) or BLANK.fullmatch(text))
+
+
+def closed_up(value: str) -> str:
+    """A value without the spaces around its signs. Those between digits may group them, so then all stay."""
+    return value if re.search(r"\d \d", value) else value.replace(" ", "")
+
+
+def has_figures(lines: list[Line]) -> bool:
+    return any(VALUE.fullmatch(value) for line in lines for value in line.values.values())

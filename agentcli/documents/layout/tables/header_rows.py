@@ -7,7 +7,7 @@ from agentcli.documents.layout.rows import Row, Run, Span
 from agentcli.documents.layout.tables.grid import CAPTION, VALUE, YEAR, is_figures, is_value
 from agentcli.periods import find_periods
 
-_MAX_LABEL_LINES = 4
+MAX_LABEL_LINES = 4
 
 
 def is_header(split: list[list[Run]], number: int, below: int, data: list[int]) -> bool:
@@ -62,18 +62,19 @@ def header_of(
 
     def is_heading(n: int) -> bool:
         runs = split[n]
-        reaches = runs[-1].middle > columns[0][0] and runs[0].left < columns[-1][1]
-        dated = len(runs) == 1 and len(runs[0].text) < 60 and find_periods(runs[0].text) and not is_label(n)
-        prose = any(run.left < columns[0][0] - 40 and run.right > edge for run in runs)
-        if len(runs) == 1 and (CAPTION.match(runs[0].text) or runs[0].text.endswith(("。", ":"))):
+        text, is_alone = runs[0].text, len(runs) == 1
+        if runs[-1].middle <= columns[0][0] or runs[0].left >= columns[-1][1]:
             return False
-        if CAPTION.match(runs[0].text) or any(run.text.count(" ") > 13 and "(" not in run.text for run in runs):
+        if CAPTION.match(text) or any(run.text.count(" ") > 13 and "(" not in run.text for run in runs):
             return False
-        return reaches and (not prose or bool(dated)) and (len(runs) > 1 or rows[n].main.size <= 1.15 * size)
+        if is_alone and (text.endswith(("。", ":")) or rows[n].main.size > 1.15 * size):
+            return False
+        is_prose = any(run.left < columns[0][0] - 40 and run.right > edge for run in runs)
+        return not is_prose or (is_alone and len(text) < 60 and bool(find_periods(text)))
 
     size = rows[first].main.size
     labels = first
-    while first - labels < _MAX_LABEL_LINES and near(labels - 1) and is_label(labels - 1):
+    while first - labels < MAX_LABEL_LINES and near(labels - 1) and is_label(labels - 1):
         labels -= 1
     start = labels
     while labels - start < 7 and near(start - 1):
@@ -81,22 +82,25 @@ def header_of(
         if not is_heading(start - 1) and not (wrapped_corner and is_heading(start - 2)):
             break
         start -= 1
-    while (
-        labels - start > 1
-        and len(split[labels - 1]) == 1
-        and split[labels - 1][0].text[0].islower()
-        and len(split[start]) > 2
-    ):
-        labels -= 1  # the top of a tall first row, not a heading
-    while start < labels and start and _goes_on_from(rows[start - 1], rows[start]) and len(split[start]) == 1:
-        start += 1
-    while labels - start > 1 and len(split[start]) == 1 and re.fullmatch(r"[(\[].*[)\]]", rows[start].text):
-        start += 1  # a note under the title
-    if labels - start > 1 and len(split[labels - 2]) > 2 and is_spanner(split[labels - 1], split[first]):
-        labels -= 1
+
+    start, labels = _trimmed(rows, split, start, labels, first)
     if start == labels:
         return first, first, []
     return start, labels, split[start:labels]
+
+
+def _trimmed(rows: list[Row], split: list[list[Run]], start: int, stop: int, first: int) -> tuple[int, int]:
+    """The lines of headings, without those at either end that belong to the text above or to the body."""
+    if stop - start > 1 and len(split[start]) > 2:
+        while stop - start > 1 and len(split[stop - 1]) == 1 and split[stop - 1][0].text[0].islower():
+            stop -= 1  # the top of a tall first row
+    while 0 < start < stop and len(split[start]) == 1 and _goes_on_from(rows[start - 1], rows[start]):
+        start += 1
+    while stop - start > 1 and len(split[start]) == 1 and re.fullmatch(r"[(\[].*[)\]]", rows[start].text):
+        start += 1  # a note under the title
+    if stop - start > 1 and len(split[stop - 2]) > 2 and is_spanner(split[stop - 1], split[first]):
+        stop -= 1
+    return start, stop
 
 
 def _goes_on_from(above: Row, row: Row) -> bool:

@@ -19,15 +19,12 @@ def unwrapped(lines: list[Line], margin: float, edge: float) -> list[Line]:
     for number, line in enumerate(lines):
         last = joined[-1] if joined else None
         following = lines[number + 1] if number + 1 < len(lines) else None
+        is_rest = not line.values and starts_mid_sentence(line.label)
         if last is None or last.is_spanner or line.is_spanner:
             joined.append(line)
         elif not last.values and _runs_on(last, line, margin, edge):
             joined[-1] = replace(line, label=f"{last.label} {line.label}".strip(), indent=last.indent)
-        elif (
-            not line.values
-            and starts_mid_sentence(line.label)
-            and not (following and _runs_on(line, following, margin, edge))
-        ):
+        elif is_rest and not (following and _runs_on(line, following, margin, edge)):
             last.label += f" {line.label}"
         else:
             joined.append(line)
@@ -85,5 +82,7 @@ def grouped(lines: list[Line]) -> list[Line]:
         line.group = " › ".join(without_marks(part.label.rstrip(":")) for part in (spanner, outer, group) if part)
         members.append(line)
         if is_total and not find_periods(line.group):
-            outer, group = outer if group else None, None
+            if not group:
+                outer = None
+            group = None
     return lines

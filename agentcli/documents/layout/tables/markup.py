@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from agentcli.documents.layout.tables.cells import UNIT_NOTE
-from agentcli.documents.layout.tables.grid import BLANK, CURRENCIES, VALUE, Grid, Line
+from agentcli.documents.layout.tables.grid import BLANK, CURRENCIES, VALUE, Grid, Line, closed_up
 from agentcli.documents.layout.tables.labels import grouped
 from agentcli.periods import find_periods, without_periods
 from agentcli.text.sentences import squeeze
@@ -83,16 +83,17 @@ def _with_signs(row: list[_Placed]) -> list[_Placed]:
     joined: list[_Placed] = []
     for cell in row:
         last = joined[-1] if joined and joined[-1].stop == cell.start and joined[-1].start else None
-        if last and last.text in tuple(CURRENCIES) and (_is_figure(cell.text) or BLANK.fullmatch(cell.text)):
+        if last and last.text in tuple(CURRENCIES) and _is_filled_in(cell.text):
             joined[-1] = replace(last, text=last.text + cell.text, stop=cell.stop)
-        elif last and cell.text[0] in ")%" and _CLOSING_SIGN.fullmatch(cell.text) and _takes_sign(last.text):
+        elif last and cell.text[0] in ")%" and _CLOSING_SIGN.fullmatch(cell.text) and _is_filled_in(last.text):
             joined[-1] = replace(last, text=last.text + cell.text)
         else:
             joined.append(cell)
     return joined
 
 
-def _takes_sign(text: str) -> bool:
+def _is_filled_in(text: str) -> bool:
+    """With a figure, or the mark that stands for none."""
     return _is_figure(text) or bool(BLANK.fullmatch(text))
 
 
@@ -180,7 +181,7 @@ def _new_heading_rows(rows: list[_Row], head: list[_Row]) -> int:
     """How many rows, in the middle of a table, head the rows after them."""
     count = 0
     for row in rows:
-        if not row.values or any(_is_figure(text) or BLANK.fullmatch(text) for text in row.values):
+        if not row.values or any(map(_is_filled_in, row.values)):
             break
         repeats = any(row.texts == other.texts for other in head)
         dated = all(map(_is_period, row.values)) and any(_is_dated_like(row, other) for other in head)
@@ -214,10 +215,10 @@ def _grid(head: list[_Row], body: list[_Row], width: int) -> Grid:
             texts = ["" if column in row.from_above else text for column, text in enumerate(row.texts)]
             layers.append(texts[1:])
     exact = any(row.spans or row.from_above for row in head)
-    headings = stacked_headings(layers, width - 1, exact)
+    headings = _stacked_headings(layers, width - 1, exact)
     lines = grouped([_line(row) for row in body])
     _name_by_second_column(lines)
-    return Grid(0, 0, " ".join(filter(None, corner)), headings, lines)
+    return Grid(" ".join(filter(None, corner)), headings, lines)
 
 
 def _is_only_a_note(text: str) -> bool:
@@ -225,11 +226,8 @@ def _is_only_a_note(text: str) -> bool:
 
 
 def _line(row: _Row) -> Line:
-    values = {column: text for column, text in enumerate(row.texts[1:]) if text}
-    for column, text in values.items():
-        if VALUE.fullmatch(text) and not re.search(r"\d \d", text):
-            values[column] = text.replace(" ", "")
-    return Line(row.texts[0], values)
+    texts = (closed_up(text) if VALUE.fullmatch(text) else text for text in row.texts[1:])
+    return Line(row.texts[0], {column: text for column, text in enumerate(texts) if text})
 
 
 def _name_by_second_column(lines: list[Line]) -> None:
@@ -243,8 +241,12 @@ def _name_by_second_column(lines: list[Line]) -> None:
                 line.group, line.named_by = " › ".join(filter(None, (line.group, line.label))), 0
 
 
-def stacked_headings(layers: list[list[str]], count: int, exact: bool) -> list[str]:
-    """`layers` are the rows, top first. With `exact`, the file gave the spans, so an empty cell is just that."""
+def _stacked_headings(layers: list[list[str]], count: int, exact: bool) -> list[str]:
+    """One heading a column, from rows of them, top first. With `exact`, the file gave their spans.
+
+    A table that was pasted or exported has often lost those: a heading stands in one of its columns, and the cells
+    beside it are empty. Which columns it covered is then worked out from the headings under it.
+    """
     headings = [""] * count
     for layer in reversed(layers):
         texts = layer if exact or all(layer) else _spread(layer, headings)
@@ -256,24 +258,28 @@ def _spread(layer: list[str], below: list[str]) -> list[str]:
     spread = list(layer)
     if not any(below):
         # Such as "2023, , 2024, " over an amount and a share for each year.
-        if layer[0] and not any(layer[1::2]) and all(layer[::2]) and len(layer) % 2 == 0 and len(layer) > 2:
+        if len(layer) > 2 and len(layer) % 2 == 0 and all(layer[::2]) and not any(layer[1::2]):
             spread[1::2] = layer[::2]
         return spread
+
     homes = [column for column, text in enumerate(layer) if text]
-    if len(homes) == 1 and find_periods(layer[homes[0]]) and not any(map(_is_dated, below)):
-        return [layer[homes[0]]] * len(layer)
+    lone_period = layer[homes[0]] if len(homes) == 1 and find_periods(layer[homes[0]]) else ""
+    is_over_periods = any(map(_is_dated, below))
+    if lone_period and not is_over_periods:
+        return [lone_period] * len(layer)
+
     for run in _runs(below):
-        inside = [home for home in homes if home in run]
         needs_more = any(below.count(below[column]) > 1 or not below[column] for column in run)
-        for home, share in _shares(run, inside):
+        for home, share in _shares(run, [home for home in homes if home in run]):
             text = layer[home]
             # Over ordinary words, it is as likely to be the first line of a wrapped heading.
-            beside_periods = any(map(_is_dated, below))
-            if needs_more or beside_periods or find_periods(text) or UNIT_NOTE.search(text):
+            if needs_more or is_over_periods or find_periods(text) or UNIT_NOTE.search(text):
                 for column in (column for column in share if _is_like(below[column], below[home], below)):
                     spread[column] = text
-    if len(homes) == 1 and find_periods(layer[homes[0]]):
-        return [text or (layer[homes[0]] if _is_year(name) else "") for text, name in zip(spread, below, strict=True)]
+
+    for column, name in enumerate(below):
+        if not spread[column] and re.fullmatch(r"(?:19|20)\d\d", name):
+            spread[column] = lone_period
     return spread
 
 
@@ -285,10 +291,6 @@ def _is_like(name: str, other: str, names: list[str]) -> bool:
 
 def _is_dated(name: str) -> bool:
     return len(find_periods(name)) == 1
-
-
-def _is_year(name: str) -> bool:
-    return bool(re.fullmatch(r"(?:19|20)\d\d", name))
 
 
 def _runs(names: list[str]) -> Iterator[range]:

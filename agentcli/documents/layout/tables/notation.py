@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
-from agentcli.documents.layout.tables.grid import CURRENCIES
-from agentcli.documents.model import Block, Document
+from agentcli.documents.layout.tables.grid import CENTS, CURRENCIES
+from agentcli.documents.model import Block, Document, TableRow
 from agentcli.evidence.model import Cell
 from agentcli.text.words import terms
 
@@ -38,12 +39,8 @@ def with_decimal_mark(document: Document) -> Document:
     if max(points, commas) <= _MARGIN * min(points, commas):
         return document
     mark = "." if points > commas else ","
-    return replace(document, decimal=mark, blocks=tuple(_marked(block, mark) for block in document.blocks))
-
-
-def _marked(block: Block, mark: str) -> Block:
-    rows = (replace(row, cells=tuple(replace(cell, decimal=mark) for cell in row.cells)) for row in block.rows)
-    return replace(block, rows=tuple(rows)) if block.rows else block
+    blocks = (_with_cells(block, partial(replace, decimal=mark)) for block in document.blocks)
+    return replace(document, decimal=mark, blocks=tuple(blocks))
 
 
 def with_shared_scales(blocks: Sequence[Block]) -> tuple[Block, ...]:
@@ -64,21 +61,23 @@ def _keys(cell: Cell) -> list[_Key]:
 
 def _scaled(block: Block, scales: dict[_Key, set[str]]) -> Block:
     cells = block.cells
-    if not any(map(_is_money, cells)) or any(cell.unit for cell in cells):
+    if any(cell.unit for cell in cells) or not any(map(_is_money, cells)):
         return block
-    known = {cell: found for cell in cells if (found := {s for key in _keys(cell) for s in scales.get(key, ())})}
-    units = {unit for found in known.values() for unit in found}
+
+    known = {cell for cell in cells if any(key in scales for key in _keys(cell))}
+    units = {unit for cell in known for key in _keys(cell) for unit in scales.get(key, ())}
     if len(known) < 2 or len(units) != 1:
         return block
-    unit = units.pop()
-    rows = (
-        replace(row, cells=tuple(replace(c, unit=unit) if c in known or _is_money(c) else c for c in row.cells))
-        for row in block.rows
-    )
-    return replace(block, rows=tuple(rows))
+    (unit,) = units
+    return _with_cells(block, lambda cell: replace(cell, unit=unit) if cell in known or _is_money(cell) else cell)
+
+
+def _with_cells(block: Block, change: Callable[[Cell], Cell]) -> Block:
+    rows = tuple(TableRow(row.text, tuple(map(change, row.cells))) for row in block.rows)
+    return replace(block, rows=rows) if rows else block
 
 
 def _is_money(cell: Cell) -> bool:
     """With cents, or a "per" in its name, it is a price, which no scale applies to."""
-    is_price = re.search(r"\.\d\d", cell.value) or re.search(r"\bper\b", f"{cell.label} {cell.column}", re.IGNORECASE)
+    is_price = CENTS.search(cell.value) or re.search(r"\bper\b", f"{cell.label} {cell.column}", re.IGNORECASE)
     return cell.is_number and any(sign in cell.value for sign in CURRENCIES) and not is_price

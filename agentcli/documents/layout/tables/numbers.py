@@ -3,18 +3,27 @@
 import itertools
 import re
 from collections import Counter
-from dataclasses import replace
 
 from agentcli.documents.layout.rows import Row, Run, Span, joined
 from agentcli.documents.layout.tables.column_headings import column_headings, same_columns
-from agentcli.documents.layout.tables.grid import BLANK, CAPTION, VALUE, YEAR, Grid, Line, is_figures, is_value
-from agentcli.documents.layout.tables.header_rows import header_of, is_header, is_spanner
+from agentcli.documents.layout.tables.grid import (
+    BLANK,
+    CAPTION,
+    VALUE,
+    YEAR,
+    Grid,
+    Line,
+    closed_up,
+    is_figures,
+    is_value,
+)
+from agentcli.documents.layout.tables.header_rows import MAX_LABEL_LINES, header_of, is_header, is_spanner
 from agentcli.documents.layout.tables.labels import grouped, starts_mid_sentence, unwrapped, without_note_marks
 from agentcli.documents.layout.tables.row_cells import cells_of
 
 _SCALE_NOTE = re.compile(r"\(?(?:\S+ )?in (?:thousand|million|billion)s", re.IGNORECASE)
-_MAX_LABEL_LINES = 4
 _LONGEST_HEADING = 220
+_MOST_COLUMNS = 60
 
 
 def find_grids(rows: list[Row], above: Grid | None = None) -> list[Grid]:
@@ -53,8 +62,8 @@ def _continues(rows: list[Row], split: list[list[Run]], body: list[int], number:
     """Whether only labels stand between the table's last row of values and this one."""
     last = body[-1]
     edge = min(split[n][1].left for n in body)
-    wordy = any(not VALUE.fullmatch(run.text) and not BLANK.fullmatch(run.text) for run in split[last][1:])
-    if number - last > _MAX_LABEL_LINES * (1 + wordy) + 1:
+    wordy = not all(is_value(run.text) for run in split[last][1:])
+    if number - last - 1 > (2 * MAX_LABEL_LINES if wordy else MAX_LABEL_LINES):
         return False
     for n in range(last + 1, number + 1):
         if not -rows[n].height < rows[n].top - rows[n - 1].bottom < 2.6 * rows[n].height:
@@ -69,34 +78,48 @@ def _continues(rows: list[Row], split: list[list[Run]], body: list[int], number:
 
 
 def _grid(rows: list[Row], split: list[list[Run]], body: list[int], floor: int, above: Grid | None) -> Grid | None:
+    """`body` is the numbers of its rows of values, and `floor` that of the first row that it may take."""
+    cells = [split[n] for n in body]
     margin = min(rows[n].left for n in body)
-    # A row's first run is its label unless it stands among the values, as in a total with no label.
-    first_value = min(split[n][1].left for n in body)
-    firsts = (split[n][0] for n in body if VALUE.fullmatch(split[n][0].text) or BLANK.fullmatch(split[n][0].text))
-    unlabelled = [run for run in firsts if run.right > first_value + 1 and run.left > margin + 20]
-    spans = _merge([run for n in body for run in split[n][1:]] + unlabelled)
-    if not spans or len(spans) > 60:
+    spans = _spans_of(_values(cells, margin))
+    if len(spans) > _MOST_COLUMNS:
         return None
-    edge = spans[0][0]
-    columns = _widen(spans, margin)
+
+    edge, columns = spans[0][0], _widen(spans, margin)
     start, labels_from, header = header_of(rows, split, body[0], floor, columns, edge)
     carried = None
     if above and any(above.headings) and not header and opens_page(rows, start, edge):
         carried = same_columns(spans, above.spans)
-    if len(body) < 2 and not carried and not (header and any(VALUE.fullmatch(run.text) for run in split[body[0]][1:])):
+
+    if above and carried:
+        corner, headings, spans = above.corner, above.headings, carried
+    elif len(body) > 1 or (header and any(VALUE.fullmatch(run.text) for run in cells[0][1:])):
+        corner, headings = _corner_and_headings(header, columns)
+    else:
         return None
-    over = [[run for run in runs if run.middle > columns[0][0]] for runs in header]
-    corner = " ".join(run.text for runs in header for run in runs if run.middle <= columns[0][0])
+
     stop = body[-1] + 1
     if stop < len(rows) and _ends_label(rows[stop], rows[stop - 1], edge):
         stop += 1
-    spans = carried or spans
-    lines = [_line(split[n], spans, rows[n].top, split[body[-1]]) for n in range(labels_from, stop)]
-    headings = [without_note_marks(text) for text in column_headings([runs for runs in over if runs], columns)]
-    if above and carried:
-        corner, headings = above.corner, above.headings
-    grid = Grid(start, stop, corner, headings, grouped(unwrapped(_with_whole_cells(lines), margin, edge)), spans)
-    return replace(grid, is_weak=is_weak(grid, [split[n] for n in body]), unsure=unsure_columns(grid))
+    lines = _with_whole_cells([_line(split[n], spans, rows[n].top, cells[-1]) for n in range(labels_from, stop)])
+    grid = Grid(corner, headings, grouped(unwrapped(lines, margin, edge)), start, stop, spans)
+    grid.unsure = _unsure_columns(grid)
+    grid.is_weak = _is_weak(grid, cells)
+    return grid
+
+
+def _values(body: list[list[Run]], margin: float) -> list[Run]:
+    """A row's first run is its label unless it stands among the values, as in a total with no label."""
+    first_value = min(runs[1].left for runs in body)
+    firsts = (runs[0] for runs in body if is_value(runs[0].text))
+    unlabelled = [run for run in firsts if run.right > first_value + 1 and run.left > margin + 20]
+    return [run for runs in body for run in runs[1:]] + unlabelled
+
+
+def _corner_and_headings(header: list[list[Run]], columns: list[Span]) -> tuple[str, list[str]]:
+    corner = " ".join(run.text for runs in header for run in runs if run.middle <= columns[0][0])
+    over = [[run for run in runs if run.middle > columns[0][0]] for runs in header]
+    return corner, [without_note_marks(text) for text in column_headings([runs for runs in over if runs], columns)]
 
 
 def _ends_label(row: Row, above: Row, edge: float) -> bool:
@@ -113,7 +136,7 @@ def opens_page(rows: list[Row], start: int, edge: float) -> bool:
     )
 
 
-def _merge(runs: list[Run]) -> list[Span]:
+def _spans_of(runs: list[Run]) -> list[Span]:
     """The columns that the runs stand in. Narrow runs go first, so that a wide one cannot join two columns."""
     spans: list[Span] = []
     for run in sorted(runs, key=lambda run: (bool(BLANK.fullmatch(run.text)), run.right - run.left)):
@@ -139,12 +162,12 @@ def _line(runs: list[Run], spans: list[Span], top: float, last: list[Run]) -> Li
         return Line(runs[0].text, top=top, is_spanner=True)
     line = Line("", indent=runs[0].left, right=runs[0].right, top=top)
     for run in runs:
-        numeric = VALUE.fullmatch(run.text) or BLANK.fullmatch(run.text)
+        numeric = is_value(run.text)
         if run is runs[0] and (run.right <= spans[0][0] + 1 or (not numeric and run.left < spans[0][0] - 1)):
             line.label = run.text
             continue
         column = max(range(len(spans)), key=lambda n: min(run.right, spans[n][1]) - max(run.left, spans[n][0]))
-        text = run.text.replace(" ", "") if numeric and not re.search(r"\d \d", run.text) else run.text
+        text = closed_up(run.text) if numeric else run.text
         line.values[column] = f"{line.values.get(column, '')} {text}".strip()
     return line
 
@@ -166,8 +189,8 @@ def _with_whole_cells(lines: list[Line]) -> list[Line]:
     return rows
 
 
-def is_weak(grid: Grid, body: list[list[Run]]) -> bool:
-    """`body` is the cells of its rows of values."""
+def _is_weak(grid: Grid, body: list[list[Run]]) -> bool:
+    """Whether it may only look like a table, as a chart's labels, a formula or text with wide gaps do."""
     values = [text for line in grid.lines for text in line.values.values()]
     unnamed = [text for line in grid.lines for n, text in line.values.items() if not grid.headings[n]]
     is_headed = len(unnamed) <= len(values) / 3
@@ -181,20 +204,19 @@ def is_weak(grid: Grid, body: list[list[Run]]) -> bool:
         return bool(unnamed) or grid.lines[-1].label.split(" ")[0].islower()
 
     labelled = sum(bool(line.label) for line in grid.lines if line.values)
-    if not is_headed and (
-        sum(is_value(text) or is_figures(text) for text in values) < len(values) / 3 or labelled < len(body) / 2
-    ):
+    numeric = sum(is_value(text) or is_figures(text) for text in values)
+    if not is_headed and (numeric < len(values) / 3 or labelled < len(body) / 2):
         return True
     if _is_drawn_by_rows(body):
         return not is_headed and len(values) < 0.5 * len(body) * len(grid.headings)
 
     # A chart is drawn series by series, and so are a few tables. Those are full, with a name for each row and column.
     is_full = len(values) >= 0.8 * len(body) * len(grid.headings) and labelled >= len(body) - 1
-    is_named = not unnamed and len(unsure_columns(grid)) < len(grid.headings) / 2 and not _crowded(values)
+    is_named = not unnamed and len(grid.unsure) < len(grid.headings) / 2 and not _crowded(values)
     return not (is_full and is_named) or _has_axis(body) or _is_ragged(grid, body)
 
 
-def unsure_columns(grid: Grid) -> frozenset[int]:
+def _unsure_columns(grid: Grid) -> frozenset[int]:
     """The columns whose figures have no heading to themselves. All, if labels stand beside several rows each."""
     lines = [line for line in grid.lines if line.values]
     shared = sum(not line.label and not is_value(line.values.get(0, "0")) for line in lines)
@@ -224,12 +246,11 @@ def _is_ragged(grid: Grid, body: list[list[Run]]) -> bool:
     astray = 0
     for left, right in grid.spans:
         column = [run for run in figures if left <= run.middle <= right]
-        if len(column) > 1:
-            astray += sum(
-                not any(run.offset(other) < 0.2 * run.height for other in column if other is not run) for run in column
-            )
-        else:
-            astray += len(column) * (not all(grid.headings))
+        if len(column) == 1 and all(grid.headings):
+            continue
+        for run in column:
+            if not any(run.offset(other) < 0.2 * run.height for other in column if other is not run):
+                astray += 1
     return astray > 0.3 * len(figures)
 
 
@@ -239,7 +260,6 @@ def _crowded(values: list[str]) -> int:
 
 
 def _is_drawn_by_rows(body: list[list[Run]]) -> bool:
-    pairs = [(before, after) for runs in body for before, after in itertools.pairwise(runs)]
-    return sum(0 <= after.order - before.order < 6 for before, after in pairs) >= 0.7 * len(pairs) and all(
-        above[-1].order < below[-1].order for above, below in itertools.pairwise(body)
-    )
+    steps = [after.order - before.order for runs in body for before, after in itertools.pairwise(runs)]
+    goes_across = sum(0 <= step < 6 for step in steps) >= 0.7 * len(steps)
+    return goes_across and all(above[-1].order < below[-1].order for above, below in itertools.pairwise(body))

@@ -9,6 +9,9 @@ from agentcli.documents.layout.tables.grid import CURRENCIES, VALUE, YEAR, is_va
 from agentcli.documents.layout.tables.labels import FOOTNOTE
 
 _PART = re.compile(rf"[{CURRENCIES}]|[(\-]*\d[\d,.]* ?[)%]*(?: %)?")
+_ONE_CELL = re.compile(rf"[^\d,.()%\s{CURRENCIES}-]|\d-|[\d%] - |^[\d,.]+ ?\([^(]*%\)$")
+_LEADER = re.compile(r"(?: ?\.){4,}")
+_LETTER_MARKS = re.compile(r"(?:\([a-z]\))+")
 _REACH = 8  # rows
 
 
@@ -27,13 +30,13 @@ def with_whole_labels(rows: list[Row]) -> list[Row]:
             continue
         row = rows[number]
         has_label = not is_value(row.runs[0].text) and row.runs[0].text not in CURRENCIES
-        values = row.runs[has_label:]
+        own, values = (row.runs[:1], row.runs[1:]) if has_label else ([], row.runs)
         below = _label_lines(rows[number + 1 : number + 4], values[0])
         if not below or below[-1].order != values[0].order - 1:
             continue
 
         # Values that are centred on their label have as many of its lines over them as under them.
-        lines = [*row.runs[:has_label], *below]
+        lines = [*own, *below]
         above = _label_lines(rows[max(number - len(below), 0) : number][::-1], values[0])[::-1]
         is_centred = len(above) == len(below) and above[-1].bottom > lines[0].top - 0.4 * row.height
         lines = [*above, *lines] if is_centred else lines
@@ -59,10 +62,10 @@ def _cells(row: Row, around: list[Row]) -> list[Run]:
     cells: list[Run] = []
     sign = ""
     for run in (part for whole in row.runs for part in _apart(whole, around)):
-        text = re.sub(r"(?: ?\.){4,}", "", run.text).strip()
+        text = _LEADER.sub("", run.text).strip()
         if not text or (run.height < 0.78 * row.height and not FOOTNOTE.sub("", text)):
             continue
-        if cells and VALUE.fullmatch(cells[-1].text) and re.fullmatch(r"(?:\([a-z]\))+", text):
+        if cells and _LETTER_MARKS.fullmatch(text) and VALUE.fullmatch(cells[-1].text):
             continue  # a footnote's mark
         if cells and len(text) < 3 and run.size < 0.8 * cells[-1].size and abs(run.left - cells[-1].right) < 2:
             cells[-1].text += raised(text)  # a footnote's mark that was drawn later
@@ -88,11 +91,7 @@ def _takes_sign(text: str) -> bool:
 
 def _apart(run: Run, around: list[Row]) -> list[Run]:
     """Numbers that were set so close together that they came as one run. A range or a date is one value."""
-    if (
-        len(run.text) > 200
-        or re.search(rf"[^\d,.()%\s{CURRENCIES}-]|\d-|[\d%] - |^[\d,.]+ ?\([^(]*%\)$", run.text)
-        or VALUE.fullmatch(run.text)
-    ):
+    if len(run.text) > 200 or _ONE_CELL.search(run.text) or VALUE.fullmatch(run.text):
         return [run]
     parts = list(_PART.finditer(run.text))
     if len(parts) < 2:
@@ -105,9 +104,8 @@ def _apart(run: Run, around: list[Row]) -> list[Run]:
         return [run]
 
     step = (run.right - run.left) / len(run.text)
+    edges = ((run.left + part.start() * step, run.left + part.end() * step - step / 2) for part in parts)
     return [
-        replace(
-            run, text=p.group().strip(), left=run.left + p.start() * step, right=run.left + p.end() * step - step / 2
-        )
-        for p in parts
+        replace(run, text=part.group().strip(), left=left, right=right)
+        for part, (left, right) in zip(parts, edges, strict=True)
     ]
