@@ -1,10 +1,9 @@
 """Compares the words read from PDFs with those that `pdftotext` (Poppler) reads.
 
-python -m benchmarks.reading DATA [--missing]
+python -m benchmarks.reading DATA [--only SET] [--missing]
 
 A file's score is the share of pdftotext's words, counted page by page, that are on the same page of our reading.
-Running headers and footers are dropped on purpose, so a second score leaves out the lines at the top and foot of a
-page that come again on at least two other pages, digits aside.
+That is the page as it is shown whole, with its running headers and footers.
 """
 
 import argparse
@@ -19,31 +18,21 @@ from agentcli.errors import DocumentError
 
 SETS = ("longdocs", "ndas")
 TARGET = 0.98
-EDGE_LINES = 3
 
 
 def words(text):
     return Counter(re.findall(r"[^\W\d_]{2,}", unicodedata.normalize("NFKC", text).casefold()))
 
 
-def poppler_pages(path, *options):
-    done = subprocess.run(["pdftotext", *options, path, "-"], capture_output=True, check=True)
+def poppler_pages(path):
+    done = subprocess.run(["pdftotext", path, "-"], capture_output=True, check=True)
     return done.stdout.decode(errors="replace").split("\f")
-
-
-def running_words(path):
-    edges = []
-    for page in poppler_pages(path, "-layout"):
-        lines = [" ".join(re.sub(r"\d", "", line).split()) for line in page.splitlines() if line.strip()]
-        edges.append({*lines[:EDGE_LINES], *lines[-EDGE_LINES:]})
-    pages_with = Counter(line for lines in edges for line in lines)
-    return [words(" ".join(line for line in lines if pages_with[line] > 2)) for lines in edges]
 
 
 def our_pages(path):
     pages = {}
     try:
-        for block in read_document(DocumentFile(path)).blocks:
+        for block in read_document(DocumentFile(path)).printed_blocks():
             pages.setdefault(block.page, Counter()).update(words(block.full_text))
     except DocumentError as error:
         print(error)
@@ -62,22 +51,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--missing", action="store_true", help="list the commonest words that were not read")
+    parser.add_argument("--only", choices=SETS)
     options = parser.parse_args()
-    for name in SETS:
+    for name in [options.only] if options.only else SETS:
         scores = []
         for path in sorted((options.data / name / "docs").glob("*.pdf")):
-            ours, theirs = our_pages(path), [words(page) for page in poppler_pages(path)]
-            whole, _ = share_read(theirs, ours)
-            body, missing = share_read([a - b for a, b in zip(theirs, running_words(path), strict=True)], ours)
-            scores.append((whole, body))
-            if min(whole, body) < TARGET:
-                print(f"  {path.name}: {whole:.1%} of all words, {body:.1%} without running lines")
+            score, missing = share_read([words(page) for page in poppler_pages(path)], our_pages(path))
+            scores.append(score)
+            if score < TARGET:
+                print(f"  {path.name}: {score:.1%}")
                 if options.missing:
                     print("   ", missing.most_common(25))
-        for label, found in zip(("all words", "without running lines"), zip(*scores, strict=True), strict=True):
-            reached = sum(score >= TARGET for score in found)
-            spread = f"mean {sum(found) / len(found):.2%}, lowest {min(found):.1%}"
-            print(f"{name}, {label}: {reached} of {len(found)} files at {TARGET:.0%}; {spread}")
+        reached = sum(score >= TARGET for score in scores)
+        spread = f"mean {sum(scores) / len(scores):.2%}, lowest {min(scores):.1%}"
+        print(f"{name}: {reached} of {len(scores)} files at {TARGET:.0%}; {spread}")
 
 
 if __name__ == "__main__":

@@ -210,7 +210,8 @@ def test_the_login_follows_a_redirect_only_on_its_own_server(site):
         site.pages |= {"/old": moved("/new"), "/new": moved(f"{other.address}/fees")}
         fetched = download(site.address.replace("//", "//kim:hunter2@") + "/old")
         assert fetched.address == f"{site.address}/old" and fetched.path.read_bytes() == PAGE
-        assert all(headers["Authorization"] for headers in site.headers) and not other.headers[0]["Authorization"]
+        assert [bool(headers["Authorization"]) for headers in site.headers] == [True, True]
+        assert not other.headers[0]["Authorization"]
 
 
 @pytest.mark.parametrize(

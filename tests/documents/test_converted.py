@@ -48,14 +48,14 @@ def test_an_old_word_file_that_its_converter_refuses_is_read_plainly_and_says_so
     assert FEES in texts(copy["path"]) and "formatting" in copy["unread"][0]
 
 
-@pytest.mark.parametrize("name", ["catch.ppt", "catch.odp"])
-def test_other_presentations_are_read_slide_by_slide(name):
+@pytest.mark.parametrize(("name", "unread"), [("catch.ppt", ("its embedded objects",)), ("catch.odp", ())])
+def test_other_presentations_are_read_slide_by_slide(name, unread):
     document = read(unpacked(name) if name.endswith("ppt") else FILES / name)
     found = {(block.page, block.full_text.strip()) for block in document.blocks}
 
     assert {(1, "Speaker's notes: Hake was late."), (2, "312 volunteers"), (4, FEES)} <= found
     assert document.paging == "slide" and any(text.endswith("$120³") for _, text in found)
-    assert (5, "Tonnes\nCod\t4.4\nHake\t12") in found or document.unread == ("its embedded objects",)
+    assert document.unread == unread and ((5, "Tonnes\nCod\t4.4\nHake\t12") in found) == (not unread)
 
 
 @pytest.mark.parametrize(

@@ -87,8 +87,9 @@ def test_the_numbers_of_a_scanned_chart_are_labels_and_no_table(reader):
     assert not any(piece.cells for piece in result.evidence)
 
 
-@pytest.mark.parametrize("name", ["a.png", "a.JPG", "a.webp", "a.tiff"])
-def test_a_picture_without_words_is_a_document(reader, name):
+@pytest.mark.parametrize(("name", "has_ocr"), [("a.png", True), ("a.JPG", False), ("a.webp", False), ("a.tiff", False)])
+def test_a_picture_without_words_is_a_document(reader, monkeypatch, name, has_ocr):
+    monkeypatch.setattr("agentcli.documents.formats.ocr.available", lambda: has_ocr)
     Image.new("RGB", (3000, 2000), "red").save(name)
     result = reader(name)({"view": True})
 
@@ -97,7 +98,8 @@ def test_a_picture_without_words_is_a_document(reader, name):
     assert picture.format in ("PNG", "JPEG") and max(picture.size) <= 1568 and colour_of(picture)[0] > 250
 
 
-def test_a_photo_is_turned_upright_and_a_tiff_has_pages(reader):
+def test_a_photo_is_turned_upright_and_a_tiff_has_pages(reader, monkeypatch):
+    monkeypatch.setattr("agentcli.documents.formats.ocr.available", lambda: False)
     turned = Image.Exif()
     turned[0x0112] = 6
     Path("phone.jpg").write_bytes(photo(kind="JPEG", exif=turned))

@@ -240,7 +240,7 @@ def test_long_json_is_divided_by_its_keys_and_loses_nothing(indent):
 def test_a_list_of_records_is_cut_between_them():
     records = [{"boat": f"Petrel {number}", "flags": ["red", "blue"]} for number in range(100)]
     found = passages_of(read(saved("a.json", json.dumps(records))), 1000)
-    assert len(found) < 15 and all(passage.text.count("{") == passage.text.count("}") > 0 for passage in found[:-1])
+    assert 1 < len(found) < 15 and all(passage.text.count("{") == passage.text.count("}") > 0 for passage in found[:-1])
 
 
 def test_slides_give_titles_charts_and_notes():

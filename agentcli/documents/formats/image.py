@@ -3,13 +3,14 @@
 import math
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from PIL import Image, ImageSequence
 
-from agentcli.documents.formats import ocr
+from agentcli.documents.formats.pdf import NoTextError
 from agentcli.documents.formats.pdf.workers import MAX_PAGES, read_in_worker
 from agentcli.documents.model import Block, Document, Illustration
 from agentcli.documents.pictures.images import as_seen, is_icon, open_image
@@ -31,7 +32,11 @@ def read_image(path: Path) -> Document:
                 page.save(pdf, "PDF", append=count > 1, resolution=max(page.size) / _PAGE_INCHES, **_AS_PDF)
         except DocumentError as error:
             raise DocumentError(f"Cannot read {path.name}: {error}") from error
-        document = Document((), 1) if count == 1 and is_icon(*page.size) else _read_pages(pdf, count)
+
+        document = Document((), count)
+        if count > 1 or not is_icon(*page.size):
+            with suppress(NoTextError):  # a picture need have no words
+                document = read_in_worker(pdf, None)
 
     marked = {block.page for block in document.blocks if block.illustration}
     whole = [
@@ -39,15 +44,6 @@ def read_image(path: Path) -> Document:
     ]
     blocks = sorted([*whole, *document.blocks], key=lambda block: block.page)
     return replace(document, blocks=tuple(blocks), empty_pages=())
-
-
-def _read_pages(pdf: Path, count: int) -> Document:
-    try:
-        return read_in_worker(pdf, None)
-    except DocumentError as error:
-        if str(error) != ocr.no_text_message(pdf.name, list(range(1, count + 1)), ocr.available()):
-            raise
-        return Document((), count)  # a picture need have no words
 
 
 def pages_of(data: bytes) -> Iterator[Image.Image]:

@@ -1,10 +1,10 @@
 """Makes one document of a PDF's pages: what needs them all to be settled, and then the blocks of each."""
 
-import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from agentcli.documents.layout.blocks import body_size, page_blocks
 from agentcli.documents.layout.illustrations import take_figures, with_figures
@@ -79,12 +79,11 @@ def _mend_words(rows: list[Row]) -> None:
 
 def _mend_hyphens(rows: list[Row]) -> None:
     """A hyphen at a line's end stays if the word has it elsewhere."""
-    spelled = _spellings(rows)
-    for row, below in itertools.pairwise(rows):
-        if row.runs[-1].text.endswith(SOFT_HYPHEN):
-            head = re.search(r"[\w-]*$", row.runs[-1].text[-40:-1].lower())
-            tail = re.match(r"[\w-]*", below.text.lower())
-            first, second = head.group() if head else "", tail.group() if tail else ""
-            joined = spelled[first + second]
-            if spelled[f"{first}-{second}"] > joined or (not joined and "-" in first + second):
-                row.runs[-1].text = row.runs[-1].text[:-1] + "-"
+    broken = [(row.runs[-1], below) for row, below in pairwise(rows) if row.runs[-1].text.endswith(SOFT_HYPHEN)]
+    spelled = _spellings(rows) if broken else Counter[str]()
+    for run, below in broken:
+        first = re.split(r"[^\w-]", run.text[-40:-1].lower())[-1]
+        second = re.split(r"[^\w-]", below.text.lower())[0]
+        joined = spelled[first + second]
+        if spelled[f"{first}-{second}"] > joined or (not joined and "-" in first + second):
+            run.text = run.text[:-1] + "-"

@@ -1,8 +1,8 @@
 """One GET of an address, within limits on size, time and redirects."""
 
-import queue
 import socket
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -15,7 +15,7 @@ from agentcli.documents.web.redirects import Zone, login_follows, refusal, zone_
 from agentcli.errors import DocumentError, UsageError, describe
 from agentcli.secrets import redact
 from agentcli.storage import short_hash
-from agentcli.waiting import next_item
+from agentcli.waiting import watched
 
 MAX_BYTES = 100_000_000
 MAX_SECONDS = 120.0
@@ -53,27 +53,14 @@ class _Refused(Exception):
 
 def fetch(address: str, known: Validators | None) -> Fetched | None:
     """None if the copy that `known` describes is still current."""
-    url = parsed(address)
-    outcomes: queue.SimpleQueue[Fetched | BaseException | None] = queue.SimpleQueue()
-    given_up = threading.Event()
-
-    def run() -> None:
-        try:
-            outcomes.put(_follow(url, known, given_up))
-        except BaseException as error:
-            outcomes.put(error)
-
-    # On a thread, since no client's time-out covers a slow name server, or headers that come a byte at a time.
-    threading.Thread(target=run, daemon=True).start()
+    url, end, given_up = parsed(address), time.monotonic() + MAX_SECONDS, threading.Event()
     try:
-        outcome = next_item(outcomes, MAX_SECONDS)
-    except queue.Empty:
-        outcome = _Refused(f"it took longer than the limit of {MAX_SECONDS:g} s. Save the file and give its path")
+        # No client's time-out covers a slow name server, or headers that come a byte at a time.
+        return next(watched(lambda: iter([_follow(url, known, given_up)]), lambda: end - time.monotonic()))
+    except Exception as error:
+        raise DocumentError(f"Cannot fetch {cited(address)}: {redact(_reason(error))}") from None
     finally:
         given_up.set()
-    if isinstance(outcome, BaseException):
-        raise DocumentError(f"Cannot fetch {cited(address)}: {redact(_reason(outcome))}") from None
-    return outcome
 
 
 def parsed(address: str) -> httpx2.URL:
@@ -84,9 +71,11 @@ def parsed(address: str) -> httpx2.URL:
     raise UsageError(f"{cited(address)} is not a valid address. In a password, write / ? # as %2F %3F %23")
 
 
-def _reason(error: BaseException) -> str:
+def _reason(error: Exception) -> str:
     if isinstance(error, _Refused):
         return str(error)
+    if isinstance(error, TimeoutError):
+        return f"it took longer than the limit of {MAX_SECONDS:g} s. Save the file and give its path"
     if isinstance(error, httpx2.TimeoutException):
         return f"it timed out, as the server was silent for {_SILENT_SECONDS:g} s"
     if isinstance(error, httpx2.ConnectError):

@@ -7,9 +7,15 @@ The package `layout` then makes blocks of the runs.
 
 from typing import NamedTuple
 
+from agentcli.errors import DocumentError
+
 
 class AwaitingScans(NamedTuple):
     """What a worker gives for a file that has scans, until it is given what OCR read in them."""
 
     other_pages: bytes
     numbers: list[int]
+
+
+class NoTextError(DocumentError):
+    """Not a word was read on any page."""

@@ -10,7 +10,7 @@ from pathlib import Path
 import pypdfium2
 
 from agentcli.documents.formats import ocr
-from agentcli.documents.formats.pdf import AwaitingScans
+from agentcli.documents.formats.pdf import AwaitingScans, NoTextError
 from agentcli.documents.formats.pdf.file import Attached, PdfFile
 from agentcli.documents.formats.pdf.illustrations import find_figures, find_in_scan
 from agentcli.documents.formats.pdf.runs import PageText
@@ -50,7 +50,7 @@ def read_pdf(
     in_order = [pages[number] for number in sorted(pages)]
     document = replace(laid_out(in_order), unread=_unread(in_order))
     if not document.blocks and not attached:
-        raise DocumentError(ocr.no_text_message(path.name, sorted(pages), tried=scans != {}))
+        raise NoTextError(ocr.no_text_message(path.name, sorted(pages), tried=scans != {}))
     return document, attached
 
 
