@@ -6,6 +6,7 @@ Secrets are masked in what is written and shown. What is kept, and so what runs,
 import threading
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from agentcli.config.settings import Price
@@ -79,12 +80,18 @@ class Session(Observer):
     def usage(self, task: Task, price: Price | None = None) -> Usage:
         calls = task.all(ModelCall)
         read, written = sum(call.input_tokens for call in calls), sum(call.output_tokens for call in calls)
-        cost = round(sum(_cost(call, price) for call in calls), 6) if price else None
-        return Usage(len(calls), read, written, round(self._elapsed(task), 2), cost)
+        usage = Usage(len(calls), read, written, round(self._elapsed(task), 2))
+        if price is None:
+            return usage
+
+        priced = [call for call in calls if call.model in ("", task.model)]
+        unpriced = read + written - sum(call.input_tokens + call.output_tokens for call in priced)
+        cost = round(sum(_cost(call, price) for call in priced), 6)
+        return replace(usage, cost=cost, unpriced_tokens=unpriced or None)
 
     def called(self, reply: Reply, seconds: float) -> None:
         cache = reply.cached_tokens, reply.stored_tokens
-        self.emit(ModelCall(reply.input_tokens, reply.output_tokens, round(seconds, 2), *cache))
+        self.emit(ModelCall(reply.input_tokens, reply.output_tokens, round(seconds, 2), *cache, reply.model))
 
     def warn(self, text: str) -> None:
         if not self.tasks or text not in self.tasks[-1].notes("warning"):

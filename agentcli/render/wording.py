@@ -88,5 +88,7 @@ def usage_line(answer: Answer) -> str:
     parts = [answer.status.replace("_", " "), count_of(usage.model_calls, "model call")]
     parts += [f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"] * bool(usage.model_calls)
     parts += ["stated by code"] * (answer.by == "code" and bool(answer.text))
-    parts += [] if usage.cost is None else [f"${usage.cost:.4f}"]
+    if usage.cost is not None:
+        unpriced = f" plus {usage.unpriced_tokens:,} tokens of another model" if usage.unpriced_tokens else ""
+        parts.append(f"${usage.cost:.4f}{unpriced}")
     return " · ".join([*parts, f"{usage.seconds:.1f} s"])

@@ -139,6 +139,7 @@ class ModelCall:
     cached_tokens: int = 0
     stored_tokens: int = 0
     """Those of the input that were written to the provider's cache, as `cached_tokens` were read from it."""
+    model: str = ""
 
 
 @dataclass(frozen=True)
@@ -148,6 +149,12 @@ class Usage:
     output_tokens: int = 0
     seconds: float = 0.0
     cost: float | None = None
+    unpriced_tokens: int | None = None
+    """Those that the cost leaves out, because they went to another model than the priced one, such as a judge."""
+
+    @property
+    def json(self) -> dict[str, float]:
+        return {name: value for name, value in vars(self).items() if value is not None}
 
 
 @dataclass(frozen=True)

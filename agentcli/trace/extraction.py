@@ -9,7 +9,7 @@ from agentcli.evidence.findings import by_file
 from agentcli.evidence.model import Evidence, Finding, Value
 from agentcli.text.coverage import BEST_PASSAGES, coverage_of
 from agentcli.trace.events import Answer, Documents, Observation, Plan, Status, Usage
-from agentcli.trace.task import Task
+from agentcli.trace.task import Task, status_fields
 
 EXTRACT = "extract"
 READ_IN_PART = f"Only {BEST_PASSAGES} were read."
@@ -78,9 +78,8 @@ class Extracted:
             "read_in_part": list(self.read_in_part),
             "warnings": list(self.warnings),
             "trace": self.trace and str(self.trace),
-            "status": self.status,
-            **({"error" if self.status == "error" else "note": self.note} if self.note else {}),
-            "usage": {name: value for name, value in vars(self.usage).items() if value is not None},
+            **status_fields(self.status, self.note),
+            "usage": self.usage.json,
         }
 
 

@@ -1,6 +1,7 @@
 """Cuts a run short, to go on from there in another way."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from agentcli.errors import UsageError
 from agentcli.text.sentences import count_of
@@ -14,9 +15,14 @@ def events_through(events: Sequence[Event], step: int) -> list[Event]:
     count = tasks[-1].step_count if tasks else 0
     if not tasks or not 0 <= step <= count:
         raise UsageError(f"--at {step}: the run has {count_of(count, 'finished step')}, so choose 0 to {count}")
+
     kept = {done.id for done in tasks[-1].completed_steps if done.action.step <= step}
-    ends = [n for n, event in enumerate(events) if isinstance(event, Observation) and event.action in kept]
-    end = max(ends or [n for n, event in enumerate(events) if isinstance(event, Question)]) + 1
-    while not step and end < len(events) and not isinstance(events[end], Action | Answer | Retry | Plan | ModelCall):
-        end += 1
-    return list(events[:end])
+    questions = [n for n, event in enumerate(events) if isinstance(event, Question)]
+    results = [n for n, event in enumerate(events) if isinstance(event, Observation) and event.action in kept]
+    end = max(results or questions) + 1
+    if step:
+        return list(events[:end])
+
+    # The notes that were made before the first decision belong to the question.
+    decisions = (Action, Answer, Retry, Plan, ModelCall)
+    return [*events[:end], *takewhile(lambda event: not isinstance(event, decisions), events[end:])]

@@ -17,11 +17,12 @@ from agentcli.trace.events import (
     Event,
     Note,
     Observation,
+    Plan,
     PlanItem,
     Question,
+    Status,
     ToolInput,
 )
-from agentcli.trace.events import Plan as PlanEvent
 
 E = TypeVar("E")
 
@@ -63,6 +64,11 @@ class Task:
     def id(self) -> str:
         return self.question.id
 
+    @property
+    def model(self) -> str:
+        """The one that answers. A resumed run may have changed it."""
+        return next((note.model for note in reversed(self.all(Note)) if note.model), self.question.model)
+
     def all(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if isinstance(event, kind)]
 
@@ -93,8 +99,9 @@ class Task:
     def planned(self) -> dict[int, PlanItem]:
         """The plan's items that have not become actions yet, by number."""
         started = {action.item for action in self.actions}
-        plans = self.all(PlanEvent)
-        return {n: item for n, item in enumerate(plans[-1].items, 1) if n not in started} if plans else {}
+        plans = self.all(Plan)
+        items = plans[-1].items if plans else ()
+        return {number: item for number, item in enumerate(items, 1) if number not in started}
 
     @property
     def upcoming_steps(self) -> list[Action]:
@@ -155,16 +162,14 @@ def tasks_of(events: Iterable[Event]) -> list[Task]:
 def summary(task: Task, trace: Path | None) -> dict[str, Any]:
     """The object that `--json` prints."""
     answer = task.answer or Answer("", "interrupted")
-    usage = {name: value for name, value in vars(answer.usage).items() if value is not None}
     return {
         "question": task.question.text,
         "answer": answer.text,
-        "status": answer.status,
-        **({"error" if answer.status == "error" else "note": answer.note} if answer.note else {}),
+        **status_fields(answer.status, answer.note),
         **({"draft": answer.draft} if answer.draft else {}),
         "warnings": list(dict.fromkeys([*task.notes("warning"), *task.notes("changed")])),
         "agent": task.question.agent,
-        "model": [task.question.model, *(note.model for note in task.all(Note) if note.model)][-1],
+        "model": task.model,
         "trace": trace and str(trace),
         "steps": [_step(step) for step in task.completed_steps],
         "sources": [_place(source) | {"quote": source.quote} for source in answer.sources],
@@ -174,8 +179,14 @@ def summary(task: Task, trace: Path | None) -> dict[str, Any]:
             {"text": figure.text, "status": figure.status, "note": figure.note, "sources": list(figure.sources)}
             for figure in answer.figures
         ],
-        "usage": usage,
+        "usage": answer.usage.json,
     }
+
+
+def status_fields(status: Status, note: str) -> dict[str, str]:
+    if not note:
+        return {"status": status}
+    return {"status": status, "error" if status == "error" else "note": note}
 
 
 def _place(source: Source) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Whatever a model server does, the run ends in a bounded retry or a clear message."""
 
+import json
 import socket
 import time
 from itertools import repeat
@@ -10,6 +11,7 @@ import pytest
 from agentcli import AgentError, load_config
 from agentcli.models.endpoint import DEFAULT_OPENAI_MODEL, find_endpoint
 from tests.support.files import Q3
+from tests.support.judging import trusting
 from tests.support.servers import Failure, Reply, Stream, act, chunk, events, final, refusing
 
 
@@ -244,3 +246,13 @@ def test_cost_is_shown_when_a_price_is_set(cli, config, model):
     model.script(Reply(final("Yes."), prompt_tokens=1000))
     outcome = cli("ask", "-c", config(llm={"price": {"input": 2, "output": 100}}), "--verify", "off", "--json", "Well?")
     assert outcome.json["usage"]["cost"] == 0.003 and "$0.0030" in outcome.err
+
+
+@pytest.mark.parametrize(("judge", "cost", "unpriced"), [("auto", 0.005, None), ("openai:careful", 0.003, 510)])
+def test_only_the_priced_models_tokens_are_priced(cli, config, model, judge, cost, unpriced):
+    model.script(Reply(final("Oslo is in Norway."), prompt_tokens=1000))
+    model.judges = [lambda case: Reply(json.dumps(trusting(case)), prompt_tokens=500)]
+    name = config(llm={"price": {"input": 2, "output": 100}})
+    outcome = cli("ask", "-c", name, "--judge", judge, "--verify", "mark", "--json", "Where is Oslo?")
+    assert (outcome.json["usage"]["cost"], outcome.json["usage"].get("unpriced_tokens")) == (cost, unpriced)
+    assert ("510 tokens of another model" in " ".join(outcome.err.split())) == bool(unpriced)
