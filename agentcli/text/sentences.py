@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-_END = re.compile(r"(?<![.!?])[.!?]++[\"”’')\]]*\s+(?=[\"“‘(\[•]?[^\W_])|[。！？]|\n+")
+_END = re.compile(r"(?<![.!?])[.!?]++[\"”’')\]]*\s+(?=[\"“‘(\[•]?[^\W_])|[。！？]|[؟۔।॥]+|\n+")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:(?<!\d-)[A-Z]|Mr|Mrs|Ms|Dr|Prof|St|Jr|Sr|Inc|Ltd|Co|Corp|Bros|No|Nos|vs|v|c|ca|cf|Fig|Mt|approx|var|pp?|Sec|Art|Rs|Mio|Mrd|Nr"
     r"|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|Sept|Oct|Nov|Dec)|\b[A-Za-z]\.[A-Za-z]|^\s*\d{1,2})$"
