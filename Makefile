@@ -24,7 +24,7 @@ lint: .venv/.installed-dev
 	@touch $@
 
 .venv/.installed: .venv/.created pyproject.toml constraints.txt
-	@echo "Installing agentcli and its libraries in .venv, once"
+	@echo "Installing agentcli and its libraries in .venv, once (about 110 packages, 300 MB)"
 	@$(BIN)/python scripts/install.py -c constraints.txt -e .
 	@touch $@
 

@@ -24,7 +24,7 @@ class Installation:
         self._installed_before = _installed()
 
     def read(self, line: str) -> None:
-        if line.startswith("Collecting"):
+        if line.startswith(("Collecting", "Processing")):
             self._found += 1
         elif file := _FILE.search(line):
             self._megabytes += float(file[1]) * _MEGABYTES[file[2]]

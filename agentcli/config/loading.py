@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,9 @@ from agentcli.text.decoding import decode
 
 _SHORT_FORMS = {"model": "name", "embeddings": "name", "agent": "type"}
 _SECTIONS = ("model", "embeddings", "retrieval", "agent")
-_VARIABLES = ("MODEL", "BASE_URL", "AGENT", "MAX_STEPS", "JUDGE")
+_VARIABLES = ("model", "base_url", "agent", "max_steps", "judge")
+_FLAG_KEYS = {"model": ("model", "name"), "base_url": ("model", "base_url"), "agent": ("agent", "type")}
+"""The section and key that a flag sets. Any other sets the key of its own name under `agent`."""
 _CALCULATOR = ToolEntry({"type": "calculator"})
 _GIVEN_AGAIN = {
     "dbs": ("database", "--db"),
@@ -49,6 +51,7 @@ def load_config(
     added = [_documents(docs, folder)] if docs else []
     added += [_database(str(db), [str(other) for other in dbs], folder) for db in dbs]
     user, project = config_paths(config, folder)
+
     merged: dict[str, dict[str, Any]] = {section: {} for section in _SECTIONS}
     notes: list[str] = []
     tools: list[ToolEntry] = []
@@ -67,23 +70,23 @@ def load_config(
         store = parsed.store or store
         if parsed.tools:
             tools = [ToolEntry(entry, file, ("tools", number)) for number, entry in enumerate(parsed.tools)]
-    variables = (os.environ.get(f"AGENTCLI_{name}") or None for name in _VARIABLES)
-    for name, url, kind, steps, judging in (variables, (model, base_url, agent, max_steps, judge)):
-        checks = {"verify": verify, "judge": judging}
-        flags: dict[str, dict[str, Any]] = {
-            "model": {"name": name, "base_url": url},
-            "agent": {"type": kind, "max_steps": steps, "constraints": constraints, **checks},
-        }
-        given = {section: {k: v for k, v in keys.items() if v is not None} for section, keys in flags.items()}
-        _overlay(merged, _long_form(given, folder))
+
+    variables = {name: os.environ.get(f"AGENTCLI_{name.upper()}") or None for name in _VARIABLES}
+    flags = {
+        "model": model, "base_url": base_url, "agent": agent, "max_steps": max_steps, "constraints": constraints,
+        "verify": verify, "judge": judge,
+    }  # fmt: skip
+    for given in (variables, flags):
+        _overlay(merged, _long_form(_in_sections(given), folder))
+    final = checked(ConfigFile, merged)
+
     if not tools:
         added = [*(added or [ToolEntry({"type": "wikipedia"})]), _CALCULATOR]
-    final = checked(ConfigFile, merged)
-    setup = {
+    setup: dict[str, Any] = {
         "config": str(config) if config else None, "docs": list(map(str, docs)), "dbs": list(map(str, dbs)),
-        "model": final.model.name, "base_url": final.model.base_url, "agent": final.agent.type, "max_steps": max_steps,
-        "constraints": constraints, "verify": verify, "judge": judge, "folder": str(folder),
     }  # fmt: skip
+    setup |= flags | {"model": final.model.name, "base_url": final.model.base_url, "agent": final.agent.type}
+    setup["folder"] = str(folder)
     every = (*tools, *added)
     return Config(final.model, final.embeddings, final.retrieval, final.agent, tuple(notes), every, files, setup, store)
 
@@ -151,6 +154,15 @@ def _database(target: str, every: list[str], folder: Path) -> ToolEntry:
     sheets = [name for name in every if name.lower().endswith(SHEET_SUFFIXES)]
     paths = dict.fromkeys([target, *(sheets if target in sheets else ())])
     return ToolEntry({"type": "sql", "path": [str(resolve(path, folder)) for path in paths]})
+
+
+def _in_sections(flags: Mapping[str, object]) -> dict[str, Any]:
+    sections: dict[str, Any] = {"model": {}, "agent": {}}
+    for name, value in flags.items():
+        section, key = _FLAG_KEYS.get(name, ("agent", name))
+        if value is not None:
+            sections[section][key] = value
+    return sections
 
 
 def _long_form(values: dict[str, Any], folder: Path) -> dict[str, Any]:

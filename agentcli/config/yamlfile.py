@@ -79,7 +79,10 @@ def _check_depth(text: str, path: Path) -> None:
     """Count nesting on the event stream, before anything recursive sees the file."""
     depth = 0
     for event in yaml.parse(text, Loader=_Loader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > MAX_DEPTH:
             raise UsageError(f"{path} is nested deeper than the limit of {MAX_DEPTH} levels")
 

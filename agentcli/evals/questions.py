@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from agentcli.errors import UsageError, describe
+from agentcli.errors import UsageError, describe, describe_invalid
 from agentcli.text.decoding import decode
 
 
@@ -51,10 +51,7 @@ def read_records(path: Path, kind: type[R]) -> list[R]:
         try:
             record = kind.model_validate_json(line)
         except ValidationError as error:
-            problem = error.errors()[0]
-            raise UsageError(
-                f"{path}, line {number}: {' '.join([*map(str, problem['loc']), problem['msg']])}"
-            ) from error
+            raise UsageError(f"{path}, line {number}: {describe_invalid(error)}") from error
 
         name = record.model_dump()["id"] or f"q{number}"
         if name in records:

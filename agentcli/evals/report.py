@@ -13,13 +13,11 @@ from agentcli.evals.scoring import Score
 def report(agent: str, model: str, questions: Sequence[EvalQuestion], scores: Sequence[Score]) -> dict[str, Any]:
     groups: dict[object, list[Score]] = {}
     for question, score in zip(questions, scores, strict=True):
-        if question.group or (
-            question.answers and question.gold_rows is None and (question.numbers or question.sources)
-        ):
-            groups.setdefault(
-                question.group or (*question.answers, *(source.doc for source in question.sources)), []
-            ).append(score)
+        if group := _paraphrase_group(question):
+            groups.setdefault(group, []).append(score)
     pairs = [pair for group in groups.values() for pair in combinations(group, 2)]
+    agreements = [(a.tools, a.figures, a.status) == (b.tools, b.figures, b.status) for a, b in pairs]
+
     return {
         "agent": agent,
         "model": model,
@@ -33,14 +31,21 @@ def report(agent: str, model: str, questions: Sequence[EvalQuestion], scores: Se
         "errors": sum(score.status == "error" for score in scores),
         "coverage": _share([score.covered for score in scores]),
         "irrelevant_calls": sum(score.irrelevant_calls for score in scores),
-        "paraphrase_agreement": _share(
-            [(a.tools, a.figures, a.status) == (b.tools, b.figures, b.status) for a, b in pairs]
-        ),
+        "paraphrase_agreement": _share(agreements),
         "mean_steps": round(mean(score.steps for score in scores), 2),
         "mean_tokens": round(mean(score.input_tokens + score.output_tokens for score in scores)),
         "mean_seconds": round(mean(score.seconds for score in scores), 2),
         "results": [asdict(score) for score in scores],
     }
+
+
+def _paraphrase_group(question: EvalQuestion) -> str | tuple[str, ...]:
+    """Empty for a question whose answer does not show which others ask the same."""
+    if question.group:
+        return question.group
+    if question.answers and question.gold_rows is None and (question.numbers or question.sources):
+        return (*question.answers, *(source.doc for source in question.sources))
+    return ()
 
 
 def _share(outcomes: Sequence[bool | None]) -> float | None:

@@ -42,7 +42,7 @@ def run_questions(
             path = folder / (f"{name}.jsonl" if name == question.id else f"{name}-{short_hash(question.id)[:6]}.jsonl")
             task = None if fresh else _finished(path, question)
             if task is None:
-                own = _for_question(config, question, beside)
+                own = replace(config, tools=tools_for(question, config.tools, beside))
                 if toolbox is None or toolbox.resources.config.tools != own.tools:
                     stack.close()
                     toolbox = stack.enter_context(Toolbox(own))
@@ -63,10 +63,6 @@ def _finished(path: Path, question: EvalQuestion) -> Task | None:
         tasks = tasks_of(read_trace(path).events)
         return next((task for task in tasks if task.is_done and task.question.text == question.question.strip()), None)
     return None
-
-
-def _for_question(config: Config, question: EvalQuestion, beside: Path) -> Config:
-    return replace(config, tools=tools_for(question, config.tools, beside))
 
 
 def tools_for(question: EvalQuestion, tools: tuple[ToolEntry, ...], beside: Path) -> tuple[ToolEntry, ...]:

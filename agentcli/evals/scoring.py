@@ -85,9 +85,9 @@ def is_right(question: EvalQuestion, answer: Answer, task: Task) -> bool | None:
     if question.numbers:
         return has_numbers(question, answer)
     golds = [figure for gold in short for figure in read_figures(gold)]
-    return any(
-        mentions(_normalised(answer.text), _normalised(gold)) or mentions(answer.text, gold) for gold in short
-    ) and not _hedges(question, answer, golds)
+    said = _normalised(answer.text)
+    has_gold = any(mentions(said, _normalised(gold)) or mentions(answer.text, gold) for gold in short)
+    return has_gold and not _hedges(question, answer, golds)
 
 
 def has_numbers(question: EvalQuestion, answer: Answer) -> bool:
@@ -110,9 +110,10 @@ def same_figure(given: Figure, gold: Figure) -> bool:
         return not (given.scale and gold.scale and given.scale != gold.scale)
     if len(given.number.as_tuple().digits) < 2 and given.size != gold.size:
         return False
-    readings = (
-        [gold] if gold.scale or gold.percent or not given.scale else [replace(gold, scale=s) for s in (0, 3, 6, 9)]
-    )
+
+    readings = [gold]
+    if given.scale and not gold.scale and not gold.percent:
+        readings = [replace(gold, scale=scale) for scale in (0, 3, 6, 9)]
     return any(
         given.rounds(reading.size) or (gold.number % 1 != 0 and reading.rounds(given.size)) for reading in readings
     )

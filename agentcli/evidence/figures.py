@@ -98,9 +98,7 @@ def read_figures(text: str, everything: bool = False, decimal: str = "") -> list
 
     `decimal` is the decimal mark of the text's document, where that is known: it settles what `505.106` is.
     """
-    skipped = set[int]()
-    if not everything:
-        skipped = _within(text, find_periods(text))
+    skipped = set() if everything else _within(text, find_periods(text))
     return _figures(text, decimal, skipped)
 
 
@@ -146,7 +144,7 @@ def scale_after(text: str, end: int) -> tuple[int, int]:
         word = text[start:stop].lower()
         if word in powers and (is_unspaced(word) or not text[stop : stop + 1].isalnum()):
             is_abbreviated = len(word) == 3 and text[stop : stop + 2] == ". "
-            return stop + is_abbreviated, powers[word]
+            return (stop + 1 if is_abbreviated else stop), powers[word]
     return end, 0
 
 
@@ -223,5 +221,6 @@ def written(value: float, like: Figure | None = None, places: int | None = None)
     scale = like.scale if like and like.scale in _SCALE_NAMES else 0
     if places is None:
         places = max(-int(like.number.as_tuple().exponent), 0) if like else 2
-    word = scale_word(scale)
-    return f"{'-' * (value < 0)}{like.currency if like else ''}{abs(value) / 10**scale:,.{places}f}{word}"
+    sign = "-" if value < 0 else ""
+    currency = like.currency if like else ""
+    return f"{sign}{currency}{abs(value) / 10**scale:,.{places}f}{scale_word(scale)}"

@@ -47,23 +47,23 @@ def find_endpoint(settings: ModelSettings) -> Endpoint:
     name = settings.name or _default_name(settings)
     provider, colon, model = name.partition(":")
     provider = provider.lower()
-    if (
-        name.lower() == "local"
-        or provider == "hf"
-        or (name.lower().endswith(".gguf") and len(provider) in (1, len(name)))
-    ):
+    is_file = name.lower().endswith(".gguf") and (not colon or len(provider) == 1)  # one letter is a drive
+    if name.lower() == "local" or provider == "hf" or is_file:
         if settings.base_url:
             raise UsageError(f"{name} runs inside agentcli and takes no base URL: for a server, use -m openai:NAME")
         return _embedded(name, provider, model)
+
     if not colon and settings.base_url:
         provider, model = "openai", name
     if not model:
         raise UsageError(f"'{name}' does not name a model: {_FORMS}")
     provider = _ALIASES.get(provider, provider)
+
     variable = settings.api_key_env or _key_variable(provider)
     key = os.environ.get(variable, "").strip() or None
     protect(key)
     protect(str(settings.args.get("api_key", "")))
+
     base_url = settings.base_url
     if provider == "ollama":
         base_url = _ollama_url(base_url or os.environ.get("OLLAMA_HOST", ""))

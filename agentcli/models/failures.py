@@ -93,6 +93,7 @@ def diagnose(error: Exception, endpoint: Endpoint, sent: Collection[str]) -> Fai
     status, said = server.status, server.reason
     model = f"{endpoint.name} {endpoint.where}"
     codes = f"{server.fields.get('code')} {server.fields.get('type')}"
+
     if "insufficient_quota" in codes or status == 402:
         return Failure(ModelError(f"{model}: the account is out of quota. Check its plan and billing. ({said})"))
     if (rate := _ABOVE_RATE_LIMIT.search(said)) and int(rate[2]) > int(rate[1]):  # no wait would let it through
@@ -104,12 +105,14 @@ def diagnose(error: Exception, endpoint: Endpoint, sent: Collection[str]) -> Fai
             advice = "Raise model.context_window, if the model can take more"
         message = f"The prompt does not fit the context of {model}. {advice}. ({said})"
         return Failure(PromptTooLong(message, _stated_limit(server)))
+
     if "tool_use_failed" in codes:
         return Failure(
             ModelError(f"{model} kept writing tool calls that its server could not read: {said}"), QUICK_WAITS
         )
     if rejected := _rejected(server, sent):
         return Failure(ModelError(f"{model} would not take its {rejected}: {said}"), rejected=rejected)
+
     variable = endpoint.key_variable or "the variable named by model.api_key_env"
     if status == 401 or "API_KEY_INVALID" in str(server.fields):
         return Failure(ModelError(f"{model} refused the API key (HTTP {status}): check {variable}. ({said})"))
@@ -118,6 +121,7 @@ def diagnose(error: Exception, endpoint: Endpoint, sent: Collection[str]) -> Fai
         return Failure(ModelError(f"{model} denied access (HTTP 403): {advice}. ({said})"))
     if status is None and "Could not resolve authentication" in said:
         return Failure(ModelError(f"{endpoint.name} needs a key: set the environment variable {endpoint.key_variable}"))
+
     if status == 404:
         advice = f"run `ollama pull {endpoint.model}`" if endpoint.provider == "ollama" else "check the name and URL"
         return Failure(ModelError(f"{model} was not found (HTTP 404): {advice}. ({said})"))

@@ -28,7 +28,8 @@ class Period:
         """The month it ends in, counted from year 0."""
         if self.year is None or self.month is None:
             return None
-        return self.year * 12 + self.month - 1 - (self.day is not None and self.day <= _SPILL_DAYS)
+        end = self.year * 12 + self.month - 1
+        return end - 1 if self.day is not None and self.day <= _SPILL_DAYS else end
 
     @property
     def order(self) -> tuple[int, int, int]:
@@ -48,39 +49,50 @@ class Period:
             if later.end is not None:
                 return Period.ending(later.end - 12, later.months)
             return replace(later, year=later.year - 1) if later.year else self
+
         year_end = 12 if self.calendar else year_end
-        now = newest.end if newest else None
         if self.back is not None:
-            if newest is None or now is None:
-                return replace(newest or Period(), months=self.months) if not self.back else self
-            end = now - ((now + 1 - year_end) % 12 if self.months == 12 else 0)
-            end -= self.back * (self.months or newest.months or 3)
-            return replace(newest, months=self.months) if end == now else Period.ending(end, self.months)
-        quarter = self.quarter or (4 if self.months == 12 and self.month is None else None)
+            return self._counted_back(self.back, year_end, newest or Period())
+
+        now = newest.end if newest else None
+        quarter = self.quarter or (4 if self.months == 12 else None)
         if self.month is None and quarter:
             offset = year_end - 1 - 12 + 3 * quarter
             if self.year is not None:
                 return Period.ending(self.year * 12 + offset, self.months)
             if now is not None:
-                return Period.ending(now - (now - offset) % 12, self.months)
+                return Period.ending(_latest(offset, now), self.months)
+
         if self.year is None and self.month is not None and now is not None:
             month = replace(self, year=0).end or 0
-            return replace(self, year=(now - (now - month) % 12 - month) // 12)
+            return replace(self, year=(_latest(month, now) - month) // 12)
         return self
 
+    def _counted_back(self, steps: int, year_end: int, newest: "Period") -> "Period":
+        if newest.end is None:
+            return self if steps else replace(newest, months=self.months)
+
+        end = _latest(year_end - 1, newest.end) if self.months == 12 else newest.end
+        end -= steps * (self.months or newest.months or 3)
+        return replace(newest, months=self.months) if end == newest.end else Period.ending(end, self.months)
+
     def __str__(self) -> str:
-        if self.month is None:
-            if self.quarter:
-                part = (
-                    f"Q{self.quarter}"
-                    if self.months in (3, 0, None)
-                    else f"the {_length(self.months)} to Q{self.quarter}"
-                )
-                return f"{part} {self.year or ''}".strip()
-            return str(self.year or "")
-        when = calendar.month_name[self.month] + (f" {self.day}" if self.day else "")
-        when += f"{',' if self.day else ''} {self.year}" if self.year else ""
-        return f"{_length(self.months)} ended {when}" if self.months else when
+        year = str(self.year or "")
+        if self.month is not None:
+            month = calendar.month_name[self.month]
+            when = f"{month} {self.day}, {year}" if self.day else f"{month} {year}"
+            when = when.rstrip(", ")
+            return f"{_length(self.months)} ended {when}" if self.months else when
+
+        if not self.quarter:
+            return year
+        quarter = f"Q{self.quarter} {year}".strip()
+        return quarter if self.months in (3, 0, None) else f"the {_length(self.months)} to {quarter}"
+
+
+def _latest(month: int, now: int) -> int:
+    """The last time, up to `now`, that this month of the year came round. Both count from year 0."""
+    return now - (now - month) % 12
 
 
 def _length(months: int | None) -> str:

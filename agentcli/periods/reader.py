@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from agentcli.periods.period import Period, merge
 
@@ -52,11 +52,6 @@ _PIECES = {
     "instant": [r"as (?:of|at)|(?:at )?(?:the )?(?:end|close) of"],
     "year": [rf"(?<![$€£#,.]){_YEAR}"],
 }
-_PATTERNS = [
-    (kind, re.compile(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", re.IGNORECASE))
-    for kind, patterns in _PIECES.items()
-    for pattern in patterns
-]
 _JOINER = re.compile(r"[\s,_]*(?:(?:that |which )?(?:of|in|ended|ending|to|through|on|for|the|calendar)\s+)*", re.I)
 _LIST_JOINER = re.compile(r"[\s,]*(?:and|or|to|vs\.?|versus|through|[-–])?\s*(?:the )?", re.IGNORECASE)
 _RANGE_JOINER = re.compile(r"\s*(?:through|[-–])\s*", re.IGNORECASE)
@@ -140,10 +135,20 @@ def without_periods(text: str) -> str:
     return "".join(characters)
 
 
+@cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    """They take a while to compile, and many commands read no period."""
+    return [
+        (kind, re.compile(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", re.IGNORECASE))
+        for kind, patterns in _PIECES.items()
+        for pattern in patterns
+    ]
+
+
 def _pieces(text: str) -> list[Mention]:
     found: list[Mention] = []
     taken: set[int] = set()
-    for kind, pattern in _PATTERNS:
+    for kind, pattern in _patterns():
         for match in pattern.finditer(text):
             if taken.isdisjoint(range(*match.span())):
                 taken.update(range(*match.span()))
@@ -157,7 +162,7 @@ def _pieces(text: str) -> list[Mention]:
 
 def _period(kind: str, parts: dict[str, str]) -> Period:
     written = parts.get("year") or parts.get("short")
-    year = int(written) + (2000 if len(written) == 2 else 0) if written else None
+    year = _year(written) if written else None
     count = _COUNTS.get(parts.get("count", "")) or int(parts.get("count", 0))
     ordinal = int(parts.get("quarter") or parts.get("half") or _ORDINALS.get(parts.get("ordinal", ""), 0))
     unit = {"qua": 3, "yea": 12, "hal": 6}.get(parts.get("unit", "")[:3])
@@ -172,7 +177,7 @@ def _period(kind: str, parts: dict[str, str]) -> Period:
         case "half":
             return Period(months=6, quarter=min(2 * ordinal, 4))
         case "relative":
-            return Period(months=unit, back=int(parts["which"] in ("previous", "prior", "preceding")))
+            return Period(months=unit, back=1 if parts["which"] in ("previous", "prior", "preceding") else 0)
         case "length":
             months = round(count * 12 / 52) if parts.get("unit") == "week" else count
             from_start = "first" in parts or "unit" not in parts
@@ -182,6 +187,10 @@ def _period(kind: str, parts: dict[str, str]) -> Period:
         case "instant":
             return Period(months=0)
     return Period(year, months=unit)
+
+
+def _year(written: str) -> int:
+    return 2000 + int(written) if len(written) == 2 else int(written)
 
 
 def _joins(first: Mention, second: Mention, between: str) -> bool:

@@ -102,11 +102,10 @@ def calculate(expression: str) -> str:
             value = +_value(tree, source)
             if not value.is_finite():
                 raise ValueError
-            rounded = isinstance(tree, ast.Call) and getattr(tree.func, "id", "") == "round"
-            if context.flags[decimal.Inexact] and not rounded:
+            is_rounded = isinstance(tree, ast.Call) and getattr(tree.func, "id", "") == "round"
+            if context.flags[decimal.Inexact] and not is_rounded:
                 context.prec = max(_SHOWN_DIGITS, min(value.adjusted() + 3, 30))
-            value = value.normalize() + 0 if not value else value.normalize()
-            return f"{value:f}" if -30 < value.adjusted() < max(context.prec, 30) else f"{value:e}"
+            return _written(value, context.prec)
     except (SyntaxError, RecursionError, MemoryError) as error:
         raise ToolError(f"That is not an arithmetic expression. {SYNTAX}") from error
     except ZeroDivisionError as error:
@@ -117,6 +116,13 @@ def calculate(expression: str) -> str:
         raise ToolError("The result is undefined, as for 0/0 or the root or logarithm of a negative number") from error
 
 
+def _written(value: Decimal, digits: int) -> str:
+    if not value:  # a decimal zero may have a sign
+        return "0"
+    value = value.normalize()
+    return f"{value:f}" if -30 < value.adjusted() < max(digits, 30) else f"{value:e}"
+
+
 def normalised(expression: str) -> str:
     """The expression in Python's syntax."""
     text = " ".join(expression.strip().strip("`\"'").lower().translate(_SYMBOLS).split()).rstrip("=? ")
@@ -124,9 +130,12 @@ def normalised(expression: str) -> str:
     text = re.sub(r"(?<=[\d)]) ?x ?(?=[\d(])", "*", re.sub(r"(?<=[\d)] )mod\b", "% ", text))
     text = re.sub(r"(?<![\w.])0+(?=\d)", "", text)
     text = re.sub(rf"({_NUMBER}) ?({'|'.join(_SCALES)})\b", lambda found: f"({found[1]}*{_SCALES[found[2]]})", text)
-    return re.sub(
-        rf"({_NUMBER}) ?(?:%(?! *[\d(.])|percent\b)( of\b)?", lambda f: f"({f[1]}/100){'*' * bool(f[2])}", text
-    )
+    return re.sub(rf"({_NUMBER}) ?(?:%(?! *[\d(.])|percent\b)( of\b)?", _as_fraction, text)
+
+
+def _as_fraction(percentage: re.Match[str]) -> str:
+    number, of = percentage.groups()
+    return f"({number}/100)*" if of else f"({number}/100)"
 
 
 def _without_separators(text: str) -> str:
@@ -134,15 +143,20 @@ def _without_separators(text: str) -> str:
     grouped = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d)")
     listing = re.compile(r"\b(?:min|max|sum|mean|avg|average|median|pow)\((?:[^(), ]|,(?! ))*\)")
     kept = [found.span() for found in listing.finditer(text)]
-    return grouped.sub(lambda f: f[0] if any(a < f.start() < b for a, b in kept) else f[0].replace(",", ""), text)
+
+    def joined(number: re.Match[str]) -> str:
+        is_listed = any(start < number.start() < end for start, end in kept)
+        return number[0] if is_listed else number[0].replace(",", "")
+
+    return grouped.sub(joined, text)
 
 
 def _value(node: ast.expr, source: str) -> Decimal:
     match node:
-        case ast.Constant(value=int() | float()) if re.fullmatch(
-            _NUMBER, text := ast.get_source_segment(source, node) or ""
-        ):
-            return +Decimal(text)
+        case ast.Constant(value=int() | float()):
+            text = ast.get_source_segment(source, node) or ""
+            if re.fullmatch(_NUMBER, text):
+                return +Decimal(text)
         case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
             return _value(node.operand, source) * (-1 if isinstance(node.op, ast.USub) else 1)
         case ast.BinOp() if type(node.op) in _OPERATORS:

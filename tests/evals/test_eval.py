@@ -58,7 +58,7 @@ def test_eval_scores_several_agents_and_keeps_each_trace(cli):
     assert [[run[key] for key in measures] for run in runs] == [
         [a, 0.75, 1, 1, 1.0, 1.0, 0] for a in ("zero-shot", "router")
     ]
-    assert all(Path(result["trace"]).exists() for result in runs[0]["results"])
+    assert {Path(result["trace"]).exists() for result in runs[0]["results"]} == {True}
     assert "75%" in cli("eval", file, "-d", REPORTS).out
 
 
