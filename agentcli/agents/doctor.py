@@ -96,23 +96,17 @@ def _embeddings(config: Config) -> Iterator[Finding]:
 
 def _tool(config: Config, entry: ToolEntry) -> Iterator[Finding]:
     with Toolbox(replace(config, tools=(entry,))) as toolbox:
-        kind, first, indexes = (
-            str(entry.values["type"]),
-            toolbox.tools[0] if toolbox.tools else None,
-            toolbox.resources.library.indexes,
-        )
+        kind, first = str(entry.values["type"]), next(iter(toolbox.tools), None)
+        indexes, sheets = toolbox.resources.library.indexes, toolbox.resources.sheets.files
         yield from (Finding(kind, "warning", warning) for warning in toolbox.resources.warnings)
         if entry.kind == "collection":
             yield Finding(kind, "ok", f"{entry.values['name']}: {len(indexes):,} in the store")
-        elif indexes or toolbox.resources.sheets.files:
-            sheets = len(toolbox.resources.sheets.files)
+        elif indexes or sheets:
             pages = count_of(sum(index.metadata.pages for index in indexes), "page")
-            parts = [f"{len(indexes)} read, {pages}" if indexes else "", count_of(sheets, "sheet") if sheets else ""]
-            yield Finding(
-                kind,
-                "ok",
-                redact(f"{', '.join(map(cited, named_paths(entry.values)))}: {'; '.join(filter(None, parts))}"),
-            )
+            counts = [f"{len(indexes)} read, {pages}"] if indexes else []
+            counts += [count_of(len(sheets), "sheet")] if sheets else []
+            paths = ", ".join(map(cited, named_paths(entry.values)))
+            yield Finding(kind, "ok", redact(f"{paths}: {'; '.join(counts)}"))
         elif isinstance(first, SqlTool):
             first.database.run("SELECT 1")
             tables = count_of(len(first.database.tables), "table")

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentcli.agents.session import Session
+from agentcli.agents.worker import is_tight
 from agentcli.analysis.extraction.folder import Extraction, Row
 from agentcli.config.settings import Config
 from agentcli.documents.library import Skipped
@@ -77,10 +78,11 @@ class ExtractionRun:
         return Extracted.of(masked(self._session.tasks[-1]), self._session.path)
 
     def read(self, fresh: bool = False, corrector: Corrector | None = None) -> None:
-        session, resources, chosen = self._session, self._resources, self._config.agent.constraints
+        session, resources = self._session, self._resources
         model, library = resources.model, resources.library
-        tight = chosen == "tight" or (chosen == "auto" and model.profile.small)
-        asked, constraints = " ".join(field.question for field in self._fields.values()), "tight" if tight else "loose"
+        tight = is_tight(self._config.agent, model)
+        asked = " ".join(field.question for field in self._fields.values())
+        constraints = "tight" if tight else "loose"
         session.emit(
             Question(os.urandom(4).hex(), asked, EXTRACT, model.endpoint.name, model.endpoint.where, constraints)
         )

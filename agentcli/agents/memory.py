@@ -45,18 +45,19 @@ class Memory:
         """A new summary, if the turns have outgrown their share of the prompt."""
         if sum(map(message_tokens, self.messages())) <= self._budget:
             return None
+
         keep, room = len(self.turns), self._budget // 2
         while keep > self._summary.turns + 1:
             room -= sum(map(message_tokens, self._said(self.turns[keep - 1])))
             if room <= 0:
                 break
             keep -= 1
-        old = [
-            [squeeze(message.text) for message in self._said(task)] for task in self.turns[self._summary.turns : keep]
-        ]
+
+        summary = self._summary.text
+        old = [[squeeze(said.text) for said in self._said(task)] for task in self.turns[self._summary.turns : keep]]
         limit = self._budget  # in characters, so a third of the budget in tokens
         if not self.model.profile.small:
-            text = "\n".join([self._summary.text, *(f"User: {asked}\nAssistant: {said}" for asked, said in old)])
+            text = "\n".join([summary, *(f"User: {asked}\nAssistant: {said}" for asked, said in old)])
             prompt = [
                 SystemMessage(SUMMARISE.format(words=min(limit // 8, 400))),
                 HumanMessage(text[-self._budget * 6 :]),
@@ -64,11 +65,9 @@ class Memory:
             with suppress(UnusableReply, PromptTooLong):
                 if written := self.model.complete(Request(prompt)).text:
                     return Note("summary", shorten(written, limit), "model", keep)
+
         # A small model's summary would invent things, so code keeps the gist of each turn.
-        lines = [
-            *self._summary.text.splitlines(),
-            *(f"{shorten(asked, 90)} → {shorten(said, 110)}" for asked, said in old),
-        ]
+        lines = [*summary.splitlines(), *(f"{shorten(asked, 90)} → {shorten(said, 110)}" for asked, said in old)]
         while len(lines) > 2 and sum(map(len, lines)) > limit:
             del lines[1]
         return Note("summary", "\n".join(lines), "code", keep)

@@ -22,17 +22,14 @@ class Notebook:
         self._words = WordIndex(map(terms, notes))
 
     def relevant(self, question: str) -> list[str]:
-        defined = [
-            n for n, entries in enumerate(self._shorthand) if any(_pattern(short).search(question) for short in entries)
-        ]
+        numbers = range(len(self._notes))
+        defined = [n for n in numbers if any(_pattern(short).search(question) for short in self._shorthand[n])]
+
         asked = Query(question).topic_terms
         scores = self._words.scores(asked)
-        related = [
-            n
-            for n in self._words.best(asked, MOST_NOTES)
-            if not self._shorthand[n] and scores[n] >= max(scores.values()) / 2
-        ]
-        return [self._notes[number] for number in dict.fromkeys(defined + related)][: max(MOST_NOTES, len(defined))]
+        others = (n for n in self._words.best(asked, MOST_NOTES) if not self._shorthand[n])
+        related = [n for n in others if scores[n] >= max(scores.values()) / 2]
+        return [self._notes[n] for n in (*defined, *related)][: max(MOST_NOTES, len(defined))]
 
     def spelled_out(self, text: str) -> str:
         entries = {short: long for found in self._shorthand for short, long in found.items()}

@@ -1,7 +1,7 @@
 """What `serve` offers another assistant: the configured tools, `ask` and `extract`. It knows no protocol."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,6 +12,7 @@ from pydantic import Field, ValidationError
 
 from agentcli.agents.agent import Agent
 from agentcli.agents.extraction import ExtractionRun
+from agentcli.agents.worker import is_tight
 from agentcli.agents.workers.functions import api_names
 from agentcli.config.settings import Config, ToolEntry, checked, nearest
 from agentcli.documents.pictures.cache import load_picture
@@ -104,7 +105,7 @@ def offers_of(toolbox: Toolbox) -> list[Offer]:
     sheets = [tool for tool in tools if isinstance(tool, SheetTool)]
     if len(sheets) > _FEW_SHEETS and len(tools) > _MOST_DOCUMENT_TOOLS:
         tools = [tool for tool in tools if not isinstance(tool, SheetTool)]
-        own.append(_any_sheet(sheets, toolbox))
+        own.append(_any_of("sheet", SHEET, {tool.name: tool for tool in sheets}, toolbox.find))
     names = api_names(tools)
     taken = {*names.values(), *(offer.name for offer in own)}
     for tool in tools:
@@ -124,29 +125,23 @@ def _needs_confirmation(entry: ToolEntry) -> bool:
 
 def _any_document(documents: list[DocumentTool]) -> Offer:
     by_name = {name: tool for tool in documents for name in (tool.name, tool.index.name)}
+    return _any_of("document", DOCUMENT, {tool.index.name: tool for tool in documents}, by_name.get)
+
+
+def _any_of(kind: str, description: str, tools: Mapping[str, Tool], find: Callable[[str], Tool | None]) -> Offer:
+    """One offer in the place of many like tools, which takes the name of one as `doc`."""
 
     def run(given: dict[str, Any], listener: Listener) -> Reply:
         name = str(given.get("doc", ""))
-        if name not in by_name:
-            raise ToolError(f"There is no document '{name}': {nearest(name, [t.index.name for t in documents])}")
-        return _call(by_name[name], {key: value for key, value in given.items() if key != "doc"}, listener)
+        tool = find(name)
+        if tool is None or not any(tool is own for own in tools.values()):
+            raise ToolError(f"There is no {kind} '{name}': {nearest(name, list(tools))}")
+        return _call(tool, {key: value for key, value in given.items() if key != "doc"}, listener)
 
-    properties = {"doc": {"type": "string", "description": "Its name"}, **documents[0].parameters["properties"]}
+    shared = next(iter(tools.values())).parameters["properties"]
+    properties = {"doc": {"type": "string", "description": "Its name"}, **shared}
     parameters = {"type": "object", "properties": properties, "required": ["doc"]}
-    return Offer("document", DOCUMENT.format(count=len(documents)), parameters, run, only_reads=True)
-
-
-def _any_sheet(sheets: list[SheetTool], toolbox: Toolbox) -> Offer:
-    def run(given: dict[str, Any], listener: Listener) -> Reply:
-        name = str(given.get("doc", ""))
-        sheet = toolbox.find(name)
-        if not isinstance(sheet, SheetTool):
-            raise ToolError(f"There is no sheet '{name}': {nearest(name, [tool.name for tool in sheets])}")
-        return _call(sheet, {key: value for key, value in given.items() if key != "doc"}, listener)
-
-    properties = {"doc": {"type": "string", "description": "Its name"}, **sheets[0].parameters["properties"]}
-    parameters = {"type": "object", "properties": properties, "required": ["doc"]}
-    return Offer("sheet", SHEET.format(count=len(sheets)), parameters, run, only_reads=True)
+    return Offer(kind, description.format(count=len(tools)), parameters, run, only_reads=True)
 
 
 def _call(tool: Tool, given: dict[str, Any], listener: Listener) -> Reply:
@@ -154,8 +149,7 @@ def _call(tool: Tool, given: dict[str, Any], listener: Listener) -> Reply:
     resources.activity = listener.activity
     # The reader is the client's model. Ours only writes the SQL for a question, and a small one needs guiding.
     writes_sql = tool.kind == "sql" and "query" in arguments and tool.takes_prose(arguments["query"])
-    chosen = resources.config.agent.constraints
-    tight = writes_sql and (chosen == "tight" or (chosen == "auto" and resources.model.profile.small))
+    tight = writes_sql and is_tight(resources.config.agent, resources.model)
     result = tool.call(arguments, resources.context(tight))
     text = "\n".join([observation_text(result), *(f"Warning: {warning}" for warning in result.warnings)])
     pictures = tuple(filter(None, (load_picture(piece.picture) for piece in result.evidence)))

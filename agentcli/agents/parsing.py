@@ -30,6 +30,7 @@ def read_step(
     """`plain_answers` takes what follows a thought as the answer; `brackets` reads `Search[…]` and its kin."""
     text = _unfenced(without_thinking(reply).strip())
     parts = _parts(text)
+    labels = [label for label, _, _ in parts]
     thought = next((body for label, body, _ in parts if label in ("", "thought") and body), "")
     for number, (label, body, rest) in enumerate(parts):
         if label in _ANSWERS:
@@ -37,21 +38,19 @@ def read_step(
             return answer_or_retry(re.split(r"\n\s*Question:", rest)[0].strip(), reply, thought if number else "")
         if label == "observation":
             break
-        if (
-            brackets
-            and (found := _BRACKETS.search(body) or _FINISH.search(body))
-            and (label == "action" or not any(p[0] == "action" for p in parts))
-        ):
+        found = _BRACKETS.search(body) or _FINISH.search(body)
+        if brackets and found and (label == "action" or "action" not in labels):
             thought = thought.partition(found.group())[0].strip()
             if (finish := _FINISH.match(body, found.start())) is not None:
                 return answer_or_retry(finish[1], reply, thought)
             return Action("", f"{found[1].capitalize()}[{found[2].strip()}]", thought)
         if label == "action" and not _NO_ACTION.fullmatch(body):
-            given = parts[number + 1][1] if number + 1 < len(parts) and parts[number + 1][0] == "actioninput" else None
+            given = parts[number + 1][1] if labels[number + 1 : number + 2] == ["actioninput"] else None
             return _action(body, given, thought, reply)
+
     if (blob := json_in(text)) and "action" in blob:
         return _action(text, None, "", reply)
-    if plain_answers and not any(label in ("actioninput", "observation") for label, _, _ in parts):
+    if plain_answers and "actioninput" not in labels and "observation" not in labels:
         label, body, _ = parts[-1]
         first, _, others = body.partition("\n")
         said = others.strip() if label in ("thought", "action") else body
@@ -80,16 +79,11 @@ def answer_so_far(text: str, brackets: bool = False) -> str:
 def _parts(text: str) -> list[tuple[str, str, str]]:
     """Each label, the text up to the next label, and all the text after it."""
     marks = list(_LABEL.finditer(text))
-    parts = [("", text[: marks[0].start() if marks else len(text)].strip(), text)]
-    for mark, following in zip(marks, [*marks[1:], None], strict=False):
+    starts = [*(mark.start() for mark in marks), len(text)]
+    parts = [("", text[: starts[0]].strip(), text)]
+    for mark, end in zip(marks, starts[1:], strict=True):
         label = re.sub(r"[ _]", "", (mark["start"] or mark["inline"]).lower())
-        parts.append(
-            (
-                label,
-                text[mark.end() : following.start() if following else len(text)].strip(),
-                text[mark.end() :].strip(),
-            )
-        )
+        parts.append((label, text[mark.end() : end].strip(), text[mark.end() :].strip()))
     return parts
 
 

@@ -17,7 +17,7 @@ from agentcli.agents.notes import Notebook
 from agentcli.agents.session import Session
 from agentcli.agents.staleness import Stale, stale_in
 from agentcli.agents.verdicts import CheckContext, best_so_far, conclude, evidence_of
-from agentcli.agents.worker import Decision, Final, Malformed, StepContext, Worker
+from agentcli.agents.worker import Decision, Final, Malformed, StepContext, Worker, is_tight
 from agentcli.checking.choice import judge_for
 from agentcli.config.settings import Config
 from agentcli.errors import UsageError, describe
@@ -120,8 +120,9 @@ class Runner:
         for notice in self._stale.notices.values():
             self.session.emit(Note("changed", notice))
 
-        since = dropwhile(lambda action: action.id not in self._stale.actions, task.actions)
-        for action in [] if task.is_done else list(since):
+        if task.is_done:
+            return
+        for action in list(dropwhile(lambda action: action.id not in self._stale.actions, task.actions)):
             dropped = ToolResult("Dropped, because a file has changed.", "empty")
             self.session.emit(Observation(action.id, dropped, "code", "dropped"))
 
@@ -199,6 +200,7 @@ class Runner:
                 calls.append(admitted)
             else:
                 self.session.emit(admitted)
+
         self.session.activity(f"Running {', '.join(call.tool.name for call in calls)}" if calls else "")
         context = self.toolbox.resources.context(self._is_tight(task), self.model, Numbering(task.evidence))
         context = replace(context, in_view=frozenset(piece.picture for piece in task.evidence if piece.picture))
@@ -209,11 +211,10 @@ class Runner:
             self.session.emit(Observation(calls[number].action.id, result))
             for warning in result.warnings:
                 self.session.warn(warning)
+
         direct = {call.action.id for call in calls if call.tool.return_direct}
         if steps := [step for step in task.completed_steps if step.id in direct and step.result.status == "ok"]:
-            finals = [Final.of_result(replace(step.result, statement="", claims=())) for step in steps]
-            claims = [claim for final in finals for claim in final.claims] if all(f.claims for f in finals) else []
-            self._finish(task, Final("\n".join(final.text for final in finals), by="code", claims=tuple(claims)))
+            self._finish(task, _returned_directly(steps))
 
     def _call_tool(self, call: Call, context: ToolContext) -> ToolResult:
         return call.tool.call(call.arguments, context)
@@ -269,10 +270,8 @@ class Runner:
         )
 
     def _is_tight(self, task: Task | None) -> bool:
-        chosen = self.config.agent.constraints
-        return chosen == "tight" or (
-            chosen == "auto" and (self.model.profile.small or bool(task and task.notes("tightened")))
-        )
+        was_tightened = self.config.agent.constraints == "auto" and bool(task and task.notes("tightened"))
+        return was_tightened or is_tight(self.config.agent, self.model)
 
     def _require_current(self, task: Task) -> None:
         if task is not self.session.tasks[-1]:
@@ -300,3 +299,12 @@ class Runner:
             raise
         finally:
             self.session.stop_clock()
+
+
+def _returned_directly(steps: Sequence[Step]) -> Final:
+    """The results as they are. If a model wrote any of them, all of the text is checked."""
+    finals = [Final.of_result(replace(step.result, statement="", claims=())) for step in steps]
+    text = "\n".join(final.text for final in finals)
+    if not all(final.claims for final in finals):
+        return Final(text, by="code")
+    return Final(text, by="code", claims=tuple(claim for final in finals for claim in final.claims))

@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 
 from agentcli.agents.worker import NOT_FOUND, Final
 from agentcli.checking.check import Checked, SourceList, check
-from agentcli.checking.confidence import ENOUGH, confidence, distinct_passages
+from agentcli.checking.confidence import ENOUGH, confidence, passage_scores
 from agentcli.checking.encoder.judge import EncoderJudge
 from agentcli.checking.judges import Judge
 from agentcli.checking.stated_claims import reviewed, stated
 from agentcli.evidence.model import Evidence, StatedClaim
 from agentcli.evidence.observation import place_of, whole_text
 from agentcli.evidence.receipts import Source
-from agentcli.models.encoders import relevance
 from agentcli.text.sentences import count_of, listed, shorten, squeeze
 from agentcli.trace.events import Answer, Retry, Status
 from agentcli.trace.task import Step, Task, places
@@ -269,13 +268,12 @@ def _with_passages_first(answer: Answer, task: Task) -> Answer:
 
 
 def _best_passages(task: Task) -> list[Evidence]:
-    pieces = distinct_passages([piece for piece in task.evidence if not piece.picture])
-    scores = dict(zip(pieces, relevance(task.standalone, [piece.text for piece in pieces]), strict=True))
-    ranked = sorted(pieces, key=lambda piece: -scores[piece])[:_MOST_PASSAGES]
+    scores = passage_scores(task.standalone, tuple(task.evidence))
+    texts = (piece for piece in scores if not piece.picture)
+    ranked = sorted(texts, key=lambda piece: -scores[piece])[:_MOST_PASSAGES]
     return [piece for place, piece in enumerate(ranked) if place < 2 or scores[piece] > scores[ranked[0]] - _FAR_BEHIND]
 
 
 def _on_one_line(text: str) -> str:
-    return shorten(
-        squeeze(text.strip().replace("\t", " · ").replace("\n", " / " if "\t" in text else " ")), _LONGEST_PASSAGE
-    )
+    line_break = " / " if "\t" in text else " "
+    return shorten(squeeze(text.strip().replace("\t", " · ").replace("\n", line_break)), _LONGEST_PASSAGE)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from langchain_core.messages import BaseMessage
 
 from agentcli.checking.confidence import Guess
+from agentcli.config.settings import AgentSettings
 from agentcli.evidence.model import StatedClaim, ToolResult
 from agentcli.evidence.observation import whole_text
 from agentcli.models.chat import Model
@@ -132,6 +133,11 @@ class Worker:
     def is_ready(self, context: StepContext) -> bool:
         """Whether the next decision will be an answer, so that the step limit cuts nothing short."""
         return False
+
+
+def is_tight(settings: AgentSettings, model: Model) -> bool:
+    """Whether code guides the model from the start, as it does a small one."""
+    return settings.constraints == "tight" or (settings.constraints == "auto" and model.profile.small)
 
 
 def answer_or_retry(text: str, reply: str, thought: str = "") -> Final | Malformed:

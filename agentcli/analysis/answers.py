@@ -55,11 +55,13 @@ def answer_from(
     result = ToolResult(status="empty") if start else by_code(targets, query, budget)
     if is_settled(result) and budget.excerpts:
         return replace(result, consulted=consulted)
+
     tokens = budget.tokens // 2 if result.statement or (result.evidence and budget.excerpts) else budget.tokens
     tokens = min(tokens, budget.tokens - sum(estimate_tokens(entry(item)) for item in result.evidence))
     latest = {target.index: target for target in targets}.values()
     groups = [[target] for target in latest] if each else [list(latest)]
     share = replace(budget, tokens=max(tokens // len(groups), _FEWEST_TOKENS))
+
     found: list[Evidence] = []
     notes, more = list(result.notes), None
     unseen: tuple[str, ...] = ()
@@ -71,12 +73,14 @@ def answer_from(
         if not budget.excerpts and is_long([target.index for target in group]):
             strong, weak = split_at_the_fall(hits, {*searched.matching, *_asked_about(library, group, query)})
         hits = [*strong, *weak]
+
         leads = not result.evidence and len(groups) == 1
         passages, following = _passages(strong if start < len(strong) else hits, query, share, start, leads)
         if weak and start < len(strong) and following is None:
             following = len(strong)
             if not each:
                 notes.append(left_out_note(weak))
+
         found += passages
         warnings += searched.warnings
         consulted = tuple(dict.fromkeys((*consulted, *searched.searched)))
@@ -87,6 +91,7 @@ def answer_from(
             notes.append(f"Nothing{' more' if start else ''} in {listed([t.index.name for t in group])} matches.")
         if following and not each:
             more = {"start": following}
+
     if each and not budget.excerpts:
         notes.append(ONLY_THE_BEST)
     evidence = (*result.evidence, *_once(found, notes))
@@ -117,6 +122,7 @@ def by_code(targets: Sequence[Target], query: Query, budget: Budget) -> ToolResu
     notes = [f"{t.index.name} reports on the {t.index.metadata.covers}, so not on {t.period}." for t in late]
     if len(late) == len(targets) and not question.leftover and finder.has_row(" and ".join(question.measures)):
         return ToolResult(status="empty", notes=tuple(notes), question=question)
+
     figures = Figures(unmatched=list(question.measures)) if question.leftover else finder.answer(question)
     changes = _changes(targets, question, figures, budget)
     unmatched = [word for measure in figures.unmatched for word in measure.split() if word not in question.leftover]
@@ -124,6 +130,7 @@ def by_code(targets: Sequence[Target], query: Query, budget: Budget) -> ToolResu
     statements = [*(statement.text for statement in figures.statements), *(item.statement for item in changes)]
     if figures.unmatched or not statements:
         leftover = leftover or (question.operation,)
+
     needs_all_room = budget.excerpts and query.wants_words  # cells would halve a small model's passages
     if not figures.series and not changes and not needs_all_room:
         figures = finder.topic()
@@ -186,7 +193,8 @@ def _passages(
 ) -> tuple[list[Evidence], int | None]:
     """What to show, and the `start` that gives more, if there is any."""
     if budget.excerpts:
-        hits = hits[: budget.passages and budget.passages * (start + 1)]
+        if budget.passages is not None:
+            hits = hits[: budget.passages * (start + 1)]
         excerpts = excerpts_within_budget(hits, query, budget.tokens, start)
         is_all = {hit.passage.text for hit in hits} <= {item.text for item in excerpts}
         return excerpts, start + 1 if excerpts and not is_all else None

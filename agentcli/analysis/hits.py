@@ -81,7 +81,9 @@ def _captioned(index: DocumentIndex, query: Query) -> list[int]:
     for label in _LABEL.findall(query.text):
         caption = re.compile(rf"^{re.escape(label)}(?:[:.](?!\d)|\s(?-i:(?![a-z\d]))|$)", re.IGNORECASE | re.MULTILINE)
         holders = [number for number, passage in enumerate(passages) if caption.search(passage.text)]
-        for number in holders if len(holders) <= _MOST_CAPTIONS else ():
+        if len(holders) > _MOST_CAPTIONS:
+            continue
+        for number in holders:
             beside = [n for n in (number - 1, number + 1) if 0 <= n < len(passages) and passages[n].is_table]
             found += [number, *(n for n in beside if passages[n].page == passages[number].page)]
     return found

@@ -30,10 +30,11 @@ class View:
     @property
     def has_little_text(self) -> bool:
         """Where there are no pages, its section is what counts."""
-        place, size = self.place, 0
-        for passage in self.index.content.passages:
-            if passage.section == place.section if place.paging == "none" else passage.page == place.page:
-                size += len(passage.text)
+        place, passages = self.place, self.index.content.passages
+        if place.paging == "none":
+            size = sum(len(passage.text) for passage in passages if passage.section == place.section)
+        else:
+            size = sum(len(passage.text) for passage in passages if passage.page == place.page)
         return size < _LITTLE_TEXT
 
 

@@ -16,7 +16,7 @@ from agentcli.errors import ToolError
 from agentcli.evidence.model import Cell, Evidence, ToolResult
 from agentcli.evidence.observation import entry
 from agentcli.models.chat import estimate_tokens
-from agentcli.text.sentences import count_of, sentences, shorten, squeeze
+from agentcli.text.sentences import count_of, rows_and_sentences, shorten, squeeze
 from agentcli.text.words import terms, words
 
 TABLE_GOES_ON = "The last table is too long for one result, and has more rows."
@@ -59,14 +59,13 @@ def outline(index: DocumentIndex, tokens: int, start: int) -> ToolResult:
     levels = sorted({block.level for block in headings})
     paging = index.metadata.paging
 
+    def line(block: Block) -> str:
+        indent = "  " * min(levels.index(block.level), 6)
+        place = "" if paging == "none" else f" ({paging} {block.page})"
+        return indent + shorten(block.text, 100) + place
+
     def lines(depth: int) -> list[str]:
-        return [
-            "  " * min(levels.index(block.level), 6)
-            + shorten(block.text, 100)
-            + ("" if paging == "none" else f" ({paging} {block.page})")
-            for block in headings
-            if block.level <= levels[depth]
-        ]
+        return [line(block) for block in headings if block.level <= levels[depth]]
 
     fitting = [depth for depth in range(len(levels)) if estimate_tokens("\n".join(lines(depth))) <= 2 * tokens]
     every = lines(max(fitting, default=0))
@@ -250,13 +249,7 @@ def _paragraphs(document: Document) -> Iterator[Passage]:
 
 def _edges(text: str) -> list[int]:
     """Where each row and sentence starts, and where the text ends."""
-    edges, at = [0], 0
-    for line in text.split("\n"):
-        for part in [line] if "\t" in line else sentences(line):
-            at = text.index(part, at)
-            edges.append(at)
-            at += len(part)
-    return [*edges, len(text)]
+    return [0, *(offset for offset, _ in rows_and_sentences(text)), len(text)]
 
 
 def _span_around(edges: Sequence[int], match: re.Match[str]) -> tuple[int, int]:

@@ -54,7 +54,8 @@ def folder_overview(library: Library, tokens: int, start: int) -> ToolResult:
                 library.refresh([index])
                 own = overview(index, index.content.passages, tokens // len(indexes), index.name)
             evidence += own.evidence
-            partly += bool(own.coverage) or index.name in incomplete
+            if own.coverage or index.name in incomplete:
+                partly += 1
             read.append(index.name)
         except DocumentError as error:
             skipped[index.name] = str(error)
@@ -94,13 +95,16 @@ def _picked(index: DocumentIndex, passages: Sequence[Passage], tokens: int) -> t
         _boost(line, opens=not n or lines[n - 1][0].section != passage.section) / math.sqrt(costs[n])
         for n, (passage, line) in enumerate(lines)
     ]
+
     parts = _parts([passage.section for passage, _ in lines], costs, max(tokens // _FEWEST_TOKENS, 1))
     shares = [math.sqrt(sum(costs[n] for n in part)) for part in parts]
     spent, kept = [0] * len(parts), set[int]()
     # The part that has had least of its share picks next, so each has a sentence before any has two.
     while open_parts := [place for place, part in enumerate(parts) if part]:
         place = min(open_parts, key=lambda place: spent[place] / shares[place])
-        room = tokens - sum(spent) - _FEWEST_TOKENS * (spent.count(0) - 1) if not spent[place] else tokens - sum(spent)
+        room = tokens - sum(spent)
+        if not spent[place]:  # the other parts still need their first sentences
+            room -= _FEWEST_TOKENS * (spent.count(0) - 1)
         fitting = [n for n in parts[place] if costs[n] <= room and not (spent[place] and _is_fragment(lines[n][1]))]
         if not fitting and spent[place]:
             parts[place] = []

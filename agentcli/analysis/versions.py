@@ -105,7 +105,10 @@ def _date_in_name(index: DocumentIndex) -> tuple[int, int, int] | None:
 
 def _stage(index: DocumentIndex) -> int:
     said = set(_name_words(index))
-    return bool(said & _LATER) - bool(said & _EARLIER)
+    is_later, is_earlier = bool(said & _LATER), bool(said & _EARLIER)
+    if is_later == is_earlier:
+        return 0
+    return 1 if is_later else -1
 
 
 def _numbers_in_name(index: DocumentIndex) -> list[int]:

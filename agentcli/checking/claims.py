@@ -19,7 +19,6 @@ _MARKUP = re.compile(r"^\s*(?:[-*•+]|\d{1,2}[.)]|#+)\s+|\*\*|(?<!\w)\*(?=\w)|(
 _SENTENCE_END = re.compile(r"[.!?。！？][\"”’)*]*$")
 _CLAUSE_END = re.compile(r"[;,]\s|[()，；]")
 _LONGEST_LEAD = 300
-_FEW_WORDS = 2
 
 
 @dataclass(frozen=True)
@@ -137,7 +136,8 @@ def _with_ranges_completed(figures: list[Figure], text: str) -> Iterator[Figure]
 def _is_bare(claim: Claim, is_alone: bool) -> bool:
     if claim.columns or claim.is_heading:
         return False
-    return len(claim.words) <= _FEW_WORDS - bool(claim.figures) or (is_alone and not _SENTENCE_END.search(claim.text))
+    most_words = 1 if claim.figures else 2
+    return len(claim.words) <= most_words or (is_alone and not _SENTENCE_END.search(claim.text))
 
 
 def _with_citations(claims: list[Claim], marks: Sequence[Mark]) -> list[Claim]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from functools import lru_cache
 
 from agentcli.checking.check import Checked
 from agentcli.checking.encoder.words import agrees_with
@@ -50,11 +51,11 @@ def confidence(guess: Guess, question: str, evidence: Sequence[Evidence], checke
 
 
 def signs_of(guess: Guess, question: str, evidence: Sequence[Evidence], checked: Checked) -> Signs:
-    pieces = distinct_passages(evidence)
+    scores = passage_scores(question, tuple(evidence))
+    pieces = list(scores)
     if not pieces:
         return Signs(guess.chance, checked.strength, 0.5, 0.5)
 
-    scores = dict(zip(pieces, relevance(question, [piece.text for piece in pieces]), strict=True))
     places = {(source.doc, source.page, source.line) for source in checked.sources}
     own = [score for piece, score in scores.items() if (piece.doc, piece.page, piece.line) in places]
     best = sorted(pieces, key=lambda piece: -scores[piece])[:_PIECES_READ]
@@ -64,9 +65,11 @@ def signs_of(guess: Guess, question: str, evidence: Sequence[Evidence], checked:
     return Signs(guess.chance, checked.strength, _agreement(said, question, best) if is_english else 0.5, reranker)
 
 
-def distinct_passages(evidence: Sequence[Evidence]) -> list[Evidence]:
-    """What was read in documents and articles, each text once."""
-    return list({piece.text: piece for piece in evidence if piece.kind in ("passage", "cell", "article")}.values())
+@lru_cache(maxsize=1)
+def passage_scores(question: str, evidence: tuple[Evidence, ...]) -> dict[Evidence, float]:
+    """The reranker's, for each text of a document or article. Cached, as an unsure answer is led by the best."""
+    by_text = {piece.text: piece for piece in evidence if piece.kind in ("passage", "cell", "article")}
+    return dict(zip(by_text.values(), relevance(question, list(by_text)), strict=True))
 
 
 def _agreement(said: str, question: str, pieces: Sequence[Evidence]) -> float:

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 
 from agentcli.evidence.model import Cell, Evidence
 from agentcli.evidence.receipts import Source
-from agentcli.text.sentences import sentences, shorten, squeeze
+from agentcli.text.sentences import rows_and_sentences, shorten, squeeze
 from agentcli.text.words import split_identifier, terms
 
 _LONGEST_SENTENCE = 700
@@ -90,21 +90,15 @@ def lines_of(piece: Evidence) -> tuple[Line, ...]:
 
 def short_sentences(text: str) -> Iterator[tuple[int, str]]:
     """Each sentence or table row, with its offset. A very long one comes in parts."""
-    offset = 0
-    for sentence in _sentences_and_rows(text):
-        offset = text.index(sentence, offset)
-        end = offset + len(sentence)
+    for start, whole in rows_and_sentences(text):
+        offset, end = start + len(whole) - len(whole.lstrip()), start + len(whole.rstrip())
         while offset < end:
             part = text[offset : min(offset + _LONGEST_SENTENCE, end)]
             if offset + len(part) < end:
-                part = part[: part.rfind("; ") + 2 if "; " in part else part.rfind(" ") + 1 or None]
+                before, gap, _ = part.rpartition("; " if "; " in part else " ")
+                part = before + gap or part
             yield offset, part
             offset += len(part)
-
-
-def _sentences_and_rows(text: str) -> Iterator[str]:
-    for line in text.split("\n"):
-        yield from [line.strip()] if "\t" in line.strip() else sentences(line)
 
 
 def _is_all_in_cells(row: str, values: set[str]) -> bool:

@@ -87,8 +87,10 @@ def _values(text: str, operands: Operands, decimal: str) -> Iterator[Fact]:
 
     has_percent = any(figure.percent for figure in figures)
     unrounded = [_unrounded(figure, operands.traced.get(figure)) for figure in figures]
-    for numbers in (figures, unrounded) if unrounded != figures else (figures,):
-        for as_fractions in (False, True) if has_percent else (False,):
+    roundings = [figures] if unrounded == figures else [figures, unrounded]
+    readings = [False, True] if has_percent else [False]
+    for numbers in roundings:
+        for as_fractions in readings:
             with suppress(ToolError):
                 expression = _in_numbers(text, numbers, as_fractions)
                 result = _as_figure(Decimal(calculate(expression)), figures, expression, as_fractions)

@@ -1,7 +1,7 @@
 """Cutting text at sentence ends, and to a length."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 _END = re.compile(r"(?<![.!?])[.!?]++[\"”’')\]]*\s+(?=[\"“‘(\[•]?[^\W_])|[。！？]|[؟۔।॥]+|\n+")
 _ABBREVIATION = re.compile(
@@ -21,6 +21,19 @@ def sentences(text: str) -> list[str]:
         start = end.end()
     found.append(text[start:].strip())
     return [sentence for sentence in found if sentence]
+
+
+def rows_and_sentences(text: str) -> Iterator[tuple[int, str]]:
+    """Each with its offset. A row keeps the tabs of its empty cells, even if only one cell is filled."""
+    offset = 0
+    for line in text.split("\n"):
+        parts = [line] if "\t" in line.strip() else sentences(line)
+        if "\t" in line and len(parts) == 1:
+            parts = [line]
+        for part in parts:
+            offset = text.index(part, offset)
+            yield offset, part
+            offset += len(part)
 
 
 def shorten(text: str, limit: int) -> str:

@@ -119,7 +119,7 @@ def test_a_summary_has_a_cited_point_for_each_part_and_a_quotation_for_an_invent
     result = tight(agent, rules=RULES).ask("Sum this up in two bullets")
     first, second = result.answer.splitlines()
     assert first == "- The stones are dressed in August." and second == '- "The sluice is opened at dawn."'
-    assert result.status == "answered" and all(claim.sources for claim in result.claims)
+    assert result.status == "answered" and [len(claim.sources) for claim in result.claims] == [1, 1]
 
 
 @pytest.mark.parametrize(("section", "given"), [("rules", None), ("moats", None), ("water", "water")])

@@ -30,7 +30,7 @@ def test_a_task_runs_one_step_at_a_time(agent, model, kind):
     model.script(*SCRIPTS[kind])
     stepping = agent(functions("multiply", "add"), type=kind)
     task = stepping.create_task("What is (121 * 3) + 42?")
-    assert not model.requests
+    assert not model.calls
     outputs = [stepping.run_step(task) for _ in range(3)]
     assert [(step.output, step.is_last) for step in outputs] == [("363", False), ("405", False), ("405", True)]
     assert len({step.id for step in outputs}) == 3 and {step.task_id for step in outputs} == {task.id}
@@ -104,7 +104,9 @@ def test_a_run_stopped_mid_step_replays_and_resumes(cli, spawn, config, model, s
     assert "another agentcli process" in cli("resume", "run.jsonl").err
     process.send_signal(sent)
     out, _ = process.communicate()
-    assert process.returncode == code and (not out or json.loads(out)["status"] == "interrupted")
+    assert process.returncode == code
+    if sent == signal.SIGINT:
+        assert json.loads(out)["status"] == "interrupted"
     replayed = cli("replay", "run.jsonl")
     assert replayed.code == 0 and "tallied" in replayed.out and "nterrupted" in replayed.out
     Path("go").touch()

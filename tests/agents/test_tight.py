@@ -144,6 +144,7 @@ def test_an_answer_that_fails_the_check_leads_with_the_best_passages(agent, mode
     passages, _, draft = result.answer.partition("The model's answer, unconfirmed: ")
     assert result.status == "unverified" and "Lindenport" in passages and "fernwick_2024_q3.pdf, page " in passages
     assert draft == result.json["draft"] == "The city of Eastwick ordered 9,100 cargo bicycles"
+    assert len(result.claims) > 1
     assert all(result.answer[claim.start :].startswith(claim.text) for claim in result.claims)
 
 

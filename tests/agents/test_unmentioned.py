@@ -32,7 +32,8 @@ def report():
 def test_a_search_says_which_names_the_document_lacks(tool, question, unmentioned):
     result = tool(REPORT)(question)
     assert result.unmentioned == unmentioned
-    assert all(f"There is no mention of {name} in mill.md." in result.text for name in unmentioned)
+    said = [line for line in result.text.splitlines() if "no mention" in line]
+    assert said == [f"There is no mention of {name} in mill.md." for name in unmentioned]
 
 
 def test_an_answer_about_someone_else_is_only_the_nearest_thing(agent, model):

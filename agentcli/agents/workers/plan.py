@@ -27,6 +27,7 @@ Steps count from 1. In an input, #2 stands for the result of step 2. If no tool 
 FILL_IN = "Rewrite the planned input for this tool with the results it refers to. Reply with the input only.\n{tool}"
 REMINDER = 'Reply with JSON only: {"steps": [{"tool": "...", "input": "...", "needs": []}]}.'
 MOST_ITEMS = 16
+_SHORT_RESULT = 60  # characters
 _REFERENCE = re.compile(r"#(\d+)")
 
 
@@ -47,11 +48,8 @@ class Planner(Worker):
         return TightWorker().decide(context) if context.tight else write_answer(context)
 
     def is_ready(self, context: StepContext) -> bool:
-        return (
-            bool(context.task.all(Plan))
-            and not context.task.planned
-            and (not context.tight or TightWorker().is_ready(context))
-        )
+        is_carried_out = bool(context.task.all(Plan)) and not context.task.planned
+        return is_carried_out and (not context.tight or TightWorker().is_ready(context))
 
 
 def _plan_by_model(context: StepContext) -> Plan | Malformed:
@@ -79,22 +77,14 @@ def _filled(context: StepContext, item: PlanItem, done: dict[int, Step]) -> Tool
     needed = {number: done[number] for number in item.needs if number in done}
     if not needed:
         return item.input
-    numbers = {
-        n: found[0]
-        for n, step in needed.items()
-        if len(found := read_figures(step.result.text)) == 1 and len(step.result.text) < 60
-    }
+
+    numbers = {n: number for n, step in needed.items() if (number := _only_number(step.result.text))}
     referred = {int(number) for number in _REFERENCE.findall(input_text(item.input))}
     if referred and referred <= set(numbers):
+        if isinstance(item.input, str):
+            return str(_with_numbers(item.input, numbers))
+        return {name: _with_numbers(value, numbers) for name, value in item.input.items()}
 
-        def substitute(text: Any) -> Any:
-            return _REFERENCE.sub(lambda m: numbers[int(m[1])].text, text) if isinstance(text, str) else text
-
-        return (
-            {k: substitute(v) for k, v in item.input.items()}
-            if isinstance(item.input, dict)
-            else str(substitute(item.input))
-        )
     tool = context.toolbox.find(item.tool)
     messages: list[BaseMessage] = [SystemMessage(FILL_IN.format(tool=tool_list([tool] if tool else [])))]
     messages += [observed(f"#{number}: {result_text(step)}", step.result) for number, step in needed.items()]
@@ -102,6 +92,15 @@ def _filled(context: StepContext, item: PlanItem, done: dict[int, Step]) -> Tool
     messages.append(HumanMessage(f"Question: {context.question}\nPlanned input: {_as_written(item.input)}"))
     reply = context.whole_reply(Request(fit_to_context(messages, context.model.prompt_budget), brief=120))
     return reply.text.strip("`\n ").removeprefix("json\n")
+
+
+def _only_number(result: str) -> str:
+    figures = read_figures(result) if len(result) < _SHORT_RESULT else []
+    return figures[0].text if len(figures) == 1 else ""
+
+
+def _with_numbers(value: object, numbers: dict[int, str]) -> object:
+    return _REFERENCE.sub(lambda found: numbers[int(found[1])], value) if isinstance(value, str) else value
 
 
 def _as_written(given: ToolInput) -> str:

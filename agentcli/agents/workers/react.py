@@ -65,6 +65,7 @@ Action: Search[Porto]
 
 OTHER_TOOLS = "\nYou may also write a tool's name as the Action, and its input after Action Input:\n{tools}\n"
 REMINDER = 'That was not a valid step. Write "Action:" and "Action Input:" to use a tool, or "{label}" and your answer.'
+_STORES = ("wikipedia", "compare", "collection", "document", "sql")
 
 
 class ZeroShot(Worker):
@@ -134,13 +135,10 @@ class Docstore(ZeroShot):
         """Search and Lookup go to Wikipedia or, where there is none, to the documents."""
         if action.tool.lower() in ("search", "lookup") and not context.toolbox.find(action.tool):
             action = replace(action, tool="", input=f"{action.tool.capitalize()}[{action.input}]")
-        stores = [
-            tool
-            for kind in ("wikipedia", "compare", "collection", "document", "sql")
-            for tool in context.tools
-            if tool.kind == kind
-        ]
+        stores = [tool for kind in _STORES for tool in context.tools if tool.kind == kind]
         if action.tool or not stores:
             return replace(action, tool=action.tool or "wikipedia")
         text = str(action.input)
-        return replace(action, tool=stores[0].name, input=text if stores[0].kind == "wikipedia" else text[7:-1])
+        if stores[0].kind != "wikipedia":
+            text = text.partition("[")[2].removesuffix("]")
+        return replace(action, tool=stores[0].name, input=text)

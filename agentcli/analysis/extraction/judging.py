@@ -86,8 +86,8 @@ def _as_table(readings: Sequence[Reading], judge: Judge, notes: Sequence[str]) -
     """The values are checked as the rows of an answer's table are."""
     if not readings:
         return []
-    numbers = {source: 0 for reading in readings for source in reading.sources}
-    numbers = {source: number for number, source in enumerate(numbers, 1)}
+    distinct = dict.fromkeys(source for reading in readings for source in reading.sources)
+    numbers = {source: number for number, source in enumerate(distinct, 1)}
     rows = [_row(reading, [numbers[source] for source in reading.sources]) for reading in readings]
     answer = "\n".join(["| question | form | answer |", "|---|---|---|", *rows])
     sources = [replace(source, id=number) for source, number in numbers.items()]

@@ -167,7 +167,9 @@ def _likeness(own: Printing, other: Printing) -> float:
     if not group and (all(groups) or own.series.group_matters or other.series.group_matters):
         return 0
     in_like_place = table >= _ALIKE and (heading or (group and all(groups)))
-    return table + heading + group + repeats if in_like_place or repeats else 0
+    if not (in_like_place or repeats):
+        return 0
+    return table + [heading, group, repeats].count(True)
 
 
 def _is_named_alike(own: RowSeries, other: RowSeries) -> bool:
@@ -182,7 +184,8 @@ def _says_the_same(first: str, second: str) -> bool:
         return bool(one) or terms(first) == terms(second)
     if not (all(bare) and (one < other or other < one)):
         return False
-    return bare[0] == bare[1] or (len(one ^ other) == 1 and bool((one - bare[0]) & other or (other - bare[1]) & one))
+    shares_a_bracketed_word = bool((one - bare[0]) & other or (other - bare[1]) & one)
+    return bare[0] == bare[1] or (len(one ^ other) == 1 and shares_a_bracketed_word)
 
 
 @lru_cache(maxsize=50_000)

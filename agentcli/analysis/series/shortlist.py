@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from agentcli.analysis.series.rows import Printing, Row, followed, rows_of
 from agentcli.documents.index import DocumentIndex
@@ -201,6 +202,11 @@ def _nearness(question: str, by_words: dict[_Place, float]) -> dict[str, float]:
         rough[label] += guess
     main = [place.printing.label for place in by_words if place.row.pages >= _OFTEN]
     labels = list(dict.fromkeys([*sorted(rough, key=lambda label: -rough[label])[:_EMBEDDED], *main]))[: 2 * _EMBEDDED]
+    return _cosines(question, tuple(labels))
 
+
+@lru_cache(maxsize=1)
+def _cosines(question: str, labels: tuple[str, ...]) -> dict[str, float]:
+    """Cached, as the tool makes the shortlist again once a model has chosen from it."""
     vectors = embed_english([question, *labels])
     return dict(zip(labels, map(float, vectors[1:] @ vectors[0]), strict=True))
