@@ -113,7 +113,7 @@ class Query:
 
     @property
     def wants_words(self) -> bool:
-        """Whether a number alone would not answer it. It only keeps figures away from a small model."""
+        """Whether a number alone would not answer it."""
         return bool(_EXPLAINS.search(self.text) or _NOT_A_FIGURE.match(self.text))
 
     @property

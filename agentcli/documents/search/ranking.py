@@ -175,9 +175,10 @@ def _candidates(
     weights = _term_weights(query, wanted, subject)
     by_words, pages = content.words.scores(weights, passage_pool), content.page_words.scores(weights, page_pool)
     chosen = {n for scores in (by_words, meaning) for n in nlargest(_CANDIDATES, scores, key=scores.__getitem__)}
-    cells = _cell_strengths(index, query, period)
+    favours_tables = not query.core.wants_words  # they would outrank the sentence that gives a reason
+    cells = _cell_strengths(index, query, period) if favours_tables else {}
     margins = _running_lines_named(content, frozenset(query.all_terms))
-    is_numeric = bool(query.periods) or query.over_time
+    is_numeric = favours_tables and (bool(query.periods) or query.over_time)
 
     hits = []
     for number, passage in enumerate(content.passages):
@@ -192,7 +193,7 @@ def _candidates(
             "meaning": max(meaning.get(number, 0), 0),
             "heading": heading,
             "cell": cells.get(id(passage), 0.0),
-            "rows": _rows_named(passage, asked),
+            "rows": _rows_named(passage, asked) if favours_tables else 0.0,
             "central": central,
             "period": 1.0 if period and _speaks_of(passage, period, index.metadata.year_end) else 0.0,
             "margin": margin,
