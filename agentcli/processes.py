@@ -44,12 +44,17 @@ class JobEndedError(Exception):
         self.reason, self.step = reason, step
 
 
+def _import_folders() -> list[str]:
+    """The current folder is the user's data, which may hold a json.py, unless this package was imported from it."""
+    own = Path(__file__).parents[1]
+    folders = (Path(folder).absolute() for folder in (*sys.path, own))
+    return [str(folder) for folder in folders if folder == own or folder != Path.cwd()]
+
+
 class _Worker:
     def __init__(self) -> None:
-        # The current folder is the user's data, which may hold a json.py.
-        folders = [folder for folder in sys.path if Path(folder).absolute() != Path.cwd()]
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _PROGRAM, *folders, str(Path(__file__).parents[1])],
+            [sys.executable, "-P", "-c", _PROGRAM, *_import_folders()],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
