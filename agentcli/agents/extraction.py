@@ -154,7 +154,7 @@ class ExtractionRun:
             cause = next(cell.note for cell in cells if cell.status == "error")
             self._end("error", text, f"{counts['error']:,} failed, which a second run will ask again. {cause}")
         elif counts["unverified"]:
-            self._end("unverified", text, f"{counts['unverified']:,} did not pass the check, and have none.")
+            self._end("unverified", text, f"{counts['unverified']:,} did not pass the check, and need review.")
         else:
             self._end("answered", text)
 

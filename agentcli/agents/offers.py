@@ -151,7 +151,8 @@ def _call(tool: Tool, given: dict[str, Any], listener: Listener) -> Reply:
     writes_sql = tool.kind == "sql" and "query" in arguments and tool.takes_prose(arguments["query"])
     tight = writes_sql and is_tight(resources.config.agent, resources.model)
     result = tool.call(arguments, resources.context(tight))
-    text = "\n".join([observation_text(result), *(f"Warning: {warning}" for warning in result.warnings)])
+    warnings = filter(None, (*result.warnings, result.advice))
+    text = "\n".join([observation_text(result), *(f"Warning: {warning}" for warning in warnings)])
     pictures = tuple(filter(None, (load_picture(piece.picture) for piece in result.evidence)))
     return Reply(text, _data(result) | {"observation": text}, result.status == "error", pictures)
 

@@ -211,6 +211,8 @@ class Runner:
             self.session.emit(Observation(calls[number].action.id, result))
             for warning in result.warnings:
                 self.session.warn(warning)
+            if result.advice and not task.notes("advice"):
+                self.session.emit(Note("advice", result.advice))
 
         direct = {call.action.id for call in calls if call.tool.return_direct}
         if steps := [step for step in task.completed_steps if step.id in direct and step.result.status == "ok"]:

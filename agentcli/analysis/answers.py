@@ -101,7 +101,7 @@ def answer_from(
     if unmentioned:
         notes.append(f"There is no mention of {listed(unmentioned)} in {listed(consulted)}.")
     result = replace(result, status="ok" if evidence else "empty", unmentioned=unmentioned, unseen=unseen)
-    result = replace(result, warnings=tuple(warnings[:1]))  # with `each`, one stands for all
+    result = replace(result, advice=next(iter(warnings), ""))  # with `each`, one stands for all
     return replace(result, evidence=evidence, notes=tuple(notes), consulted=consulted, more=more)
 
 

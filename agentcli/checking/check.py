@@ -172,8 +172,7 @@ def _checked_claim(
         figures.append(replace(figure, start=proof.claim.start + figure.start))
 
     numbers = [number for figure in figures for number in figure.sources]
-    shown = {line.piece.doc for line in proof.lines} if numbers else set()
-    numbers += sources.add(source for source in for_words if source.doc not in shown)
+    numbers += sources.add(_from_other_places(for_words, proof, case) if numbers else for_words)
     if not problems or problems[0].note == PICTURE_UNSEEN:  # then the user can look
         cited = (piece for piece in case.evidence if piece.picture and piece.id in proof.claim.cites)
         numbers += sources.add(line.source() for piece in cited for line in lines_of(piece))
@@ -205,6 +204,18 @@ def _sources_of_words(proof: Proof, ruling: Ruling | None, case: Case) -> list[S
     else:
         lines = (proof.quoted or list(ruling.lines)) if ruling.verdict == "supported" else []
     return [line.source() for line in lines if line.piece.kind not in ("user", "calculation")]
+
+
+def _from_other_places(for_words: Sequence[Source], proof: Proof, case: Case) -> list[Source]:
+    """A claim may say more than its figures, such as why one rose. What it cites for that is kept beside them."""
+    shown = {_place(line.piece) for line in proof.lines}
+    cited = {_place(piece) for piece in case.evidence if piece.id in proof.claim.cites}
+    elsewhere = [source for source in for_words if _place(source) not in shown]
+    return [source for source in elsewhere if _place(source) in cited] if cited else elsewhere
+
+
+def _place(item: Evidence | Source) -> tuple[str, int | None, str]:
+    return item.doc, item.page, item.section
 
 
 def _checked_figure(

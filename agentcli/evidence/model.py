@@ -189,6 +189,8 @@ class ToolResult:
     """How much of the sources it rests on, such as "24 of 24 files read." The answer must say so too."""
     warnings: tuple[str, ...] = ()
     """For the user: what was set aside or guessed while the tool ran."""
+    advice: str = ""
+    """A warning that only the person who asks can act on, so a memo leaves it out."""
     mark: int = 0
     """The one number that cites the whole result, where its evidence is not listed."""
     question: ParsedQuestion | None = None

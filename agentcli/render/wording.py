@@ -14,6 +14,7 @@ _NOTE_LABELS = {
     "context": "Context",
     "warning": "Warning",
     "changed": "Warning",
+    "advice": "Warning",
     "summary": "Memory",
 }
 _STATUS = {

@@ -13,7 +13,7 @@ Decider = Literal["model", "code", "user"]
 Status = Literal["answered", "unverified", "not_found", "limit", "paused", "interrupted", "error"]
 NoteKind = Literal[
     "context", "restated", "guidance", "tightened", "shortened", "warning", "summary", "cleared", "added", "resumed",
-    "changed", "named",
+    "changed", "named", "advice",
 ]  # fmt: skip
 ToolInput = str | dict[str, Any]
 UNFINISHED: tuple[Status, ...] = ("paused", "interrupted", "error")

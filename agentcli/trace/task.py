@@ -167,7 +167,7 @@ def summary(task: Task, trace: Path | None) -> dict[str, Any]:
         "answer": answer.text,
         **status_fields(answer.status, answer.note),
         **({"draft": answer.draft} if answer.draft else {}),
-        "warnings": list(dict.fromkeys([*task.notes("warning"), *task.notes("changed")])),
+        "warnings": list(dict.fromkeys([*task.notes("warning"), *task.notes("changed"), *task.notes("advice")])),
         "agent": task.question.agent,
         "model": task.model,
         "trace": trace and str(trace),

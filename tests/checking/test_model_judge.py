@@ -32,6 +32,14 @@ def test_one_call_in_a_fresh_context_reads_each_claim_with_its_source(agent, mod
     assert [claim["verdict"] for claim in result.json["claims"]] == ["supported", "supported"]
 
 
+def test_a_claim_keeps_the_source_of_its_words_beside_that_of_its_figure(agent, model):
+    Path("mill.md").write_text("# Sales\n\nSales were $402.\n\n# Causes\n\nA new dam doubled the output.\n")
+    model.script(act("mill", "page 1"), final("Sales were $402 [1], because a new dam doubled the output [2]."))
+    result = agent({"type": "documents", "path": str(Path("mill.md").absolute())}).ask("Why were sales high?")
+    quotes = [source["quote"] for source in result.json["sources"]]
+    assert quotes == ["Sales were $402.", "A new dam doubled the output."]
+
+
 def test_its_reason_is_what_the_repair_is_told_and_what_the_user_sees(agent, model, lease):
     model.script(READ, final("The tenant may keep pets [1]."))
     model.judges = [ruling(("contradicted", "The lease forbids pets."))]

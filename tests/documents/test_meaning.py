@@ -8,6 +8,7 @@ from agentcli.documents import folder
 from agentcli.documents.search import vectors
 from agentcli.models import encoders
 from tests.documents.test_every_file import FOLDER, write
+from tests.support.servers import act, final
 
 RULES = {
     "theft": "# Theft of a computer\n\nReport it to the security desk within one hour.",
@@ -43,13 +44,25 @@ def test_a_small_model_is_not_held_to_the_one_file_that_has_a_word_of_the_questi
     assert any("security desk" in str(request) for request in model.requests)
 
 
+def test_the_asker_is_told_once_that_vectors_are_missing_and_a_memos_reader_is_not(cli, config, model, monkeypatch):
+    monkeypatch.setattr(vectors, "QUICK_TO_EMBED", 6)
+    write(long="\n\n".join(f"# Shed {n}\n\nIt stores grain." for n in range(14)), **RULES)
+    model.script(act("library", "grain"), act("library", "sheds"), final("It stores grain [1]."))
+
+    outcome = cli("ask", "-c", config(FOLDER), "What is stored?", "-o", "memo.html")
+    assert outcome.err.count("searched by meaning") == 1
+    assert "searched by meaning" in cli("replay", "--json").json["warnings"][0]
+    memo = Path("memo.html").read_text()
+    assert "It stores grain" in memo and "searched by meaning" not in memo
+
+
 def test_vectors_are_finished_on_later_runs_and_a_search_says_how_far_they_are(cli, tool, monkeypatch):
     monkeypatch.setattr(vectors, "QUICK_TO_EMBED", 6)
     monkeypatch.setattr(vectors, "_STEP_FOR_A_CORE", 5)
     monkeypatch.setattr(vectors, "usable_cores", lambda: 1)
     write(long="\n\n".join(f"# Shed {n}\n\nIt stores grain." for n in range(14)), **RULES)
 
-    assert "Only 0% of the passages" in tool(FOLDER, "library")("grain").warnings[0]
+    assert "Only 0% of the passages" in tool(FOLDER, "library")("grain").advice
     said = [" ".join(cli("search", "-d", "docs", "grain").err.split()) for _ in range(3)]
     assert "Only 25%" in said[0] and "Only 50%" in said[1] and "by meaning" not in said[2]
 

@@ -115,6 +115,13 @@ def test_word_has_real_footnotes_headings_and_tables(ask):
     assert "“Alta sold $1,200 million.”" in "".join(notes[0].itertext(etree.Element))
 
 
+def test_long_headings_in_word_do_not_squeeze_a_column_below_its_words():
+    headings = " | ".join(f"Sales in quarter {number} ($ millions)" for number in range(1, 5))
+    memo = written("wide.docx", f"| Segment | {headings} |\n|---|---|---|---|---|\n| Delivery | 1 | 2 | 3 | 4 |")
+    widths = [column.width.cm for column in docx.Document(memo).tables[0].columns]
+    assert widths[0] > 2.4 and sum(widths) == pytest.approx(16, abs=0.1)
+
+
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 def test_libreoffice_sets_the_footnotes_at_the_foot_and_draws_the_chart(ask, tmp_path):
     ask("-o", "memo.docx")

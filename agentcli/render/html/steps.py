@@ -44,7 +44,7 @@ def _is_among(result: ToolResult, sums: set[str]) -> bool:
 def _entries(event: Event, answer: Answer) -> Iterator[tuple[str, str]]:
     if isinstance(event, Action | Answer) and event.thought:
         yield "Thought", escaped(event.thought)
-    if isinstance(event, Note) and event.kind not in ("warning", "changed"):
+    if isinstance(event, Note) and event.kind not in ("warning", "changed", "advice"):
         label, text = wording.note_parts(event)
         yield label, escaped(text)
     elif isinstance(event, Plan):

@@ -2,7 +2,7 @@
 
 import io
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import groupby
@@ -44,6 +44,7 @@ _RED, _GREY = RGBColor(0xB4, 0x23, 0x18), RGBColor(0x5B, 0x66, 0x75)
 _REMARK = "Remark"
 _DEEPEST_LIST = 3
 _TEXT_WIDTH = 16  # centimetres
+_LINE, _WIDEST_COLUMN, _CELL_MARGINS = 76, 40, 4  # characters
 _ROWS_KEPT_TOGETHER = 12
 _DIRECTIONS = {"R": True, "AL": True, "L": False}
 _AFTER_BIDI = ("w:spacing", "w:ind", "w:contextualSpacing", "w:jc", "w:rPr")
@@ -64,6 +65,19 @@ def as_word(memo: Memo) -> bytes:
     data = io.BytesIO()
     writer.document.save(data)
     return data.getvalue()
+
+
+def _column_widths(columns: Sequence[Sequence[str]]) -> list[float]:
+    """In characters. Each column gets room for its longest word, and those that would wrap share what is left."""
+    least = [_room_for(word for text in column for word in text.split()) for column in columns]
+    lacking = [_room_for(column) - own for column, own in zip(columns, least, strict=True)]
+    spare = max(_LINE - sum(least), 0)
+    share = min(spare / max(sum(lacking), 1), 1)
+    return [own + more * share for own, more in zip(least, lacking, strict=True)]
+
+
+def _room_for(texts: Iterable[str]) -> int:
+    return min(max(map(len, texts), default=0), _WIDEST_COLUMN) + _CELL_MARGINS
 
 
 class _Writer:
@@ -129,7 +143,7 @@ class _Writer:
         table.table_direction = WD_TABLE_DIRECTION.RTL if is_mirrored else None
         table._tbl.tblPr.find(qn("w:tblLook")).attrib.update({qn("w:firstColumn"): "0", qn("w:val"): "0420"})
 
-        needs = [min(max(map(len, column)), 40) + 6 for column in zip(texts.columns, *texts.rows, strict=True)]
+        needs = _column_widths(list(zip(texts.columns, *texts.rows, strict=True)))
         for column, need in zip(table.columns, needs, strict=True):
             column.width = Cm(_TEXT_WIDTH * need / sum(needs))
 

@@ -24,7 +24,8 @@ class ExtractionView(RunView):
         super().__init__(steps, None, quiet)
         self.shows_question = False
         self._ending: Answer | None = None
-        self._doing, self._logged = "", time.monotonic()
+        self._doing = self._last_logged = ""
+        self._logged_at = time.monotonic()
 
     def event(self, event: Event) -> None:
         if isinstance(event, Question | Note):
@@ -37,9 +38,9 @@ class ExtractionView(RunView):
         text = self._doing if text == "Thinking" else text
         self._doing = text or self._doing
         super().activity(text)
-        is_due = time.monotonic() > self._logged + _SECONDS_BETWEEN_LINES
+        is_due = text != self._last_logged and time.monotonic() > self._logged_at + _SECONDS_BETWEEN_LINES
         if text and is_due and not (self.console.is_interactive or self._quiet):
-            self._logged = time.monotonic()
+            self._last_logged, self._logged_at = text, time.monotonic()
             self.line("Progress", text)
 
     def finish(self, table: Extracted, out: Console | None) -> None:

@@ -57,7 +57,7 @@ class RunView(Listener):
         if isinstance(event, Answer):
             self.activity("")
             self._answer(event)
-        elif isinstance(event, Note) and (event.kind in ("warning", "changed") or not self._quiet):
+        elif isinstance(event, Note) and (event.kind in ("warning", "changed", "advice") or not self._quiet):
             self._print_line(*wording.note_parts(event))
         elif self._quiet:
             return
