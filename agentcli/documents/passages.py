@@ -121,7 +121,7 @@ def _prose(block: Block, size: int) -> list[_Piece]:
 
 
 def _kept_whole(group: list[Block], size: int) -> Iterator[_Piece]:
-    """A list or code under the sentence that leads into it. Where it has to be cut, each part has that sentence."""
+    """A list or code under the sentence before it. If that ends in a colon, each part of a long one has it."""
     limit = max(size, min(3 * size, _LONGEST - _HEADING_CHARS))
     first, lead = group[0], ""
     whole = "\n".join(block.text for block in group)
@@ -135,9 +135,11 @@ def _kept_whole(group: list[Block], size: int) -> Iterator[_Piece]:
             yield from (_Piece(text, first.line) for text in _cut(before, size))
     parts = [part for block in group for part in _parts(block, limit - len(lead) - 1)]
     fits = len(lead) + len(_text(parts)) < limit
+    leads_into_all = lead.endswith((":", "："))  # a contract's next clauses do not go on from its last sentence
     for number, batch in enumerate([parts] if fits else _batches(parts, size - len(lead))):
         line = first.line if lead and number == 0 else batch[0].line
-        yield _Piece(f"{lead}\n{_text(batch)}".strip("\n"), line)
+        opening = lead if number == 0 or leads_into_all else ""
+        yield _Piece(f"{opening}\n{_text(batch)}".strip("\n"), line)
 
 
 def _parts(block: Block, limit: int) -> Iterator[_Piece]:

@@ -30,6 +30,16 @@ def test_a_very_long_list_is_cut_between_items_and_each_part_is_led_into():
     assert [line for lines in found for line in lines[1:]] == items
 
 
+def test_a_sentence_that_only_stands_before_numbered_clauses_is_not_put_before_each():
+    items = [f"{number}. The seller keeps gate {number} in repair." for number in range(1, 60)]
+    found = passages("The buyer answers for any breach.\n\n" + "\n".join(items))
+    assert len(found) > 3
+    assert [line for passage in found for line in passage.text.split("\n")] == [
+        "The buyer answers for any breach.",
+        *items,
+    ]
+
+
 def test_code_keeps_its_lines_and_is_cut_only_between_them():
     lines = [f"    tide[{number}] = level. Next(a, b)" for number in range(200)]
     short = "\n".join(["def tides():", *lines[:18]])
