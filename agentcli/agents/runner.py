@@ -243,8 +243,8 @@ class Runner:
         may_repair = settings.verify == "repair" and not self.model.profile.small
         judge = judge_for(settings, self.model)
         self.session.activity("Checking the answer")
-        files = len(self.toolbox.resources.library.indexes)
-        context = CheckContext(task, self._memory(task).turns, judge, may_repair, self._stale.evidence, files)
+        library = self.toolbox.resources.library
+        context = CheckContext(task, self._memory(task).turns, judge, may_repair, self._stale.evidence, library)
         outcome = conclude(final, context, limit)
         if isinstance(outcome, Retry):
             self.session.emit(outcome)

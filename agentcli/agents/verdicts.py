@@ -1,7 +1,7 @@
 """Turns a worker's final text into a checked answer with a status."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from agentcli.agents.worker import NOT_FOUND, Final
 from agentcli.checking.check import Checked, SourceList, check
@@ -9,6 +9,7 @@ from agentcli.checking.confidence import ENOUGH, confidence, passage_scores
 from agentcli.checking.encoder.judge import EncoderJudge
 from agentcli.checking.judges import Judge
 from agentcli.checking.stated_claims import reviewed, stated
+from agentcli.documents.library import Library
 from agentcli.evidence.model import Evidence, StatedClaim
 from agentcli.evidence.observation import place_of, whole_text
 from agentcli.evidence.receipts import Source
@@ -27,12 +28,15 @@ CUT_SHORT = "The search was cut short, so this may not be all: {count} may match
 SOME_FILES = "The search was cut short, so this may not be all: it looked into {searched} of the {files} files."
 OTHER_CELL = "This may not be the figure that was asked for: {reason}."
 JUDGE_FAILED = "The judge gave no verdict. {reason}"
+SKIPPED = "{doc} was skipped: {reason}"
+ABOUT = "The title and opening of {doc}: {about}"
 _WITHOUT_CURRENCY = str.maketrans("", "", "$€£¥₹")
 _MOST_PROBLEMS = 12
 _RECENT_TURNS = 2
 _FILES_OF_A_LIST = 3
 _FILES_OF_A_LONG_LIST = 6
 _FILES_NAMED = 5
+_FILES_DESCRIBED = 24
 UNSURE = "The model was unsure of its answer."
 PASSAGES_FIRST = "These passages bear most on the question:\n\n{passages}\n\nThe model's answer, unconfirmed: "
 _MOST_PASSAGES = 3
@@ -51,8 +55,7 @@ class CheckContext:
     """None where the check is off."""
     may_repair: bool = False
     stale: Collection[Evidence] = ()
-    files: int = 0
-    """How many documents there are."""
+    library: Library = field(default_factory=Library)
 
 
 def evidence_of(task: Task, earlier: Sequence[Task] = (), stale: Collection[Evidence] = ()) -> list[Evidence]:
@@ -84,7 +87,7 @@ def conclude(final: Final, context: CheckContext, limit: str = "") -> Answer | R
 
     in_vain = bool(steps) and all(step.result.status != "ok" for step in steps) and not checked.sources
     found = final.found and checked.coverage != "declined" and not (in_vain and final.by == "model")
-    cut_short = _cut_short(steps, checked, context.files) if found else ""
+    cut_short = _cut_short(steps, checked, len(context.library.indexes)) if found else ""
     objections = _objections(final, checked, context, cut_short) if found else []
     is_checked = context.judge is not None and not final.gives_up
     is_doubted = is_checked and bool(checked.problems or objections)
@@ -140,9 +143,22 @@ def _checked(final: Final, context: CheckContext) -> Checked:
     if len(context.earlier) > len(recent) and not _is_traced(final.text, task, evidence):
         evidence = evidence_of(task, context.earlier, context.stale)
 
-    notes = [text for step in task.completed_steps for text in (*step.result.notes, step.result.coverage) if text]
+    notes = _notes_for_the_judge(context, evidence)
     turns = [(turn.question.text, turn.answer.draft or turn.answer.text) for turn in recent if turn.answer]
     return check(final.text, task.standalone, evidence, judge, notes, turns, declines=not final.found)
+
+
+def _notes_for_the_judge(context: CheckContext, evidence: Sequence[Evidence]) -> list[str]:
+    """What the writer knew besides the evidence. A clause does not say whose contract it is from."""
+    results = [step.result for step in context.task.completed_steps]
+    notes = [text for result in results for text in (*result.notes, result.coverage) if text]
+
+    skipped = {doc: reason for result in results for doc, reason in (result.skipped or {}).items()}
+    notes += [SKIPPED.format(doc=doc, reason=reason) for doc, reason in list(skipped.items())[:_FILES_DESCRIBED]]
+
+    latest = list(dict.fromkeys(piece.doc for piece in reversed(evidence)))[:_FILES_DESCRIBED]
+    described = context.library.named(latest)
+    return notes + [ABOUT.format(doc=index.name, about=index.metadata.description) for index in described]
 
 
 def _with_ruling_on_choice(cells: Checked, figures: Checked) -> Checked:

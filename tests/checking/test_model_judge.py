@@ -40,6 +40,14 @@ def test_a_claim_keeps_the_source_of_its_words_beside_that_of_its_figure(agent, 
     assert quotes == ["Sales were $402.", "A new dam doubled the output."]
 
 
+def test_it_is_told_whose_file_a_clause_is_from(agent, model):
+    Path("a1.md").write_text("# Lease of Elm Farm\n\nIda Hale is the tenant.\n\n## Law\n\nOhio law governs.\n")
+    model.script(act("a1", "governs"), final("Ohio law governs the lease of Oak Farm [1]."))
+    agent({"type": "documents", "path": str(Path("a1.md").absolute())}).ask("Which law governs Oak Farm's lease?")
+    (about,) = [note for note in model.cases[0]["notes"] if "a1.md" in note]
+    assert "Lease of Elm Farm" in about
+
+
 def test_its_reason_is_what_the_repair_is_told_and_what_the_user_sees(agent, model, lease):
     model.script(READ, final("The tenant may keep pets [1]."))
     model.judges = [ruling(("contradicted", "The lease forbids pets."))]
