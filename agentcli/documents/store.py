@@ -54,7 +54,7 @@ class Vocabulary:
     def counts(self, terms: Sequence[str]) -> list[int]:
         wanted = np.array([term_key(term) for term in terms], np.uint32)
         places = np.minimum(np.searchsorted(self.table[0], wanted), self.table.shape[1] - 1)
-        return list(map(int, self.table[1, places] * (self.table[0, places] == wanted)))
+        return list(map(int, np.where(self.table[0, places] == wanted, self.table[1, places], 0)))
 
 
 @dataclass(frozen=True)

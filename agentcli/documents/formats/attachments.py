@@ -44,7 +44,7 @@ def embed(builder: Builder, name: str, data: bytes, level: int, kind: str = "emb
     try:
         if builder.attached_characters > MAX_TEXT_BYTES:
             raise DocumentError(f"those before it reach the limit of {MAX_TEXT_BYTES // 1_000_000} MB of text")
-        document = read_attached(name, data)
+        document = _read_attached(name, data)
     except DocumentError as error:
         reason = f"{name} is not in a format that is read" if isinstance(error, UnknownFormatError) else error
         builder.text(f"This {kind} was not read: {reason}")
@@ -93,7 +93,7 @@ def _unwrapped(name: str, data: bytes) -> tuple[str, bytes]:
     return decode(label), rest[4 : 4 + int.from_bytes(rest[:4], "little")]
 
 
-def read_attached(name: str, data: bytes) -> Document:
+def _read_attached(name: str, data: bytes) -> Document:
     with _one_level_down(), tempfile.TemporaryDirectory() as folder:
         path = Path(folder, _safe_name(name))
         path.write_bytes(data)

@@ -13,7 +13,7 @@ from agentcli.documents.formats.formulas import formula
 from agentcli.documents.formats.office.docx_styles import Numbering, Styles, heading_level
 from agentcli.documents.formats.office.drawings import read_drawing
 from agentcli.documents.formats.package import Package, open_package, value
-from agentcli.documents.formats.symbols import BOXES, is_symbol_font, shown_in
+from agentcli.documents.formats.symbols import BOXES, shown_in
 from agentcli.documents.layout.numerals import numeral
 from agentcli.documents.layout.superscripts import lowered, raised
 from agentcli.documents.layout.tables.markup import SourceCell
@@ -214,7 +214,9 @@ def _within(parent: Any, *tags: str) -> Iterator[Any]:
 
 def _symbol(node: Any) -> str:
     font, code = node.get("font", ""), int(node.get("char", "20"), 16)
-    return shown_in(font, chr(code)) if is_symbol_font(font) else chr(code - 0xF000 if code >> 8 == 0xF0 else code)
+    if code >> 8 == 0xF0:  # the private range, where Word also puts a font's first 256 characters
+        code -= 0xF000
+    return shown_in(font, chr(code))
 
 
 def _is_on(looks: dict[str, str], name: str) -> bool:
