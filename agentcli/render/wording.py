@@ -45,7 +45,9 @@ def decided(action: Action) -> str:
     """Who made the decision, unless it was the model alone."""
     if action.by == "user":
         return "changed by you"
-    return f"chosen by code{': ' * bool(action.reason)}{action.reason}" if action.by == "code" else action.reason
+    if action.by == "code":
+        return f"chosen by code: {action.reason}" if action.reason else "chosen by code"
+    return action.reason
 
 
 def retry_line(retry: Retry) -> str:
@@ -87,8 +89,10 @@ def _places(sources: list[Source]) -> str:
 def usage_line(answer: Answer) -> str:
     usage = answer.usage
     parts = [answer.status.replace("_", " "), count_of(usage.model_calls, "model call")]
-    parts += [f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"] * bool(usage.model_calls)
-    parts += ["stated by code"] * (answer.by == "code" and bool(answer.text))
+    if usage.model_calls:
+        parts.append(f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out")
+    if answer.by == "code" and answer.text:
+        parts.append("stated by code")
     if usage.cost is not None:
         unpriced = f" plus {usage.unpriced_tokens:,} tokens of another model" if usage.unpriced_tokens else ""
         parts.append(f"${usage.cost:.4f}{unpriced}")

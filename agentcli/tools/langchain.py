@@ -22,9 +22,12 @@ def build(settings: Settings, folder: Path, resources: Resources) -> list[Tool]:
     made = import_object(settings.target, folder)
     try:
         made = made if isinstance(made, BaseTool) else made(**settings.args)
-        tools = made.get_tools() if hasattr(made, "get_tools") else made if isinstance(made, list) else [made]
+        if hasattr(made, "get_tools"):
+            made = list(made.get_tools())
     except Exception as error:
         raise UsageError(f"Cannot create {settings.target}: {describe(error)}") from error
+
+    tools = made if isinstance(made, list) else [made]
     if not all(isinstance(tool, BaseTool) for tool in tools):
         raise UsageError(f"{settings.target} is not a LangChain tool")
     return [Adapted.of(tool, resources=resources) for tool in tools]
