@@ -47,7 +47,7 @@ class JobEndedError(Exception):
 def _import_folders() -> list[str]:
     """The current folder is the user's data, which may hold a json.py, unless this package was imported from it."""
     own = Path(__file__).parents[1]
-    folders = (Path(folder).absolute() for folder in (*sys.path, own))
+    folders = (Path(folder).absolute() for folder in (*sys.path, str(own)))
     return [str(folder) for folder in folders if folder == own or folder != Path.cwd()]
 
 
