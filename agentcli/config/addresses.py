@@ -5,13 +5,15 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from agentcli.config.paths import resolve
-from agentcli.secrets import protect, redact
+from agentcli.secrets import MASK, protect, redact
 
 _ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 _ANY_SCHEME = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _LOGIN = re.compile(r"^([^/]*://)([^/?#]*)@")
 # A password with a bare /, ? or # in it ends the host early, and is then no longer known for a password.
 _BROKEN_LOGIN = re.compile(r"[^/]*://[^/?#@\[\]:]*:(?!\d*(?:[/?#]|$))(.*)@", re.DOTALL)
+_QUERY_VALUE = re.compile(r"(?<==)[^&]+")
+_LONG_RUN = re.compile(r"[A-Za-z\d]{12,}")
 
 
 def is_address(text: object) -> bool:
@@ -36,7 +38,15 @@ def cited(address: str) -> str:
         return address
     if broken := _BROKEN_LOGIN.match(address):
         address = f"{address.partition('://')[0]}://{address[broken.end() :]}"
-    return redact(_LOGIN.sub(r"\1", address.partition("#")[0]))
+    place, mark, query = _LOGIN.sub(r"\1", address.partition("#")[0]).partition("?")
+    query = _QUERY_VALUE.sub(lambda value: MASK if _may_be_a_key(value[0]) else value[0], query)
+    return redact(place + mark + query)
+
+
+def _may_be_a_key(value: str) -> bool:
+    """A sharing link's key goes by any name, but has a long run that is neither a word nor a number."""
+    runs = _LONG_RUN.findall(value)
+    return any(not run.isdigit() and not (run.isalpha() and run[1:].islower()) for run in runs)
 
 
 def protect_login(address: str) -> None:

@@ -12,6 +12,7 @@ from httpx2 import URL
 from PIL import Image
 
 from agentcli import load_config
+from agentcli.config.addresses import cited
 from agentcli.documents.web import fetching
 from agentcli.documents.web.downloads import download
 from agentcli.documents.web.redirects import Zone, login_follows, refusal, zone_of
@@ -67,6 +68,19 @@ def picture():
 def workbook():
     openpyxl.Workbook().save(data := io.BytesIO())
     return data.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("query", "shown"),
+    [
+        ("rlkey=x7k2m9q4w8e1r5t3y6u0i2o4p&dl=1", "rlkey=***&dl=1"),
+        ("code=QwErTyUiOpAsDfGh_Jk==", "code=***"),
+        ("share=3f2a9c1e-77b0-4d2e-9a41-0c5be81d66fa", "share=***"),
+        ("file=annual-report-2024.pdf&q=Telecommunications&cik=000032019323000106", None),
+    ],
+)
+def test_a_sharing_links_key_is_not_cited_whatever_its_name(query, shown):
+    assert cited(f"http://127.0.0.1/a.pdf?{query}") == f"http://127.0.0.1/a.pdf?{shown or query}"
 
 
 def test_an_answer_cites_the_address_and_no_secret_is_kept_or_shown(cli, config, model, site):
