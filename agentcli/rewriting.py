@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_h
 T = TypeVar("T")
 
 
-def rewritten(value: T, change: Callable[[str], str], keep: Collection[str] = ()) -> T:
-    """A copy of a dataclass or plain value. A mapping's keys stay as they are, and so do the fields named in `keep`."""
+def rewritten(value: T, change: Callable[[str], str], keep: Collection[str] = (), keys: bool = False) -> T:
+    """A copy of a dataclass or plain value, but for the fields named in `keep`. With `keys`, a mapping's change too."""
 
     def copy(item: Any) -> Any:
         if isinstance(item, str):
@@ -19,7 +19,7 @@ def rewritten(value: T, change: Callable[[str], str], keep: Collection[str] = ()
         if isinstance(item, tuple):
             return tuple(map(copy, item))
         if isinstance(item, dict):
-            return {key: copy(inner) for key, inner in item.items()}
+            return {copy(key) if keys else key: copy(inner) for key, inner in item.items()}
         if is_dataclass(item) and not isinstance(item, type):
             names = _free_fields(cast(Any, type(item)))
             return replace(item, **{name: copy(getattr(item, name)) for name in names if name not in keep})

@@ -4,16 +4,17 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path, PureWindowsPath
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from agentcli.config.loading import config_paths, folder_of
 from agentcli.config.places import named_paths
 from agentcli.errors import UsageError
 from agentcli.evidence.model import ToolResult
+from agentcli.rewriting import rewritten
 from agentcli.secrets import masked
 from agentcli.storage import cache_folder, data_folder
 from agentcli.trace.events import Action, Answer, Documents, Event, Note, Observation, Question
@@ -145,17 +146,11 @@ class _Names:
 
 def _rewritten(value: T, rewrite: Callable[[str], str]) -> T:
     """A copy with all of its text rewritten, other than paths, which are never shown."""
-    copy: Any = value
-    if isinstance(value, str):
-        copy = rewrite(value) if re.search(r"[/\\.:]", value) or " " in value else value
-    elif isinstance(value, tuple | list):
-        copy = type(value)(_rewritten(item, rewrite) for item in value)
-    elif isinstance(value, dict):
-        copy = {_rewritten(key, rewrite): _rewritten(item, rewrite) for key, item in value.items()}
-    elif is_dataclass(value) and not isinstance(value, type):
-        names = (field.name for field in fields(value) if field.name != "path")
-        copy = replace(value, **{name: _rewritten(getattr(value, name), rewrite) for name in names})
-    return cast(T, copy)
+
+    def unless_one_word(text: str) -> str:
+        return rewrite(text) if re.search(r"[/\\.: ]", text) else text
+
+    return rewritten(value, unless_one_word, keep=("path",), keys=True)
 
 
 def _last_part(path: str) -> str:
