@@ -210,8 +210,11 @@ def _from_other_places(for_words: Sequence[Source], proof: Proof, case: Case) ->
     """A claim may say more than its figures, such as why one rose. What it cites for that is kept beside them."""
     shown = {_place(line.piece) for line in proof.lines}
     cited = {_place(piece) for piece in case.evidence if piece.id in proof.claim.cites}
-    elsewhere = [source for source in for_words if _place(source) not in shown]
-    return [source for source in elsewhere if _place(source) in cited] if cited else elsewhere
+    if cited:
+        return [source for source in for_words if _place(source) in cited - shown]
+
+    files = {line.piece.doc for line in proof.lines}
+    return [source for source in for_words if source.doc not in files]
 
 
 def _place(item: Evidence | Source) -> tuple[str, int | None, str]:
