@@ -17,6 +17,8 @@ from agentcli.text.words import terms
 
 _ORDERING = (exp.Ordered, exp.Max, exp.Min, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 _ARITHMETIC = (exp.Sum, exp.Avg, exp.Add, exp.Sub, exp.Mul, exp.Div)
+# "Total wins" asks for Wins, and not for a column named Total.
+_AGGREGATE_TERMS = set(terms("total number count sum average"))
 _LEADING_NUMBER = re.compile(r"\W{0,2}(\d[\d,]*(?:\.\d+)?)")
 _PLAIN_NUMBER = re.compile(r"\s*[-+]?\d+(?:\.\d+)?\s*")
 
@@ -38,7 +40,7 @@ def text_taken_for_numbers(result: QueryResult, database: Database) -> list[str]
 
 def columns_passed_over(result: QueryResult, database: Database, question: str) -> list[str]:
     """The columns of numbers that the question names, where the query gives one that the question does not."""
-    asked = set(terms(question))
+    asked = set(terms(question)) - _AGGREGATE_TERMS
     used = {column.name.lower() for column in result.tree.find_all(exp.Column)}
     given = {column.name.lower() for item in result.tree.selects for column in item.find_all(exp.Column)}
     problems = []
