@@ -105,6 +105,16 @@ def test_the_documents_are_searched_too_when_a_small_model_picks_a_sheet_that_la
     assert "due within 45 days" in model.prompt()
 
 
+def test_what_the_documents_answer_is_not_called_not_found_because_the_sheet_failed(agent, model):
+    write("docs/cedar.md", "# Cedar lease\nInvoices are due within 45 days.")
+    choice = json.dumps({"calls": [{"input": "days", "tool": "payments"}]})
+    answer = json.dumps({"answer": "45 days"})
+    model.script(choice, lambda request: answer if "due within 45" in str(request) else "I cannot say.")
+    result = agent(FOLDER, constraints="tight").ask("Within how many days are invoices due?")
+    assert "45 days" in result.answer and "Not found" not in result.answer
+    assert result.status == "unverified" and "Asking payments failed" in result.json["note"]
+
+
 def test_hundreds_of_sheets_give_few_tools_and_the_right_one():
     for number in range(100):
         write(f"many/shop{number}.csv", f"item,sold\n{'marzipan' if number == 71 else 'bread'},{number}\nmilk,2\n")

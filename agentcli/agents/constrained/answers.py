@@ -24,6 +24,7 @@ INVENTED = "The calculation uses {numbers}, which no source states."
 OTHER_CELLS = "The calculation passes over a cell that the question names."
 STRAY_OPERANDS = "The calculation uses numbers other than those that the model found for the question."
 YEARS_AS_AMOUNTS = "The calculation seems to take years for amounts."
+TOOL_FAILED = "Asking {tools} failed, and a part of the answer may be there."
 _YEAR = re.compile(r"(?:19[5-9]|20[0-4])\d")
 _MARKS = re.compile(r" ?\[\d+\]")
 
@@ -44,9 +45,19 @@ def worded(context: StepContext, final: Final, brief: bool) -> Final:
         figures = tuple(StatedFigure(piece.cells[0].amount, (piece,)) for piece in cells)
         final = replace(final, text=text, by="code", claims=(StatedClaim(text, figures=figures),))
 
-    unanswered = [step.input for step in context.steps if step.action.step == 1 and step.result.status == "error"]
-    if unanswered:
+    return _with_failed_parts(context, final)
+
+
+def _with_failed_parts(context: StepContext, final: Final) -> Final:
+    """A part of the request is open if every tool that it went to failed, and in doubt if only some did."""
+    first = [step for step in context.steps if step.action.step == 1]
+    failed = [step for step in first if step.result.status == "error"]
+    served = {step.input for step in first if step.result.status == "ok"}
+    if unanswered := [step.input for step in failed if step.input not in served]:
         return replace(final, text=f"{final.text}\n{NOT_FOUND} {listed(unanswered)}", gives_up=True)
+    if failed:
+        doubt = TOOL_FAILED.format(tools=listed([step.action.tool for step in failed]))
+        return replace(final, doubt=f"{final.doubt} {doubt}".strip())
     return final
 
 
