@@ -13,8 +13,8 @@ from pathlib import Path
 from langchain_core.messages import HumanMessage
 
 from agentcli.agents.conversation import Conversation
-from agentcli.agents.verdicts import JUDGE_FAILED
 from agentcli.checking.choice import judge_for
+from agentcli.checking.judges import NO_VERDICT
 from agentcli.checking.model_judge import ModelJudge
 from agentcli.errors import ModelError
 from agentcli.models.replies import ReplyCut, UnusableReply
@@ -41,7 +41,7 @@ class Asked:
 
 
 def judge_has_failed(task: Task) -> bool:
-    return task.answer is not None and JUDGE_FAILED.format(reason="").strip() in task.answer.note
+    return task.answer is not None and NO_VERDICT in task.answer.note
 
 
 class Batch:

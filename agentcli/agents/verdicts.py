@@ -7,7 +7,7 @@ from agentcli.agents.worker import NOT_FOUND, Final
 from agentcli.checking.check import Checked, SourceList, check
 from agentcli.checking.confidence import ENOUGH, confidence, passage_scores
 from agentcli.checking.encoder.judge import EncoderJudge
-from agentcli.checking.judges import Judge
+from agentcli.checking.judges import NO_VERDICT, Judge
 from agentcli.checking.stated_claims import reviewed, stated
 from agentcli.documents.library import Library
 from agentcli.evidence.model import Evidence, StatedClaim
@@ -27,7 +27,6 @@ LEFT_OPEN = "It does not answer all of the question."
 CUT_SHORT = "The search was cut short, so this may not be all: {count} may match ({names})."
 SOME_FILES = "The search was cut short, so this may not be all: it looked into {searched} of the {files} files."
 OTHER_CELL = "This may not be the figure that was asked for: {reason}."
-JUDGE_FAILED = "The judge gave no verdict. {reason}"
 SKIPPED = "{doc} was skipped: {reason}"
 ABOUT = "The title and opening of {doc}: {about}"
 _WITHOUT_CURRENCY = str.maketrans("", "", "$€£¥₹")
@@ -179,7 +178,7 @@ def _objections(final: Final, checked: Checked, context: CheckContext, cut_short
     if context.judge is None:
         return []
     if checked.failure:
-        return [JUDGE_FAILED.format(reason=checked.failure)]
+        return [f"{NO_VERDICT} {checked.failure}"]
 
     objections = [checked.objection or LEFT_OPEN] if checked.coverage == "partly" else []
     # The encoder cannot tell a list from another answer.

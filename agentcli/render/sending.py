@@ -10,6 +10,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+from agentcli.checking.judges import NO_VERDICT
 from agentcli.config.loading import config_paths, folder_of
 from agentcli.config.places import named_paths
 from agentcli.errors import UsageError
@@ -27,7 +28,6 @@ _FAILED = "It failed."
 _IN_THE_TRACE = "The error's own words may name a server, so only `agentcli replay` shows them."
 _NO_RESULT = " gave no result:"
 _HTTP_STATUS = re.compile(r"\bHTTP \d{3}\b")
-_NO_VERDICT = "The judge gave no verdict."
 _URL = r"\b[A-Za-z][A-Za-z\d+.-]{1,30}://[^\s\"'<>]*[^\s\"'<>.,;:)]"
 _HOST = r"\b(?:\d{1,3}(?:\.\d{1,3}){3}|localhost)(?::\d+)?\b|\b(?:[A-Za-z][\w-]*\.)+[A-Za-z]+:\d{2,5}\b"
 _REST_OF_A_PATH = r"(?:[/\\]+[^\s/\\\"'<>]*[^\s/\\\"'<>.,;:)])"
@@ -102,7 +102,7 @@ class _Names:
         if isinstance(event, Question):
             return replace(event, text=self._of_content(event.text), model=self._of_machine(event.model), where="")
         if isinstance(event, Answer):
-            lead, failed, _ = event.note.partition(_NO_VERDICT)
+            lead, failed, _ = event.note.partition(NO_VERDICT)
             note = self._of_machine(self._cause_of(event) if event.status == "error" else lead + failed)
             return replace(_rewritten(event, self._of_content), note=note, thought=self._of_machine(event.thought))
         if isinstance(event, Observation):

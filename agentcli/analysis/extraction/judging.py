@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agentcli.checking.check import Checked, check
-from agentcli.checking.judges import Judge
+from agentcli.checking.judges import NO_VERDICT, Judge
 from agentcli.checking.model_judge import ModelJudge
 from agentcli.errors import ModelError
 from agentcli.evidence.fields import Field
@@ -129,5 +129,5 @@ def _checked(
 ) -> Checked:
     checked = check(answer, question, sources, judge, notes)
     if checked.failure:
-        raise ModelError(f"The judge gave no verdict. {checked.failure}")
+        raise ModelError(f"{NO_VERDICT} {checked.failure}")
     return checked
