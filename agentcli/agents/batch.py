@@ -14,7 +14,6 @@ from langchain_core.messages import HumanMessage
 
 from agentcli.agents.conversation import Conversation
 from agentcli.checking.choice import judge_for
-from agentcli.checking.judges import NO_VERDICT
 from agentcli.checking.model_judge import ModelJudge
 from agentcli.errors import ModelError
 from agentcli.models.replies import ReplyCut, UnusableReply
@@ -38,10 +37,6 @@ class Asked:
     task: Task
     trace: Path | None
     failure: Exception | None = None
-
-
-def judge_has_failed(task: Task) -> bool:
-    return task.answer is not None and NO_VERDICT in task.answer.note
 
 
 class Batch:
@@ -110,7 +105,8 @@ class Batch:
 
     def _counted(self, asked: Asked) -> Asked:
         """An answer that code gave says nothing of the model."""
-        if isinstance(asked.failure, ModelError) or judge_has_failed(asked.task):
+        answer = asked.task.answer
+        if isinstance(asked.failure, ModelError) or (answer and answer.judge_failed):
             self._failures += 1
         elif asked.task.all(ModelCall):
             self._failures = 0

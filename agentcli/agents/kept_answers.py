@@ -7,7 +7,7 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from agentcli.agents.batch import Asked, judge_has_failed
+from agentcli.agents.batch import Asked
 from agentcli.config.paths import resolve
 from agentcli.config.places import named_paths
 from agentcli.config.settings import Config
@@ -67,7 +67,7 @@ class KeptAnswers:
 
 def has_failed(task: Task) -> bool:
     """Whether a second try may do better: the model, a tool or the judge failed."""
-    return task.answer is None or task.answer.status in UNFINISHED or judge_has_failed(task)
+    return task.answer is None or task.answer.status in UNFINISHED or task.answer.judge_failed
 
 
 def _key_of(toolbox: Toolbox, versions: dict[str, str]) -> str:

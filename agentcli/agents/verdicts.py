@@ -105,6 +105,7 @@ def conclude(final: Final, context: CheckContext, limit: str = "") -> Answer | R
         checked.figures if is_checked else (),
         note=limit or " ".join(filter(None, (final.doubt, *objections))) or _provenance(final, task, found, checked),
         claims=checked.claims if is_checked else (),
+        judge_failed=bool(checked.failure),
     )
     if answer.status == "unverified" and final.guess:
         answer = _with_passages_first(answer, task)

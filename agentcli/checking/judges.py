@@ -12,7 +12,6 @@ from agentcli.evidence.model import Evidence
 from agentcli.evidence.receipts import Verdict
 
 NO_VERDICT = "The judge gave no verdict."
-"""It opens the reason for a judge's failure, which exports cut off here, as it may name a server."""
 Coverage = Literal["wholly", "partly", "declined"]
 """How far the answer answers the question."""
 

@@ -102,8 +102,9 @@ class _Names:
         if isinstance(event, Question):
             return replace(event, text=self._of_content(event.text), model=self._of_machine(event.model), where="")
         if isinstance(event, Answer):
-            lead, failed, _ = event.note.partition(NO_VERDICT)
-            note = self._of_machine(self._cause_of(event) if event.status == "error" else lead + failed)
+            note = self._of_machine(self._cause_of(event) if event.status == "error" else event.note)
+            if event.judge_failed and event.status == "unverified":
+                note = NO_VERDICT
             return replace(_rewritten(event, self._of_content), note=note, thought=self._of_machine(event.thought))
         if isinstance(event, Observation):
             if event.result.status == "error":

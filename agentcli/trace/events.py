@@ -174,6 +174,8 @@ class Answer:
     """The places that were read and support no claim."""
     draft: str = ""
     """A small model's own answer, where the text leads with passages because that is unconfirmed."""
+    judge_failed: bool = False
+    """The note of an `unverified` answer then ends with the failure's own words, which may name a server."""
 
 
 Event = Header | Question | Note | Documents | Plan | Action | Observation | Retry | ModelCall | Answer

@@ -263,6 +263,7 @@ def test_nothing_sent_on_names_a_server_or_a_folder(form):
             text, "unverified", sources=(Source.of(piece, piece.text),),
             claims=(CheckedClaim(doubt.text, "unsupported", 0, (0,), (doubt,)),),
             note="The judge gave no verdict. Cannot reach judge-secret",
+            judge_failed=True,
         ),
     ]  # fmt: skip
     save_answers(Path(f"out.{form}"), events, {"folder": "/srv/Secret Deals", "base_url": "http://gpu-box:8000/v1"})
