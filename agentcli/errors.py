@@ -34,6 +34,10 @@ class ToolError(AgentError):
     """A tool refused its input or failed. In a run this becomes an observation."""
 
 
+class OutOfTime(Exception):
+    """The run's deadline has passed. It is no failure: the runner ends the question with what it has."""
+
+
 def missing_extra(what: str, extra: str) -> str:
     return f"{what} needs the '{extra}' extra: run pip install \".[{extra}]\" in agentcli's source folder"
 

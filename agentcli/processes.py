@@ -12,7 +12,6 @@ import queue
 import signal
 import subprocess
 import sys
-import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -22,7 +21,7 @@ from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple
 
 from agentcli.errors import AgentError, describe
-from agentcli.waiting import next_item
+from agentcli.threads import next_item, start_thread
 
 _WATCH_SECONDS = 0.05
 _START_SECONDS = 600.0
@@ -61,7 +60,7 @@ class _Worker:
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
         )
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        threading.Thread(target=_pass_on, args=(self.process.stdout, self._replies), daemon=True).start()
+        start_thread(_pass_on, self.process.stdout, self._replies)
         _workers.add(self)
 
     def run(self, request: object, limits: Limits) -> Any:
@@ -202,7 +201,7 @@ def serve() -> None:
         finally:
             os._exit(0)
 
-    threading.Thread(target=listen, daemon=True).start()
+    start_thread(listen)
     while request := requests.get():
         _send(_to_parent, ("done", _outcome(*request)))
 

@@ -6,7 +6,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
-from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,10 +18,10 @@ from agentcli.errors import ModelError
 from agentcli.models.replies import ReplyCut, UnusableReply
 from agentcli.models.request import Request
 from agentcli.secrets import masked
+from agentcli.threads import cancelled_by, next_item, start_thread
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import ModelCall
 from agentcli.trace.task import Task
-from agentcli.waiting import cancelled_by, next_item
 
 AT_ONCE = 4
 MOST_FAILURES = 3
@@ -76,9 +75,7 @@ class Batch:
                 while waiting and len(running) < self.at_once and not (running and self._failures >= MOST_FAILURES):
                     self._require_model()
                     question = waiting.popleft()
-                    thread = threading.Thread(target=copy_context().run, args=(work, question), daemon=True)
-                    thread.start()
-                    running[question] = thread
+                    running[question] = start_thread(work, question)
 
                 question, outcome = next_item(finished)
                 del running[question]

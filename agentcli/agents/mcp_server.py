@@ -19,8 +19,8 @@ from agentcli.config.settings import nearest
 from agentcli.errors import describe
 from agentcli.models.pictures import media_type
 from agentcli.secrets import masked
+from agentcli.threads import cancelled_by
 from agentcli.trace.events import Action, Event, Listener
-from agentcli.waiting import cancelled_by
 
 INSTRUCTIONS = (
     "These tools read the user's own documents and databases. Each piece of a result has a number and its place: "

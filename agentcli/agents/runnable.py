@@ -6,7 +6,6 @@ import threading
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
-from contextvars import copy_context
 from typing import Any, TypeVar
 
 from langchain_core.callbacks import CallbackManagerForChainRun
@@ -24,7 +23,7 @@ from agentcli.agents.conversation import Result
 from agentcli.agents.runner import StepOutput
 from agentcli.errors import UsageError
 from agentcli.secrets import redact
-from agentcli.waiting import next_item, wait_for
+from agentcli.threads import next_item, start_thread, wait_for
 
 T = TypeVar("T")
 RUN_NAME = "agentcli"
@@ -155,9 +154,7 @@ class AgentRunnable(Runnable[Any, Result]):
             except BaseException as error:
                 send(error)
 
-        thread = threading.Thread(target=copy_context().run, args=(answer,), daemon=True)
-        thread.start()
-        return thread
+        return start_thread(answer)
 
 
 def question_in(given: Any) -> str:

@@ -20,15 +20,15 @@ from agentcli.agents.verdicts import CheckContext, best_so_far, conclude, eviden
 from agentcli.agents.worker import Decision, Final, Malformed, StepContext, Worker, is_tight
 from agentcli.checking.choice import judge_for
 from agentcli.config.settings import Config
-from agentcli.errors import UsageError, describe
+from agentcli.errors import OutOfTime, UsageError, describe
 from agentcli.evidence.model import ToolResult
 from agentcli.evidence.observation import Numbering
 from agentcli.evidence.unseen_figures import figure_warnings, that_mattered
-from agentcli.models.chat import MOST_SHORTENINGS, OutOfTime
+from agentcli.models.chat import MOST_SHORTENINGS
 from agentcli.models.encoders import load_encoders_ahead
 from agentcli.models.failures import PromptTooLong
-from agentcli.models.parallel_calls import run_in_parallel
 from agentcli.models.replies import ReplyCut
+from agentcli.threads import in_parallel
 from agentcli.tools.context import ToolContext
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Action, Answer, Documents, Note, Observation, Plan, Question, Retry, Status
@@ -206,7 +206,7 @@ class Runner:
         context = replace(context, in_view=frozenset(piece.picture for piece in task.evidence if piece.picture))
         jobs = [partial(self._call_tool, call, context) for call in calls]
         lanes = [call.tool.name if call.tool.keeps_state else "" for call in calls]
-        for number, result in run_in_parallel(jobs, self.session.deadline, lanes):
+        for number, result in in_parallel(jobs, deadline=self.session.deadline, lanes=lanes):
             self._note_documents(task, result.consulted)
             self.session.emit(Observation(calls[number].action.id, result))
             for warning in result.warnings:

@@ -15,11 +15,11 @@ from agentcli.checking.lines import Line, lines_of
 from agentcli.checking.proofs import Proof
 from agentcli.documents.pictures.cache import load_picture
 from agentcli.documents.pictures.messages import picture_messages
-from agentcli.errors import ModelError
+from agentcli.errors import ModelError, OutOfTime
 from agentcli.evidence.model import Evidence
 from agentcli.evidence.observation import place_of
 from agentcli.evidence.receipts import Verdict
-from agentcli.models.chat import Model, OutOfTime, estimate_tokens
+from agentcli.models.chat import Model, estimate_tokens
 from agentcli.models.pictures import MOST_PICTURES, PICTURE_TOKENS, joined
 from agentcli.models.replies import json_in
 from agentcli.models.request import Request

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from agentcli.databases.database import Database, QueryResult
 from agentcli.databases.statements import bare_sql
 from agentcli.databases.writer import Written, run_repaired, unmatched_filters, write
-from agentcli.errors import ModelError, ToolError
-from agentcli.models.chat import Model, OutOfTime
+from agentcli.errors import ModelError, OutOfTime, ToolError
+from agentcli.models.chat import Model
 from agentcli.models.replies import Token
 from agentcli.text.cells import exact
 from agentcli.text.sentences import count_of, shorten, squeeze

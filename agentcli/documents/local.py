@@ -25,6 +25,7 @@ from agentcli.models.weights import Floats
 from agentcli.storage import digest, short_hash
 from agentcli.text.names import encodable
 from agentcli.text.words import terms
+from agentcli.threads import Job
 from agentcli.trace.codec import dump_json, load_json
 
 _READ_AHEAD = 2  # files
@@ -215,26 +216,10 @@ def open_in_turn(
         kind = SheetIndex if file.reader else LocalIndex
         work = partial(kind, file, file.address or encodable(file.path.name), indexer, records.get(file.path))
         is_new_pdf = file.path not in records and file.path.suffix.lower() == ".pdf" and not file.loader
-        started.append((file, _begun(work) if is_new_pdf and has_cores else work))
+        started.append((file, Job(work).result if is_new_pdf and has_cores else work))
         if len(started) > _READ_AHEAD:
             yield started.popleft()
     yield from started
-
-
-def _begun(work: Callable[[], LocalIndex]) -> Callable[[], LocalIndex]:
-    """On a daemon thread: Ctrl-C would have to wait for an executor's."""
-    from concurrent.futures import Future
-
-    future: Future[LocalIndex] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future.result
 
 
 def digest_of(file: DocumentFile) -> str:

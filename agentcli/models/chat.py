@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 from langchain_core.messages import AIMessage, BaseMessage
 
 from agentcli.config.settings import ModelSettings
-from agentcli.errors import AgentError, ModelError
+from agentcli.errors import AgentError, ModelError, OutOfTime
 from agentcli.models.connection import Connection
 from agentcli.models.cut_prompts import is_a_context_size, seems_cut
 from agentcli.models.embedded import is_at_hand
@@ -37,10 +37,6 @@ AFTER_EMPTY_REPLY = "(Your last reply was empty. Go on.)"
 _WAIT_WORTH_A_WARNING = 4.0
 _CHARACTERS_PER_TOKEN = 3  # on the safe side for text that is dense with figures
 _TEMPLATE_TOKEN = re.compile(r"<(?=[|｜][^\s<>]{1,40}[|｜]>|/?s>|(?:start|end)_of_turn>|<SYS>>)|\[(?=/?INST\])")
-
-
-class OutOfTime(Exception):
-    """The run's deadline passed during a call."""
 
 
 class Observer:

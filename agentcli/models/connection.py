@@ -21,7 +21,7 @@ from agentcli.models.profile import LARGE_CONTEXT, ModelProfile, hosted_profile,
 from agentcli.models.reasoning import carried_state, restored, state_of
 from agentcli.models.replies import Reply, before_stop
 from agentcli.models.request import Request, with_user_text
-from agentcli.waiting import watched
+from agentcli.threads import watched
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

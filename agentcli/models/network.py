@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from agentcli.cores import usable_cores
 from agentcli.models.weights import Floats
-from agentcli.waiting import stop_if_cancelled
+from agentcli.threads import stop_if_cancelled
 
 Text = str | tuple[str, str]
 
@@ -40,6 +40,7 @@ class Network:
             return [self._run_one(text) for text in texts]
         from concurrent.futures import ThreadPoolExecutor
 
+        # Not daemons, unlike `in_parallel`'s: one that is in native code as the program ends would crash it.
         pool = ThreadPoolExecutor(min(usable_cores(), 8))
         try:
             means = []

@@ -4,7 +4,6 @@ import mmap
 import os
 import re
 import struct
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from agentcli.config.settings import ModelSettings
 from agentcli.models.embedded import gguf_for, is_at_hand
 from agentcli.models.endpoint import Endpoint
 from agentcli.models.profile import LARGE_CONTEXT, SMALL_CONTEXT, ModelProfile, overridden
-from agentcli.waiting import watched
+from agentcli.threads import Job
 
 T = TypeVar("T")
 SMALL_BELOW = 7e9  # parameters
@@ -121,17 +120,17 @@ def _fetch(endpoint: Endpoint, url: str, body: dict[str, str] | None = None) -> 
     """The JSON that the server gives, or None. Whatever is wrong with the server, the first real call will report."""
     import httpx2
 
-    def request() -> Iterator[Any]:
+    def request() -> Any:
         headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
         # Loading the certificates takes longer than a probe of a local server, which does not need them.
         secure = url.lower().startswith("https:")
         response = httpx2.request(
             "POST" if body else "GET", url, json=body, headers=headers, timeout=PROBE_SECONDS, verify=secure
         )
-        yield response.raise_for_status().json()
+        return response.raise_for_status().json()
 
     with suppress(Exception):
-        return next(watched(request, lambda: PROBE_SECONDS))
+        return Job(request).result(PROBE_SECONDS)
     return None
 
 

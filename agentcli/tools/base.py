@@ -13,9 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field, InstanceOf, ValidationError
 
 from agentcli.config.settings import Section
 from agentcli.documents.library import Library
-from agentcli.errors import AgentError, ToolError, describe
+from agentcli.errors import AgentError, OutOfTime, ToolError, describe
 from agentcli.evidence.model import ToolResult
-from agentcli.models.chat import OutOfTime
 from agentcli.secrets import redact_addresses
 from agentcli.tools.context import Resources, ToolContext
 from agentcli.trace.events import ToolInput

@@ -20,10 +20,10 @@ from pydantic import ConfigDict, Field, model_validator
 from agentcli.config.settings import WebAddress
 from agentcli.errors import AgentError, ToolError, UsageError, describe, missing_extra
 from agentcli.secrets import protect, redact
+from agentcli.threads import next_item
 from agentcli.tools.adapter import Adapted
 from agentcli.tools.base import Tool, ToolSettings
 from agentcli.tools.context import Resources
-from agentcli.waiting import next_item
 
 
 class Settings(ToolSettings):

@@ -1,8 +1,7 @@
 """Walks a library, several files at a time. Each cell is saved as it comes, so that no cell is asked for twice."""
 
-import threading
 from collections.abc import Callable, Generator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -16,9 +15,9 @@ from agentcli.documents.library import Library, Skipped
 from agentcli.errors import DocumentError, ModelError
 from agentcli.evidence.fields import Field
 from agentcli.evidence.model import Evidence, Finding
-from agentcli.models.parallel_calls import MOST_AT_ONCE, run_in_parallel
 from agentcli.storage import short_hash
 from agentcli.text.coverage import BEST_PASSAGES
+from agentcli.threads import MOST_AT_ONCE, in_parallel, stop_if_cancelled
 from agentcli.trace.codec import dump_json, load_json
 
 PROGRESS = "Read {done:,} of {count:,} files"
@@ -44,7 +43,6 @@ class Extraction:
     def __init__(self, library: Library, fields: Mapping[str, Field], reader: FileReader, fresh: bool = False) -> None:
         """With `fresh`, saved cells are asked for again."""
         self._library, self._fields, self._reader, self._fresh = library, fields, reader, fresh
-        self._stopped = threading.Event()
         self._failures = 0
         self._incomplete = library.incomplete()
 
@@ -55,17 +53,12 @@ class Extraction:
         at_once = 1 if model.endpoint.embedded or model.profile.small else MOST_AT_ONCE
         jobs = [partial(self._row, place, index) for place, index in enumerate(self._library.indexes)]
         count = len(jobs)
-        finished = (job() for job in jobs)
-        if at_once > 1:
-            lanes = [str(place % at_once) for place in range(count)]
-            finished = (row for _, row in run_in_parallel(jobs, model.observer.deadline, lanes))
-        try:
-            activity(PROGRESS.format(done=0, count=count))
-            for done, row in enumerate(finished, 1):
+        deadline = model.observer.deadline if at_once > 1 else None  # one at a time, each call watches it
+        activity(PROGRESS.format(done=0, count=count))
+        with closing(in_parallel(jobs, at_once, deadline)) as finished:
+            for done, (_, row) in enumerate(finished, 1):
                 activity(PROGRESS.format(done=done, count=count))
                 yield row
-        finally:
-            self._stopped.set()
 
     def _row(self, place: int, index: DocumentIndex) -> Row:
         try:
@@ -82,7 +75,7 @@ class Extraction:
         return Row(place, index, tuple(findings), is_partial=is_partial)
 
     def _cells(self, index: DocumentIndex) -> list[Finding]:
-        self._stop_if_told()
+        stop_if_cancelled()
         cells: dict[str, Finding] = {}
         for name, field in self._fields.items():
             if not self._fresh and (saved := _load(self._key(index, field))):
@@ -94,7 +87,7 @@ class Extraction:
         return [cells[name] for name in self._fields]
 
     def _ask(self, index: DocumentIndex, fields: Mapping[str, Field]) -> list[Finding]:
-        self._stop_if_told()
+        stop_if_cancelled()
         if not index.content.passages:
             raise DocumentError(NO_TEXT)
         try:
@@ -112,10 +105,6 @@ class Extraction:
                 key = self._key(index, fields[finding.column])
                 store.save_part(key, dump_json(finding).encode(), compress=False)
         return findings
-
-    def _stop_if_told(self) -> None:
-        if self._stopped.is_set():
-            raise InterruptedError
 
     def _key(self, index: DocumentIndex, field: Field) -> str:
         reader, settings = self._reader, self._reader.model.settings

@@ -2,7 +2,6 @@
 
 import socket
 import threading
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -15,7 +14,7 @@ from agentcli.documents.web.redirects import Zone, login_follows, refusal, zone_
 from agentcli.errors import DocumentError, UsageError, describe
 from agentcli.secrets import redact
 from agentcli.storage import short_hash
-from agentcli.waiting import watched
+from agentcli.threads import Job
 
 MAX_BYTES = 100_000_000
 MAX_SECONDS = 120.0
@@ -53,10 +52,10 @@ class _Refused(Exception):
 
 def fetch(address: str, known: Validators | None) -> Fetched | None:
     """None if the copy that `known` describes is still current."""
-    url, end, given_up = parsed(address), time.monotonic() + MAX_SECONDS, threading.Event()
+    url, given_up = parsed(address), threading.Event()
     try:
         # No client's time-out covers a slow name server, or headers that come a byte at a time.
-        return next(watched(lambda: iter([_follow(url, known, given_up)]), lambda: end - time.monotonic()))
+        return Job(lambda: _follow(url, known, given_up)).result(MAX_SECONDS)
     except Exception as error:
         raise DocumentError(f"Cannot fetch {cited(address)}: {redact(_reason(error))}") from None
     finally:

@@ -1,14 +1,14 @@
 """Has workers read a PDF: on all cores, and so that a file that crashes or exhausts PDFium costs only that file."""
 
 import os
-import queue
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from agentcli.cores import usable_cores
 from agentcli.documents import store
@@ -18,10 +18,9 @@ from agentcli.documents.model import Document
 from agentcli.errors import DocumentError
 from agentcli.processes import JobEndedError, Limits, run_job
 from agentcli.storage import digest, short_hash
+from agentcli.threads import in_parallel
 from agentcli.trace.codec import dump_json, load_json
-from agentcli.waiting import next_item
 
-T = TypeVar("T")
 MAX_PAGES = 10_000
 MAX_MEMORY_BYTES = 4_000_000_000
 MAX_PAGE_SECONDS = 120.0
@@ -103,7 +102,8 @@ def _read_shares(path: Path, password: str | None) -> list[bytes]:
             return ask_worker("reader:read_share", path, password, MAX_PAGES, share, shares, shares=shares)
         return None
 
-    return [pages for _, pages in _in_parallel(read_share, range(shares), shares) if pages] if shares > 1 else []
+    jobs = [partial(read_share, share) for share in range(shares)]
+    return [pages for _, pages in in_parallel(jobs, shares) if pages] if shares > 1 else []
 
 
 def _read_scans(path: Path, password: str | None, numbers: list[int]) -> dict[int, ocr.Scan]:
@@ -126,7 +126,8 @@ def _read_scans(path: Path, password: str | None, numbers: list[int]) -> dict[in
         progress(f"Reading {path.name} by OCR: {len(scans)} of {len(numbers)} pages")
 
     report()
-    for number, scan in _in_parallel(read_page, missing, workers):
+    for position, scan in in_parallel([partial(read_page, number) for number in missing], workers):
+        number = missing[position]
         scans[number] = scan
         if keeps_pages:
             store.save_part(keys[number], dump_json(scan).encode(), compress=True)
@@ -138,29 +139,3 @@ def _saved_scan(key: str) -> ocr.Scan | None:
     with suppress(ValueError, TypeError):  # missing or damaged, so it is read again
         return load_json(ocr.Scan, store.load_part(key) or "")
     return None
-
-
-def _in_parallel(work: Callable[[int], T], numbers: Sequence[int], threads: int) -> Iterator[tuple[int, T]]:
-    """Results as they come. The threads are daemons: Ctrl-C would have to wait for an executor's."""
-    waiting = list(reversed(numbers))
-    results: queue.SimpleQueue[tuple[int, T] | Exception] = queue.SimpleQueue()
-
-    def take_turns() -> None:
-        with suppress(IndexError):
-            while True:
-                number = waiting.pop()
-                try:
-                    results.put((number, work(number)))
-                except Exception as error:
-                    results.put(error)
-                    return
-
-    for _ in range(threads):
-        threading.Thread(target=take_turns, daemon=True).start()
-    try:
-        for _ in numbers:
-            if isinstance(result := next_item(results), Exception):
-                raise result
-            yield result
-    finally:
-        waiting.clear()
