@@ -33,6 +33,11 @@ class Line:
         label = (self.cell.row or self.cell.group) if self.cell else ""
         return frozenset(terms(re.sub(r"\([^()]*\)", " ", label)) or terms(label))
 
+    @property
+    def is_sentence(self) -> bool:
+        """It is a document's prose, and no row, cell or tool's result."""
+        return self.piece.kind in ("passage", "article") and not self.cell and "\t" not in self.text
+
     def share_named(self, words: Collection[str]) -> float:
         """How much of a cell's row these words name. A sentence has no name: two of its words will do."""
         if self.name:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import chain
 from typing import Any, get_args
 
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
@@ -228,7 +229,17 @@ def _ruling(ruled: _Ruled, proof: Proof, sources: dict[int, list[Evidence]], cas
         return len(line.words & quoted), case.lines.fit(line, {*proof.claim.words, *terms(case.question)})
 
     by_source = ([line for piece in sources.get(number, ()) for line in lines_of(piece)] for number in numbers)
-    return Ruling(ruled.verdict, _reason(ruled.reason), [max(lines, key=fit) for lines in by_source if lines])
+    ranked = [sorted(lines, key=fit, reverse=True) for lines in by_source if lines]
+    chosen = [lines[0] for lines in ranked]
+
+    # A claim that names several rows, or several items of a list, rests on each of them.
+    missing = set(proof.claim.words).difference(terms(case.question), *(line.words for line in chosen))
+    for line in chain.from_iterable(ranked):
+        named = missing & line.words
+        if named and (not line.is_sentence or 2 * len(named) >= len(line.words)):
+            chosen.append(line)
+            missing -= named
+    return Ruling(ruled.verdict, _reason(ruled.reason), chosen)
 
 
 def _reason(text: str | None) -> str:

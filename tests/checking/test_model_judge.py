@@ -40,6 +40,20 @@ def test_a_claim_keeps_the_source_of_its_words_beside_that_of_its_figure(agent, 
     assert quotes == ["Sales were $402.", "A new dam doubled the output."]
 
 
+def test_a_claim_that_names_several_rows_quotes_each(agent, model):
+    Path("staff.csv").write_text("name,team\nIda,Sales\nTom,Sales\nRoe,Sales\n")
+    model.script(act("staff", "SELECT * FROM staff"), final("Ida and Roe are in Sales [1]."))
+    result = agent({"type": "sql", "name": "staff", "path": "staff.csv"}).ask("Who is in Sales, other than Tom?")
+    assert [source.quote for source in result.sources] == ["name: Ida, team: Sales", "name: Roe, team: Sales"]
+
+
+def test_a_claim_that_names_several_items_of_a_list_quotes_each(agent, model):
+    Path("pets.md").write_text("These are allowed:\n\n- cats\n- goldfish\n- hens\n")
+    model.script(act("pets", "page 1"), final("They include cats and hens [1]."))
+    result = agent({"type": "documents", "path": str(Path("pets.md").absolute())}).ask("Name two pets.")
+    assert sorted(source.quote.strip("-• ") for source in result.sources) == ["cats", "hens"]
+
+
 def test_it_is_told_whose_file_a_clause_is_from(agent, model):
     Path("a1.md").write_text("# Lease of Elm Farm\n\nIda Hale is the tenant.\n\n## Law\n\nOhio law governs.\n")
     model.script(act("a1", "governs"), final("Ohio law governs the lease of Oak Farm [1]."))

@@ -14,7 +14,6 @@ from agentcli.checking.encoder.words import (
     PROBABLY,
     SURELY,
     against,
-    is_sentence,
     premise_of,
     rule_on_bare_words,
     source_has,
@@ -47,7 +46,7 @@ def rule_on_figures(proof: Proof, nearest: Sequence[Line], doubts: Sequence[Doub
     if is_only_rough and not is_about_its_lines:
         return Ruling("not_stated", strength=0)
 
-    is_prose = all(not fact.is_computed and is_sentence(fact.line) for fact in proof.facts)
+    is_prose = all(not fact.is_computed and fact.line.is_sentence for fact in proof.facts)
     is_bare_prose = proof.claim.is_bare and is_prose
     if is_bare_prose and not (doubts or rivals or is_only_rough):
         return rule_on_bare_words(proof, nearest, case)
@@ -63,7 +62,7 @@ def rule_on_figures(proof: Proof, nearest: Sequence[Line], doubts: Sequence[Doub
     if not stated and not needed:
         return Ruling("supported", lines=proof.lines, strength=PROBABLY)
     as_claimed = {} if doubts else stated
-    beside = [line for line in nearest[:2] if is_sentence(line)] if is_prose else []
+    beside = [line for line in nearest[:2] if line.is_sentence] if is_prose else []
     lines = list(dict.fromkeys([*rivals, *(stated or proof.lines), *beside]))
     statement = statement_of(proof.claim, case)
     if not is_about_its_lines and not proof.claim.is_bare and proof is case.proofs[0]:

@@ -57,7 +57,7 @@ def rule_on_sentence(proof: Proof, nearest: Sequence[Line], case: Case, needed: 
 
         if chances.contradicts > max(worst.contradicts, PROBABLY) and best in nearest:
             worst, reason = chances, source_has(best)
-        if worst.contradicts >= SURELY and is_sentence(best):
+        if worst.contradicts >= SURELY and best.is_sentence:
             break
     return against(worst, reason)
 
@@ -96,7 +96,7 @@ def rule_on_bare_words(proof: Proof, nearest: Sequence[Line], case: Case) -> Rul
         return rule_on_sentence(proof, nearest, case, needed=POSSIBLY if len(case.proofs) > 1 else PROBABLY)
 
     line = max(holders, key=lambda line: (line.piece.id in claim.cites, case.lines.fit(line, asked)))
-    if not is_sentence(line):  # neither model can read a table's layout
+    if not line.is_sentence:  # neither model can read a table's layout
         return Ruling("supported", lines=[line], strength=PROBABLY)
     return _by_the_reader(proof, line, case) or _by_entailment(claim, line, case)
 
@@ -113,7 +113,7 @@ def _rule_on_opening_word(claim: Claim, nearest: Sequence[Line], case: Case) -> 
 
 def _in_one_table(said: set[str], sharing: Sequence[Line]) -> list[Line]:
     """The rows of a list whose members stand in several."""
-    rows = {row_of(line): line for line in sharing if not is_sentence(line) and line.piece.id == sharing[0].piece.id}
+    rows = {row_of(line): line for line in sharing if not line.is_sentence and line.piece.id == sharing[0].piece.id}
     held = {word for line in rows.values() for word in line.words} | set(terms(sharing[0].piece.text) if rows else ())
     return list(rows.values())[:_LINES_READ] if said and said <= held else []
 
@@ -164,10 +164,6 @@ def premise_of(lines: Sequence[Line], amounts: Mapping[Line, str] | None = None)
     # An article goes on about "he" or "it", and only its title says who that is.
     titles = (f"{line.piece.doc}:" for line in lines[:1] if line.piece.kind == "article")
     return shorten(" ".join(dict.fromkeys((*titles, *parts))), _LONGEST_PREMISE)
-
-
-def is_sentence(line: Line) -> bool:
-    return line.piece.kind in ("passage", "article") and not line.cell and "\t" not in line.text
 
 
 def _worded(line: Line, amount: str) -> str:
