@@ -25,6 +25,8 @@ from agentcli.agents.parsing import read_step
 from agentcli.agents.transcript import observed, pictures_of
 from agentcli.agents.worker import Final, Malformed, StepContext, answer_or_retry
 from agentcli.checking.confidence import Guess
+from agentcli.evidence.model import Table
+from agentcli.evidence.query_rows import headings_of, row_for_people
 from agentcli.models.replies import partial_string
 from agentcli.models.schemas import Schema, record
 from agentcli.question.parser import expression_in
@@ -68,7 +70,7 @@ def stated_answer(context: StepContext) -> Final | None:
         return None
     stated = Final.of_result(last.result)
     if last.result.sql and last.result.table and len(last.result.table.rows) == 1:
-        return _with_its_doubts(context, _in_a_sentence(context, stated.text) or stated)
+        return _with_its_doubts(context, _in_a_sentence(context, last.result.table) or stated)
     return _with_its_doubts(context, stated)
 
 
@@ -153,9 +155,9 @@ def _is_the_whole_answer(context: StepContext, last: Step) -> bool:
     return alone and last.input in (context.question, expression_in(context.question))
 
 
-def _in_a_sentence(context: StepContext, table: str) -> Final | None:
-    headings, _, values = ([cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()[:3])
-    result = ", ".join(f"{heading}: {value}" for heading, value in zip(headings, values, strict=False))
+def _in_a_sentence(context: StepContext, table: Table) -> Final | None:
+    headings, values = headings_of(table), row_for_people(table, table.rows[0])
+    result = ", ".join(f"{heading}: {value}" for heading, value in zip(headings, values, strict=True))
     rules = context.briefing + prompts.language_rule(context.question)
     asked = HumanMessage(prompts.RESULT.format(question=context.question, result=result) + rules)
     said = _ask(context, [*prompts.SENTENCE, asked], record(answer=plain_text(context))).text("answer")

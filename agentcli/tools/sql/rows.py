@@ -1,28 +1,20 @@
 """A query's rows as a tool's result: text for the model, evidence for the check, and a table for people."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from agentcli.databases.database import QueryResult
 from agentcli.databases.guard import literals_shown
 from agentcli.evidence.model import Cell, Evidence, StatedClaim, StatedFigure, Table, ToolResult
+from agentcli.evidence.query_rows import headings_of, row_for_people
 from agentcli.periods import read_period
-from agentcli.text.cells import cell_text, exact, is_number, rounded
+from agentcli.text.cells import exact, is_number
 from agentcli.text.sentences import shorten, squeeze
 from agentcli.tools.context import ToolContext
 
 _MOST_CHARACTERS = 6000
 _STATED_ROWS, _FIRST_ROWS = 60, 30
 """A result is stated in full up to the one, and a longer one only begun."""
-_AGGREGATES = {
-    "avg": "average",
-    "sum": "total",
-    "min": "lowest",
-    "max": "highest",
-    "count": "count",
-    "count_star": "count",
-}
 
 
 def result_of(found: QueryResult, name: str, context: ToolContext, notes: Sequence[str], asked: bool) -> ToolResult:
@@ -41,13 +33,14 @@ def result_of(found: QueryResult, name: str, context: ToolContext, notes: Sequen
     if len(found.rows) > 1:
         evidence.append(Evidence("rows", name, f"{total} rows"))
     approximate = tuple(place for place, origin in enumerate(found.origins) if origin.is_approximate)
-    table, claims = _as_table(found, total, evidence) if found.has_values else ("", [])
+    table = Table(tuple(found.columns), tuple(found.rows), (), found.rest, found.unfetched, approximate)
+    statement, claims = _as_markdown(found, table, total, evidence) if found.has_values else ("", [])
     return ToolResult(
         "\n".join(text),
         "ok" if found.has_values else "empty",
         tuple(evidence),
+        statement,
         table,
-        Table(tuple(found.columns), tuple(found.rows), (), found.rest, found.unfetched, approximate),
         found.sql,
         notes=tuple(notes),
         claims=tuple(claims),
@@ -82,12 +75,13 @@ def _count_stated(found: QueryResult) -> int:
     return len(found.rows) if len(found.rows) <= _STATED_ROWS else _FIRST_ROWS
 
 
-def _as_table(found: QueryResult, total: str, evidence: Sequence[Evidence]) -> tuple[str, list[StatedClaim]]:
+def _as_markdown(
+    found: QueryResult, table: Table, total: str, evidence: Sequence[Evidence]
+) -> tuple[str, list[StatedClaim]]:
     """`evidence` has a piece for each row."""
-    writers = [rounded if origin.is_approximate else cell_text for origin in found.origins]
     claims = []
     for row, piece in zip(found.rows[: _count_stated(found)], evidence, strict=False):
-        texts = [write(value).replace("|", "\\|") for write, value in zip(writers, row, strict=True)]
+        texts = [text.replace("|", "\\|") for text in row_for_people(table, row)]
         figures = (StatedFigure(text, (piece,)) for text, value in zip(texts, row, strict=True) if is_number(value))
         claims.append(StatedClaim(_line(texts), (piece,), tuple(figures)))
 
@@ -98,19 +92,10 @@ def _as_table(found: QueryResult, total: str, evidence: Sequence[Evidence]) -> t
         way_on = " `agentcli replay --csv FILE` writes them all." if found.unfetched == 0 else ""
         remark = f"The first of {total} rows.{way_on}"
 
-    headings = [_line([_heading(name) for name in found.columns]), _line(["---"] * len(found.columns))]
-    table = "\n".join([*headings, *(claim.text for claim in claims)])
-    return f"{table}\n\n{remark}".rstrip(), claims
+    headings = [_line(headings_of(table)), _line(["---"] * len(found.columns))]
+    lines = "\n".join([*headings, *(claim.text for claim in claims)])
+    return f"{lines}\n\n{remark}".rstrip(), claims
 
 
 def _line(cells: Sequence[str]) -> str:
     return f"| {' | '.join(cells)} |"
-
-
-def _heading(column: str) -> str:
-    """`AVG(books.price)` as `average price`. A formula makes a poor heading."""
-    name = re.sub(r"\b\w+\.(?=\w)|[\"`]", "", column)
-    call = re.fullmatch(r"(\w+)\(([\w ]*|\*)\)", name.lower())
-    if call and call[1] in _AGGREGATES:
-        return f"{_AGGREGATES[call[1]]} {call[2].strip('*')}".strip()
-    return name if re.fullmatch(r"[\w ]+", name) else "result"
