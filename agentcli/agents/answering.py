@@ -5,14 +5,14 @@ import re
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 
 from agentcli.agents.constrained.reading import read_answer
-from agentcli.agents.parsing import answer_so_far, read_step
+from agentcli.agents.parsing import answer_so_far, is_prose, read_step
 from agentcli.agents.transcript import GUIDANCE, escape_step_labels, fit_to_context, observed, pictures_of, sent_back
-from agentcli.agents.worker import GROUND_RULES, Final, Malformed, StepContext
+from agentcli.agents.worker import GROUND_RULES, Final, Malformed, StepContext, answer_or_retry
 from agentcli.evidence.observation import observation_text
 from agentcli.models.replies import partial_string
 from agentcli.models.request import Request
 from agentcli.trace.events import Action
-from agentcli.trace.task import Step
+from agentcli.trace.task import Step, input_in_full
 
 INSTRUCTIONS = f"Answer the user's question from the tool results below. No more tools can be used. {GROUND_RULES}"
 RESULT = "Result of {tool} ({input}):\n{text}"
@@ -21,6 +21,7 @@ LAST_CALL = (
 )
 REMINDER = "No more tools can be used. Write the answer itself."
 _MAY_BE_A_STEP = re.compile(r"\W*(thought|action|final)|<|.{0,8}$", re.IGNORECASE)
+_BRACKETED_STEP = re.compile(r"^(Action ?\d*: *)?(Finish|Search|Lookup)\[", re.MULTILINE)
 
 
 def write_answer(context: StepContext, cut_short: bool = False) -> Final | Malformed:
@@ -41,11 +42,14 @@ def write_answer(context: StepContext, cut_short: bool = False) -> Final | Malfo
         on_text=lambda text: context.draft(_written_so_far(text)),
     )
     reply = context.whole_reply(request)
-    brackets = bool(re.search(r"(?m)^(Action ?\d*: *)?(Finish|Search|Lookup)\[", reply.text))
-    step = read_step(reply.text, REMINDER, plain_answers=True, brackets=brackets)
-    if isinstance(step, Action) or reply.calls or "<tool_call>" in reply.text:
+    if reply.calls or "<tool_call>" in reply.text:
         return Malformed(reply.text, REMINDER)
-    return step
+
+    brackets = bool(_BRACKETED_STEP.search(reply.text))
+    if is_prose(reply.text) and not brackets:
+        return answer_or_retry(reply.text, reply.text)
+    step = read_step(reply.text, REMINDER, plain_answers=True, brackets=brackets)
+    return Malformed(reply.text, REMINDER) if isinstance(step, Action) else step
 
 
 def unfinished_answer(reply: str) -> Final | None:
@@ -55,9 +59,8 @@ def unfinished_answer(reply: str) -> Final | None:
 
 
 def result_text(step: Step) -> str:
-    return RESULT.format(
-        tool=step.action.tool, input=step.input, text=escape_step_labels(observation_text(step.result))
-    )
+    text = escape_step_labels(observation_text(step.result))
+    return RESULT.format(tool=step.action.tool, input=input_in_full(step.action.input), text=text)
 
 
 def question_asked(context: StepContext) -> list[BaseMessage]:

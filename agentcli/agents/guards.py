@@ -1,6 +1,5 @@
 """What stands between a decided action and its tool. Each refusal is an observation that says what to do instead."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,7 @@ from agentcli.checking.ledger import Ledger
 from agentcli.errors import ToolError
 from agentcli.evidence.figures import Figure
 from agentcli.evidence.model import Evidence, ToolResult
-from agentcli.text.sentences import listed, shorten
+from agentcli.text.sentences import listed, shorten, squeeze
 from agentcli.tools.base import Tool, failure
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Action, Observation
@@ -46,7 +45,7 @@ def admit(
         arguments = tool.arguments(action.input)
     except ToolError as error:
         return Observation(action.id, failure(str(error)), "code", "invalid")
-    same = [step for step in tool.used_in(task.completed_steps) if _key(step.action) == _key(action)]
+    same = [step for step in tool.used_in(task.completed_steps) if _is_same_call(tool, step.action, arguments)]
     ran = [step for step in same if step.observation.guard in ("", "repeat", "declined")]
     # A failure may have been the network's, so it can be tried once more.
     retrying = len(ran) == 1 and ran[0].result.status == "error" and not ran[0].observation.guard
@@ -69,7 +68,16 @@ def _untraced(numbers: str, evidence: Sequence[Evidence]) -> Sequence[Figure]:
     return Ledger(evidence).operands(numbers).untraced
 
 
-def _key(action: Action) -> str:
-    given = action.input
-    text = input_text(given) if isinstance(given, str) or len(given) == 1 else json.dumps(given, sort_keys=True)
-    return " ".join(text.casefold().split()).strip("\"'?. ")
+def _is_same_call(tool: Tool, earlier: Action, arguments: dict[str, Any]) -> bool:
+    try:
+        return _essence(tool, tool.arguments(earlier.input)) == _essence(tool, arguments)
+    except ToolError:
+        return False
+
+
+def _essence(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Capitals and a question mark change no search. In SQL or a function's input, they may change the result."""
+    text = arguments.get(tool.argument)
+    if isinstance(text, str) and tool.takes_prose(text):
+        return arguments | {tool.argument: squeeze(text.casefold()).strip("\"'?. ")}
+    return arguments

@@ -21,6 +21,8 @@ _ANNOUNCES = re.compile(
     r"(?:[^.!?\n]|\.(?=\w))*[.!…]*\Z|:\Z",
     re.IGNORECASE,
 )
+# A model may go on past its answer, and make up another question and its steps.
+_NEXT_EXERCISE = re.compile(r"\n\s*Question:.*\n\s*(?:Thought|Action):")
 _ANSWERS = ("finalanswer", "answer", "ai")
 
 
@@ -35,7 +37,7 @@ def read_step(
     for number, (label, body, rest) in enumerate(parts):
         if label in _ANSWERS:
             # An answer runs to the end: a label inside it is part of what it quotes.
-            return answer_or_retry(re.split(r"\n\s*Question:", rest)[0].strip(), reply, thought if number else "")
+            return answer_or_retry(_NEXT_EXERCISE.split(rest)[0].strip(), reply, thought if number else "")
         if label == "observation":
             break
         found = _BRACKETS.search(body) or _FINISH.search(body)
@@ -66,6 +68,14 @@ def read_plain_answer(reply: str) -> Final | None:
         return None
     answer = answer_or_retry(text, reply)
     return answer if isinstance(answer, Final) else None
+
+
+def is_prose(reply: str) -> bool:
+    """Whether it is no step, though a line of it may look like one, as "Action:" in minutes or "Answer:" in a quiz."""
+    (_, opening, _), *labelled = _parts(reply)
+    if not opening or opening.startswith(("```", "{")):
+        return False
+    return not any(label in ("thought", "actioninput", "finalanswer") for label, _, _ in labelled)
 
 
 def answer_so_far(text: str, brackets: bool = False) -> str:

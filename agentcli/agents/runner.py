@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import dropwhile
+from typing import Any
 
 from agentcli.agents.answering import unfinished_answer, write_answer
 from agentcli.agents.constrained.opening import standalone
@@ -32,7 +33,7 @@ from agentcli.threads import in_parallel
 from agentcli.tools.context import ToolContext
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import Action, Answer, Documents, Note, Observation, Plan, Question, Retry, Status
-from agentcli.trace.task import Step, Task, input_text
+from agentcli.trace.task import Step, Task
 
 TIGHTEN_AFTER = 2
 
@@ -184,9 +185,14 @@ class Runner:
         tool = self.toolbox.find(action.tool)
         if tool is None:
             return action
-        text = input_text(action.input)
-        spelled = self._notebook.spelled_out(text) if action.by != "code" and tool.takes_prose(text) else text
-        return replace(action, tool=tool.name, input=spelled if spelled != text else action.input)
+
+        def spelled(value: Any) -> Any:
+            is_prose = isinstance(value, str) and action.by != "code" and tool.takes_prose(value)
+            return self._notebook.spelled_out(value) if is_prose else value
+
+        if isinstance(action.input, str):
+            return replace(action, tool=tool.name, input=spelled(action.input))
+        return replace(action, tool=tool.name, input={name: spelled(value) for name, value in action.input.items()})
 
     def _execute(self, task: Task) -> None:
         evidence = None

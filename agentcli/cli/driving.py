@@ -12,7 +12,7 @@ from agentcli.render import wording
 from agentcli.render.safe import console
 from agentcli.render.terminal.view import RunView
 from agentcli.trace.events import Action
-from agentcli.trace.task import Task, input_text
+from agentcli.trace.task import Task, input_in_full, input_text
 
 KEYS = "Enter run · e edit · t tool · o observation · g guide · c continue · s stop"
 
@@ -96,11 +96,17 @@ class Driver:
                 self.view.line("Warning", str(error))
         return True
 
+    def _editable(self, action: Action) -> str:
+        """Bare text goes to a tool's first argument, so any other keeps its name."""
+        tool, given = self.agent.toolbox.find(action.tool), action.input
+        is_plain = tool is not None and isinstance(given, dict) and list(given) == [tool.argument]
+        return input_text(given) if is_plain else input_in_full(given)
+
     def _steer(self, task: Task, action: Action, choice: str) -> None:
         agent = self.agent
         match choice.lower():
             case "e" | "edit":
-                agent.replace_action(task, action, input=read_line("input> ", input_text(action.input)))
+                agent.replace_action(task, action, input=read_line("input> ", self._editable(action)))
             case "t" | "tool":
                 self.view.line("Tools", ", ".join(tool.name for tool in agent.toolbox.shortlist(task.standalone)))
                 agent.replace_action(task, action, tool=read_line("tool> ").strip() or None)

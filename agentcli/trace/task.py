@@ -35,6 +35,11 @@ def input_text(given: ToolInput) -> str:
     return values[0] if len(values) == 1 and isinstance(values[0], str) else json.dumps(given, ensure_ascii=False)
 
 
+def input_in_full(given: ToolInput) -> str:
+    """With its argument's name, even if it has only one, so that it means the same when it is given again."""
+    return given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+
+
 @dataclass(frozen=True)
 class Step:
     """A tool call and what came of it."""

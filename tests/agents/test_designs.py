@@ -90,6 +90,15 @@ def test_a_tight_router_leaves_the_choice_to_code(agent, question, chosen):
     assert (step.action.tool, step.action.by, step.action.thought) == (chosen, "code", "") and step.action.reason
 
 
+@pytest.mark.parametrize(
+    "answer",
+    ["The minutes have one item.\nAction: Ida orders flour.", "The leaflet has this.\nQuestion: Who?\nAnswer: Ida."],
+)
+def test_a_written_answer_is_kept_whole_though_a_line_looks_like_a_step(agent, model, answer):
+    model.script({"tool": "none"}, answer)
+    assert agent(type="router").ask("What does it say?").answer == answer
+
+
 def test_a_plan_runs_independent_steps_together_and_feeds_dependent_ones(agent, model):
     steps = [
         {"tool": "meet", "input": {"me": "a", "other": "b"}},
@@ -141,6 +150,12 @@ def test_a_context_note_is_shown_and_reaches_the_tools_input(agent, model):
     result = asking.ask("YZ of March 2024")
     assert asking.tasks[0].notes("context") == ["YZ means risk factors"] and "X is revenue" not in model.prompt()
     assert result.steps[0].input == "risk factors" and "battery cells" in result.steps[0].result.text
+
+
+def test_shorthand_is_spelled_out_in_the_argument_that_has_it(agent, model):
+    model.script(Reply(calls=[(Q3.stem, {"section": "YZ"})]), "Not found: nothing.")
+    chat = agent({"type": "document", "path": str(Q3)}, type="functions", context=["YZ means risk factors"])
+    assert chat.ask("What is under YZ?").steps[0].action.input == {"section": "risk factors"}
 
 
 def test_notes_come_from_files_too(agent, model):

@@ -150,6 +150,42 @@ def test_a_repeated_action_is_pointed_out_and_then_ends_the_run_early(agent, mod
     assert (result.answer, result.status, len(model.requests)) == ("It was tallied.", "limit", 4)
 
 
+def test_the_same_words_under_another_argument_are_no_repeat(agent, model):
+    calls = [
+        {"query": "Risk Factors"},
+        {"section": "Risk Factors"},
+        {"find": "Risk Factors"},
+        {"query": "risk factors?"},
+    ]
+    model.script(*(Reply(calls=[(Q3.stem, given)]) for given in calls), "Not found: nothing.")
+    result = agent({"type": "document", "path": str(Q3)}, type="functions").ask("What are the risks?")
+    assert [step.observation.guard for step in result.steps] == ["", "", "", "repeat"]
+
+
+def test_a_query_that_mends_only_the_capitals_of_a_value_is_run(agent, model):
+    query = "SELECT count(*) FROM stocks WHERE stock_ticker = '{}'"
+    model.script(act("stocks", query.format("abc")), act("stocks", query.format("ABC")), final("5"))
+    result = agent(PRICES).ask("How many prices has ABC?")
+    assert [step["rows"] for step in result.json["steps"]] == [[[0]], [[5]]]
+
+
+def test_a_native_call_is_shown_again_with_its_arguments_name(agent, model):
+    model.script(Reply(calls=[(Q3.stem, {"pages": "1"})]), final("Not found: nothing."))
+    agent({"type": "document", "path": str(Q3)}).ask("Well?")
+    assert 'Action Input: {"pages": "1"}' in model.prompt()
+
+
+@pytest.mark.parametrize(
+    ("rest", "kept"),
+    [
+        ("\nQuestion: Who pays?\nAnswer: The tenant.", True),
+        ("\n\nQuestion: Who pays?\nThought: I should look.\nAction: lease", False),
+    ],
+)
+def test_an_answer_may_list_questions_but_not_begin_another_run(rest, kept):
+    assert read_step(final(f"The quiz:{rest}"), "").text == ("The quiz:" + rest if kept else "The quiz:")
+
+
 @pytest.mark.parametrize(
     ("text", "status"),
     [

@@ -8,7 +8,7 @@ from pathlib import Path
 import pexpect
 import pytest
 
-from tests.support.files import functions
+from tests.support.files import Q3, functions
 from tests.support.servers import Reply, act, final
 
 
@@ -58,6 +58,14 @@ def test_each_step_can_be_edited_redirected_answered_or_guided(terminal, cli, co
     type_at(child, ("tally ← c", ""), ("step>", "use echo instead\r"), ("echo ← last", ""), ("step>", "c\r"))
     assert exit_status(child) == 0 and not Path("tally").exists() and "use echo instead" in model.prompt()
     assert [step["observation"] for step in cli("replay", "--json").json["steps"]] == ["11", "4", "It is seven", "last"]
+
+
+def test_an_edited_step_keeps_the_name_of_its_argument(terminal, cli, config, model):
+    model.script(Reply(calls=[(Q3.stem, {"pages": "1"})]), "Not found: nothing.")
+    child = terminal("ask", "-c", config({"type": "document", "path": str(Q3)}), "-a", "functions", "--step", "Go")
+    type_at(child, ("step>", "e\r"), ("input>", '\x7f\x7f\x7f2"}\r'), ("changed by you", ""), ("step>", "c\r"))
+    exit_status(child)
+    assert {place["page"] for place in cli("replay", "--json").json["read"]} == {2}
 
 
 def test_ctrl_c_stops_the_turn_and_leaves_the_chat_whole(terminal, config, model):

@@ -1,6 +1,5 @@
 """The planner: sub-questions first, independent ones together, results fed into those that need them."""
 
-import json
 import re
 from typing import Any
 
@@ -13,10 +12,11 @@ from agentcli.agents.transcript import fit_to_context, observed, pictures_of, to
 from agentcli.agents.worker import Decision, Malformed, StepContext, Worker
 from agentcli.agents.workers.router import ask_about_tools
 from agentcli.evidence.figures import read_figures
+from agentcli.evidence.model import ToolResult
 from agentcli.models.replies import json_in
 from agentcli.models.request import Request
 from agentcli.trace.events import Action, Plan, PlanItem, ToolInput
-from agentcli.trace.task import Step, input_text
+from agentcli.trace.task import Step, input_in_full, input_text
 
 PROMPT = """Plan how to answer the user's question. Break it into as few sub-questions as will do, each for one tool.
 
@@ -78,7 +78,7 @@ def _filled(context: StepContext, item: PlanItem, done: dict[int, Step]) -> Tool
     if not needed:
         return item.input
 
-    numbers = {n: number for n, step in needed.items() if (number := _only_number(step.result.text))}
+    numbers = {n: number for n, step in needed.items() if (number := _only_number(step.result))}
     referred = {int(number) for number in _REFERENCE.findall(input_text(item.input))}
     if referred and referred <= set(numbers):
         if isinstance(item.input, str):
@@ -89,20 +89,15 @@ def _filled(context: StepContext, item: PlanItem, done: dict[int, Step]) -> Tool
     messages: list[BaseMessage] = [SystemMessage(FILL_IN.format(tool=tool_list([tool] if tool else [])))]
     messages += [observed(f"#{number}: {result_text(step)}", step.result) for number, step in needed.items()]
     messages += pictures_of(list(needed.values()))
-    messages.append(HumanMessage(f"Question: {context.question}\nPlanned input: {_as_written(item.input)}"))
+    messages.append(HumanMessage(f"Question: {context.question}\nPlanned input: {input_in_full(item.input)}"))
     reply = context.whole_reply(Request(fit_to_context(messages, context.model.prompt_budget), brief=120))
     return reply.text.strip("`\n ").removeprefix("json\n")
 
 
-def _only_number(result: str) -> str:
-    figures = read_figures(result) if len(result) < _SHORT_RESULT else []
+def _only_number(result: ToolResult) -> str:
+    figures = read_figures(result.text) if result.status == "ok" and len(result.text) < _SHORT_RESULT else []
     return figures[0].text if len(figures) == 1 else ""
 
 
 def _with_numbers(value: object, numbers: dict[int, str]) -> object:
     return _REFERENCE.sub(lambda found: numbers[int(found[1])], value) if isinstance(value, str) else value
-
-
-def _as_written(given: ToolInput) -> str:
-    """With its argument's name, even if it has only one: the rewritten input must keep it."""
-    return given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)

@@ -12,7 +12,7 @@ from agentcli.agents.workers.functions import native_actions
 from agentcli.evidence.observation import observation_text
 from agentcli.models.request import Request
 from agentcli.trace.events import Action
-from agentcli.trace.task import Step
+from agentcli.trace.task import Step, input_in_full
 
 ZERO_SHOT = """Answer the user's question. You have these tools:
 
@@ -108,7 +108,9 @@ class ZeroShot(Worker):
         for step in steps:
             thought = f"Thought: {step.action.thought}\n" if step.action.thought else ""
             bracketed = self.brackets and step.input.startswith(("Search[", "Lookup["))
-            action = step.input if bracketed else f"{step.action.tool}\nAction Input: {step.input}"
+            action = (
+                step.input if bracketed else f"{step.action.tool}\nAction Input: {input_in_full(step.action.input)}"
+            )
             messages += [
                 AIMessage(f"{thought}Action: {action}"),
                 observed(f"Observation: {escape_step_labels(observation_text(step.result))}", step.result),
