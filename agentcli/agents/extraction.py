@@ -77,7 +77,10 @@ class ExtractionRun:
     def result(self) -> Extracted:
         return Extracted.of(masked(self._session.tasks[-1]), self._session.path)
 
-    def read(self, fresh: bool = False, corrector: Corrector | None = None) -> None:
+    def read(
+        self, fresh: bool = False, corrector: Corrector | None = None, progress: Callable[[str], None] | None = None
+    ) -> None:
+        """`progress` is told how many files are read. Without it, the listener hears of that as activity."""
         session, resources = self._session, self._resources
         model, library = resources.model, resources.library
         tight = is_tight(self._config.agent, model)
@@ -96,7 +99,7 @@ class ExtractionRun:
                 self._step(f"s{number + 1}", skipped.doc, _skipped(skipped.doc, skipped.reason))
             reader = file_reader(resources.context(tight, model))
             reader = replace(reader, tokens=model.prompt_budget * 2 // 3)  # a whole file, where it fits
-            with closing(Extraction(library, self._fields, reader, fresh).rows(session.activity)) as rows:
+            with closing(Extraction(library, self._fields, reader, fresh).rows(progress or session.activity)) as rows:
                 for row in rows:
                     self._record(row)
             if corrector:

@@ -73,7 +73,7 @@ def run_extraction(
     with closing(ExtractionRun(config, fields, trace, view)) as run:
         endings = (KeyboardInterrupt,) if shared.debug else (KeyboardInterrupt, AgentError)
         with suppress(*endings):
-            run.read(fresh, partial(read_corrections, forms))
+            run.read(fresh, partial(read_corrections, forms), view.progress)
         table = run.result
 
     view.finish(table, None if shared.json or Path("-") in forms else console())

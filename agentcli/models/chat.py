@@ -148,6 +148,8 @@ class Model:
         tries, waited = 0, 0.0
         while True:
             self._check_deadline()
+            if self.endpoint.embedded and not self._connection.has_client:
+                self.observer.activity("Loading the model")
             call = self._connection.prepare(request)
             self.observer.activity("Thinking")
             started = time.monotonic()

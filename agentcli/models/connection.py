@@ -55,6 +55,10 @@ class Connection:
     def parameters(self) -> Parameters:
         return Parameters(self.endpoint, self.settings, self.profile)
 
+    @property
+    def has_client(self) -> bool:
+        return self._client is not None
+
     def client(self) -> "BaseChatModel":
         """The LangChain model. An embedded one is fetched and loaded on first use."""
         with self._connecting:

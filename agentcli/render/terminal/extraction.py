@@ -1,7 +1,5 @@
 """An extracted table in the terminal."""
 
-import time
-
 from rich.console import Console
 
 from agentcli.evidence.findings import findings_table
@@ -14,7 +12,6 @@ from agentcli.trace.events import Answer, Event, Note, Question
 from agentcli.trace.extraction import Extracted
 
 _MOST_NAMED = 10
-_SECONDS_BETWEEN_LINES = 10  # in a log, where nothing can be redrawn
 
 
 class ExtractionView(RunView):
@@ -24,24 +21,12 @@ class ExtractionView(RunView):
         super().__init__(steps, None, quiet)
         self.shows_question = False
         self._ending: Answer | None = None
-        self._doing = self._last_logged = ""
-        self._logged_at = time.monotonic()
 
     def event(self, event: Event) -> None:
         if isinstance(event, Question | Note):
             super().event(event)
         elif isinstance(event, Answer):
             self._ending = event
-
-    def activity(self, text: str) -> None:
-        """The count of files stays in view while the model works on one."""
-        text = self._doing if text == "Thinking" else text
-        self._doing = text or self._doing
-        super().activity(text)
-        is_due = text != self._last_logged and time.monotonic() > self._logged_at + _SECONDS_BETWEEN_LINES
-        if text and is_due and not (self.console.is_interactive or self._quiet):
-            self._last_logged, self._logged_at = text, time.monotonic()
-            self.line("Progress", text)
 
     def finish(self, table: Extracted, out: Console | None) -> None:
         self.activity("")

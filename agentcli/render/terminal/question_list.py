@@ -24,7 +24,6 @@ class QuestionListView(Listener):
         """`out` gets the answers; None leaves them to the caller."""
         self._aside, self._out, self._quiet = aside, out, quiet
         self._lock = threading.RLock()
-        self._count = ""
         self._is_closed = False
         self._warned: set[str] = set()
         self.is_alone = True
@@ -33,17 +32,16 @@ class QuestionListView(Listener):
     def activity(self, text: str) -> None:
         with self._lock:
             if text and not self._is_closed:  # a question that was given up may still be heard from
-                self._aside.activity(" · ".join(filter(None, (self._count, text))))
+                self._aside.activity(text)
             elif self.is_alone:
                 self._aside.activity("")
 
     def progress(self, done: int, count: int) -> None:
         with self._lock:
-            self._count = f"{done:,} of {count:,} done"
-            if self._aside.console.is_interactive:
-                self._aside.activity(self._count)
-            elif done and not self._quiet:  # in a log, where nothing can be redrawn
-                self._aside.line("Progress", self._count)
+            text = f"{done:,} of {count:,} done"
+            if done and not (self._quiet or self._aside.console.is_interactive):  # a log has a line for each
+                self._aside.line("Progress", text)
+            self._aside.progress(text)
 
     def warn(self, text: str) -> None:
         """Of something that concerns every question, which is then not said again for each."""

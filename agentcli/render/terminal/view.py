@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from rich.console import Console, Group, RenderableType
@@ -18,6 +19,7 @@ from agentcli.render.answer.tables import is_repeated_in
 from agentcli.render.safe import escape_terminal, plain
 from agentcli.render.terminal import results
 from agentcli.render.terminal.answers import Places, answer_parts
+from agentcli.render.terminal.progress import ProgressLog
 from agentcli.render.terminal.tables import TableView
 from agentcli.trace.events import Action, Answer, Event, Listener, Note, Observation, Plan, Question, Retry
 from agentcli.trace.task import input_text
@@ -41,7 +43,8 @@ class RunView(Listener):
         self.shows_question = True
         self.shows_sources = not quiet
         self._live: Live | None = None
-        self._heading = ""
+        self._log = ProgressLog(partial(self._print_line, "Progress"))
+        self._count = self._heading = ""
         self._actions: dict[str, Action] = {}
         self._waiting: Table | None = None
         """Rows that are not printed yet, because the answer may turn out to be those very rows."""
@@ -81,18 +84,20 @@ class RunView(Listener):
             self.line("Retry", wording.retry_line(event))
 
     def activity(self, text: str) -> None:
-        if text:
-            from rich.spinner import Spinner
+        self._busy(f"{self._count} · {text}" if self._count and text else text)
 
-            spinner = Spinner("dots", plain(text, "dim"))
-            self._show(Group(results.table_view(self._waiting, full=False), spinner) if self._waiting else spinner)
-        elif self._live:
-            self._live.stop()
-            self._live = None
+    def progress(self, count: str) -> None:
+        """How far a long job has come. It stays in view, before whatever is being done."""
+        self._count = count
+        self._busy(count)
 
     def draft(self, text: str) -> None:
-        if text:
+        if not text or self._quiet:
+            return
+        if self.console.is_interactive:
             self._show(_labelled("Writing", plain(text[-6 * self.console.width :], "dim")))
+        else:
+            self.activity("Writing")
 
     def line(self, label: str, body: str | Text) -> None:
         self.show_rows()
@@ -155,15 +160,28 @@ class RunView(Listener):
 
     def _print_line(self, label: str, body: str | Text) -> None:
         """Ahead of any rows that are waiting."""
+        self._log.break_silence()
         text = plain(body) if isinstance(body, str) else body
         if self.console.is_terminal:
             self.console.print(_labelled(label, text))
         else:  # in a pipe, lines are kept whole so that they can be searched
             self.console.print(label.ljust(_LABEL) + text.plain.replace("\n", "\n" + " " * _LABEL), soft_wrap=True)
 
-    def _show(self, content: RenderableType) -> None:
-        if self._quiet or not self.console.is_interactive:
+    def _busy(self, text: str) -> None:
+        if self._quiet:
             return
+        if not self.console.is_interactive:
+            self._log.doing(text)
+        elif text:
+            from rich.spinner import Spinner
+
+            spinner = Spinner("dots", plain(text, "dim"))
+            self._show(Group(results.table_view(self._waiting, full=False), spinner) if self._waiting else spinner)
+        elif self._live:
+            self._live.stop()
+            self._live = None
+
+    def _show(self, content: RenderableType) -> None:
         if self._live is None:
             from rich.live import Live
 
