@@ -1,6 +1,8 @@
 """Fits the weights of a small model's confidence on the tuning halves, and shows what each threshold would keep.
 
 python -m benchmarks.confidence DATA --out FOLDER --replies FOLDER
+
+The confidence is a logistic regression on the four signs of agentcli/checking/confidence.py.
 """
 
 from dataclasses import astuple, fields

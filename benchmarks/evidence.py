@@ -1,6 +1,9 @@
 """Measures, with no language model, what a small model is shown and what code answers alone.
 
 python -m benchmarks.evidence DATA
+
+Only questions whose answer or operands are printed on their page are counted. The first observation held the answer
+for 98 of 100 and 98 of 99 in the two halves of TAT-QA, and for 17 of 21 in the first half of longdocs.
 """
 
 from dataclasses import replace

@@ -2,6 +2,10 @@
 
 python -m benchmarks.extraction DATA                  the last 20
 python -m benchmarks.extraction DATA --tune 8         the first 8, with their values
+
+The labels give a term only as a length of time, and seldom take a letter's date as its effective date. So some values
+that they lack, and that count as wrong here, are reasonable. A cell takes about 260 prompt tokens at the median,
+cached ones included.
 """
 
 import argparse

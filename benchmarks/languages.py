@@ -3,6 +3,10 @@
 python -m benchmarks.languages DATA
 
 `scales` gives the figures by which the multilingual models' scores are brought onto the English ones' scale.
+
+`search` asks over each language's 24 files. Of questions 50 to 74, it missed one in German and one in Arabic, and,
+asked in English, one in Spanish. In `paraphrases`, 29 of 30 reworded rules (model-labelled) were in the top 5, in a
+folder as in one file.
 """
 
 import json

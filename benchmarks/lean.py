@@ -1,6 +1,10 @@
 """Measures the size of a large model's `query` result, and what it holds. No language model is used.
 
 python -m benchmarks.lean DATA
+
+Settings were compared on the totals of both halves of longdocs. In the first and the second, a result had 1,791 and
+2,062 tokens on average, held a gold page for 31 of 31 and 30 of 32 questions, and held a printed answer for 19 of 21
+and 16 of 20.
 """
 
 from collections import defaultdict

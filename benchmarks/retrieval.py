@@ -1,6 +1,12 @@
 """Measures the document tools beside the stock pipeline. No language model is used.
 
 python -m benchmarks.retrieval DATA --manuals FOLDER --stock
+
+The vectors are built first. "Document known" searches only the file that has the answer.
+
+Asked for one figure, the right cell or sentence led the result for 9 of 10 Uber questions, and for 13 of 15 in each
+half of `filings`. A wrong cell never led. The first 15 items of `changes` had all 6 risk-factor changes that `uber-03`
+lists. Among all five manuals, the two misses were both in the second half.
 """
 
 import re

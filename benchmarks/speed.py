@@ -1,6 +1,19 @@
 """Time and memory, each against its baseline in the same run. Run it on a quiet machine.
 
 python -m benchmarks.speed DATA
+
+The figures were taken with `--model hf:HuggingFaceTB/SmolLM2-135M-Instruct`. They are CPU seconds on one core unless
+marked, so they do not show what reading pages on several cores gains. Besides those in docs/evaluation.md:
+
+- `cold`: the gain is 11.7 times for a question that the words answer, and 8.6 for a vague one. For the vague one,
+  reading the PDFs is half of the time, and the encoders a third.
+- `vague`: on one unindexed filing, a vague question takes 1.3 times the 4.7 s of one that the words answer.
+- `warm`: importing `langchain_openai` alone is 44% of the stock script's time.
+- `prefix`: a second `ask` reads no fixed prompt token again.
+- `busy`, by the clock: with a core already busy, the embedded model takes 0.62 s, against 0.60 s on one thread.
+- `engine`, by the clock: the wheel takes 0.62 s, and conda-forge's `llama-server` 0.74 s.
+- `chat`: 100 turns take 12.7 times as long as 10.
+- `table`: 2,000 rows take 5.5 times as long as 200 in a document, and 10.7 times in an answer.
 """
 
 import compileall

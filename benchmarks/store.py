@@ -3,6 +3,18 @@
 python -m benchmarks.store DATA --store postgresql://USER:PASSWORD@HOST/postgres
 
 It makes four databases named benchmark_* on that server and leaves them, so that a second run need not index again.
+
+The estimates in docs/store.md rest on this run, with the English embedder, and client and server on one shared core:
+
+- A page gave 5.3 passages, 2.9 kB of text and cells, and 2.7 kB of full-text index. A note gave 1.4 kB and 0.7 kB.
+- A passage's vector takes 0.9 kB, and its indexes 1.25 kB. With 1,536 dimensions, expect up to four times that.
+- Reading and embedding a page took 0.16 s, and would take an estimated 0.25 s with the default embedder. The server's
+  work of adding each passage to HNSW is not counted.
+- From 1,000 short documents to 10,000, a warm search went from 196 ms to 238 ms. The client's memory stayed at 342 MB.
+- `copied` gives 1,000 notes 99 copies each. Finding a question's documents went from 44 ms to 137 ms by words, and
+  from 53 ms to 91 ms by meaning. The tables grew from 4.8 MB to 393 MB, of which 123 MB index the vectors.
+- A gold page of longdocs was in the top 5 for 60 of 62 questions with the document known, as in a local index, and
+  for 50 among 10,000 short documents.
 """
 
 import json

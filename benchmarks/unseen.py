@@ -2,6 +2,17 @@
 
 python -m benchmarks.unseen DATA --out FOLDER               the reported questions
 python -m benchmarks.unseen DATA --out FOLDER --tune -m X   30 tuning questions, with their answers
+
+REPORTED says how many questions are taken from the start of each second half. HotpotQA is asked with the `docstore`
+agent, over its own paragraphs. A question with gold rows is right if the last query returns them.
+
+In docs/evaluation.md, "Right" and "Right and answered" are the two counts on the line "answered, of those right
+whatever their status". For HotpotQA the line "right" counts only exact matches.
+
+The 30 tuning questions are ones that code can seldom answer, so that models are compared. SmolLM3 and Granite got 11
+and 5 of the 15 from TAT-QA, 2 and 1 of the 6 answerable ones from longdocs, both of its unanswerable ones, and 3 each
+of the 7 from WikiTableQuestions. The earlier design, with which SmolLM2 was compared, lacked the sorting of requests,
+the example queries and some checks.
 """
 
 from pathlib import Path

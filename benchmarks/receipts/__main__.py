@@ -1,6 +1,13 @@
 """Does the check, with the encoder as its judge, pass right answers and catch spoilt ones?
 
 python -m benchmarks.receipts DATA
+
+It writes right answers from cells, TAT-QA's workings and shortened sentences, and spoils each in several ways.
+`--held-out` uses phrasings and spoilers that were written before any tuning. `--receipts N` prints N figures' receipts.
+
+docs/evaluation.md adds some rows together. Apart, it caught 166 of 167 invented amounts against a full observation,
+160 of 164 altered figures, 89 of 90 scales and 62 of 63 currencies; and all 79 periods, 60 sums, 21 units, 20
+quotations and 18 invented operands.
 """
 
 import json
