@@ -67,16 +67,16 @@ class ProfileSettings(Section):
 
     small: bool | None = Field(
         None,
-        description="It gets tight constraints, and on Ollama and llama.cpp thinks only if reasoning_effort is set",
+        description="Whether code guides it. On Ollama and llama.cpp it then thinks only if reasoning_effort is set",
     )
-    tool_calling: bool | None = Field(None, description="Its default agent is functions")
+    tool_calling: bool | None = Field(None, description="Whether it calls tools natively")
     schemas: bool | None = Field(
-        None, description="Its server holds a reply to a JSON Schema. If not, the schema goes in the prompt"
+        None, description="Whether its server can enforce a JSON Schema. If not, the schema goes in the prompt"
     )
-    grammars: bool | None = Field(None, description="Its server is llama.cpp, which also holds a string to a pattern")
+    grammars: bool | None = Field(None, description="Whether its server is llama.cpp, which also enforces patterns")
     context: int | None = Field(None, ge=256, description="The same as context_window")
-    thinking: bool | None = Field(None, description="It reasons before it replies")
-    images: bool | None = Field(None, description="It is shown pictures")
+    thinking: bool | None = Field(None, description="Whether it reasons before it replies")
+    images: bool | None = Field(None, description="Whether it is shown pictures")
 
 
 class ModelSettings(Section):
@@ -86,18 +86,18 @@ class ModelSettings(Section):
         None, description="The environment variable that holds the key. Unset: PROVIDER_API_KEY"
     )
     temperature: float | None = Field(
-        0, ge=0, le=2, description="Unless this is set, a model that thinks keeps its maker's"
+        0, ge=0, le=2, description="A reasoning model keeps its provider's temperature unless you set this"
     )
     context_window: int | None = Field(
-        None, ge=256, description="In tokens. The oldest results are shortened to fit it"
+        None, ge=256, description="The context in tokens. The oldest results are shortened to fit it"
     )
-    max_reply_tokens: int | None = Field(None, ge=1, description="Hidden reasoning counts too")
+    max_reply_tokens: int | None = Field(None, ge=1, description="The longest reply, hidden reasoning included")
     timeout: float = Field(120, gt=0, description="Seconds to wait for a silent server")
-    price: Price | None = Field(None, description="With it, each run shows its cost")
+    price: Price | None = Field(None, description="The model's prices, so that each run can show its cost")
     reasoning_effort: Annotated[str, Word] | None = Field(None, description="none, low, medium, high and so on")
     args: dict[str, Any] = Field(
         default_factory=dict,
-        description="For the LangChain client. With openai: and ollama:, those it lacks go into each request",
+        description="Arguments for the LangChain client. With openai: and ollama:, any others go into each request",
     )
     profile: ProfileSettings = Field(
         default_factory=ProfileSettings, description="Overrides what is known of the model"
@@ -123,27 +123,28 @@ class ModelSettings(Section):
 
 class RetrievalSettings(Section):
     k: int = Field(
-        5, ge=1, le=100, description="Passages in a result. Unless this is set, a large model gets those near the best"
+        5, ge=1, le=100, description="Passages in a result. Unless you set it, a large model gets all that match well"
     )
     passage_chars: int = Field(
         1000, ge=100, le=2000, description="A passage's length. A Chinese, Japanese or Korean character counts as three"
     )
-    compare: bool = Field(True, description="Add the compare and changes tools for two or more documents")
+    compare: bool = Field(True, description="Add the tools that compare documents and follow a figure across them")
     rerank: bool = Field(True, description="Order the best passages again with a reranker")
 
 
 class AgentSettings(Section):
     type: Annotated[str, Word] | None = Field(
-        None, description="zero-shot, conversational, docstore, functions, router or plan. Unset: by the model"
+        None,
+        description="zero-shot, conversational, docstore, functions, router or plan. Unset: one that suits the model",
     )
-    max_steps: int = Field(8, ge=1, description="After these, one last call asks for the best answer so far")
-    max_seconds: float | None = Field(None, gt=0, description="After these, the last useful result is given")
-    max_run_tokens: int | None = Field(None, ge=1, description="After these, the last useful result is given")
+    max_steps: int = Field(8, ge=1, description="The step limit. The model then gives its best answer so far")
+    max_seconds: float | None = Field(None, gt=0, description="The time limit. The last useful result is then given")
+    max_run_tokens: int | None = Field(None, ge=1, description="The token limit. The last useful result is then given")
     constraints: Annotated[Literal["auto", "tight", "loose"], Word] = Field("auto", description="auto, tight or loose")
     verify: Annotated[Literal["repair", "mark", "off"], Word] = Field("repair", description="repair, mark or off")
     judge: Annotated[str, AfterValidator(_judge_name)] = Field("auto", description="auto, encoder or a model's name")
     instructions: str = Field(
-        "", description="Added to the model's prompt. They do not reach an answer that code states"
+        "", description="Added to the model's prompt. They have no effect on an answer that code states"
     )
 
 

@@ -16,6 +16,7 @@ def report(agent: str, model: str, questions: Sequence[EvalQuestion], scores: Se
         if group := _paraphrase_group(question):
             groups.setdefault(group, []).append(score)
     pairs = [pair for group in groups.values() for pair in combinations(group, 2)]
+    # Two paraphrases agree if they lead to the same tools, figures and status.
     agreements = [(a.tools, a.figures, a.status) == (b.tools, b.figures, b.status) for a, b in pairs]
 
     return {

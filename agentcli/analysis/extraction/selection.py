@@ -95,6 +95,7 @@ def excerpts_for(index: DocumentIndex, field: Field) -> list[Evidence]:
     hits = search([Target(index)], query, _SEARCHED_FOR_SMALL, spread=False)
     best = [hit.passage for hit in hits]
     if field.type in ("boolean", "choices") or (field.type == "text" and query.wants_yes_or_no):
+        # Only the best sentence is shown. A file with none near the question is ruled out without asking the model.
         lines = [line for line in ranked_lines(hits, query) if line.relevance > _HARDLY_RELEVANT]
         found = [index.evidence(hits[line.hit].passage, text=_about(line.text, query)) for line in lines[:1]]
     elif field.type == "list":  # its members may be sentences or lines of their own, so it needs a whole passage

@@ -65,6 +65,7 @@ def _store(
 ) -> Iterator[Stored]:
     respell(table)
     surveys = _survey_all(table)
+    # Where commas part the fields, and in JSON and Parquet, 1.234 has a decimal point unless other values show not.
     conventions = learn(surveys, given, "." if grid.delimiter == "," or grid.is_records else None)
     marks = {n: decimal_mark(found, conventions) or "." for n, found in enumerate(surveys) if found.is_mostly_numbers}
     totals = find_totals(table, marks)

@@ -1,4 +1,14 @@
-"""The store's tables: making them, and checking that they are the ones that this version and embedder can use."""
+"""The store's tables: making them, and checking that they are the ones that this version and embedder can use.
+
+They are laid out for Citus, which has not been tried. `about` and `collections` stay on the coordinator. Run
+
+    SELECT create_distributed_table('agentcli.documents', 'document');
+
+and the same for `words`, `passages` and `problems`, each with `colocate_with => 'agentcli.documents'`. agentcli sets
+`hnsw.iterative_scan = relaxed_order` and `enable_seqscan = off` only for its own connection, so set them for the
+accounts on each worker too. HNSW is quick only while it fits in memory: a million reports of 24 pages would need one
+server with 256 GB, or eight workers with 32 GB each.
+"""
 
 from dataclasses import replace
 

@@ -71,7 +71,10 @@ def _stream_names(path: Path) -> set[str]:
 
 
 def _from_old_office(path: Path, target: Path) -> Copy:
-    """These converters keep what is deleted, hidden or raised apart, but are strict. anydoc reads more files."""
+    """These converters keep what is deleted, hidden or raised apart, but are strict.
+
+    anydoc reads more files, but in a .doc it runs a deletion into its replacement.
+    """
     try:
         if target.suffix == ".docx":
             import doc2docx
