@@ -36,6 +36,7 @@ from agentcli.trace.events import (
     Status,
 )
 from agentcli.trace.extraction import EXTRACT, READ_IN_PART, Extracted
+from agentcli.trace.task import Task
 
 NO_DOCUMENTS = "extract needs documents: name a folder with -d, or use a config that has some"
 Corrector = Callable[[Extracted], tuple[Sequence[Finding], Sequence[str]]]
@@ -74,8 +75,12 @@ class ExtractionRun:
         self._resources.activity = lambda text: None  # from here on, progress is counted in files
 
     @property
+    def task(self) -> Task:
+        return masked(self._session.tasks[-1])
+
+    @property
     def result(self) -> Extracted:
-        return Extracted.of(masked(self._session.tasks[-1]), self._session.path)
+        return Extracted.of(self.task, self._session.path)
 
     def read(
         self, fresh: bool = False, corrector: Corrector | None = None, progress: Callable[[str], None] | None = None

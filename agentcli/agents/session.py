@@ -94,11 +94,17 @@ class Session(Observer):
         self.emit(ModelCall(reply.input_tokens, reply.output_tokens, round(seconds, 2), *cache, reply.model))
 
     def warn(self, text: str) -> None:
-        if not self.tasks or text not in self.tasks[-1].notes("warning"):
-            self.emit(Note("warning", text))
+        self._note_once(Note("warning", text))
+
+    def setback(self, text: str) -> None:
+        self._note_once(Note("setback", text))
 
     def activity(self, text: str) -> None:
         self.listener.activity(text)
+
+    def _note_once(self, note: Note) -> None:
+        if not self.tasks or note not in self.tasks[-1].events:
+            self.emit(note)
 
     def _elapsed(self, task: Task) -> float:
         return self._seconds.get(task.id, 0) + (time.monotonic() - self._since if self._since else 0)

@@ -74,11 +74,11 @@ def run_extraction(
         endings = (KeyboardInterrupt,) if shared.debug else (KeyboardInterrupt, AgentError)
         with suppress(*endings):
             run.read(fresh, partial(read_corrections, forms), view.progress)
-        table = run.result
+        task, table = run.task, run.result
 
     view.finish(table, None if shared.json or Path("-") in forms else console())
     if table.is_finished:
-        save_table(forms, table)
+        save_table(forms, task, config.setup)
     else:
         view.line("Saved", "Run the same command again to do only the missing cells.")
     if shared.json:

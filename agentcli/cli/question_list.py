@@ -26,7 +26,7 @@ from agentcli.text.decoding import decode
 from agentcli.text.sentences import count_of
 from agentcli.tools.context import Resources
 from agentcli.tools.toolbox import Toolbox
-from agentcli.trace.events import Answer, Question
+from agentcli.trace.events import Question
 from agentcli.trace.task import Task, summary
 
 _GO_ON = "Run the same command again to ask only those that are missing."
@@ -157,11 +157,11 @@ class QuestionList:
         return [self._ended.get(question) or _not_asked(question) for question in self._questions]
 
     def _statuses(self) -> list[str]:
-        return [asked.task.answer.status if asked.task.answer else "interrupted" for asked in self._answers()]
+        return [asked.task.ending.status for asked in self._answers()]
 
 
 def _not_asked(question: str) -> Asked:
-    return Asked(masked(Task(Question("", question), [Answer("", "interrupted")])), None)
+    return Asked(masked(Task(Question("", question))), None)
 
 
 def read_question_file(path: Path) -> list[str]:

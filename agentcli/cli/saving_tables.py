@@ -2,8 +2,9 @@
 
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
 from agentcli.cli.outputs import is_stream, warn, write_json, write_output
 from agentcli.config.own_outputs import is_as_written
@@ -14,6 +15,7 @@ from agentcli.render.spreadsheets import as_csv
 from agentcli.render.workbook.contents import plain_rows
 from agentcli.render.workbook.saved_table import SavedTable
 from agentcli.trace.extraction import Extracted
+from agentcli.trace.task import Task
 
 UNFINISHED = "The run did not finish, so files are missing from the table."
 COPIED = "{path} has drawings or other parts that may not come through whole. It was first copied to {copy}."
@@ -26,20 +28,24 @@ def read_corrections(forms: Mapping[Path, str], table: Extracted) -> tuple[list[
     return corrections, [warning for own in saved for warning in own.warnings]
 
 
-def save_table(forms: Mapping[Path, str], table: Extracted, opens_files: bool = True) -> None:
-    as_printed, table = table.json, table_to_send(table)
+def save_table(forms: Mapping[Path, str], task: Task, setup: dict[str, Any], opens_files: bool = True) -> None:
+    """`setup` is a trace header's."""
+    if not forms:
+        return
+
+    table = table_to_send(task, setup, opens_files)
     for path, form in forms.items():
         if _is_worked_in(path, form):
-            _update(path, form, table)
+            _update(path, form, table, already_said=task.warnings)
         elif form == ".html":
             write_output(path, extraction_page(table, opens_files))
         elif form == ".json":
-            write_json(path, as_printed)
+            write_json(path, table.json)
         elif form == ".csv":
             write_output(path, as_csv(plain_rows(table), is_shown=True))
         else:
             write_output(path, SavedTable(path, form, table).updated())
-    if forms and not table.is_finished:
+    if not table.is_finished:
         warn(UNFINISHED)
 
 
@@ -47,7 +53,7 @@ def _is_worked_in(path: Path, form: str) -> bool:
     return form in (".xlsx", ".csv") and not is_stream(path)
 
 
-def _update(path: Path, form: str, table: Extracted) -> None:
+def _update(path: Path, form: str, table: Extracted, already_said: Collection[str]) -> None:
     saved, file = SavedTable(path, form, table), path.expanduser()
     data = saved.updated()
     if saved.grid.may_lose_parts and not is_as_written(file):
@@ -56,5 +62,5 @@ def _update(path: Path, form: str, table: Extracted) -> None:
         warn(COPIED.format(path=path, copy=copy))
     write_output(path, data)
     for warning in saved.warnings:
-        if warning not in table.warnings:
+        if warning not in already_said:
             warn(warning)

@@ -11,8 +11,8 @@ from agentcli.errors import AgentError
 if TYPE_CHECKING:
     from agentcli.cli.outputs import Outputs
     from agentcli.render.terminal.view import RunView
-    from agentcli.trace.extraction import Extracted
     from agentcli.trace.file import Trace
+    from agentcli.trace.task import Task
 
 
 def replay(
@@ -47,7 +47,7 @@ def replay(
     extracted = Extracted.of(tasks[-1], saved.path) if tasks and is_extraction(tasks[-1]) else None
     out, aside = console(), RunView(console(stderr=True), None)
     if output or html or csv:
-        _export(saved, extracted, {"-o": output, "--html": html, "--csv": csv})
+        _export(saved, tasks[-1] if extracted else None, {"-o": output, "--html": html, "--csv": csv})
     if json and extracted:
         print_json(extracted.json)
     elif json:
@@ -80,15 +80,15 @@ def _show(saved: "Trace", view: "RunView", step: bool) -> None:
             step = _turn_page()
 
 
-def _export(saved: "Trace", extracted: "Extracted | None", outputs: "Outputs") -> None:
+def _export(saved: "Trace", extraction: "Task | None", outputs: "Outputs") -> None:
     from agentcli.cli.outputs import TABLE_FORMS, check_outputs, forms_of
     from agentcli.cli.saving import save_answers, save_last_result
 
-    check_outputs(outputs, saved.setup, saved, extracting=extracted is not None)
-    if extracted:
+    check_outputs(outputs, saved.setup, saved, extracting=extraction is not None)
+    if extraction:
         from agentcli.cli.saving_tables import save_table
 
-        save_table(forms_of(outputs, TABLE_FORMS), extracted, opens_files=saved.is_trusted)
+        save_table(forms_of(outputs, TABLE_FORMS), extraction, saved.header.setup, saved.is_trusted)
         return
 
     for path, form in forms_of(outputs | {"--csv": None}).items():
@@ -151,5 +151,5 @@ def _listed(path: Path) -> dict[str, Any]:
         return row | {"question": str(error)}
 
     question = tasks[0].question.text if tasks else ""
-    status = tasks[-1].answer.status if tasks and tasks[-1].answer else "interrupted"
+    status = tasks[-1].ending.status if tasks else "interrupted"
     return row | {"created": saved.header.created, "turns": len(tasks), "status": status, "question": question}

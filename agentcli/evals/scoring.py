@@ -42,7 +42,7 @@ class Score:
 
 
 def score(question: EvalQuestion, task: Task, trace: str) -> Score:
-    answer, steps = task.answer or Answer("", "interrupted"), task.completed_steps
+    answer, steps = task.ending, task.completed_steps
     answer = replace(answer, text=answer.draft or answer.text)  # the passages that lead it are no answer
     needed = {source.doc for source in question.sources} if not question.db else set()
     read = [{PurePath(name).name if "." in name else name for name in step.result.consulted} for step in steps]

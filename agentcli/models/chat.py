@@ -50,6 +50,9 @@ class Observer:
     def warn(self, text: str) -> None:
         pass
 
+    def setback(self, text: str) -> None:
+        """A warning that quotes the server's error."""
+
     def activity(self, text: str) -> None:
         pass
 
@@ -177,7 +180,7 @@ class Model:
         self._connection.leave_out(failure.rejected, request)
         setting = {"reasoning": "reasoning_effort", "think": "reasoning_effort"}.get(failure.rejected, failure.rejected)
         if setting in self.settings.model_fields_set or setting in (REASONING_STATE, PICTURES):
-            self.observer.warn(f"Going on without what was rejected. {failure.error}")
+            self.observer.setback(f"Going on without what was rejected. {failure.error}")
 
     def _shrink(self, request: Request, limit: int | None) -> None:
         if limit and limit < self.profile.context:
@@ -190,7 +193,7 @@ class Model:
         deadline = self.observer.deadline
         left = float("inf") if deadline is None else max(deadline - time.monotonic(), 0)
         if seconds >= min(_WAIT_WORTH_A_WARNING, left):
-            self.observer.warn(f"Waiting to try again: {failure.error}")
+            self.observer.setback(f"Waiting to try again: {failure.error}")
         self.observer.activity(f"Trying again in {seconds:.0f} s")
         time.sleep(min(seconds, left))
 

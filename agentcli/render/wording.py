@@ -5,18 +5,10 @@ from collections.abc import Sequence
 from agentcli.evidence.observation import place_of
 from agentcli.evidence.receipts import Source
 from agentcli.text.sentences import count_of
-from agentcli.trace.events import Action, Answer, Note, Question, Retry
+from agentcli.trace.events import Action, Answer, Note, PlanItem, Question, Retry
 from agentcli.trace.task import input_text
 
-_NOTE_LABELS = {
-    "restated": "Read as",
-    "guidance": "Guidance",
-    "context": "Context",
-    "warning": "Warning",
-    "changed": "Warning",
-    "advice": "Warning",
-    "summary": "Memory",
-}
+_NOTE_LABELS = {"restated": "Read as", "guidance": "Guidance", "context": "Context"}
 _STATUS = {
     "unverified": "Unverified: the sources do not bear all of it out.",
     "not_found": "Not found in the sources.",
@@ -32,12 +24,14 @@ def heading(question: Question) -> str:
 
 
 def note_parts(note: Note) -> tuple[str, str]:
+    if note.is_warning:
+        return "Warning", note.text
     if note.kind == "summary":
         return "Memory", f"The first {note.turns} turns were summarised to fit the model's context."
     return _NOTE_LABELS.get(note.kind, "Note"), f"Added {note.text}" if note.kind == "added" else note.text
 
 
-def action_line(action: Action) -> str:
+def action_line(action: Action | PlanItem) -> str:
     return f"{action.tool} ← {input_text(action.input)}"
 
 

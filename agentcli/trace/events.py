@@ -13,7 +13,7 @@ Decider = Literal["model", "code", "user"]
 Status = Literal["answered", "unverified", "not_found", "limit", "paused", "interrupted", "error"]
 NoteKind = Literal[
     "context", "restated", "guidance", "tightened", "shortened", "warning", "summary", "cleared", "added", "resumed",
-    "changed", "named", "advice",
+    "changed", "named", "advice", "setback",
 ]  # fmt: skip
 ToolInput = str | dict[str, Any]
 UNFINISHED: tuple[Status, ...] = ("paused", "interrupted", "error")
@@ -54,6 +54,11 @@ class Note:
     """For a resumed run: the model that takes over."""
     name: str = ""
     """For a chat that is named."""
+
+    @property
+    def is_warning(self) -> bool:
+        """`advice` and a `setback`, which quotes an error that the run got past, are only for the one who asks."""
+        return self.kind in ("warning", "changed", "advice", "setback")
 
 
 @dataclass(frozen=True)

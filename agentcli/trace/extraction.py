@@ -8,7 +8,7 @@ from agentcli.evidence.fields import Field, read_field
 from agentcli.evidence.findings import by_file
 from agentcli.evidence.model import Evidence, Finding, Value
 from agentcli.text.coverage import BEST_PASSAGES, coverage_of
-from agentcli.trace.events import Answer, Documents, Observation, Plan, Status, Usage
+from agentcli.trace.events import Documents, Observation, Plan, Status, Usage
 from agentcli.trace.task import Task, status_fields
 
 EXTRACT = "extract"
@@ -50,8 +50,7 @@ class Extracted:
         skipped = {doc: reason for result in results for doc, reason in (result.skipped or {}).items()}
         partly = tuple(sorted(doc for result in results if result.coverage for doc in result.consulted))
 
-        ending = task.answer or Answer("", "interrupted")
-        warnings = tuple(task.notes("warning"))
+        ending, warnings = task.ending, tuple(task.warnings)
         table = cls(fields, rows, skipped, ending.status, ending.note, ending.usage, trace, warnings, partly)
         return replace(table, digests=_digests(task), is_finished=bool(ending.text))
 

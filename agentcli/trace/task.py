@@ -81,6 +81,10 @@ class Task:
         return [note.text for note in self.all(Note) if note.kind == kind]
 
     @property
+    def warnings(self) -> list[str]:
+        return list(dict.fromkeys(note.text for note in self.all(Note) if note.is_warning))
+
+    @property
     def standalone(self) -> str:
         """The question with shorthand and references to earlier turns spelled out."""
         return (self.notes("restated") or [self.question.text])[-1]
@@ -137,6 +141,11 @@ class Task:
         return last if isinstance(last, Answer) else None
 
     @property
+    def ending(self) -> Answer:
+        """A task with no answer was killed."""
+        return self.answer or Answer("", "interrupted")
+
+    @property
     def is_done(self) -> bool:
         """An error with text is an ending: the tools failed, and the model has had its last word."""
         return self.answer is not None and (self.answer.status not in UNFINISHED or bool(self.answer.text))
@@ -166,13 +175,13 @@ def tasks_of(events: Iterable[Event]) -> list[Task]:
 
 def summary(task: Task, trace: Path | None) -> dict[str, Any]:
     """The object that `--json` prints."""
-    answer = task.answer or Answer("", "interrupted")
+    answer = task.ending
     return {
         "question": task.question.text,
         "answer": answer.text,
         **status_fields(answer.status, answer.note),
         **({"draft": answer.draft} if answer.draft else {}),
-        "warnings": list(dict.fromkeys([*task.notes("warning"), *task.notes("changed"), *task.notes("advice")])),
+        "warnings": task.warnings,
         "agent": task.question.agent,
         "model": task.model,
         "trace": trace and str(trace),

@@ -94,7 +94,7 @@ def test_a_small_model_is_brief_and_thinks_only_if_asked_to(build, model):
 def test_an_effort_is_dropped_for_a_model_that_cannot_think(agent, model):
     model.show(70_000_000_000, "tools")
     chat = agent(llm={"name": model.name, "reasoning_effort": "high"})
-    assert chat.ask("Well?").answer == "Yes." and "does not support thinking" in chat.tasks[0].notes("warning")[0]
+    assert chat.ask("Well?").answer == "Yes." and "does not support thinking" in chat.tasks[0].warnings[0]
 
 
 def test_args_go_to_the_client_or_to_their_place_in_the_request(build, model):

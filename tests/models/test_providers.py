@@ -136,7 +136,7 @@ def test_a_rate_limit_is_waited_out_for_over_a_minute(agent, provider, llm, monk
     limited = Failure(429, provider.error(429, "Too many requests this minute."))
     provider.script(lambda request: limited if sum(waits) < 60 else "Yes.")
     chat = agent(llm=llm)
-    assert chat.ask("Well?").answer == "Yes." and "this minute" in chat.tasks[0].notes("warning")[0]
+    assert chat.ask("Well?").answer == "Yes." and "this minute" in chat.tasks[0].warnings[0]
 
 
 def test_keep_alives_do_not_hold_off_the_time_out(agent, provider, llm):
@@ -220,7 +220,7 @@ def test_an_effort_of_none_is_put_in_the_providers_words(agent, provider, llm, n
 def test_an_effort_that_the_model_refuses_is_dropped_with_a_warning(agent, provider, llm, name, effort):
     provider.script("Yes.")
     chat = agent(llm=llm | {"name": name, "reasoning_effort": effort})
-    assert chat.ask("Well?").answer == "Yes." and "reasoning_effort" in chat.tasks[0].notes("warning")[0]
+    assert chat.ask("Well?").answer == "Yes." and "reasoning_effort" in chat.tasks[0].warnings[0]
 
 
 @only(Anthropic, Gemini)
@@ -272,7 +272,7 @@ def test_a_proxy_without_the_responses_api_gets_chat_completions(agent, model):
 def test_a_rejected_temperature_is_dropped_with_a_warning(agent, provider, llm):
     provider.script("Yes.")
     chat = agent(llm=llm | {"name": "anthropic:claude-newest", "temperature": 0.5})
-    assert chat.ask("Well?").answer == "Yes." and "temperature" in chat.tasks[0].notes("warning")[0]
+    assert chat.ask("Well?").answer == "Yes." and "temperature" in chat.tasks[0].warnings[0]
 
 
 @only(Anthropic)

@@ -61,7 +61,7 @@ def test_an_unlisted_tool_is_reached_with_no_change_to_the_list(agent, provider,
 
     assert [step.action.tool for step in result.steps] == ["find_tools", "hangar", "shed17"]
     assert "under copper" in result.steps[1].result.text and "s17" in result.steps[2].result.text
-    assert (len(provider.requests), provider.refused, chat.tasks[0].notes("warning")) == (4, [], [])
+    assert (len(provider.requests), provider.refused, chat.tasks[0].warnings) == (4, [], [])
     assert "hangar" not in str(provider.requests[0]["tools"])
     for before, after in pairwise(provider.requests):
         key = "messages" if "messages" in before else "contents"

@@ -1,7 +1,7 @@
 """What `-o` and `/save` write."""
 
 import csv
-import io
+import json
 import re
 import shutil
 import subprocess
@@ -19,7 +19,7 @@ from agentcli.cli.saving import save_answers
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.evidence.receipts import CheckedClaim, Problem, Source
 from agentcli.trace.events import Action, Answer, Note, Observation, Question
-from tests.support.files import database
+from tests.support.files import all_text, database
 from tests.support.judging import ruling
 from tests.support.servers import act, final, refusing
 
@@ -51,18 +51,6 @@ def ask(cli, config, model):
         return cli("ask", "-c", name, "--verify", "mark", *options, "Write a memo with a chart")
 
     return run
-
-
-def all_text(path):
-    """Of every part of the file, and of the files within it."""
-
-    def parts(data):
-        if not data.startswith(b"PK"):
-            return [data.decode(errors="replace")]
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        return [text for name in archive.namelist() for text in parts(archive.read(name))]
-
-    return "\n".join(parts(Path(path).read_bytes()))
 
 
 def word_part(path, name):
@@ -280,10 +268,38 @@ def test_a_failed_run_says_which_tool_failed_and_not_where():
         Question("q", "How many?"),
         Action("books", "SELECT 1", id="1"),
         Observation("1", ToolResult(refusal, "error")),
-        Answer("", "error", note=f"books gave no result: {refusal}"),
+        Answer("I could not tell.", "error", note=f"books gave no result: {refusal}"),
     ]
     save_answers(Path("out.md"), events, {})
     assert "The tool books failed" in all_text("out.md") and "warehouse" not in all_text("out.md")
+
+
+@pytest.mark.parametrize("form", ["md", "html", "json"])
+def test_neither_an_error_that_code_quotes_nor_the_server_of_a_resumed_run_is_sent_on(form):
+    refusal = 'no reply from "warehouse"'
+    events = [
+        Question("q", "How many?"),
+        Note("resumed", "Resumed with openai:other at gpu-box:8000.", model="openai:other"),
+        Note("advice", "Set retrieval.k in secret.yaml"),
+        Action("books", "SELECT 1", id="1"),
+        Observation("1", ToolResult(f"{refusal}\nTry again.", "error")),
+        Answer(f"Not found: the sources could not be read. {refusal}", "error", by="code"),
+    ]
+    save_answers(Path(f"out.{form}"), events, {})
+    sent = all_text(f"out.{form}")
+    assert "could not be read" in sent and re.findall("warehouse|gpu-box|secret", sent) == []
+
+
+def test_a_tool_that_is_named_as_its_server_is_keeps_its_name():
+    events = [
+        Question("q", "How many?"),
+        Action("books", "SELECT 1", "I will ask books:5432", id="1"),
+        Observation("1", ToolResult("1")),
+        Answer("One.", "answered"),
+    ]
+    save_answers(Path("out.json"), events, {"dbs": ["postgresql://books/sales"]})
+    (step,) = json.loads(Path("out.json").read_text())["steps"]
+    assert (step["tool"], step["thought"]) == ("books", "I will ask [server]")
 
 
 def test_a_real_run_names_neither_its_models_server_nor_its_folder(ask, cli, model, tmp_path):

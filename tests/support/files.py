@@ -1,6 +1,8 @@
 """Paths and makers of the files that tests read."""
 
+import io
 import sqlite3
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
@@ -110,3 +112,15 @@ def pets(path="pets.db"):
         INSERT INTO pets VALUES (1, 'Rex', 'dog', 7, 1), (2, 'Mia', 'cat', 3, 1), (3, 'Bo', 'dog', 5, 2);
         """,
     )
+
+
+def all_text(path):
+    """Of every part of the file, and of the files within it."""
+
+    def parts(data):
+        if not data.startswith(b"PK"):
+            return [data.decode(errors="replace")]
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        return [text for name in archive.namelist() for text in parts(archive.read(name))]
+
+    return "\n".join(parts(Path(path).read_bytes()))

@@ -9,17 +9,16 @@ from agentcli.render.answer.tables import is_repeated_in
 from agentcli.render.changes import html_changes
 from agentcli.render.html.charts import html_charts
 from agentcli.render.html.tables import html_rows
-from agentcli.render.memo.contents import answer_of
 from agentcli.render.safe import escaped
 from agentcli.trace.events import Action, Answer, Event, Note, Observation, Plan, Retry
-from agentcli.trace.task import Task, input_text
+from agentcli.trace.task import Task
 
 _OPEN_CHARACTERS = 500
 
 
 def html_steps(task: Task, summary: str) -> Iterator[str]:
     """The memo gives the warnings and the sums that it uses, so they are not given again."""
-    answer = answer_of(task)
+    answer = task.ending
     sums = {sum_key(figure.note) for figure in answer.figures if figure.status == "computed"}
     given = {step.id for step in task.completed_steps if _is_among(step.result, sums)}
 
@@ -44,11 +43,11 @@ def _is_among(result: ToolResult, sums: set[str]) -> bool:
 def _entries(event: Event, answer: Answer) -> Iterator[tuple[str, str]]:
     if isinstance(event, Action | Answer) and event.thought:
         yield "Thought", escaped(event.thought)
-    if isinstance(event, Note) and event.kind not in ("warning", "changed", "advice"):
+    if isinstance(event, Note) and not event.is_warning:
         label, text = wording.note_parts(event)
         yield label, escaped(text)
     elif isinstance(event, Plan):
-        items = (f"<li>{escaped(item.tool)} ← {escaped(input_text(item.input))}</li>" for item in event.items)
+        items = (f"<li>{escaped(wording.action_line(item))}</li>" for item in event.items)
         yield "Plan", f"<ol>{''.join(items)}</ol>"
     elif isinstance(event, Action):
         yield "Action", f"{escaped(wording.action_line(event))}<div class=meta>{escaped(wording.decided(event))}</div>"

@@ -98,10 +98,6 @@ def memo_of(tasks: Sequence[Task], earlier: Sequence[Task] = ()) -> Memo:
     return Memo(title, tuple(parts), {number: footnote for footnote, number in numbers.items()})
 
 
-def answer_of(task: Task) -> Answer:
-    return task.answer or Answer("", "interrupted")
-
-
 def cited_results(answer: Answer, results: Sequence[ToolResult]) -> list[ToolResult]:
     quoted = {(source.doc, source.quote[:100]) for source in answer.sources}
     return [result for result in results if any((p.doc, p.text[:100]) in quoted for p in result.evidence)]
@@ -109,7 +105,7 @@ def cited_results(answer: Answer, results: Sequence[ToolResult]) -> list[ToolRes
 
 def _part(task: Task, results: Sequence[ToolResult], numbers: dict[Footnote, int]) -> Part:
     """`results` are those of the earlier turns too, which an answer may rest on."""
-    answer, own = answer_of(task), [step.result for step in task.completed_steps]
+    answer, own = task.ending, [step.result for step in task.completed_steps]
     queries = {(p.doc, p.text[:100]): result for result in results if result.sql for p in result.evidence}
     repeated = [result for result in own if result.sql and result.table and is_repeated_in(answer.text, result.table)]
 
@@ -126,7 +122,7 @@ def _part(task: Task, results: Sequence[ToolResult], numbers: dict[Footnote, int
 
     status, is_answered = wording.status_line(answer), answer.status == "answered"
     remarks = [status] if is_answered and status else []
-    remarks += [f"Warning: {text}" for text in dict.fromkeys([*task.notes("warning"), *task.notes("changed")])]
+    remarks += [f"Warning: {text}" for text in task.warnings]
     return Part(task, squeeze(task.question.text), "" if is_answered else status, tuple(blocks), tuple(remarks))
 
 

@@ -11,7 +11,7 @@ from agentcli.render.answer.blocks import SIGN, AnswerTable, tables_in, text_of
 from agentcli.render.answer.citations import decimal_mark_of
 from agentcli.render.answer.tables import Column, may_be_a_year, numbers_in, repeated_result
 from agentcli.render.charts import Chart
-from agentcli.render.memo.contents import Memo, Part, answer_of, cited_results, memo_of
+from agentcli.render.memo.contents import Memo, Part, cited_results, memo_of
 from agentcli.render.spreadsheets import GREY, RED, YELLOW, Sheet, SheetCell, add_sheet, as_csv, workbook_bytes
 from agentcli.render.tables import left_out_of, table_of
 from agentcli.render.wording import problem_lines
@@ -91,7 +91,7 @@ def _sources(memo: Memo) -> Iterator[tuple[object, str]]:
 
 def _tables(part: Part, memo: Memo) -> Iterator[TypedTable]:
     """Where code stated the first rows of a result, all of them. An answer with no table gives the rows it cites."""
-    answer, results = answer_of(part.task), [step.result for step in part.task.completed_steps]
+    answer, results = part.task.ending, [step.result for step in part.task.completed_steps]
     stated_from = [result.table for result in results if result.table and answer.by == "code"]
     written = list(tables_in(part.blocks))
     for table in written:
@@ -186,7 +186,7 @@ def answers_sheet(tasks: Sequence[Task]) -> Sheet:
 
 
 def _answer_row(task: Task) -> tuple[object, ...]:
-    answer, memo = answer_of(task), memo_of([task])
+    answer, memo = task.ending, memo_of([task])
     (part,) = memo.parts
 
     sources: list[str] = []

@@ -59,7 +59,7 @@ class QuestionListView(Listener):
                 return
             view = RunView(self._out, self._out, self._quiet)
             view.line(f"Question {number}" if number < 100 else f"Q. {number}", plain(task.question.text, "bold"))
-            for warning in (*task.notes("warning"), *task.notes("advice")):
+            for warning in task.warnings:
                 if warning not in self._warned:
                     view.line("Warning", warning)
             view.event(replace(task.answer, thought=""))

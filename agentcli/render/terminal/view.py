@@ -60,7 +60,7 @@ class RunView(Listener):
         if isinstance(event, Answer):
             self.activity("")
             self._answer(event)
-        elif isinstance(event, Note) and (event.kind in ("warning", "changed", "advice") or not self._quiet):
+        elif isinstance(event, Note) and (event.is_warning or not self._quiet):
             self._print_line(*wording.note_parts(event))
         elif self._quiet:
             return
@@ -194,7 +194,7 @@ class RunView(Listener):
         lines = []
         for number, item in enumerate(plan.items, 1):
             after = f" (after {', '.join(map(str, item.needs))})" if item.needs else ""
-            lines.append(f"{number}. {item.tool} ← {input_text(item.input)}{after}")
+            lines.append(f"{number}. {wording.action_line(item)}{after}")
 
         text = plain("\n".join(lines) or "No tool is needed.")
         if plan.by == "code":
