@@ -3,6 +3,7 @@
 from agentcli.checking.encoder.judge import EncoderJudge
 from agentcli.checking.judges import Judge
 from agentcli.checking.model_judge import ModelJudge
+from agentcli.config.model_names import share_a_server
 from agentcli.config.settings import AgentSettings, ModelSettings
 from agentcli.errors import UsageError
 from agentcli.models.chat import Model
@@ -26,8 +27,7 @@ def judge_for(settings: AgentSettings, writer: Model) -> Judge | None:
 
 def settings_of_judge(name: str, writer: Model) -> ModelSettings:
     """A model of the writer's provider is reached in the same way. Another provider must not get its key."""
-    provider = name.partition(":")[0].lower()
-    is_on_same_server = not writer.endpoint.embedded and provider == writer.endpoint.name.partition(":")[0].lower()
+    is_on_same_server = share_a_server(name, writer.endpoint.name)
     shared = {"base_url", "api_key_env", "timeout"} if is_on_same_server else set()
     settings = ModelSettings(name=name, **writer.settings.model_dump(include=shared))
     try:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import yaml
 
+from agentcli.config.paths import with_home
 from agentcli.errors import UsageError
 from agentcli.text.decoding import decode
 
@@ -18,7 +19,7 @@ _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 def read_fields_file(path: Path) -> dict[str, tuple[object, str]]:
     """Each column as it is written, with its place. Every word stays text: `no` and `007` may be choices."""
     try:
-        text = decode(path.expanduser().read_bytes())
+        text = decode(with_home(path).read_bytes())
         root, values = yaml.compose(text, Loader=_Loader), yaml.load(text, Loader=_Loader)
     except OSError as error:
         raise UsageError(f"Cannot read the fields in {path}: {error.strerror}") from error

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from agentcli.config.addresses import located
+from agentcli.config.model_names import is_model_file, share_a_server
 from agentcli.config.paths import resolve
 from agentcli.config.settings import Config, ConfigFile, ToolEntry, checked, nearest
 from agentcli.config.sheet_suffixes import SHEET_SUFFIXES
@@ -110,7 +111,7 @@ def setup_to_resume(saved: dict[str, Any], given: dict[str, Any]) -> dict[str, A
         masked = setup.pop(name)
         if isinstance(masked, list):
             setup[name] = [item for item in masked if MASK not in item]
-    if given.get("model") and _provider(given["model"]) != _provider(setup.get("model", "openai:")):
+    if given.get("model") and not share_a_server(given["model"], setup.get("model", "openai:")):
         setup.pop("base_url", None)
     given = dict(given)
     given["docs"] = [*setup.get("docs", ()), *(located(doc, here) for doc in given.get("docs", ()))]
@@ -178,23 +179,18 @@ def _long_form(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     if isinstance(values.get("tools"), list):
         values["tools"] = [{"type": tool} if isinstance(tool, str) else tool for tool in values["tools"]]
     name = values["model"].get("name") if isinstance(values.get("model"), dict) else None
-    if isinstance(name, str) and name.lower().endswith(".gguf") and not _provider(name):
+    if isinstance(name, str) and is_model_file(name):
         values["model"]["name"] = str(resolve(name, folder))
     return values
-
-
-def _provider(name: str) -> str:
-    provider, colon, _ = name.partition(":")
-    return provider.lower() if colon and len(provider) > 1 else ""
 
 
 def _overlay(merged: dict[str, dict[str, Any]], values: dict[str, Any]) -> None:
     for section in _SECTIONS:
         old, new = merged[section], values.get(section, {})
         if old.get("name") and new.get("name") and old["name"] != new["name"]:
-            # One model's size and price are not another's, and one provider's key must not go to another.
-            same_server = _provider(old["name"]) == _provider(new["name"]) and new["name"] != "local"
-            kept = ("temperature", "max_reply_tokens", "timeout", *(("base_url", "api_key_env") if same_server else ()))
+            kept = ["temperature", "max_reply_tokens", "timeout"]  # one model's size and price are not another's
+            if share_a_server(old["name"], new["name"]):
+                kept += ["base_url", "api_key_env"]
             old = {key: value for key, value in old.items() if key in kept}
         merged[section] = old | new
 

@@ -25,9 +25,14 @@ class Listing:
     """Links to a file outside the folder. Whoever made the folder must not choose what else is read."""
 
 
+def with_home(text: str | Path) -> Path:
+    """With `~` spelled out. `Path.expanduser` fails on a name that only opens with one, as Word's `~$report.docx`."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def resolve(text: str | Path, folder: Path) -> Path:
     """An absolute path, forgiving `~`, backslashes, letter case and the two ways to encode an accent."""
-    path = Path(os.path.normpath(folder.absolute() / Path(text).expanduser()))
+    path = Path(os.path.normpath(folder.absolute() / with_home(text)))
     for spelling in (path, Path(with_raw_bytes(str(path)))):
         if os.path.lexists(spelling):
             return spelling
@@ -70,7 +75,7 @@ def find_files(text: str, folder: Path, suffixes: Collection[str] | None) -> Lis
         return _files_within(path, (item for item in inside if not suffixes or item.suffix.lower() in suffixes))
     if os.path.lexists(path) or not glob.has_magic(text):
         return Listing([path])
-    pattern = str(Path(text.replace("\\", "/")).expanduser())
+    pattern = str(with_home(text.replace("\\", "/")))
     if "[" not in pattern:
         head, star, tail = pattern.rpartition("*")
         pattern = head + star + "".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in tail)

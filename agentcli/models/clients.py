@@ -88,8 +88,7 @@ def _ollama(endpoint: Endpoint, settings: ModelSettings) -> BaseChatModel:
     args = settings.args
     options = {name: args[name] for name in _OLLAMA_CLIENT_ARGUMENTS if name in args}
     # Given no key, the client would send OLLAMA_API_KEY to whichever server this is.
-    key = args.get("api_key") or endpoint.key or NO_KEY
-    headers = {"Authorization": f"Bearer {key}", **args.get("default_headers", {})}
+    headers = {"Authorization": f"Bearer {endpoint.key or NO_KEY}", **args.get("default_headers", {})}
     options["client_kwargs"] = {"headers": headers, "timeout": settings.longest_reply, **args.get("client_kwargs", {})}
     return OllamaChat(model=endpoint.model, base_url=str(endpoint.base_url).removesuffix("/v1"), **options)
 

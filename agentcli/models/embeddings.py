@@ -11,6 +11,7 @@ from agentcli.models.endpoint import NO_KEY, find_endpoint
 from agentcli.models.failures import diagnose
 from agentcli.models.multilingual import EMBEDDER
 from agentcli.models.weights import Floats
+from agentcli.text.sentences import squeeze
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
@@ -72,8 +73,10 @@ class Embedder:
             # With the length check on, LangChain sends token ids, which only OpenAI itself accepts.
             options |= {"check_embedding_ctx_length": False, "chunk_size": 128, "timeout": self._settings.timeout}
             options["api_key"] = endpoint.key or NO_KEY
+        elif self._settings.api_key_env:
+            options["api_key"] = endpoint.key
         options |= self._settings.args
         try:
             return init_embeddings(endpoint.model, provider="openai" if compatible else endpoint.provider, **options)
         except (ImportError, ValueError, TypeError) as error:
-            raise UsageError(f"Cannot use the embeddings {endpoint.name}: {' '.join(str(error).split())}") from error
+            raise UsageError(f"Cannot use the embeddings {endpoint.name}: {squeeze(str(error))}") from error

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from agentcli.config.model_names import EMBEDDED, provider_of
 from agentcli.config.settings import ModelSettings
 from agentcli.errors import UsageError
 from agentcli.secrets import protect
 
 DEFAULT_OPENAI_MODEL = "gpt-5.4-mini"
 NO_KEY = "not-needed"
-_ALIASES = {"gemini": "google_genai"}
 _OLLAMA_PORT = 11434
 _FORMS = "use local, openai:NAME, ollama:NAME, PROVIDER:NAME, hf:OWNER/REPO or the path of a GGUF file"
 
@@ -28,11 +28,11 @@ class Endpoint:
 
     @property
     def embedded(self) -> bool:
-        return self.provider == "embedded"
+        return self.provider == EMBEDDED
 
     @property
     def speaks_openai(self) -> bool:
-        return self.provider in ("embedded", "openai")
+        return self.provider in (EMBEDDED, "openai")
 
     @property
     def where(self) -> str:
@@ -45,24 +45,23 @@ class Endpoint:
 
 def find_endpoint(settings: ModelSettings) -> Endpoint:
     name = settings.name or _default_name(settings)
-    provider, colon, model = name.partition(":")
-    provider = provider.lower()
-    is_file = name.lower().endswith(".gguf") and (not colon or len(provider) == 1)  # one letter is a drive
-    if name.lower() == "local" or provider == "hf" or is_file:
+    provider = provider_of(name)
+    if provider == EMBEDDED:
         if settings.base_url:
             raise UsageError(f"{name} runs inside agentcli and takes no base URL: for a server, use -m openai:NAME")
-        return _embedded(name, provider, model)
+        return _embedded(name)
 
+    _, colon, model = name.partition(":")
     if not colon and settings.base_url:
-        provider, model = "openai", name
+        model = name
     if not model:
         raise UsageError(f"'{name}' does not name a model: {_FORMS}")
-    provider = _ALIASES.get(provider, provider)
 
     variable = settings.api_key_env or _key_variable(provider)
-    key = os.environ.get(variable, "").strip() or None
+    in_environment = os.environ.get(variable, "").strip()
+    protect(in_environment)
+    key = str(settings.args.get("api_key") or in_environment) or None
     protect(key)
-    protect(str(settings.args.get("api_key", "")))
 
     base_url = settings.base_url
     if provider == "ollama":
@@ -100,13 +99,14 @@ def _default_name(settings: ModelSettings) -> str:
     return f"openai:{DEFAULT_OPENAI_MODEL}" if hosted else "local"
 
 
-def _embedded(name: str, provider: str, rest: str) -> Endpoint:
+def _embedded(name: str) -> Endpoint:
     if name.lower() == "local":
-        return Endpoint("local", "embedded", "local")
-    if provider == "hf":
-        if len([part for part in rest.split("/") if part]) < 2:
+        return Endpoint("local", EMBEDDED, "local")
+    if name.lower().startswith("hf:"):
+        repo = name[len("hf:") :]
+        if len([part for part in repo.split("/") if part]) < 2:
             raise UsageError(f"'{name}' should be hf:OWNER/REPO or hf:OWNER/REPO/FILE.gguf")
-        return Endpoint(name, "embedded", f"hf:{rest}")
+        return Endpoint(name, EMBEDDED, f"hf:{repo}")
     if not Path(name).is_file():
         raise UsageError(f"The model file {name} does not exist")
-    return Endpoint(name, "embedded", name)
+    return Endpoint(name, EMBEDDED, name)

@@ -14,7 +14,8 @@ from typing import IO, Any, get_args
 from pydantic import ValidationError
 from pydantic.alias_generators import to_snake
 
-from agentcli.config.paths import is_same_file
+from agentcli.config.model_names import share_a_server
+from agentcli.config.paths import is_same_file, with_home
 from agentcli.errors import AgentError, UsageError, describe_invalid
 from agentcli.rewriting import rewritten
 from agentcli.secrets import masked
@@ -60,14 +61,9 @@ class Trace:
             if isinstance(event, Question):
                 setup["agent"] = event.agent
             if isinstance(event, Question | Note) and event.model:
-                stays = _same_server(str(setup.get("model") or event.model), event.model)
+                stays = share_a_server(str(setup.get("model") or event.model), event.model)
                 setup |= {"model": event.model, "base_url": setup.get("base_url") if stays else None}
         return setup
-
-
-def _same_server(before: str, after: str) -> bool:
-    """A name with no provider was given beside a base URL, and the trace spells it with one."""
-    return before.partition(":")[0] == after.partition(":")[0] or (":" not in before and after != "local")
 
 
 class TraceWriter:
@@ -211,7 +207,7 @@ def _called(name: str) -> list[Path]:
 
 def _named(name: str) -> Path:
     """As it was typed, or as it is shown."""
-    path = Path(name).expanduser().absolute()
+    path = with_home(name).absolute()
     return path if path.exists() else Path(with_raw_bytes(str(path)))
 
 

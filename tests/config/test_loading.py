@@ -111,3 +111,8 @@ def test_a_found_config_must_be_trusted_once_and_again_after_an_edit(cli, conten
     Path("agentcli.yaml").write_text(content + " ")
     with pytest.raises(UsageError, match="not trusted"):
         load_config()
+
+
+def test_a_file_whose_name_opens_with_a_tilde_is_not_taken_for_a_home_folder():
+    Path("~$draft.docx").touch()
+    assert load_config(docs=["~$draft.docx"]).tools[0].values["path"] == str(Path.cwd() / "~$draft.docx")
