@@ -50,6 +50,11 @@ def next_item(items: queue.Queue[T] | queue.SimpleQueue[T], seconds: float = mat
                 raise
 
 
+def pause(seconds: float) -> None:
+    with suppress(queue.Empty):
+        next_item(queue.SimpleQueue(), seconds)
+
+
 def wait_for(thread: threading.Thread) -> None:
     while thread.is_alive():
         thread.join(_SLICE_SECONDS)

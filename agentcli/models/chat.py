@@ -12,8 +12,8 @@ from langchain_core.messages import AIMessage, BaseMessage
 
 from agentcli.config.settings import ModelSettings
 from agentcli.errors import AgentError, ModelError, OutOfTime
-from agentcli.models.connection import Connection
-from agentcli.models.cut_prompts import is_a_context_size, seems_cut
+from agentcli.models.connection import Call, Connection
+from agentcli.models.cut_prompts import PROMPT_WAS_CUT, CutDetector
 from agentcli.models.embedded import is_at_hand
 from agentcli.models.endpoint import find_endpoint
 from agentcli.models.failures import PICTURES, REASONING_STATE, Failure, PromptTooLong, diagnose
@@ -22,6 +22,7 @@ from agentcli.models.profile import ModelProfile
 from agentcli.models.reasoning import thinking_text
 from agentcli.models.replies import Reply, ReplyCut, UnusableReply, before_stop
 from agentcli.models.request import Request, with_user_text
+from agentcli.threads import pause
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -29,12 +30,13 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 MOST_EMPTY_REPLIES = 3
 MOST_SHORTENINGS = 3
-PROMPT_WAS_CUT = (
-    "The server cut the prompt, and read only {read:,} tokens of it, so its reply was not used. Raise its context "
-    "length (OLLAMA_CONTEXT_LENGTH for Ollama, --ctx-size for llama.cpp), and set model.context_window to match."
-)
 AFTER_EMPTY_REPLY = "(Your last reply was empty. Go on.)"
 _WAIT_WORTH_A_WARNING = 4.0
+_REPLY_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+_SETTING_BEHIND = {
+    **dict.fromkeys(("reasoning", "think"), "reasoning_effort"),
+    **dict.fromkeys(_REPLY_LIMITS, "max_reply_tokens"),
+}
 _CHARACTERS_PER_TOKEN = 3  # on the safe side for text that is dense with figures
 _TEMPLATE_TOKEN = re.compile(r"<(?=[|｜][^\s<>]{1,40}[|｜]>|/?s>|(?:start|end)_of_turn>|<SYS>>)|\[(?=/?INST\])")
 
@@ -78,7 +80,7 @@ class Model:
         self.observer = Observer()
         self._connection = Connection(self.endpoint, settings)
         self._guessed_budget: int | None = None
-        self._counts_cached_tokens: bool | None = None
+        self._cuts = CutDetector(may_have_small_context=bool(self.endpoint.base_url))
 
     @property
     def profile(self) -> ModelProfile:
@@ -126,28 +128,26 @@ class Model:
 
     def _read_in_full(self, request: Request) -> Reply:
         """Raises PromptTooLong for a reply to only a part of the prompt."""
-        reply = self._with_retries(request)
-        if self.endpoint.embedded or self._counts_cached_tokens is False:  # llama.cpp refuses what does not fit
-            return reply
+        reply, read = self._with_retries(request)
         prompt = "\n".join(message.text for message in request.messages)
-        if not seems_cut(prompt, reply.input_tokens):
+        if self.endpoint.embedded or not self._cuts.seems_cut(prompt, read):  # llama.cpp refuses what does not fit
             return reply
 
-        if self._counts_cached_tokens is None and not is_a_context_size(reply.input_tokens):
-            # Some servers count only what they had not cached. Sent the same again, they count next to nothing.
-            first, reply = reply, self._with_retries(request)
-            self._counts_cached_tokens = reply.input_tokens > first.input_tokens // 2
-            if not self._counts_cached_tokens or not seems_cut(prompt, reply.input_tokens):
+        if self._cuts.needs_second_count(read):
+            reply, read_again = self._with_retries(request)
+            self._cuts.compare_counts(read, read_again)
+            if not self._cuts.seems_cut(prompt, read_again):
                 return reply
 
         # A server that drops whole messages may have read far less than it had room for.
         sent = _request_tokens(request)
-        self._guessed_budget = min(max(reply.input_tokens, sent // 4), sent * 2 // 3, self.prompt_budget)
-        problem = PROMPT_WAS_CUT.format(read=reply.input_tokens)
+        self._guessed_budget = min(max(read, sent // 4), sent * 2 // 3, self.prompt_budget)
+        problem = PROMPT_WAS_CUT.format(read=read)
         self.observer.warn(problem)
         raise PromptTooLong(problem, None)
 
-    def _with_retries(self, request: Request) -> Reply:
+    def _with_retries(self, request: Request) -> tuple[Reply, int]:
+        """The reply, and the tokens that the server says it read: 0 where the reply has only our estimate."""
         tries, waited = 0, 0.0
         while True:
             self._check_deadline()
@@ -164,7 +164,7 @@ class Model:
                 self._check_deadline()
                 failure = diagnose(error, self.endpoint, call.rejectable)
                 if failure.rejected:
-                    self._leave_out(failure, request)
+                    self._leave_out(failure, call, request)
                     continue
                 if isinstance(failure.error, PromptTooLong):
                     self._shrink(request, failure.error.limit)
@@ -174,13 +174,16 @@ class Model:
                 self._wait(seconds, failure)
                 waited += seconds
             else:
-                return self._finished(reply, request, time.monotonic() - started)
+                read = reply.input_tokens
+                return self._finished(reply, request, time.monotonic() - started), read
 
-    def _leave_out(self, failure: Failure, request: Request) -> None:
-        self._connection.leave_out(failure.rejected, request)
-        setting = {"reasoning": "reasoning_effort", "think": "reasoning_effort"}.get(failure.rejected, failure.rejected)
-        if setting in self.settings.model_fields_set or setting in (REASONING_STATE, PICTURES):
-            self.observer.setback(f"Going on without what was rejected. {failure.error}")
+    def _leave_out(self, failure: Failure, call: Call, request: Request) -> None:
+        name = failure.rejected
+        self._connection.leave_out(name, request)
+        if name in _REPLY_LIMITS and any(other in call.rejectable for other in _REPLY_LIMITS if other != name):
+            return  # the limit still goes under its other name
+        if _SETTING_BEHIND.get(name, name) in self.settings.model_fields_set or name in (REASONING_STATE, PICTURES):
+            self.observer.warn(f"Going on without what was rejected. {failure.error}")
 
     def _shrink(self, request: Request, limit: int | None) -> None:
         if limit and limit < self.profile.context:
@@ -195,7 +198,7 @@ class Model:
         if seconds >= min(_WAIT_WORTH_A_WARNING, left):
             self.observer.setback(f"Waiting to try again: {failure.error}")
         self.observer.activity(f"Trying again in {seconds:.0f} s")
-        time.sleep(min(seconds, left))
+        pause(min(seconds, left))
 
     def _finished(self, reply: Reply, request: Request, seconds: float) -> Reply:
         reply.model = self.endpoint.name

@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from langchain_core.exceptions import IncompleteStreamError
 from langchain_core.messages import AIMessage, BaseMessage
 
 from agentcli.config.settings import ModelSettings
@@ -111,6 +112,8 @@ class Connection:
                 return
             try:
                 yield from runnable.stream(call.messages, **call.options)
+            except IncompleteStreamError:  # LangChain raises it only for a provider's own host. All are checked below
+                return
             except ValueError as error:
                 if "No generation chunks" not in str(error):
                     raise

@@ -25,7 +25,8 @@ MOST_WAITING = 180.0
 _LONGEST_REASON = 400
 _DEEPEST = 8
 _FULL = re.compile(
-    r"context[ _](length|size|window)|exceed_context|prompt is too long|too many tokens|maximum number of tokens",
+    r"context[ _](length|size|window|limit)|exceed_context|prompt is too long|too many tokens"
+    r"|maximum number of tokens",
     re.IGNORECASE,
 )
 _LIMIT = re.compile(

@@ -11,7 +11,10 @@ from langchain_core.messages import AIMessage, AIMessageChunk, ToolCallChunk
 
 from agentcli.errors import ModelError
 
-_THINKING = re.compile(r"<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
+# Thinking opens a reply, though a chat template may have written its first tag. Any other tag is a part of the answer.
+_THINKING = re.compile(
+    r"(?:\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z))+|(?:(?!<think>).)*?(?<![` ])</think>", re.DOTALL
+)
 _ENDING_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
 _STORED_KEYS = ("cache_creation", "ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")
 # LangChain's common names for an ending, and those of servers that it does not translate.
@@ -136,8 +139,8 @@ class Reply:
             self.input_tokens += usage["input_tokens"]
             self.output_tokens += usage["output_tokens"]
         details: dict[str, Any] = dict(usage.get("input_token_details", {}))
-        self.cached_tokens = details.get("cache_read") or self.cached_tokens
-        self.stored_tokens = sum(details.get(key) or 0 for key in _STORED_KEYS) or self.stored_tokens
+        self.cached_tokens = _count(details, "cache_read") or self.cached_tokens
+        self.stored_tokens = _count(details, *_STORED_KEYS) or self.stored_tokens
 
 
 class UnusableReply(ModelError):
@@ -151,6 +154,11 @@ class ReplyCut(UnusableReply):
             f"The model's reply was cut at its length limit{when}. Raise model.max_reply_tokens, or the server's limit."
         )
         self.text = "" if reply.calls else reply.text
+
+
+def _count(details: dict[str, Any], *kinds: str) -> int:
+    """LangChain puts a service tier's name before a kind of token, as in `flex_cache_read`."""
+    return sum(count or 0 for kind, count in details.items() if kind.endswith(kinds))
 
 
 def _blocks(message: AIMessage) -> list[dict[str, Any]]:
@@ -171,7 +179,8 @@ def before_stop(text: str, stops: Sequence[str]) -> str:
 
 
 def without_thinking(text: str) -> str:
-    return _THINKING.sub("", text) if "<" in text else text
+    thinking = _THINKING.match(text) if "<" in text else None
+    return text[thinking.end() :] if thinking else text
 
 
 def json_in(text: str) -> Any:

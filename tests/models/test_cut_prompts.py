@@ -10,9 +10,9 @@ from langchain_core.messages import HumanMessage
 
 from agentcli import AgentError, load_config
 from agentcli.models.chat import Model
-from agentcli.models.cut_prompts import seems_cut
+from agentcli.models.cut_prompts import CutDetector
 from agentcli.models.request import Request
-from tests.support.servers import Reply, act, final
+from tests.support.servers import Reply, Stream, act, chunk, events, final
 
 LEASE = {"type": "documents", "path": "leases"}
 LAW = "This lease is governed by the law of Ohio."
@@ -134,4 +134,16 @@ def test_a_server_that_was_seen_to_cut_is_not_asked_twice_again(config, model):
     ids=range(7),
 )
 def test_a_count_is_judged_by_the_fewest_tokens_that_the_text_could_take(prompt, read, is_cut):
-    assert seems_cut(prompt, read) == is_cut
+    assert CutDetector(may_have_small_context=True).seems_cut(prompt, read) == is_cut
+
+
+def test_a_round_count_is_chance_at_a_providers_own_host_or_once_more_has_been_read():
+    prompt, server = "considerable obligations " * 800, CutDetector(may_have_small_context=True)
+    assert not CutDetector(may_have_small_context=False).seems_cut(prompt, 2048)
+    assert [server.seems_cut(prompt, read) for read in (2048, 2500, 2048)] == [True, False, False]
+
+
+def test_a_server_that_gives_no_count_is_not_judged_by_our_own_estimate(config, model):
+    model.script(Stream(events(chunk("stop", content="Yes."))))
+    reply = Model(load_config(config()).model).complete(Request([HumanMessage("1\t0\t4\t2\n" * 500)]))
+    assert reply.text == "Yes." and len(model.requests) == 1

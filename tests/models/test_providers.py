@@ -122,6 +122,13 @@ def test_a_stream_that_closes_early_is_asked_for_again_and_then_whole(agent, pro
     assert agent(llm=llm, verify="off").ask("Who?").answer == "The supplier is Norbury."
 
 
+@only(OpenAIChat, Anthropic)
+def test_a_providers_own_host_is_also_asked_for_a_whole_reply_once_its_streams_break(agent, provider, llm):
+    provider.script(lambda request: Reply("The supplier is Norbury.", cut=bool(request.get("stream"))))
+    chat = agent(llm=llm | {"args": {"require_finish_signal": True}}, verify="off")
+    assert chat.ask("Who?").answer == "The supplier is Norbury."
+
+
 @pytest.mark.parametrize(("status", "tries"), [(400, 1), (401, 1), (404, 1), (500, 3)])
 def test_an_error_shows_the_servers_reason_and_the_client_does_not_retry_by_itself(agent, provider, llm, status, tries):
     provider.script(Failure(status, provider.error(status, "This model is asleep.")))
@@ -132,7 +139,7 @@ def test_an_error_shows_the_servers_reason_and_the_client_does_not_retry_by_itse
 
 def test_a_rate_limit_is_waited_out_for_over_a_minute(agent, provider, llm, monkeypatch):
     waits = []
-    monkeypatch.setattr(time, "sleep", waits.append)
+    monkeypatch.setattr("agentcli.models.chat.pause", waits.append)
     limited = Failure(429, provider.error(429, "Too many requests this minute."))
     provider.script(lambda request: limited if sum(waits) < 60 else "Yes.")
     chat = agent(llm=llm)
@@ -292,7 +299,7 @@ def test_a_blocked_prompt_is_a_refusal(agent, provider, llm):
 @only(Gemini)
 def test_the_wait_that_a_body_asks_for_is_kept(agent, provider, llm, monkeypatch):
     waits = []
-    monkeypatch.setattr(time, "sleep", waits.append)
+    monkeypatch.setattr("agentcli.models.chat.pause", waits.append)
     body = {"error": {"code": 429, "message": "Quota exceeded", "details": [{"retryDelay": "37s"}]}}
     provider.script(Failure(429, body), "Yes.")
     assert agent(llm=llm | {"name": "gemini:gemini-3.5-flash"}).ask("Well?").answer == "Yes." and 37 in waits

@@ -7,9 +7,12 @@ from itertools import repeat
 from pathlib import Path
 
 import pytest
+from langchain_core.messages import HumanMessage
 
 from agentcli import AgentError, load_config
+from agentcli.models.chat import Model
 from agentcli.models.endpoint import DEFAULT_OPENAI_MODEL, find_endpoint
+from agentcli.models.request import Request
 from tests.support.files import Q3
 from tests.support.judging import trusting
 from tests.support.servers import Failure, Reply, Stream, act, chunk, events, final, refusing
@@ -31,8 +34,48 @@ def test_a_rejected_parameter_is_dropped_and_remembered(agent, model, name):
 
 def test_the_reply_limit_reaches_a_server_under_either_name(agent, model):
     model.script(rejecting("max_tokens", final("Yes.")))
-    agent(llm={"max_reply_tokens": 64}).ask("Well?")
+    assert not agent(llm={"max_reply_tokens": 64}).ask("Well?").json["warnings"]
     assert model.requests[0]["max_tokens"] == model.requests[1]["max_completion_tokens"] == 64
+
+
+def test_a_reply_limit_that_is_rejected_under_both_names_is_dropped_with_a_warning(agent, model):
+    model.script(
+        lambda request: rejecting("max_tokens", rejecting("max_completion_tokens", final("Yes."))(request))(request)
+    )
+    (warning,) = agent(llm={"max_reply_tokens": 64}).ask("Well?").json["warnings"]
+    assert "max_completion_tokens" in warning
+
+
+@pytest.mark.parametrize(
+    ("written", "text"),
+    [
+        ("<think>Hm.</think>\nYes.", "Yes."),
+        ("\n<thinking>Hm.</thinking> <reasoning>So.</reasoning>Yes.", "Yes."),
+        ("Hm.\n</think>\n\nYes.", "Yes."),
+        ("<think>Hm.</think>Put it in <think> tags.", "Put it in <think> tags."),
+        ("The <reasoning> element is optional, but <score> is not.", None),
+        ("Write:\n<thinking>steps</thinking>\nand then the answer.", None),
+        ("It ends at `</think>`.", None),
+    ],
+)
+def test_thinking_is_left_out_but_an_answer_that_names_its_tags_is_whole(config, model, written, text):
+    model.script(written)
+    assert Model(load_config(config()).model).complete(Request([HumanMessage("Well?")])).text == (text or written)
+
+
+def test_cached_tokens_are_counted_in_any_service_tier(config, model):
+    usage = {"prompt_tokens": 100, "completion_tokens": 1, "prompt_tokens_details": {"cached_tokens": 60}}
+    model.script(Stream(events(chunk("stop", content="Yes.") | {"usage": usage, "service_tier": "flex"})))
+    assert Model(load_config(config()).model).complete(Request([HumanMessage("Well?")])).cached_tokens == 60
+
+
+def test_a_key_in_args_is_the_only_one_that_its_server_is_sent(config, model, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "for-another-server")
+    sent = []
+    model.get = lambda handler, _: (sent.append(handler.headers["Authorization"]), handler.send(404, ""))
+    model.script("Yes.")
+    Model(load_config(config(llm={"args": {"api_key": "its-own"}})).model).complete(Request([HumanMessage("Well?")]))
+    assert sent and {*sent, model.headers[0]["Authorization"]} == {"Bearer its-own"}
 
 
 def test_a_temporary_429_waits_as_long_as_it_is_asked_to(agent, model):
@@ -111,7 +154,7 @@ def test_the_servers_reason_is_found_in_any_body(agent, model, status, body):
 )
 def test_a_busy_server_is_given_time(agent, model, monkeypatch, busy, waited):
     waits = []
-    monkeypatch.setattr(time, "sleep", waits.append)
+    monkeypatch.setattr("agentcli.models.chat.pause", waits.append)
     model.script(busy, final("Yes."))
     assert agent().ask("Well?").answer == "Yes." and waited in waits
 
@@ -197,8 +240,15 @@ def test_a_full_context_shrinks_the_prompt_to_what_the_server_allows(agent, mode
     assert chat.model.profile.context == 5000 and len(model.prompt()) > chat.model.prompt_budget * 3 * 0.75
 
 
-def test_a_limit_that_had_to_be_guessed_holds_for_one_question(agent, model):
-    chat = read_until_full(agent, model, refusing(413, "Request too large"), 15_000)
+@pytest.mark.parametrize(
+    "full",
+    [
+        refusing(413, "Request too large"),
+        refusing(400, "input length and `max_tokens` exceed context limit: 150000 + 64000 > 200000"),
+    ],
+)
+def test_a_limit_that_had_to_be_guessed_holds_for_one_question(agent, model, full):
+    chat = read_until_full(agent, model, full, 15_000)
     chat.create_task("And then?")
     assert chat.model.prompt_budget > 100_000
 
