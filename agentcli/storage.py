@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -42,17 +43,23 @@ def bundled_folder() -> Path:
 
 @contextmanager
 def atomic(target: Path, durable: bool = True) -> Iterator[Path]:
-    """Yield a scratch path that replaces `target` only once the block has finished.
+    """Yield a scratch path that replaces `target` only once the block has finished. A private file stays private.
 
     Waiting for the disk is slow. A file whose damage shows, and that can be made again, need not be `durable`.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
+    replaces = target.is_file()
     try:
+        if replaces:
+            scratch.touch(0o600)
         yield scratch
         if durable:
             with scratch.open("rb+") as written:
                 os.fsync(written.fileno())
+        if replaces:
+            with suppress(OSError):  # it is gone meanwhile, or its file system has no permissions
+                shutil.copymode(target, scratch)
         scratch.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(target)) from error
