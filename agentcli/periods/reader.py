@@ -10,6 +10,7 @@ _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _ORDINALS = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4}
 _COUNTS = {"one": 1, "two": 2, "three": 3, "four": 4, "six": 6, "nine": 9, "twelve": 12, "thirteen": 13}
 _COUNTS |= {"twenty-six": 26, "thirty-nine": 39, "fifty-two": 52, "fifty-three": 53}
+_FIRST_OF_LAST_CENTURY = 69  # of the years in two digits, as in POSIX
 _MONTH = (
     r"(?P<month>january|february|(?-i:March|MARCH|May|MAY)|(?:march|may)(?=,? \d|,? and )|(?<=in )(?:march|may)"
     r"|(?<=of )(?:march|may)|april|june|july|august|september|october|november|december"
@@ -190,7 +191,10 @@ def _period(kind: str, parts: dict[str, str]) -> Period:
 
 
 def _year(written: str) -> int:
-    return 2000 + int(written) if len(written) == 2 else int(written)
+    year = int(written)
+    if len(written) > 2:
+        return year
+    return year + (1900 if year >= _FIRST_OF_LAST_CENTURY else 2000)
 
 
 def _joins(first: Mention, second: Mention, between: str) -> bool:

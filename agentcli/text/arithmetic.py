@@ -15,9 +15,11 @@ MAX_DIGITS = 1000
 _SHOWN_DIGITS = 15
 SYNTAX = "Give numbers and operators only, such as (1,200 - 950) / 950 * 100, 15% of 80, 2^10 or round(2.567, 1)"
 _SCALES = {"thousand": "1e3", "million": "1e6", "billion": "1e9", "trillion": "1e12"}
-_SYMBOLS = str.maketrans(
-    {"×": "*", "·": "*", "÷": "/", "−": "-", "–": "-", "^": "**", "π": "pi", "²": "**2", "³": "**3"}
-)
+_SYMBOLS = str.maketrans({"×": "*", "·": "*", "÷": "/", "−": "-", "–": "-", "^": "**", "π": "pi"})
+_RAISED = re.compile("⁻?[⁰¹²³⁴-⁹]+")
+_LOWERED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+_LIST = re.compile(r"\b(?:min|max|sum|mean|avg|average|median|pow)\(([^()]*)\)")
+_GROUPED = re.compile(r"(?<![\d.,])(?:\d{1,3}(?:,\d{3})+|\d\d?(?:,\d\d)+,\d{3})(?!\d)")  # also as in India
 _NUMBER = r"(?<![\d.])(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
 
 
@@ -94,6 +96,7 @@ def calculate(expression: str) -> str:
     """The value: exact where it can be, otherwise to 15 significant digits."""
     if len(expression) > MAX_CHARACTERS:
         raise ToolError(f"The expression is longer than the limit of {MAX_CHARACTERS:,} characters")
+    _refuse_unclear_commas(expression)
     source = normalised(expression)
     try:
         tree = ast.parse(source, mode="eval").body
@@ -126,6 +129,7 @@ def _written(value: Decimal, digits: int) -> str:
 def normalised(expression: str) -> str:
     """The expression in Python's syntax."""
     text = " ".join(expression.strip().strip("`\"'").lower().translate(_SYMBOLS).split()).rstrip("=? ")
+    text = _RAISED.sub(lambda power: f"**{power[0].translate(_LOWERED)}", text)
     text = _without_separators(re.sub(r"[$€£¥]|\bmath\.", "", text))
     text = re.sub(r"(?<=[\d)]) ?x ?(?=[\d(])", "*", re.sub(r"(?<=[\d)] )mod\b", "% ", text))
     text = re.sub(r"(?<![\w.])0+(?=\d)", "", text)
@@ -140,15 +144,20 @@ def _as_fraction(percentage: re.Match[str]) -> str:
 
 def _without_separators(text: str) -> str:
     """Inside a function's brackets, `max(100,200)` has two arguments unless some comma there is followed by a space."""
-    grouped = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d)")
-    listing = re.compile(r"\b(?:min|max|sum|mean|avg|average|median|pow)\((?:[^(), ]|,(?! ))*\)")
-    kept = [found.span() for found in listing.finditer(text)]
+    kept = [found.span() for found in _LIST.finditer(text) if " " not in found[1]]
 
     def joined(number: re.Match[str]) -> str:
         is_listed = any(start < number.start() < end for start, end in kept)
         return number[0] if is_listed else number[0].replace(",", "")
 
-    return grouped.sub(joined, text)
+    return _GROUPED.sub(joined, text)
+
+
+def _refuse_unclear_commas(expression: str) -> None:
+    """`sum(1,000,2,500)` and `sum(1,5, 2,5)` were not meant as four numbers each."""
+    for arguments in _LIST.findall(_without_separators(expression.lower())):
+        if re.search(r"\d,\d" if ", " in arguments else r"\d,0\d", arguments):
+            raise ToolError("Some commas there may be inside numbers: write them as in sum(1000, 2500, 1.5)")
 
 
 def _value(node: ast.expr, source: str) -> Decimal:

@@ -33,6 +33,7 @@ def test_a_quarter_is_read_however_it_is_spelled(text):
         ("first nine months", ["nine months ended September 2022"]),
         ("H1 2022", ["six months ended June 2022"]),
         ("FY2021", ["year ended December 2021"]),
+        ("FY99", ["year ended December 1999"]),
         ("latest", ["September 30, 2022"]),
         ("the previous quarter", ["three months ended June 2022"]),
         ("March, June and September 2021", ["March 2021", "June 2021", "September 2021"]),

@@ -13,6 +13,9 @@ from agentcli.text.arithmetic import calculate
     [
         ("9 ^ 2", "81"),
         ("2^3^2", "512"),
+        ("2²³", "8388608"),
+        ("5 × 10⁻² + 3²", "9.05"),
+        ("sum(1,00,000, 2,50,000)", "350000"),
         ("-2^2", "-4"),
         ("0.1 + 0.2", "0.3"),
         ("1,234,567 * 2", "2469134"),
@@ -46,6 +49,8 @@ def test_it_calculates(expression, value):
         ('__import__("os").getcwd()', "Refused"),
         ("(1).real", "Refused"),
         ("True + 1", "not a number"),
+        ("sum(1,000,2,500)", "commas"),
+        ("mean(1,5, 2,5)", "commas"),
         ("9^9^9", "too large"),
         ("factorial(10^9)", "too large"),
         ("exp(10^50)", "too large"),
