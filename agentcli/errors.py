@@ -5,6 +5,18 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
+EXTRAS = {
+    "anthropic": ["langchain-anthropic>=1.9"],
+    "community": ["langchain-community>=0.4"],
+    "duckdb": ["duckdb>=1.2"],
+    "gemini": ["langchain-google-genai>=4.6"],
+    "mcp": ["anyio>=4.9", "fastmcp>=4.0.11", "mcp>=2.3"],
+    "mysql": ["pymysql>=1.1"],
+    "parquet": ["pyarrow>=17"],
+    "postgres": ["psycopg[binary]>=3.2"],
+}
+"""As in pyproject.toml."""
+
 
 class AgentError(Exception):
     """A model, service or file failed."""
@@ -39,7 +51,9 @@ class OutOfTime(Exception):
 
 
 def missing_extra(what: str, extra: str) -> str:
-    return f"{what} needs the '{extra}' extra: run pip install \".[{extra}]\" in agentcli's source folder"
+    """It names the packages themselves, as that works however agentcli was installed."""
+    packages = " ".join(f'"{package}"' for package in EXTRAS[extra])
+    return f"{what} needs the '{extra}' extra: run pip install {packages} where agentcli is installed"
 
 
 def describe_invalid(error: "ValidationError") -> str:
