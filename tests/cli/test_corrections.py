@@ -1,6 +1,5 @@
 import csv
 import re
-import shutil
 import subprocess
 from datetime import datetime
 from pathlib import Path
@@ -12,6 +11,7 @@ from openpyxl.comments import Comment
 
 from tests.support.judging import ruling
 from tests.support.servers import refusing
+from tests.support.services import program
 
 FIELDS = {
     "law": "Which law?",
@@ -204,10 +204,14 @@ def test_a_workbook_names_no_server_and_no_folder(run, model):
     assert "Skipped" in written and "127.0.0.1" not in written and str(Path.cwd()) not in written
 
 
-@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 def test_a_round_trip_through_libreoffice_changes_nothing(run, tmp_path):
     run("leases/t.xlsx")
-    command = ["soffice", f"-env:UserInstallation={(tmp_path / 'office').as_uri()}", "--headless", "--convert-to"]
+    command = [
+        program("soffice"),
+        f"-env:UserInstallation={(tmp_path / 'office').as_uri()}",
+        "--headless",
+        "--convert-to",
+    ]
     subprocess.run([*command, "xlsx", "leases/t.xlsx"], check=True, capture_output=True)
     Path("t.xlsx").replace("leases/t.xlsx")
     done = run("leases/t.xlsx")

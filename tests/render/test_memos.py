@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import shutil
 import subprocess
 import zipfile
 from pathlib import Path
@@ -22,6 +21,7 @@ from agentcli.trace.events import Action, Answer, Note, Observation, Question
 from tests.support.files import all_text, database
 from tests.support.judging import ruling
 from tests.support.servers import act, final, refusing
+from tests.support.services import program
 
 FORMS = ("md", "docx", "html", "csv", "xlsx", "json")
 SALES = "# Sales\n\nAlta sold $1,200 million.\n\nBodo sold $950 million.\n\nOslo made a loss.\n"
@@ -110,11 +110,12 @@ def test_long_headings_in_word_do_not_squeeze_a_column_below_its_words():
     assert widths[0] > 2.4 and sum(widths) == pytest.approx(16, abs=0.1)
 
 
-@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 def test_libreoffice_sets_the_footnotes_at_the_foot_and_draws_the_chart(ask, tmp_path):
     ask("-o", "memo.docx")
     profile = f"-env:UserInstallation={(tmp_path / 'office').as_uri()}"
-    subprocess.run(["soffice", profile, "--headless", "--convert-to", "pdf", "memo.docx"], check=True, timeout=120)
+    subprocess.run(
+        [program("soffice"), profile, "--headless", "--convert-to", "pdf", "memo.docx"], check=True, timeout=120
+    )
     text = pypdfium2.PdfDocument("memo.pdf")[0].get_textpage().get_text_range()
     assert "1,200M" in text and "Not borne out" in text and "Bodo sold $950 million." in text
 
