@@ -16,7 +16,7 @@ from tokenizers import Tokenizer
 from agentcli.documents.library import Library
 from agentcli.documents.search import best_passages
 from agentcli.evidence.figures import read_figures
-from agentcli.models.encoders import ENGLISH_EMBEDDER
+from agentcli.models.catalogue import ENGLISH_EMBEDDER
 from agentcli.models.hub import fetch
 from agentcli.question.query import Query
 from agentcli.tools.documents.document import DocumentTool

@@ -7,8 +7,8 @@ import sys
 from statistics import median
 
 from agentcli.cores import usable_cores
-from agentcli.models.embedded import gguf_for
-from agentcli.models.runtimes import Launch, find_program, find_wheel
+from agentcli.models.embedded.files import gguf_for
+from agentcli.models.embedded.runtimes import Launch, find_program, find_wheel
 from benchmarks.timing import AGENTCLI, empty_home, measure
 
 PROMPT = "The mill buys its wheat from two farms in the valley. " * 8

@@ -7,7 +7,8 @@ from pathlib import Path
 import faiss
 import numpy as np
 
-from agentcli.models.encoders import ENGLISH_EMBEDDER, Encoder, unit_length
+from agentcli.models.catalogue import ENGLISH_EMBEDDER
+from agentcli.models.encoders import Encoder, unit_length
 from agentcli.models.hub import fetch
 from agentcli.storage import atomic, cache_folder, digest
 

@@ -17,7 +17,7 @@ from hypothesis import settings
 from agentcli import Agent, load_config
 from agentcli.cli.main import run
 from agentcli.evidence.observation import Numbering
-from agentcli.models import encoders, entailment, multilingual, network, spans
+from agentcli.models import catalogue, encoders, entailment, network, spans
 from agentcli.models.hub import network_path
 from agentcli.storage import cache_folder
 from agentcli.tools.toolbox import Toolbox
@@ -35,9 +35,9 @@ def models_folder():
     encoders.embed_locally(["fetch"])
     encoders.likeness("fetch", ["fetch"])
     encoders.relevance("fetch", ["fetch"])
-    if not network_path(multilingual.RERANKER).exists():
+    if not network_path(catalogue.RERANKER).exists():
         encoders.relevance("загрузка", ["fetch"])
-    if not network_path(entailment.ENTAILMENT).exists():
+    if not network_path(catalogue.ENTAILMENT).exists():
         entailment.entailment("fetch", "fetch")
     spans.best_span("fetch", "fetch")
     return cache_folder() / "models"

@@ -14,7 +14,7 @@ from agentcli.config.settings import ModelSettings
 from agentcli.errors import AgentError, ModelError, OutOfTime
 from agentcli.models.connection import Call, Connection
 from agentcli.models.cut_prompts import PROMPT_WAS_CUT, CutDetector
-from agentcli.models.embedded import is_at_hand
+from agentcli.models.embedded.files import is_at_hand
 from agentcli.models.endpoint import find_endpoint
 from agentcli.models.failures import PICTURES, REASONING_STATE, Failure, PromptTooLong, diagnose
 from agentcli.models.pictures import PICTURE_TOKENS, count_pictures, with_text_changed

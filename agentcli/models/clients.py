@@ -71,7 +71,7 @@ def _compatible(endpoint: Endpoint, settings: ModelSettings, context: int) -> Ba
     options: dict[str, Any] = {"model": endpoint.model, "max_retries": 0, "stream_usage": False}
     options |= {name: value for name, value in settings.args.items() if name not in in_body}
     if endpoint.embedded:
-        from agentcli.models.embedded_chat import embedded_chat
+        from agentcli.models.embedded.chat import embedded_chat
 
         return embedded_chat(endpoint.model, context, options)
     server = {"base_url": endpoint.base_url, "api_key": SecretStr(endpoint.key or NO_KEY)}

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from agentcli.config.settings import ModelSettings
 from agentcli.errors import ModelError, UsageError
-from agentcli.models.encoders import ENGLISH_EMBEDDER, embed_english, embed_locally, unit_length
+from agentcli.models.catalogue import EMBEDDER, ENGLISH_EMBEDDER
+from agentcli.models.encoders import embed_english, embed_locally, unit_length
 from agentcli.models.endpoint import NO_KEY, find_endpoint
 from agentcli.models.failures import diagnose
-from agentcli.models.multilingual import EMBEDDER
 from agentcli.models.weights import Floats
 from agentcli.text.sentences import squeeze
 

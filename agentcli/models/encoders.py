@@ -13,14 +13,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from agentcli.models.catalogue import EMBEDDER, ENGLISH_EMBEDDER, ENGLISH_RERANKER, purpose_of
 from agentcli.models.hub import built_once, cached, fetch, model_path, network_path
-from agentcli.models.multilingual import EMBEDDER, MultilingualEmbedder, MultilingualReranker
-from agentcli.models.network import Encoder
+from agentcli.models.multilingual import MultilingualEmbedder, MultilingualReranker
+from agentcli.models.network import Encoder, converted
 from agentcli.models.weights import Floats
 from agentcli.text.words import words
 
-ENGLISH_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
-ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _EMBEDDER_FILE = "onnx/model_quantized.onnx"
 _TOKEN_VECTORS_FILE = f"{ENGLISH_EMBEDDER}.tokens.npy"
 _SAMPLE_OF_TOKENS = list(range(0, 179_000, 50))
@@ -40,12 +39,7 @@ def _english_embedder() -> Encoder:
 
 @cache
 def _english_reranker() -> Encoder:
-    def build(target: Path) -> None:
-        from agentcli.models.bert_graph import write_reranker
-
-        write_reranker(ENGLISH_RERANKER, target)
-
-    return Encoder(built_once(network_path(ENGLISH_RERANKER), build), fetch(ENGLISH_RERANKER, "tokenizer.json"), 320)
+    return Encoder(converted(ENGLISH_RERANKER), fetch(ENGLISH_RERANKER, "tokenizer.json"), 320)
 
 
 @cache
@@ -63,7 +57,8 @@ def _token_vectors() -> NDArray[np.int16]:
         with target.open("wb") as file:
             np.save(file, table - zero)
 
-    vectors: NDArray[np.int16] = np.load(built_once(model_path(_TOKEN_VECTORS_FILE), build), mmap_mode="r")
+    path = built_once(model_path(_TOKEN_VECTORS_FILE), build, purpose_of(ENGLISH_EMBEDDER))
+    vectors: NDArray[np.int16] = np.load(path, mmap_mode="r")
     return vectors
 
 

@@ -3,12 +3,11 @@
 import threading
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
-from agentcli.models.hub import built_once, fetch, network_path
-from agentcli.models.network import Encoder
+from agentcli.models.catalogue import ENTAILMENT
+from agentcli.models.hub import fetch
+from agentcli.models.network import Encoder, converted
 
-ENTAILMENT = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 _MOST_TOKENS = 512
 _loading = threading.Lock()
 
@@ -24,13 +23,7 @@ class Entailment:
 
 @cache
 def _classifier() -> Encoder:
-    def build(target: Path) -> None:
-        from agentcli.models.deberta_graph import write_classifier
-
-        write_classifier(ENTAILMENT, target)
-
-    network = built_once(network_path(ENTAILMENT), build)
-    return Encoder(network, fetch(ENTAILMENT, "tokenizer.json"), _MOST_TOKENS)
+    return Encoder(converted(ENTAILMENT), fetch(ENTAILMENT, "tokenizer.json"), _MOST_TOKENS)
 
 
 def entailment(premise: str, statement: str) -> Entailment:

@@ -1,12 +1,18 @@
 """Fetches model files from Hugging Face, and builds derived files from them once."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from agentcli.errors import ModelError, describe
-from agentcli.models.catalogue import REVISIONS
+from agentcli.models.catalogue import REVISIONS, purpose_of
 from agentcli.models.progress import Progress
 from agentcli.storage import atomic, cache_folder
+from agentcli.threads import stop_if_cancelled
+
+_QUIET_SECONDS = 1.0
 
 
 class NotServed(ModelError):
@@ -25,7 +31,9 @@ def fetch(repo: str, filename: str) -> Path:
     if path := cached(repo, filename):
         return path
     try:
-        return _download(repo, filename)
+        # The library has a lock of its own, at which it waits without a word.
+        with _in_turn(model_path(f"{repo}/{filename}"), f"fetching {purpose_of(repo)}: {repo}/{filename}"):
+            return cached(repo, filename) or _download(repo, filename)
     except Exception as error:
         raise _failure(f"{filename} from {repo}", error) from error
 
@@ -79,19 +87,37 @@ def network_path(repo: str) -> Path:
     return model_path(f"{repo}.int8.onnx")
 
 
-def built_once(target: Path, build: Callable[[Path], None]) -> Path:
-    """Build the file unless it exists. A second process waits for the first and uses its result."""
-    if not target.exists():
-        from filelock import FileLock
-
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(target.with_name(f".{target.name}.lock")):
-            if not target.exists():
-                for abandoned in target.parent.glob(f".{target.name}.*.part"):
-                    abandoned.unlink()
-                with atomic(target) as scratch:
-                    build(scratch)
+def built_once(target: Path, build: Callable[[Path], None], what: str) -> Path:
+    """Build the file unless it exists. A second process says `what` it waits for, and uses the first one's result."""
+    if target.exists():
+        return target
+    with _in_turn(target, f"preparing {what}"):
+        if not target.exists():
+            for abandoned in target.parent.glob(f".{target.name}.*.part"):
+                abandoned.unlink()
+            with atomic(target) as scratch:
+                build(scratch)
     return target
+
+
+@contextmanager
+def _in_turn(target: Path, doing: str) -> Iterator[None]:
+    """Lets one process at a time work on the file."""
+    from filelock import FileLock, Timeout
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(target.with_name(f".{target.name}.lock"))
+    for attempt in count():
+        with suppress(Timeout):
+            lock.acquire(_QUIET_SECONDS)
+            break
+        if not attempt:
+            print(f"Waiting for another run of agentcli, which is {doing}", file=sys.stderr, flush=True)
+        stop_if_cancelled()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _failure(what: str, error: Exception) -> ModelError:

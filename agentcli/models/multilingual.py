@@ -9,12 +9,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from agentcli.models.hub import built_once, fetch, model_path, network_path
-from agentcli.models.network import Encoder, Network, Text
+from agentcli.models.catalogue import EMBEDDER, RERANKER, purpose_of
+from agentcli.models.hub import built_once, fetch, model_path
+from agentcli.models.network import Encoder, Network, Text, converted
 from agentcli.models.weights import Weights
 
-EMBEDDER = "ibm-granite/granite-embedding-97m-multilingual-r2"
-RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 _EMBEDDED_TOKENS, _RERANKED_TOKENS = 192, 384
 _MOST_CHARACTERS = 20_000  # more cannot be among the first tokens, and an endless word is slow to cut up
 
@@ -25,15 +24,10 @@ class MultilingualEmbedder(Network):
     def __init__(self) -> None:
         import tiktoken
 
-        def build(target: Path) -> None:
-            from agentcli.models.modernbert_graph import write_embedder
-
-            write_embedder(EMBEDDER, target)
-
-        super().__init__(built_once(network_path(EMBEDDER), build))
+        super().__init__(converted(EMBEDDER))
         self.table = Weights(fetch(EMBEDDER, "model.safetensors")).table("embeddings.tok_embeddings.weight")
 
-        vocabulary = built_once(model_path(f"{EMBEDDER}.vocabulary.json"), _write_vocabulary)
+        vocabulary = built_once(model_path(f"{EMBEDDER}.vocabulary.json"), _write_vocabulary, purpose_of(EMBEDDER))
         pattern, tokens, self._first, self._last = json.loads(vocabulary.read_bytes())
         ranks = {token.encode("latin-1"): rank for rank, token in enumerate(tokens)}
         self._tokenizer = tiktoken.Encoding(EMBEDDER, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
@@ -48,12 +42,7 @@ class MultilingualEmbedder(Network):
 
 class MultilingualReranker(Encoder):
     def __init__(self) -> None:
-        def build(target: Path) -> None:
-            from agentcli.models.bert_graph import write_roberta_reranker
-
-            write_roberta_reranker(RERANKER, target)
-
-        super().__init__(built_once(network_path(RERANKER), build), fetch(RERANKER, "tokenizer.json"), _RERANKED_TOKENS)
+        super().__init__(converted(RERANKER), fetch(RERANKER, "tokenizer.json"), _RERANKED_TOKENS)
         self._table = Weights(fetch(RERANKER, "model.safetensors")).table("roberta.embeddings.word_embeddings.weight")
 
     def _inputs(self, text: Text) -> dict[str, NDArray[Any]]:

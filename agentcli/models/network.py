@@ -8,10 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agentcli.cores import usable_cores
+from agentcli.models.catalogue import purpose_of
+from agentcli.models.hub import built_once, network_path
 from agentcli.models.weights import Floats
 from agentcli.threads import stop_if_cancelled
 
 Text = str | tuple[str, str]
+
+
+def converted(repo: str) -> Path:
+    """The encoder's graph, which is built from its weights at first use."""
+
+    def build(target: Path) -> None:
+        from agentcli.models.graphs import WRITERS  # onnx is slow to import
+
+        WRITERS[repo](repo, target)
+
+    return built_once(network_path(repo), build, purpose_of(repo))
 
 
 def load_network(path: Path) -> Any:

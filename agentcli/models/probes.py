@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from agentcli.config.settings import ModelSettings
-from agentcli.models.embedded import gguf_for, is_at_hand
+from agentcli.models.embedded.files import gguf_for, is_at_hand
 from agentcli.models.endpoint import Endpoint
 from agentcli.models.profile import LARGE_CONTEXT, SMALL_CONTEXT, ModelProfile, overridden
 from agentcli.threads import Job

@@ -3,7 +3,7 @@
 import sys
 from time import monotonic
 
-from agentcli.models.catalogue import PURPOSES
+from agentcli.models.catalogue import purpose_of
 
 _LEAST_BYTES = 10_000_000  # anything smaller is over before a line would help
 _SHORTEST_SILENCE, _LONGEST_SILENCE = 5, 60  # seconds
@@ -22,7 +22,7 @@ class Progress:
         self._said_share = 0.0
 
         name = f"{repo}/{filename}" if filename else repo
-        self._say(f"{verb} {PURPOSES.get(repo, 'the language model')}, once: {name} ({_in_bytes(size)})")
+        self._say(f"{verb} {purpose_of(repo)}, once: {name} ({_in_bytes(size)})")
 
     def reach(self, done: int) -> None:
         if not 0 < done < self._size:

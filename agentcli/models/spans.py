@@ -3,14 +3,13 @@
 import threading
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
-from agentcli.models.hub import built_once, fetch, network_path
-from agentcli.models.network import load_network
+from agentcli.models.catalogue import SPAN_FINDER
+from agentcli.models.hub import fetch
+from agentcli.models.network import converted, load_network
 
-SPAN_FINDER = "deepset/roberta-base-squad2"
 _GPT2_PIECES = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 _START, _SEPARATOR = 0, 2
 _MOST_QUESTION_TOKENS, _MOST_TOKENS = 64, 384
@@ -30,12 +29,7 @@ class _Reader:
     def __init__(self) -> None:
         from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
 
-        def build(target: Path) -> None:
-            from agentcli.models.bert_graph import write_span_finder
-
-            write_span_finder(SPAN_FINDER, target)
-
-        self.session = load_network(built_once(network_path(SPAN_FINDER), build))
+        self.session = load_network(converted(SPAN_FINDER))
         pieces = models.BPE(fetch(SPAN_FINDER, "vocab.json"), fetch(SPAN_FINDER, "merges.txt"), byte_level=True)
         tokenizer = Tokenizer(pieces)
         tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(_GPT2_PIECES))

@@ -6,8 +6,8 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from agentcli.models.embedded import gguf_for
-from agentcli.models.embedded_chat import serve
+from agentcli.models.embedded.chat import serve
+from agentcli.models.embedded.files import gguf_for
 from agentcli.models.encoders import relevance
 from tests.support.files import Q3
 

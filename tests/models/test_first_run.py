@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from agentcli.models.encoders import ENGLISH_RERANKER
+from agentcli.models.catalogue import EMBEDDER, ENGLISH_RERANKER
 from agentcli.models.hub import cached
-from agentcli.models.multilingual import EMBEDDER
 from tests.support.files import Q3
 from tests.support.hub import Hub
 from tests.support.servers import act, final

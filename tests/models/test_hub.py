@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
@@ -10,15 +11,15 @@ from huggingface_hub import constants, hf_api
 
 from agentcli import AgentError
 from agentcli.models.catalogue import DEFAULT_MODEL, PUBLISHED_GGUF
-from agentcli.models.embedded import gguf_for, is_at_hand
-from agentcli.models.hub import built_once, model_path
+from agentcli.models.embedded.files import gguf_for, is_at_hand
+from agentcli.models.hub import built_once, fetch, model_path
 from agentcli.models.progress import Progress
 from tests.support.hub import Hub
 
 KILLED_HALF_WAY = """
 import os, pathlib, signal
 from agentcli.models.hub import built_once
-built_once(pathlib.Path("model.gguf"), lambda part: (part.write_text("half"), os.kill(os.getpid(), signal.SIGKILL)))
+built_once(pathlib.Path("model.gguf"), lambda part: (part.write_text("half"), os.kill(os.getpid(), signal.SIGKILL)), "")
 """
 
 
@@ -27,7 +28,7 @@ def test_a_conversion_that_was_killed_is_done_again_and_only_once():
     builds = []
 
     def convert(_):
-        return built_once(Path("model.gguf"), lambda part: builds.append(part.write_text("whole"))).read_text()
+        return built_once(Path("model.gguf"), lambda part: builds.append(part.write_text("whole")), "").read_text()
 
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(convert, range(2))) == ["whole", "whole"]
@@ -88,14 +89,14 @@ def test_a_quantisation_that_is_not_there_is_answered_with_those_that_are(hub):
 
 def test_a_saved_choice_that_was_never_fetched_is_made_again(hub):
     hub.repos["a/b"] = ["m-BF16.gguf", "m-Q6_K.gguf"]
-    built_once(model_path("a/b.choice"), lambda target: target.write_text("m-BF16.gguf"))
+    built_once(model_path("a/b.choice"), lambda target: target.write_text("m-BF16.gguf"), "")
     assert gguf_for("hf:a/b").read_text() == "m-Q6_K.gguf"
 
 
 def test_weights_are_converted_only_if_the_hub_will_not_serve_the_published_file(hub, monkeypatch):
     repo, file = PUBLISHED_GGUF[DEFAULT_MODEL]
     hub.repos = {repo: [file], DEFAULT_MODEL: ["model.safetensors"]}
-    monkeypatch.setattr("agentcli.models.convert.convert", lambda _, target: target.write_text("converted"))
+    monkeypatch.setattr("agentcli.models.embedded.convert.convert", lambda _, target: target.write_text("converted"))
 
     with monkeypatch.context() as full_disk:
         full_disk.setattr("huggingface_hub.file_download.http_get", lambda *_, **__: Path("/dev/null/x").touch())
@@ -131,6 +132,29 @@ def test_progress_takes_a_few_lines_however_often_it_is_told(capsys, monkeypatch
         progress.reach(done * 200_000)
     progress.finish()
     assert len(capsys.readouterr().err.splitlines()) == lines
+
+
+@pytest.mark.parametrize("doing", ["fetching the language model: a/b/m.gguf", "preparing the model"])
+def test_a_run_that_waits_for_anothers_work_says_so_once(hub, capsys, monkeypatch, doing):
+    hub.repos["a/b"] = ["m.gguf"]
+    started, waited, serve = threading.Event(), threading.Semaphore(0), hub.get
+    monkeypatch.setattr("agentcli.models.hub._QUIET_SECONDS", 0.01)
+    monkeypatch.setattr("agentcli.models.hub.stop_if_cancelled", waited.release)
+
+    def dawdle():
+        started.set()
+        assert waited.acquire(timeout=30) and waited.acquire(timeout=30)
+
+    def work():
+        if doing.startswith("fetching"):
+            return fetch("a/b", "m.gguf")
+        return built_once(Path("m.gguf"), lambda part: (dawdle(), part.write_text("m.gguf")), "the model")
+
+    hub.get = lambda *request: (started.is_set() or dawdle(), serve(*request))
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(work)
+        assert started.wait(30) and work().read_text() == first.result().read_text() == "m.gguf"
+    assert capsys.readouterr().err == f"Waiting for another run of agentcli, which is {doing}\n"
 
 
 def test_a_gated_repo_is_answered_with_its_licence_and_a_token(hub):

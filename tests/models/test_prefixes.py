@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
-from agentcli.models import embedded_chat, prefixes
-from agentcli.models.embedded import gguf_for
+from agentcli.models.embedded import chat as embedded_chat
+from agentcli.models.embedded import prefixes
+from agentcli.models.embedded.files import gguf_for
 from agentcli.models.request import fixed
 from agentcli.storage import cache_folder
 

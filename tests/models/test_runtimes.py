@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from agentcli.models import runtimes
-from agentcli.models.runtimes import Launch, Server, find_program, find_wheel
+from agentcli.models.embedded import runtimes
+from agentcli.models.embedded.runtimes import Launch, Server, find_program, find_wheel
 from agentcli.storage import cache_folder
 
 LLAMA_SERVER = """
@@ -113,7 +113,7 @@ def test_a_llama_server_answers_where_there_is_no_wheel(install, cli, monkeypatc
 
 def test_a_llama_server_ends_when_agentcli_is_killed(install):
     install(1)
-    script = "import os, pathlib; from agentcli.models.runtimes import *; "
+    script = "import os, pathlib; from agentcli.models.embedded.runtimes import *; "
     script += "server = find_program().start(Launch(pathlib.Path('model.gguf'), 512)); os.kill(os.getpid(), 9)"
     assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == -9
     assert closes(starts()[0]["port"])

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import gguf
 
 from agentcli.cores import usable_cores
-from agentcli.models import convert
+from agentcli.models.embedded import convert
 from agentcli.models.hub import built_once, fetch, model_path
 from agentcli.models.weights import Weights
 
@@ -23,8 +23,8 @@ def vision_server():
     import xllamacpp
 
     params = xllamacpp.CommonParams()
-    params.model.path = str(built_once(model_path(f"{REPO}.gguf"), _convert_text))
-    params.mmproj.path = str(built_once(model_path(f"{REPO}.mmproj.gguf"), _convert_vision))
+    params.model.path = str(built_once(model_path(f"{REPO}.gguf"), _convert_text, REPO))
+    params.mmproj.path = str(built_once(model_path(f"{REPO}.mmproj.gguf"), _convert_vision, REPO))
     params.n_ctx, params.n_parallel, params.verbosity = 8192, 1, -1
     params.hostnames, params.port = ["127.0.0.1"], 0
     params.ui = params.warmup = params.fit_params = False

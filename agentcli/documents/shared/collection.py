@@ -17,7 +17,7 @@ from agentcli.documents.shared.documents import StoredDocuments
 from agentcli.documents.shared.index import CARD, SHORT_CARD, StoredIndex
 from agentcli.documents.shared.words import WordSearch
 from agentcli.errors import UsageError
-from agentcli.models.multilingual import EMBEDDER
+from agentcli.models.catalogue import EMBEDDER
 from agentcli.question.query import Query
 from agentcli.text.sentences import count_of
 

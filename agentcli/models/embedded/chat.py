@@ -11,10 +11,10 @@ from pydantic import Field, SecretStr
 
 from agentcli.errors import ModelError
 from agentcli.models.compatible import CompatibleChat
-from agentcli.models.embedded import gguf_for
-from agentcli.models.prefixes import Prefixes, prefix_folder
+from agentcli.models.embedded.files import gguf_for
+from agentcli.models.embedded.prefixes import Prefixes, prefix_folder
+from agentcli.models.embedded.runtimes import Launch, Server, fastest, file_version, find_runtimes
 from agentcli.models.request import count_fixed
-from agentcli.models.runtimes import Launch, Server, fastest, file_version, find_runtimes
 
 _TIMEOUT = 1800  # a processor can be silent for many minutes over a long prompt
 _TEMPLATE_OPTIONS = ("tools", "chat_template_kwargs", "reasoning_effort")

@@ -1,4 +1,4 @@
-"""Writes BERT-style networks that are published only as safetensors as int8 ONNX graphs."""
+"""The layers that all the graphs are made of, and the networks of BERT and RoBERTa."""
 
 import json
 from pathlib import Path

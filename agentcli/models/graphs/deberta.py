@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
-from agentcli.models.bert_graph import RUNTIME, Graph
+from agentcli.models.graphs.bert import RUNTIME, Graph
 from agentcli.models.weights import Floats
 
 

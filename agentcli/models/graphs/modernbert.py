@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from agentcli.models.bert_graph import RUNTIME, Graph
+from agentcli.models.graphs.bert import RUNTIME, Graph
 from agentcli.models.weights import Floats
 
 _LONGEST = 512  # tokens

@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx2
 
-from agentcli.models.runtimes import Server
+from agentcli.models.embedded.runtimes import Server
 from agentcli.storage import cache_folder, short_hash
 
 MOST_BYTES = 500_000_000

@@ -201,7 +201,7 @@ def fastest(runtimes: list[Runtime], launch: Launch) -> Runtime:
 
     wheel, program = runtimes
     name = short_hash(wheel.build, program.build, file_version(launch.model), usable_cores())
-    winner = built_once(model_path(f"{name}.runtime"), measure).read_text(encoding="utf-8")
+    winner = built_once(model_path(f"{name}.runtime"), measure, "the choice of a runtime").read_text(encoding="utf-8")
     return program if winner == "llama-server" else wheel
 
 

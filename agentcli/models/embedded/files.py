@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agentcli.errors import UsageError
-from agentcli.models.catalogue import DEFAULT_MODEL, PUBLISHED_GGUF
+from agentcli.models.catalogue import DEFAULT_MODEL, PUBLISHED_GGUF, purpose_of
 from agentcli.models.hub import NotServed, built_once, cached, fetch, list_files, model_path
 from agentcli.storage import atomic
 
@@ -27,9 +27,9 @@ def gguf_for(name: str) -> Path:
 
     files = [file for file in list_files(repo) if _is_model(file)]
     if not files and not quantisation:
-        from agentcli.models.convert import convert
+        from agentcli.models.embedded.convert import convert
 
-        return built_once(model_path(f"{repo}.gguf"), lambda target: convert(repo, target))
+        return built_once(model_path(f"{repo}.gguf"), lambda target: convert(repo, target), purpose_of(repo))
 
     chosen = _choose(repo, files, quantisation)
     path = _fetch_whole(repo, chosen)
