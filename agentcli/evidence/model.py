@@ -13,6 +13,8 @@ ChangeKind = Literal["added", "removed", "reworded", "changed", "moved"]
 """A sentence is reworded, and a row's cells are changed. What moved stands under another heading."""
 Value = str | bool | int | float | tuple[str, ...]
 """Of an extracted table's cell. A date is text, in ISO form."""
+# An amount in brackets is negative. One that only has brackets beside it, as `1,206(1)` or `12(3.4%)`, is not.
+_IN_BRACKETS = re.compile(r"([^\s\d(]*)\(([^\s()]*\d[^\s()]*)(?:\)([^\s\d]\S*)?)?")
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,8 @@ class Cell:
     def amount(self) -> str:
         """The value as it would be said: `(1,206)` in a table of millions of dollars is `-$1,206 million`."""
         value = self.value
-        if "(" in value and any(character.isdigit() for character in value) and len(value.split()) == 1:
-            value = "-" + value.replace("(", "").replace(")", "")
+        if bracketed := _IN_BRACKETS.fullmatch(value):
+            value = "-" + "".join(bracketed.groups(""))
         return f"{value} {self.unit}".strip()
 
     def __str__(self) -> str:

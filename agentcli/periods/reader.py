@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from agentcli.periods.period import Period, merge
 
@@ -11,6 +12,7 @@ _ORDINALS = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, 
 _COUNTS = {"one": 1, "two": 2, "three": 3, "four": 4, "six": 6, "nine": 9, "twelve": 12, "thirteen": 13}
 _COUNTS |= {"twenty-six": 26, "thirty-nine": 39, "fifty-two": 52, "fifty-three": 53}
 _FIRST_OF_LAST_CENTURY = 69  # of the years in two digits, as in POSIX
+_LONGEST_RANGE = 30  # periods
 _MONTH = (
     r"(?P<month>january|february|(?-i:March|MARCH|May|MAY)|(?:march|may)(?=,? \d|,? and )|(?<=in )(?:march|may)"
     r"|(?<=of )(?:march|may)|april|june|july|august|september|october|november|december"
@@ -103,20 +105,17 @@ def read_period(text: str) -> Period | None:
 
 def asked_periods(question: str) -> list[Period]:
     """The periods that a question names, with "the first three quarters" and "2019–2021" spelled out."""
-    mentions = [mention for mention in find_periods(question) if mention.anchored]
+    range_starts = {last: first for first, last in _ranges(question)}
     found: list[Period] = []
-    for number, mention in enumerate(mentions):
+    for mention in _anchored(question):
         period = mention.period
         if mention.kind == "quarters":
             found += [replace(period, quarter=q, months=3) for q in range(1, (period.quarter or 0) + 1)]
             continue
-        if number and _RANGE_JOINER.fullmatch(question[mentions[number - 1].end : mention.start]):
-            first = found[-1]
-            if first.quarter and period.quarter and first.year == period.year:
-                found += [replace(first, quarter=q) for q in range(first.quarter + 1, period.quarter)]
-            elif first.year and period.year and not (first.month or first.quarter) and period.year - first.year < 30:
-                found += [replace(first, year=year) for year in range(first.year + 1, period.year)]
+        if first := range_starts.get(mention):
+            found += _between(first.period, period) or []
         found.append(period)
+
     years = {period.year for period in found if period.year}
     if len(years) == 1:  # "In 2022, what was revenue in Q2?"
         partial = [p for p in found if p.year is None and p.back is None]
@@ -127,12 +126,39 @@ def asked_periods(question: str) -> list[Period]:
     return list(dict.fromkeys(found))
 
 
+def has_unlisted_range(question: str) -> bool:
+    """Whether it has a range, such as "January through March", of which `asked_periods` gives only the ends."""
+    return any(_between(first.period, last.period) is None for first, last in _ranges(question))
+
+
+def _anchored(text: str) -> list[Mention]:
+    return [mention for mention in find_periods(text) if mention.anchored]
+
+
+def _ranges(text: str) -> list[tuple[Mention, Mention]]:
+    neighbours = pairwise(_anchored(text))
+    return [(first, last) for first, last in neighbours if _RANGE_JOINER.fullmatch(text[first.end : last.start])]
+
+
+def _between(first: Period, last: Period) -> list[Period] | None:
+    """The quarters or years between a range's ends. None for ends of another kind, or too far apart."""
+    if first.quarter and last.quarter and first.months == last.months == 3:
+        start = 4 * (first.year or 0) + first.quarter
+        end = 4 * (last.year or 0) + last.quarter - 1
+        if not -1 <= end - start < _LONGEST_RANGE:
+            return None
+        return [replace(first, year=place // 4 or None, quarter=place % 4 + 1) for place in range(start, end)]
+
+    if first.year and last.year and not (first.month or first.quarter) and last.year - first.year < _LONGEST_RANGE:
+        return [replace(first, year=year) for year in range(first.year + 1, last.year)]
+    return None
+
+
 def without_periods(text: str) -> str:
     """The text with each period blanked out, so that offsets stay the same."""
     characters = list(text)
-    for mention in find_periods(text):
-        if mention.anchored:
-            characters[mention.start : mention.end] = " " * (mention.end - mention.start)
+    for mention in _anchored(text):
+        characters[mention.start : mention.end] = " " * (mention.end - mention.start)
     return "".join(characters)
 
 

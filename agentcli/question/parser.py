@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from agentcli.errors import ToolError
-from agentcli.periods import Period, find_periods
+from agentcli.periods import Period, find_periods, has_unlisted_range
 from agentcli.question.parsed import Operation, ParsedQuestion
 from agentcli.question.query import EVERY_PERIOD, YEAR_EARLIER, Query
 from agentcli.text.arithmetic import calculate
@@ -54,7 +54,11 @@ def parse_question(question: str) -> ParsedQuestion:
     parsed = ParsedQuestion(periods=tuple(query.periods), every_period=bool(EVERY_PERIOD.search(question)))
     if len(question) > _LONGEST:
         return replace(parsed, leftover=tuple(dict.fromkeys(token for token in tokens if token.isalnum())))
-    return _pair(tokens, parsed) or _single(tokens, parsed)
+
+    parsed = _pair(tokens, parsed) or _single(tokens, parsed)
+    if parsed.operation != "change" and has_unlisted_range(question):  # only a change needs no more than the ends
+        return replace(parsed, leftover=(*parsed.leftover, "through"))
+    return parsed
 
 
 def expression_in(question: str) -> str:

@@ -36,6 +36,39 @@ def kilns(tool):
     return tool(MANUAL, tight=True)
 
 
+RESULTS = """# Results
+
+| | Q3 2023 | Q4 2023 | Q1 2024 | Q2 2024 |
+|-|-|-|-|-|
+| Revenue | 100 | 200 | 300 | 400 |
+| Net income | 1,206(1) | 12(3.4%) | (30)(2) | (40) |
+
+# Months
+
+| | January 2024 | February 2024 | March 2024 |
+|-|-|-|-|
+| Orders | 11 | 22 | 33 |
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "ending"),
+    [
+        ("What was net income in Q2 2024?", "-40 in Q2 2024."),
+        ("What was net income in Q3 2023?", ""),
+        ("What was net income in Q4 2023?", ""),
+        ("What was net income in Q1 2024?", ""),
+        ("What was the sum of revenue for Q3 2023 through Q2 2024?", "100 + 200 + 300 + 400 = 1,000."),
+        ("What was the sum of orders for January through March 2024?", ""),
+        ("What was the sum of orders for January and March 2024?", "11 + 33 = 44."),
+    ],
+)
+def test_brackets_beside_an_amount_are_no_minus_and_a_range_is_more_than_its_ends(tool, question, ending):
+    Path("results.md").write_text(RESULTS)
+    statement = tool({"type": "document", "path": "results.md"}, tight=True)(question).statement
+    assert statement.endswith(ending) if ending else not statement
+
+
 def test_a_column_of_units_goes_into_each_rows_name(kilns):
     assert kilns("What is the volume of the Blaze?").statement == "Volume (l), Blaze: 95."
 

@@ -40,3 +40,20 @@ def test_a_cell_has_its_sign_its_tables_scale_and_its_documents_decimal_mark():
 
 def test_section_version_and_page_numbers_are_not_amounts():
     assert read_figures("See § 12, sections 4.2 and 5, slide 3, pp. 55-56 and version 2.1 of the 10-K.") == []
+
+
+@pytest.mark.parametrize(
+    ("value", "amount"),
+    [
+        ("$(1,206)", "-$1,206"),
+        ("(1,206", "-1,206"),
+        ("(3.4)%", "-3.4%"),
+        ("(30)(2)", "-30(2)"),
+        ("1,206(1)", "1,206(1)"),
+        ("(1)1,206", "(1)1,206"),
+        ("401(k)", "401(k)"),
+        ("(a)", "(a)"),
+    ],
+)
+def test_only_an_amount_that_stands_in_brackets_is_negative(value, amount):
+    assert Cell("Row", "Column", value).amount == amount
