@@ -15,7 +15,6 @@ from agentcli.render.safe import escape_terminal, one_line
 from agentcli.text.cells import FLOAT_DIGITS, exact
 
 YELLOW, RED, GREEN, GREY = "FFF2CC", "F8CBAD", "E2EFDA", "EDEDED"
-BYTE_ORDER_MARK = "\ufeff"
 
 # A spreadsheet takes the quotes off a cell that is pasted or tab-separated.
 _FORMULA = re.compile(r'[\s"]*[=+\-@＝＋－＠]|[\t\r]')
@@ -50,13 +49,17 @@ class Sheet:
 
 
 def as_xlsx(sheets: Iterable[Sheet]) -> bytes:
+    return workbook_bytes(workbook_of(sheets))
+
+
+def workbook_of(sheets: Iterable[Sheet]) -> Any:
     from openpyxl import Workbook
 
     book = Workbook()
     book.remove(book.active)
     for sheet in sheets:
         add_sheet(book, sheet)
-    return workbook_bytes(book)
+    return book
 
 
 def add_sheet(book: Any, sheet: Sheet) -> Any:
@@ -132,18 +135,19 @@ def workbook_bytes(book: Any) -> bytes:
 
 
 def as_csv(rows: Iterable[Sequence[object]], is_shown: bool = False) -> str:
-    """A file keeps each cell's text exactly. If it `is_shown`, control characters are spelled out.
-
-    A file that is not plain ASCII begins with a byte order mark, without which Excel reads it in a local code page.
-    """
+    """A file keeps each cell's text exactly. If it `is_shown`, control characters are spelled out."""
     cells = [[csv_value(cell) for cell in row] for row in rows]
     if is_shown:
         cells = [[escape_terminal(cell) if isinstance(cell, str) else cell for cell in row] for row in cells]
 
     written = io.StringIO()
     csv.writer(written).writerows(cells)
-    text = written.getvalue()
-    return text if is_shown or text.isascii() else BYTE_ORDER_MARK + text
+    return written.getvalue() if is_shown else marked_as_utf8(written.getvalue())
+
+
+def marked_as_utf8(text: str) -> str:
+    """Without a byte order mark, Excel reads a CSV file in a local code page."""
+    return text if text.isascii() else f"\ufeff{text}"
 
 
 def tab_separated(row: Sequence[str]) -> str:

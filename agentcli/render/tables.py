@@ -51,11 +51,11 @@ def row_texts(row: Sequence[object], table: Table) -> list[str]:
     return [rounded(cell) if place in table.approximate else cell_text(cell) for place, cell in enumerate(row)]
 
 
-def rows_left(table: Table, shown: int) -> str:
+def rows_left(table: Table, shown: int, called: str = "more row") -> str:
     count = len(table.rows) + len(table.rest) + (table.unfetched or 0) - shown
     if table.unfetched is None:
-        return f"over {count:,} more rows" if count else "more rows"
-    return count_of(count, "more row") if count else ""
+        return f"over {count:,} {called}s" if count else f"{called}s"
+    return count_of(count, called) if count else ""
 
 
 def holds_numbers(cells: Iterable[str]) -> bool:

@@ -83,6 +83,8 @@ class AnswerTable:
     """The heading over it."""
     is_for_a_chart: bool = False
     charts: tuple[Chart, ...] = ()
+    decimal: str = ""
+    """The decimal mark that the check read the answer's numbers with, if it knew one."""
 
     @property
     def texts(self) -> Table:

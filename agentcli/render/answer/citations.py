@@ -41,14 +41,10 @@ def answer_blocks(
 ) -> tuple[Block, ...]:
     marks = [(claim.end, mark(claim)) for claim in cited_claims(answer)]
     is_stated = answer.by == "code" and bool(answer.sources)
-    blocks = read_prose(answer.text, marks, is_literal=is_stated or bool(answer.draft))
+    decimal = decimal_mark(answer.text, [piece for result in results for piece in result.evidence])
+    blocks = read_prose(answer.text, marks, is_literal=is_stated or bool(answer.draft), decimal=decimal)
     tables = [result.table for result in results if result.table]
-    return with_charts(blocks, tables, is_stated, decimal_mark_of(answer, results))
-
-
-def decimal_mark_of(answer: Answer, results: Sequence[ToolResult]) -> str:
-    """The one that the check read its numbers with."""
-    return decimal_mark(answer.text, [piece for result in results for piece in result.evidence])
+    return with_charts(blocks, tables, is_stated)
 
 
 def cited_claims(answer: Answer) -> list[CitedClaim]:

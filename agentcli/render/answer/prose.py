@@ -39,7 +39,9 @@ _STYLES: dict[str, dict[str, Any]] = {"strong": {"bold": True}, "em": {"italic":
 _MARKUP = ["emphasis", "backticks", "link", "image", "autolink", "escape", "heading", "hr", "blockquote", "fence"]
 
 
-def read_prose(text: str, marks: Sequence[tuple[int, Mark]] = (), is_literal: bool = False) -> tuple[Block, ...]:
+def read_prose(
+    text: str, marks: Sequence[tuple[int, Mark]] = (), is_literal: bool = False, decimal: str = ""
+) -> tuple[Block, ...]:
     """Each mark has its offset. One with a doubt casts it on the words since the mark before.
 
     Text that `is_literal` quotes documents, so only its lists and tables are read as Markdown.
@@ -49,7 +51,7 @@ def read_prose(text: str, marks: Sequence[tuple[int, Mark]] = (), is_literal: bo
         if not text[text.rfind("\n", 0, at) + 1 : at].lstrip().startswith(("```", "~~~")):
             text = f"{text[:at]}⸤\ufdd0{number}⸥{text[at:]}"
 
-    parser, reader = _parser(is_literal), _Reader({number: mark for number, (_, mark) in enumerate(marks)})
+    parser, reader = _parser(is_literal), _Reader({number: mark for number, (_, mark) in enumerate(marks)}, decimal)
     blocks = reader.blocks(SyntaxTreeNode(parser.parse(_with_whole_tables(text, parser))))
     left_over = _merged(list(reader.unplaced.values()))
     return (*blocks, Paragraph(left_over)) if left_over else blocks
@@ -94,8 +96,8 @@ def _with_whole_tables(text: str, parser: MarkdownIt) -> str:
 
 
 class _Reader:
-    def __init__(self, marks: dict[int, Mark]) -> None:
-        self.unplaced = marks
+    def __init__(self, marks: dict[int, Mark], decimal: str) -> None:
+        self.unplaced, self._decimal = marks, decimal
 
     def blocks(self, parent: SyntaxTreeNode) -> tuple[Block, ...]:
         blocks: list[Block] = []
@@ -127,7 +129,7 @@ class _Reader:
 
     def _table(self, node: SyntaxTreeNode) -> AnswerTable:
         head, *rows = ([self._line(cell) for cell in row.children] for part in node.children for row in part.children)
-        return AnswerTable(tuple(head), tuple(map(_as_one_claim, rows)))
+        return AnswerTable(tuple(head), tuple(map(_as_one_claim, rows)), decimal=self._decimal)
 
     def _line(self, node: SyntaxTreeNode) -> Line:
         line: list[Span | Mark] = []

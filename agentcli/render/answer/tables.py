@@ -61,7 +61,7 @@ def _in_one_unit(cells: Sequence[str], decimal: str) -> Column:
     return [figure and replace(figure, currency=unit) for figure in figures] if is_plain and not is_dated else []
 
 
-def with_charts(blocks: Sequence[Block], results: Sequence[Table], is_stated: bool, decimal: str) -> tuple[Block, ...]:
+def with_charts(blocks: Sequence[Block], results: Sequence[Table], is_stated: bool) -> tuple[Block, ...]:
     """A model says which tables are for a chart. If it says so of none, those get one that are no more than a series.
 
     A table that code `is_stated` from a result has the charts of all of that result.
@@ -73,10 +73,10 @@ def with_charts(blocks: Sequence[Block], results: Sequence[Table], is_stated: bo
         if result and is_stated and not any(table.doubts):
             return charts_of(result)
         if has_chosen:
-            return _charts(table, decimal) if table.is_for_a_chart else ()
+            return _charts(table) if table.is_for_a_chart else ()
         if result:
-            return _charts(table, decimal, {chart.column for chart in charts_of(result)} - {None})
-        return _of_a_series(table, decimal)
+            return _charts(table, {chart.column for chart in charts_of(result)} - {None})
+        return _of_a_series(table)
 
     charted: list[Block] = []
     for block in blocks:
@@ -114,14 +114,14 @@ def _bare(cell: str) -> str:
     return re.sub(r"[\s,*`]", "", cell).casefold()
 
 
-def _charts(table: AnswerTable, decimal: str, only: Iterable[int | None] = ()) -> list[Chart]:
+def _charts(table: AnswerTable, only: Iterable[int | None] = ()) -> list[Chart]:
     """A row that the check doubts keeps its place and gets no bar. `only` names the columns to draw, if it has any."""
     texts, doubts = table.texts, table.doubts
     if len(texts.rows) == 1 and table.is_for_a_chart:  # the periods run across
         turned = tuple(zip(texts.columns[1:], texts.rows[0][1:], strict=True))
         texts, doubts = Table(("", texts.rows[0][0]), turned), doubts * len(turned)
 
-    columns = numbers_in(texts, decimal)
+    columns = numbers_in(texts, table.decimal)
     measures = [place for place in range(1, len(columns)) if _is_a_measure(columns[place])]
     measures = [place for place in measures if place in (only or measures)]
     if not measures:
@@ -159,18 +159,18 @@ def _charts(table: AnswerTable, decimal: str, only: Iterable[int | None] = ()) -
     return [chart for chart in charts if sum(point.value is not None for point in chart.points) > 1]
 
 
-def _of_a_series(table: AnswerTable, decimal: str) -> list[Chart]:
+def _of_a_series(table: AnswerTable) -> list[Chart]:
     """One column of amounts, or periods down its side, or amounts in one stated unit under periods."""
     texts = table.texts
-    columns = numbers_in(texts, decimal)[1:]
+    columns = numbers_in(texts, table.decimal)[1:]
     if not columns or all(figure.plain and may_be_a_year(figure.number) for figure in filter(None, columns[0])):
         return []
     if len(columns) == 1 or all(read_period(row[0]) for row in texts.rows):
-        return [] if IDENTIFIER.search(texts.columns[1].lower()) else _charts(table, decimal)[:1]
+        return [] if IDENTIFIER.search(texts.columns[1].lower()) else _charts(table)[:1]
 
     units = _units([figure for column in columns for figure in column])
     is_across = all(map(read_period, texts.columns[1:])) and len(units) == 1 and "" not in units
-    return _charts(replace(table, is_for_a_chart=True), decimal) if is_across and len(texts.rows) > 1 else []
+    return _charts(replace(table, is_for_a_chart=True)) if is_across and len(texts.rows) > 1 else []
 
 
 def _units(column: Column) -> frozenset[str]:

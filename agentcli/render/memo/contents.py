@@ -1,6 +1,6 @@
 """A memo: answers with a title and footnotes, as the Markdown, Word and HTML writers all take it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
@@ -19,6 +19,7 @@ from agentcli.trace.task import Task
 
 _QUOTED_ROWS = 5
 _LONGEST_TITLE = 160
+_SHORTEST_EXCERPT = 100
 
 
 @dataclass(frozen=True)
@@ -99,18 +100,29 @@ def memo_of(tasks: Sequence[Task], earlier: Sequence[Task] = ()) -> Memo:
 
 
 def cited_results(answer: Answer, results: Sequence[ToolResult]) -> list[ToolResult]:
-    quoted = {(source.doc, source.quote[:100]) for source in answer.sources}
-    return [result for result in results if any((p.doc, p.text[:100]) in quoted for p in result.evidence)]
+    return [result for result in results if any(_gave(result, source) for source in answer.sources)]
+
+
+def _gave(result: ToolResult, source: Source) -> bool:
+    """A long row is quoted in part. A short one must be the same, as `count: 3` is also a part of `count: 30`."""
+    texts = (piece.text for piece in result.evidence if piece.doc == source.doc)
+    if len(source.quote) < _SHORTEST_EXCERPT:
+        return source.quote in texts
+    return any(source.quote.strip("…") in text for text in texts)
 
 
 def _part(task: Task, results: Sequence[ToolResult], numbers: dict[Footnote, int]) -> Part:
     """`results` are those of the earlier turns too, which an answer may rest on."""
     answer, own = task.ending, [step.result for step in task.completed_steps]
-    queries = {(p.doc, p.text[:100]): result for result in results if result.sql for p in result.evidence}
     repeated = [result for result in own if result.sql and result.table and is_repeated_in(answer.text, result.table)]
 
+    def queries_behind(source: Source) -> list[ToolResult]:
+        """Two queries may give the same row, and a source does not say which of them it is from."""
+        giving = [result for result in results if result.sql and _gave(result, source)]
+        return [result for result in giving if result in own] or giving
+
     def mark(claim: CitedClaim) -> Mark:
-        citations = tuple(_citations(claim, queries, repeated))
+        citations = tuple(_citations(claim, queries_behind, repeated))
         if not (citations or claim.workings or claim.doubt):
             return Mark()
         footnote = Footnote(citations, claim.workings, claim.doubt)
@@ -127,20 +139,22 @@ def _part(task: Task, results: Sequence[ToolResult], numbers: dict[Footnote, int
 
 
 def _citations(
-    claim: CitedClaim, queries: dict[tuple[str, str], ToolResult], repeated: Sequence[ToolResult]
+    claim: CitedClaim, queries_behind: Callable[[Source], list[ToolResult]], repeated: Sequence[ToolResult]
 ) -> Iterator[Citation]:
     """A table's row does not quote the row of a result that it only repeats."""
     by_place: dict[tuple[str, str], list[Source]] = {}
     for source in claim.sources:
-        result = queries.get((source.doc, source.quote[:100]))
-        if result is None:
+        giving = queries_behind(source)
+        if not giving:
             by_place.setdefault((place_of(source), ""), []).append(source)
-            continue
-        files = [PurePath(path).name for path in result.stamps or ()]
-        place = files[0] if len(files) == 1 and not is_address(source.doc) else source.doc
-        rows = by_place.setdefault((place, squeeze(result.sql)), [])
-        if not (claim.is_row and result in repeated):
-            rows.append(source)
+
+        only_repeated = [result for result in giving if claim.is_row and result in repeated]
+        for result in only_repeated or giving:
+            files = [PurePath(path).name for path in result.stamps or ()]
+            place = files[0] if len(files) == 1 and not is_address(source.doc) else source.doc
+            rows = by_place.setdefault((place, squeeze(result.sql)), [])
+            if not only_repeated and source not in rows:
+                rows.append(source)
     return (Citation(place, tuple(sources), query) for (place, query), sources in by_place.items())
 
 

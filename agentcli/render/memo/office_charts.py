@@ -31,6 +31,11 @@ def chart_rows(chart: Chart) -> list[list[object]]:
     return [["", *(series.name or chart.title for series in chart.series)], *map(list, rows)]
 
 
+def height_of(chart: Chart) -> float:
+    """In centimetres."""
+    return _PLOT_HEIGHT if chart.is_line else min(3.2 + _BAR_HEIGHT * len(chart.points), _TALLEST)
+
+
 def _aligned(chart: Chart) -> tuple[list[str], list[list[float | None]]]:
     """The labels, and each series' value at each. A doubted row has its sign and no value."""
     keyed = [{p.at if chart.is_line else n: p for n, p in enumerate(series.points)} for series in chart.series]
@@ -73,7 +78,7 @@ def office_chart(chart: Chart, sheet: str, first_row: int = 1) -> Any:
     drawn.y_axis.number_format = number_format if max(map(abs, chart.limits)) >= 10 else "General"
     drawn.y_axis.numFmt.sourceLinked = False
     drawn.y_axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill="D5DAE1"))
-    drawn.width, drawn.height = _WIDTH, _PLOT_HEIGHT
+    drawn.width, drawn.height = _WIDTH, height_of(chart)
     if len(names) > 1:
         drawn.legend.position, drawn.legend.overlay = "b", False
     else:
@@ -89,7 +94,6 @@ def _as_bars(drawn: Any, chart: Chart) -> None:
     drawn.y_axis.crosses = "max"
     low, high = chart.limits
     drawn.y_axis.scaling.min, drawn.y_axis.scaling.max = (0 if low == 0 else None), (0 if high == 0 else None)
-    drawn.height = min(3.2 + _BAR_HEIGHT * len(chart.points), _TALLEST)
     if len(chart.points) <= _MOST_LABELLED:
         hidden = dict.fromkeys(("showLegendKey", "showCatName", "showSerName", "showPercent", "showBubbleSize"), False)
         drawn.dLbls = DataLabelList(showVal=True, **hidden)

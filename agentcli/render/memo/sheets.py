@@ -3,22 +3,31 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 from agentcli.errors import AgentError
 from agentcli.evidence.figures import Figure, scale_word
 from agentcli.evidence.model import Table
 from agentcli.render.answer.blocks import SIGN, AnswerTable, tables_in, text_of
-from agentcli.render.answer.citations import decimal_mark_of
 from agentcli.render.answer.tables import Column, may_be_a_year, numbers_in, repeated_result
 from agentcli.render.charts import Chart
 from agentcli.render.memo.contents import Memo, Part, cited_results, memo_of
-from agentcli.render.spreadsheets import GREY, RED, YELLOW, Sheet, SheetCell, add_sheet, as_csv, workbook_bytes
+from agentcli.render.spreadsheets import (
+    GREY,
+    RED,
+    YELLOW,
+    Sheet,
+    SheetCell,
+    add_sheet,
+    as_csv,
+    workbook_bytes,
+    workbook_of,
+)
 from agentcli.render.tables import left_out_of, table_of
 from agentcli.render.wording import problem_lines
 from agentcli.text.cells import is_number
 from agentcli.trace.task import Task
 
-_CHARTS = "Charts"
 _ROW_HEIGHT = 0.5  # centimetres
 _LIST_HEADINGS = ("question", "answer", "status", "sources", "notes")
 _COLOURS = {"answered": "", "not_found": GREY, "error": RED}
@@ -46,31 +55,31 @@ def tables_as_csv(tables: Sequence[TypedTable], is_shown: bool) -> str:
 
 def tables_as_xlsx(tables: Sequence[TypedTable], memo: Memo) -> bytes:
     """A sheet for each table, one for the charts, and one that says what was asked and what it rests on."""
-    from openpyxl import Workbook
-    from openpyxl.utils import get_column_letter
-
-    from agentcli.render.memo.office_charts import chart_rows, office_chart
-
-    book = Workbook()
-    book.remove(book.active)
-    for table in tables:
-        add_sheet(book, table.sheet)
-
-    rows: list[list[object]] = []
-    placed = []
-    for chart in _charts(memo):
-        placed.append((chart, len(rows) + 1))
-        numbers = chart_rows(chart)
-        rows += numbers + [[]] * max(int(office_chart(chart, _CHARTS).height / _ROW_HEIGHT) + 2 - len(numbers), 1)
-    if placed:
-        page = add_sheet(book, Sheet(_CHARTS, rows))
-        page.freeze_panes = None
-        beside = get_column_letter(page.max_column + 2)
-        for chart, first in placed:
-            page.add_chart(office_chart(chart, page.title, first), f"{beside}{first}")
-
+    book = workbook_of(table.sheet for table in tables)
+    if charts := list(_charts(memo)):
+        _add_charts(book, charts)
     add_sheet(book, Sheet("Sources", [("Note", "Text"), *_sources(memo)]))
     return workbook_bytes(book)
+
+
+def _add_charts(book: Any, charts: Sequence[Chart]) -> None:
+    """One under another, each beside its numbers."""
+    from openpyxl.utils import get_column_letter
+
+    from agentcli.render.memo.office_charts import chart_rows, height_of, office_chart
+
+    rows: list[list[object]] = []
+    first_rows = []
+    for chart in charts:
+        first_rows.append(len(rows) + 1)
+        numbers, rows_covered = chart_rows(chart), int(height_of(chart) / _ROW_HEIGHT) + 2
+        rows += numbers + [[]] * max(rows_covered - len(numbers), 1)
+
+    page = add_sheet(book, Sheet("Charts", rows))
+    page.freeze_panes = None
+    beside = get_column_letter(page.max_column + 2)
+    for chart, first in zip(charts, first_rows, strict=True):
+        page.add_chart(office_chart(chart, page.title, first), f"{beside}{first}")
 
 
 def _charts(memo: Memo) -> Iterator[Chart]:
@@ -99,8 +108,7 @@ def _tables(part: Part, memo: Memo) -> Iterator[TypedTable]:
         if whole:
             yield _of_result(whole, table.title)
         else:
-            rows = _typed_rows(table, decimal_mark_of(answer, results), memo)
-            yield TypedTable(Sheet(table.title or "Table", rows))
+            yield TypedTable(Sheet(table.title or "Table", _typed_rows(table, memo)))
 
     cited = list(filter(None, map(table_of, cited_results(answer, results))))
     if cited and not written:
@@ -121,11 +129,11 @@ def _of_result(table: Table, title: str) -> TypedTable:
     return TypedTable(Sheet(title or "Table", [table.columns, *body]), left_out_of(table))
 
 
-def _typed_rows(table: AnswerTable, decimal: str, memo: Memo) -> list[list[object]]:
+def _typed_rows(table: AnswerTable, memo: Memo) -> list[list[object]]:
     """A row's footnote is a comment on its first cell. A doubted row is coloured, and says why in a last column."""
     texts = table.texts
     columns: list[list[object]] = []
-    for place, figures in enumerate(numbers_in(texts, decimal)):
+    for place, figures in enumerate(numbers_in(texts, table.decimal)):
         columns += _typed(texts.columns[place], [row[place] for row in texts.rows], figures)
     if any(table.doubts):
         columns.append([f"{SIGN} Not borne out", *table.doubts])
@@ -147,7 +155,7 @@ def _typed(heading: str, cells: Sequence[object], figures: Column) -> list[list[
         return [[heading, *cells]]
 
     scales = {figure.scale for figure in numbers if not figure.percent}
-    scale = scales.pop() if len(scales) == 1 and scale_word(max(scales)) else 0
+    scale = max(scales) if len(scales) == 1 and scale_word(max(scales)) else 0
     units = [_unit(figure, scale) if figure else "" for figure in figures]
     values = [_value(figure, scale) if figure else cell for figure, cell in zip(figures, cells, strict=True)]
 
@@ -155,6 +163,8 @@ def _typed(heading: str, cells: Sequence[object], figures: Column) -> list[list[
     if len(shared) > 1:
         return [[heading, *values], [f"{heading} (unit)", *units]]
     unit = shared.pop() if shared else ""
+    if len(scales) > 1 and unit in heading:  # which may also name a scale, as in `Sales ($ million)`
+        unit = "in full"
     return [[heading if unit in heading else f"{heading} ({unit})".strip(), *values]]
 
 

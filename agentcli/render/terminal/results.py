@@ -39,7 +39,7 @@ def table_caption(result: ToolResult, typed: str) -> str:
     assert result.table
     if result.table.series:
         return f"{len(result.table.rows)} results, side by side"
-    count = rows_left(result.table, 0).replace("more ", "") or "no rows"
+    count = rows_left(result.table, shown=0, called="row") or "no rows"
     return count if result.sql in typed else f"SQL: {result.sql}\n{count}"
 
 

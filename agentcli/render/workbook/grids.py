@@ -14,7 +14,6 @@ from agentcli.config.own_outputs import RECORD
 from agentcli.databases.sheets.delimited import read_delimited
 from agentcli.evidence.findings import as_text
 from agentcli.render.spreadsheets import (
-    BYTE_ORDER_MARK,
     GREEN,
     GREY,
     RED,
@@ -25,6 +24,7 @@ from agentcli.render.spreadsheets import (
     csv_value,
     fill_cell,
     mark_cell,
+    marked_as_utf8,
     stored_value,
     widths_of,
     workbook_bytes,
@@ -103,9 +103,7 @@ class CsvGrid:
             cells = [*cells, *[""] * (width - len(cells)), last.get(row, "")]
             if row not in rows_out:
                 writer.writerow(cell for column, cell in enumerate(cells) if column not in columns_out)
-
-        mark = "" if text.getvalue().isascii() else BYTE_ORDER_MARK
-        return (mark + text.getvalue()).encode(errors="backslashreplace")
+        return marked_as_utf8(text.getvalue()).encode(errors="backslashreplace")
 
     def _take_out_records(self) -> list[RowRecord]:
         records, columns = [], set()
