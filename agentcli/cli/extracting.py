@@ -37,24 +37,23 @@ def extract(
     trace: TraceFile = None,
 ) -> None:
     """Make a table: a row for every file, a column for every question."""
-    from agentcli.cli.outputs import TABLE_FORMS, forms_of, not_reading, refuse_to_overwrite, with_outputs
+    from agentcli.cli.outputs import forms_of, not_reading, refuse_to_overwrite, with_outputs
 
     fields = _fields(fields_file, questions or [])
     if [str(csv) == "-", str(html) == "-", shared.json].count(True) > 1:
         raise UsageError("Only one of --json, --csv and --html can go to stdout: give the others a file")
 
     outputs = {"-o": output, "--csv": csv, "--html": html}
-    config = with_outputs(shared.load(), outputs | {"--trace": trace}, extracting=True, forms=TABLE_FORMS)
+    config = with_outputs(shared.load(), outputs | {"--trace": trace}, extracting=True)
     if fields_file:
         refuse_to_overwrite(fields_file, "this run's fields", [*outputs.values(), trace])
         config = not_reading(config, fields_file)
-    run_extraction(shared, config, fields, trace, fresh, forms_of(outputs, TABLE_FORMS))
+    run_extraction(shared, config, fields, forms_of(outputs, extracting=True), trace, fresh)
 
 
 def run_extraction(
-    shared: Shared, config: "Config", fields: "Fields", trace: Path | None = None, fresh: bool = False,
-    forms: dict[Path, str] | None = None,
-) -> None:  # fmt: skip
+    shared: Shared, config: "Config", fields: "Fields", forms: dict[Path, str], trace: Path | None, fresh: bool = False
+) -> None:
     """The rows so far are shown however the run ends. Files are written only when every file has had its turn."""
     from contextlib import closing, suppress
     from functools import partial
@@ -66,7 +65,6 @@ def run_extraction(
     from agentcli.render.terminal.extraction import ExtractionView
     from agentcli.trace.extraction import Extracted
 
-    forms = forms or {}
     read_corrections(forms, Extracted.empty(read_fields(fields)))  # so that a wrong file is refused before any work
 
     view = ExtractionView(console(stderr=True), shared.quiet)

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from agentcli.cli import configuring, evaluate, extracting, indexing, inspecting, running, serving, traces
-from agentcli.cli.options import print_json, with_shared
+from agentcli.cli.options import NotSaved, print_json, with_shared
 from agentcli.cli.path_lists import PathListCommand
 from agentcli.errors import AgentError, describe
 
@@ -109,5 +109,6 @@ def run() -> None:
         hint = "" if expected else " (run again with --debug for a traceback)"
         message = traceback.format_exc() if "--debug" in sys.argv else f"Error: {describe(error)}{hint}"
         print(escape_terminal(message), file=sys.stderr)
-        _report_as_json(describe(error))
+        if not isinstance(error, NotSaved):
+            _report_as_json(describe(error))
         sys.exit(error.exit_code if isinstance(error, AgentError) else 1)

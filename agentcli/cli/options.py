@@ -3,12 +3,15 @@
 import functools
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from agentcli.errors import AgentError, describe
 
 if TYPE_CHECKING:
     from agentcli.config.settings import Config
@@ -106,6 +109,18 @@ def with_shared(command: Callable[..., Any]) -> Callable[..., Any]:
     gathered.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
     gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *shared)}
     return gathered
+
+
+class NotSaved(AgentError):
+    """The result has been printed, so `--json` must not print a second object."""
+
+
+@contextmanager
+def after_the_result() -> Iterator[None]:
+    try:
+        yield
+    except (AgentError, OSError) as error:
+        raise NotSaved(describe(error)) from error
 
 
 def exit_code(status: str) -> int:

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -25,11 +25,8 @@ from agentcli.trace.file import Trace
 Outputs = dict[str, Path | None]
 """Each output flag's file, if it was given."""
 
-FORMS = (".md", ".docx", ".html", ".csv", ".xlsx", ".json")
-"""What `-o` can write of answers."""
-TABLE_FORMS = (".xlsx", ".csv", ".html", ".json")
-"""And of an extracted table."""
-
+_ANSWER_FORMS = (".md", ".docx", ".html", ".csv", ".xlsx", ".json")
+_TABLE_FORMS = (".xlsx", ".csv", ".html", ".json")
 _SUFFIXES_OF = {"--csv": (".csv",), "--html": (".html", ".htm"), "--trace": (".jsonl", ".json")}
 _FORMATS = """.csv .tsv .html .htm .json .jsonl .xlsx .xlsm .xls .ods .parquet .db .sqlite .sqlite3 .duckdb
     .pdf .docx .doc .odt .pptx .epub .md .xml .yaml .yml .png .jpg .jpeg .svg .zip .gz"""
@@ -51,34 +48,31 @@ class _Source:
         return any(is_same_file(file, path) for file in (*listing.files, *listing.outside))
 
 
-def form_of(path: Path, forms: Sequence[str] = FORMS) -> str:
-    """Which of a command's `forms` the name given to `-o` asks for."""
+def form_of(path: Path, extracting: bool = False) -> str:
+    """The form that the name given to `-o` asks for."""
+    forms = _TABLE_FORMS if extracting else _ANSWER_FORMS
     suffix = ".html" if path.suffix.lower() == ".htm" else path.suffix.lower()
     if suffix not in forms:
         raise UsageError(f"Cannot write {path}: end its name in {', '.join(forms[:-1])} or {forms[-1]}")
     return suffix
 
 
-def forms_of(outputs: Outputs, forms: Sequence[str] = FORMS) -> dict[Path, str]:
+def forms_of(outputs: Outputs, extracting: bool = False) -> dict[Path, str]:
     """The form of the file that each of `-o`, `--csv` and `--html` names."""
     named = ((flag, path) for flag, path in outputs.items() if path)
-    return {path: form_of(path, forms) if flag == "-o" else _SUFFIXES_OF[flag][0] for flag, path in named}
+    return {path: form_of(path, extracting) if flag == "-o" else _SUFFIXES_OF[flag][0] for flag, path in named}
 
 
-def with_outputs(
-    config: Config, outputs: Outputs, saved: Trace | None = None, extracting: bool = False, forms: Sequence[str] = FORMS
-) -> Config:
+def with_outputs(config: Config, outputs: Outputs, saved: Trace | None = None, extracting: bool = False) -> Config:
     """Checks the outputs before any work is done, and keeps an earlier run's from being read as documents."""
-    check_outputs(outputs, config.setup, saved, extracting, forms)
+    check_outputs(outputs, config.setup, saved, extracting)
     return replace(config, outputs=tuple(path for path in _files(outputs).values() if path.is_file()))
 
 
-def check_outputs(
-    outputs: Outputs, setup: dict[str, Any], saved: Trace | None, extracting: bool, forms: Sequence[str] = FORMS
-) -> None:
+def check_outputs(outputs: Outputs, setup: dict[str, Any], saved: Trace | None, extracting: bool) -> None:
     """`setup` holds the arguments of `load_config`. `saved` is the trace that is shown or gone on with."""
     if output := outputs.get("-o"):
-        form_of(output, forms)
+        form_of(output, extracting)
 
     files = _files(outputs)
     for (one, path), (other, other_path) in combinations(files.items(), 2):

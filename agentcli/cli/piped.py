@@ -74,7 +74,13 @@ def piped_question() -> str:
 def with_piped(docs: list[str] | None, reads_stdin: bool) -> list[str]:
     """The documents of `-d`, with what is piped in. A `-` among them waits for that."""
     named = [doc for doc in docs or () if doc != "-"]
-    piped = piped_document(wait="-" in (docs or ())) if reads_stdin else None
+    is_asked_for = "-" in (docs or ())
+    if is_asked_for and not reads_stdin:
+        raise UsageError("-d - cannot share stdin with a piped question, --questions - or --step: give -d a file")
+
+    piped = piped_document(wait=is_asked_for) if reads_stdin else None
+    if is_asked_for and not piped:  # with no other document, the question would go to Wikipedia
+        raise UsageError("-d - reads a document from stdin, and nothing was piped in")
     return [*named, str(piped)] if piped else named
 
 

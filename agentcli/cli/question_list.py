@@ -13,9 +13,10 @@ from agentcli.agents.batch import Asked, Batch
 from agentcli.agents.kept_answers import KeptAnswers, has_failed
 from agentcli.agents.registry import check_agent_type
 from agentcli.cli.driving import confirmer, conversation_type, make_view
-from agentcli.cli.options import Shared, print_json
+from agentcli.cli.options import Shared, after_the_result, print_json
 from agentcli.cli.outputs import not_reading, refuse_to_overwrite, with_outputs
 from agentcli.cli.piped import read_piped, with_piped
+from agentcli.cli.saving import is_worth_saving, save_list
 from agentcli.config.settings import Config
 from agentcli.documents.formats.sniffing import suffix_for
 from agentcli.errors import ModelError, UsageError, describe
@@ -40,13 +41,11 @@ _TITLE_ROWS = 10  # the headings may stand under a title
 
 def ask_list(shared: Shared, path: Path, output: Path | None, fresh: bool, yes: bool) -> int:
     """Gives the exit status."""
-    is_piped = str(path) == "-"
-    if is_piped and "-" in (shared.docs or ()):
-        raise UsageError("Only one of -d and --questions can read stdin: give the other a file")
     refuse_to_overwrite(path, "the questions", [output])
     questions = read_question_file(path)
 
-    config = with_outputs(shared.load(docs=with_piped(shared.docs, reads_stdin=not is_piped)), {"-o": output})
+    docs = with_piped(shared.docs, reads_stdin=str(path) != "-")
+    config = with_outputs(shared.load(docs=docs), {"-o": output})
     config = replace(not_reading(config, path), watches_files=False)
     return QuestionList(questions, shared, yes).run(config, output, fresh)
 
@@ -85,10 +84,9 @@ class QuestionList:
                 return 1
 
         tasks = [asked.task for asked in self._answers()]
-        if output and any(task.is_done for task in tasks):  # a run with no answer leaves an earlier file as it is
-            from agentcli.cli.saving import save_list
-
-            save_list(output, tasks, config.setup)
+        if output and any(map(is_worth_saving, tasks)):
+            with after_the_result():
+                save_list(output, tasks, config.setup)
         if kept.may_go_stale:
             kept.forget(self._distinct)
 

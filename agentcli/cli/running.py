@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from agentcli.cli.options import Output, Shared, Step, TraceFile, Yes, exit_code, print_json
+from agentcli.cli.options import Output, Shared, Step, TraceFile, Yes, after_the_result, exit_code, print_json
 from agentcli.errors import UsageError
 
 if TYPE_CHECKING:
@@ -57,11 +57,13 @@ def ask(
 
 
 def _save(output: Path | None, tasks: "Sequence[Task]", setup: dict[str, Any], opens_files: bool = True) -> None:
-    """A run that came to no answer leaves an earlier file as it is."""
-    if output and tasks[-1].is_done:
-        from agentcli.cli.saving import events_of, save_answers
+    if not output:
+        return
+    from agentcli.cli.saving import events_of, is_worth_saving, save_answers
 
-        save_answers(output, events_of(tasks), setup, opens_files)
+    if is_worth_saving(tasks[-1]):
+        with after_the_result():
+            save_answers(output, events_of(tasks), setup, opens_files)
 
 
 def chat(
@@ -123,7 +125,7 @@ def resume(
     from agentcli.cli.consent import with_consent
     from agentcli.cli.driving import Driver, confirmer, conversation_type, make_view
     from agentcli.cli.extracting import run_extraction
-    from agentcli.cli.outputs import TABLE_FORMS, check_outputs, forms_of, with_outputs
+    from agentcli.cli.outputs import check_outputs, forms_of, with_outputs
     from agentcli.trace.extraction import Extracted, is_extraction
     from agentcli.trace.file import find_trace, read_trace
     from agentcli.trace.task import summary, tasks_of
@@ -150,8 +152,8 @@ def resume(
     saved = with_consent(saved, shared)
     config = with_outputs(shared.load(saved.setup), {"-o": output, "--trace": trace}, saved, is_extraction(last))
     if is_extraction(last):
-        forms = forms_of({"-o": output}, TABLE_FORMS)
-        run_extraction(shared, config, Extracted.of(last, saved.path).fields, trace, forms=forms)
+        forms = forms_of({"-o": output}, extracting=True)
+        run_extraction(shared, config, Extracted.of(last, saved.path).fields, forms, trace)
 
     at = last.step_count if last.is_done and at is None else at
     agent = conversation_type().resume(saved, config, at=at, fork_to=trace, listener=view, confirm=confirmer(view, yes))

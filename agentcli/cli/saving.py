@@ -10,7 +10,7 @@ from agentcli.render.memo.contents import memo_of
 from agentcli.render.sending import fit_to_send
 from agentcli.render.spreadsheets import as_csv, as_xlsx
 from agentcli.render.tables import last_table, left_out_of
-from agentcli.trace.events import Event
+from agentcli.trace.events import UNFINISHED, Event
 from agentcli.trace.task import Task, summary
 
 
@@ -81,6 +81,11 @@ def save_last_result(path: Path, events: Sequence[Event]) -> None:
     write_output(path, as_csv([table.columns, *table.rows, *table.rest], is_stream(path)))
     if left_out := left_out_of(table):
         warn(left_out)
+
+
+def is_worth_saving(task: Task) -> bool:
+    """A run that failed or was stopped leaves an earlier file as it is, even if the model had a last word."""
+    return task.ending.status not in UNFINISHED
 
 
 def events_of(tasks: Sequence[Task]) -> list[Event]:

@@ -81,14 +81,14 @@ def _show(saved: "Trace", view: "RunView", step: bool) -> None:
 
 
 def _export(saved: "Trace", extraction: "Task | None", outputs: "Outputs") -> None:
-    from agentcli.cli.outputs import TABLE_FORMS, check_outputs, forms_of
+    from agentcli.cli.outputs import check_outputs, forms_of
     from agentcli.cli.saving import save_answers, save_last_result
 
     check_outputs(outputs, saved.setup, saved, extracting=extraction is not None)
     if extraction:
         from agentcli.cli.saving_tables import save_table
 
-        save_table(forms_of(outputs, TABLE_FORMS), extraction, saved.header.setup, saved.is_trusted)
+        save_table(forms_of(outputs, extracting=True), extraction, saved.header.setup, saved.is_trusted)
         return
 
     for path, form in forms_of(outputs | {"--csv": None}).items():

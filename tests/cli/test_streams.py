@@ -27,6 +27,20 @@ def test_a_failure_under_json_prints_json(cli, arguments, code, said):
     assert (done.code, done.json["status"]) == (code, "error") and said in done.json["error"] and said in done.err
 
 
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "said"),
+    [
+        (["Why?"], "", "nothing was piped in"),
+        (["--step", "Why?"], "A text.", "cannot share stdin"),
+        ([], "Why?", "cannot share stdin"),
+        (["--questions", "-"], "Why?", "cannot share stdin"),
+    ],
+)
+def test_a_document_that_cannot_come_from_stdin_is_not_dropped_in_silence(cli, config, model, arguments, stdin, said):
+    done = cli("ask", "-c", config(), "-d", "-", *arguments, stdin=stdin)
+    assert done.code == 2 and said in done.err and not model.requests
+
+
 def test_redirected_output_is_utf8_whatever_the_code_page(spawn):
     Path("отчёт.txt").write_text("Выручка 增长 rose", encoding="utf-8")
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}

@@ -18,7 +18,7 @@ from agentcli.cli.saving import save_answers
 from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.evidence.receipts import CheckedClaim, Problem, Source
 from agentcli.trace.events import Action, Answer, Note, Observation, Question
-from tests.support.files import all_text, database
+from tests.support.files import all_text, database, functions
 from tests.support.judging import ruling
 from tests.support.servers import act, final, refusing
 from tests.support.services import program
@@ -148,6 +148,28 @@ def test_a_cell_is_a_number_only_if_it_is_nothing_else(cells, heading, values):
     assert [row[1].removeprefix("'") for row in rows] == [heading, *(values or cells)]
 
 
+def test_amounts_that_are_written_out_do_not_stand_under_a_heading_in_millions():
+    table = "| Town | Sales ($ million) |\n|---|---|\n| Alta | $1.2 billion |\n| Bodo | $950 million |"
+    assert written("t.csv", table).read_text().splitlines()[:2] == [
+        "Town,Sales ($ million) (in full)",
+        "Alta,1200000000",
+    ]
+
+
+def test_a_saved_follow_up_reads_its_numbers_as_the_earlier_turns_document_writes_them():
+    piece = Evidence("passage", "a.md", "Alta 1.200, Bodo 3.400", decimal=",")
+    events = [
+        Question("q1", "Wie viel?"),
+        Action("a", "Alta", id="1"),
+        Observation("1", ToolResult(piece.text, evidence=(piece,))),
+        Answer("1.200 und 3.400", "answered"),
+        Question("q2", "Als Tabelle"),
+        Answer("| Ort | Menge |\n|---|---|\n| Alta | 1.200 |\n| Bodo | 3.400 |", "answered"),
+    ]
+    save_answers(Path("t.csv"), events, {}, only_last=True)
+    assert Path("t.csv").read_text().splitlines()[1:] == ["Alta,1200", "Bodo,3400"]
+
+
 def test_mixed_units_are_kept_beside_their_numbers_and_get_no_chart():
     table = "| Measure | 2024 |\n|---|---|\n| Revenue | $5 million |\n| Margin | 12% |"
     assert written("t.csv", table).read_text().splitlines()[1:] == ["Revenue,5,$ million", "Margin,12,%"]
@@ -179,17 +201,44 @@ def test_an_answer_in_words_gives_the_rows_that_it_cites(cli, config, model):
     assert "*shop.db*: “town: town 7, sold: 7”, from the query `SELECT * FROM sales`" in Path("memo.md").read_text()
 
 
+def test_a_row_that_two_queries_gave_is_not_put_down_to_the_last_alone(cli, config, model):
+    path = database("shop.db", "CREATE TABLE orders (state); INSERT INTO orders VALUES ('open'), ('late')")
+    open_ones, late_ones = (f"SELECT COUNT(*) AS n FROM orders WHERE state = '{state}'" for state in ("open", "late"))
+    model.script(act("shop", open_ones), act("shop", late_ones), final("There is 1 open order [1]."))
+    cli("ask", "-c", config({"type": "sql", "path": str(path)}), "-o", "memo.md", "Go")
+    assert open_ones in Path("memo.md").read_text()
+
+
+def test_a_figure_far_into_a_long_row_has_its_query_too(cli, config, model):
+    words = "some words " * 16
+    rows = f"CREATE TABLE orders (a, b, c, total); INSERT INTO orders VALUES ('{words}', '{words}', '{words}', 4321)"
+    model.script(act("shop", "SELECT * FROM orders"), final("The total is 4321 [1]."))
+    cli("ask", "-c", config({"type": "sql", "path": str(database("shop.db", rows))}), "-o", "memo.md", "Go")
+    assert "total: 4321”, from the query `SELECT * FROM orders`" in Path("memo.md").read_text()
+
+
 def test_an_answer_with_no_table_says_so_and_an_unknown_suffix_stops_before_the_model(ask, model):
     refused = ask("-o", "memo.pdf")
     assert refused.code == 2 and ".docx" in refused.err and not model.requests
     tableless = ask("-o", "memo.xlsx", answer="Alta sold $1,200 million [1].")
     assert tableless.code == 1 and "no table" in tableless.err and not Path("memo.xlsx").exists()
+    printed = ask("-o", "memo.xlsx", "--json", answer="Alta sold $1,200 million [1].")
+    assert printed.code == 1 and "no table" in printed.err and "Alta sold" in printed.json["answer"]
 
 
 def test_a_failed_run_leaves_the_earlier_file(cli, config, model):
     Path("memo.md").write_text("Mine")
     model.script(refusing(401, "No."))
     assert cli("ask", "-c", config(), "-o", "memo.md", "Hello").code == 1
+    assert Path("memo.md").read_text() == "Mine"
+
+
+@pytest.mark.parametrize("asked", [["Hello"], ["--questions", "q.txt"]])
+def test_so_does_one_whose_tools_all_failed(cli, config, model, asked):
+    Path("memo.md").write_text("Mine")
+    Path("q.txt").write_text("Hello")
+    model.script(act("explode", "now"), final("I could not find out."))
+    assert cli("ask", "-c", config(functions("explode")), "-o", "memo.md", *asked).code == 1
     assert Path("memo.md").read_text() == "Mine"
 
 
