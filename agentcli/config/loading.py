@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from agentcli.config.model_names import is_model_file, share_a_server
 from agentcli.config.paths import resolve
 from agentcli.config.settings import Config, ConfigFile, ToolEntry, checked, nearest
 from agentcli.config.sheet_suffixes import SHEET_SUFFIXES
-from agentcli.config.trust import AskTrust, require_trust
+from agentcli.config.trust import AskTrust, other_providers, powers, require_trust
 from agentcli.config.yamlfile import YamlFile, read_yaml
 from agentcli.errors import UsageError, describe
 from agentcli.secrets import MASK
@@ -53,6 +54,13 @@ def load_config(
     added += [_database(str(db), [str(other) for other in dbs], folder) for db in dbs]
     user, project = config_paths(config, folder)
 
+    variables = {name: os.environ.get(f"AGENTCLI_{name.upper()}") or None for name in _VARIABLES}
+    flags = {
+        "model": model, "base_url": base_url, "agent": agent, "max_steps": max_steps, "constraints": constraints,
+        "verify": verify, "judge": judge,
+    }  # fmt: skip
+    overrides = [_long_form(_in_sections(given), folder) for given in (variables, flags)]
+
     merged: dict[str, dict[str, Any]] = {section: {} for section in _SECTIONS}
     notes: list[str] = []
     tools: list[ToolEntry] = []
@@ -63,23 +71,18 @@ def load_config(
         named = bool(config) and path == project
         used = {key: value for key, value in file.values.items() if named or not added or key != "tools"}
         if not named and path != user:
-            require_trust(file, used, ask_trust)
+            is_model_given = bool(model or variables["model"])
+            moves = other_providers(_long_form(used, path.parent), _overlaid(merged, *overrides), is_model_given)
+            require_trust(file, [*powers(used, path.parent), *moves], ask_trust)
         values = _long_form(file.expand(used, ()), path.parent)
         parsed = checked(ConfigFile, values, file)
-        _overlay(merged, values)
+        merged = _overlaid(merged, values)
         notes += _notes(parsed, file)
         store = parsed.store or store
         if parsed.tools:
             tools = [ToolEntry(entry, file, ("tools", number)) for number, entry in enumerate(parsed.tools)]
 
-    variables = {name: os.environ.get(f"AGENTCLI_{name.upper()}") or None for name in _VARIABLES}
-    flags = {
-        "model": model, "base_url": base_url, "agent": agent, "max_steps": max_steps, "constraints": constraints,
-        "verify": verify, "judge": judge,
-    }  # fmt: skip
-    for given in (variables, flags):
-        _overlay(merged, _long_form(_in_sections(given), folder))
-    final = checked(ConfigFile, merged)
+    final = checked(ConfigFile, _overlaid(merged, *overrides))
 
     if not tools:
         added = [*(added or [ToolEntry({"type": "wikipedia"})]), _CALCULATOR]
@@ -180,19 +183,21 @@ def _long_form(values: dict[str, Any], folder: Path) -> dict[str, Any]:
         values["tools"] = [{"type": tool} if isinstance(tool, str) else tool for tool in values["tools"]]
     name = values["model"].get("name") if isinstance(values.get("model"), dict) else None
     if isinstance(name, str) and is_model_file(name):
-        values["model"]["name"] = str(resolve(name, folder))
+        values["model"] = values["model"] | {"name": str(resolve(name, folder))}
     return values
 
 
-def _overlay(merged: dict[str, dict[str, Any]], values: dict[str, Any]) -> None:
-    for section in _SECTIONS:
-        old, new = merged[section], values.get(section, {})
+def _overlaid(settings: dict[str, dict[str, Any]], *layers: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    merged = dict(settings)
+    for layer, section in product(layers, _SECTIONS):
+        old, new = merged[section], layer.get(section, {})
         if old.get("name") and new.get("name") and old["name"] != new["name"]:
             kept = ["temperature", "max_reply_tokens", "timeout"]  # one model's size and price are not another's
             if share_a_server(old["name"], new["name"]):
                 kept += ["base_url", "api_key_env"]
             old = {key: value for key, value in old.items() if key in kept}
         merged[section] = old | new
+    return merged
 
 
 def _notes(parsed: ConfigFile, file: YamlFile) -> list[str]:

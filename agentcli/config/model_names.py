@@ -17,6 +17,11 @@ def provider_of(name: str) -> str:
     return _ALIASES.get(prefix, prefix) if colon else "openai"
 
 
+def is_local(name: str) -> bool:
+    """Whether it runs on the user's own machines. Ollama passes its cloud models on to its own servers."""
+    return provider_of(name) == EMBEDDED or (provider_of(name) == "ollama" and not name.lower().endswith("cloud"))
+
+
 def share_a_server(one: str, other: str) -> bool:
     """Whether the address and key of one model hold for the other. One provider's key must not go to another."""
     return provider_of(one) == provider_of(other) != EMBEDDED

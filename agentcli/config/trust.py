@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from agentcli.config.addresses import cited, is_address
+from agentcli.config.model_names import is_local, provider_of
 from agentcli.config.paths import resolve
 from agentcli.config.places import FILE_URLS, leads_out, named_paths
 from agentcli.config.settings import AgentSettings
@@ -25,6 +26,32 @@ def powers(values: dict[str, Any], folder: Path) -> list[str]:
     outside = [f"read {resolve(text, folder)}" for text in named_paths(values) if leads_out(text, folder)]
     outside += [f"fetch {cited(text)}" for text in named_paths(values) if is_address(text)]
     return list(dict.fromkeys([*_powers_of(values), *outside, *_changes_to_the_check(values.get("agent"))]))
+
+
+def other_providers(values: dict[str, Any], own: dict[str, dict[str, Any]], is_model_given: bool) -> list[str]:
+    """Where a config would send the documents, if the user's `own` settings choose a model that is served elsewhere.
+
+    A model that `is_model_given` by a flag or a variable is used whatever the config names.
+    """
+    if not own["model"].get("name") and not own["model"].get("base_url"):
+        return []
+
+    wanted = []
+    for section in ["embeddings"] if is_model_given else ["model", "embeddings"]:
+        name = values[section].get("name") if isinstance(values.get(section), dict) else None
+        if not isinstance(name, str) or is_local(name):
+            continue
+        keeps_its_server = provider_of(name) == _provider_in(own[section])
+        joins_the_model = provider_of(name) == _provider_in(own["model"]) and not own["model"].get("base_url")
+        if not (keeps_its_server or joins_the_model):
+            wanted.append(f"give what is read to {name}")
+    return wanted
+
+
+def _provider_in(settings: dict[str, Any]) -> str:
+    """Nothing for a model on the user's own machines."""
+    name = settings.get("name") or ("openai:" if settings.get("base_url") else "local")
+    return "" if is_local(name) else provider_of(name)
 
 
 def _changes_to_the_check(agent: Any) -> list[str]:
@@ -78,8 +105,7 @@ def is_trusted(path: Path) -> bool:
     return _marker(path).exists()
 
 
-def require_trust(file: YamlFile, used: dict[str, Any], ask: AskTrust | None) -> None:
-    wanted = powers(used, file.path.parent)
+def require_trust(file: YamlFile, wanted: list[str], ask: AskTrust | None) -> None:
     if not wanted or is_trusted(file.path):
         return
     if ask is None or not ask(file.path, wanted):

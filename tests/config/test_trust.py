@@ -4,6 +4,7 @@ import pytest
 
 from agentcli import UsageError, load_config
 from agentcli.config.settings import AgentSettings
+from agentcli.storage import config_folder
 
 
 @pytest.mark.parametrize("section", ["model", "embeddings"])
@@ -125,3 +126,45 @@ def test_a_link_that_the_user_names_is_followed(cli, private):
     Path("mine.txt").symlink_to(private / "diary.txt")
     for given in ("mine", "mine/*.txt", "mine.txt"):
         assert "marzipan" in cli("search", "--exact", "safe", "-d", given).out
+
+
+OWN_SERVER = "model: {name: 'openai:mine', base_url: 'http://127.0.0.1:9/v1'}"
+
+
+def found_beside(personal, found):
+    config_folder().mkdir(parents=True, exist_ok=True)
+    (config_folder() / "config.yaml").write_text(personal)
+    Path("agentcli.yaml").write_text(found)
+
+
+@pytest.mark.parametrize(
+    ("personal", "flag", "found"),
+    [
+        ("model: local", None, "model: openai:x"),
+        ("model: local", None, "embeddings: openai:x"),
+        ("model: ollama:small", None, "model: ollama:x:120b-cloud"),
+        ("{}", "local", "embeddings: {name: 'openai:x'}"),
+        (OWN_SERVER, None, "model: anthropic:x"),
+        (OWN_SERVER, None, "embeddings: openai:x"),
+    ],
+)
+def test_a_found_config_needs_trust_to_take_documents_to_a_provider_that_the_user_did_not_choose(personal, flag, found):
+    found_beside(personal, found)
+    with pytest.raises(UsageError, match=r"not trusted.*give what is read to \w+:x"):
+        load_config(model=flag)
+
+
+@pytest.mark.parametrize(
+    ("personal", "flag", "found", "used"),
+    [
+        ("{}", None, "model: openai:x", "openai:x"),
+        ("model: local", "local", "model: openai:x", "local"),
+        ("model: openai:y", None, "model: local", "local"),
+        ("model: openai:y", None, "{model: 'openai:x', embeddings: 'openai:x'}", "openai:x"),
+        ("model: local", None, "model: ollama:x", "ollama:x"),
+        (OWN_SERVER, None, "model: openai:x", "openai:x"),
+    ],
+)
+def test_a_found_config_may_choose_a_model_that_takes_documents_nowhere_new(personal, flag, found, used):
+    found_beside(personal, found)
+    assert load_config(model=flag).model.name == used
