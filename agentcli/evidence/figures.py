@@ -48,6 +48,8 @@ NAMING = re.compile(
     r"|\b\d+(?:\.\d{1,2}\b){2,}|(?m:^[ \t>*#]*\d{1,2}[.)](?=\s))|\[\d{1,3}\]|(?<=\s)\(\d\)(?= [A-Za-z])"
     r"|(?<!\S)\S+\.(?:pdf|docx|pptx|xlsx|txt|md|html?|csv)\b|https?://\S+|\b3[DM]\b(?<![$€£]3M)|\b(?:19|20)\d0s\b"
 )
+# A bound, or a mark that is a minus only in some documents: Japanese accounts have △120, and some ledgers 120-.
+_NOT_JUST_ITS_NUMBER = re.compile(r"[<>≤≥＜＞±△▲▽▼]|\d ?[-−–]$")
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve"
 SMALL_NUMBERS = _SMALL.split()
 
@@ -123,6 +125,8 @@ def _figures(text: str, decimal: str, skipped: set[int]) -> list[Figure]:
 
 def cell_figure(cell: Cell) -> Figure | None:
     """A cell's one number, with its sign and its table's scale, read as its document writes numbers."""
+    if _NOT_JUST_ITS_NUMBER.search(cell.value):
+        return None
     figures = read_figures(cell.amount, everything=True, decimal=cell.decimal)
     return figures[0] if len(figures) == 1 else None
 

@@ -13,6 +13,7 @@ ChangeKind = Literal["added", "removed", "reworded", "changed", "moved"]
 """A sentence is reworded, and a row's cells are changed. What moved stands under another heading."""
 Value = str | bool | int | float | tuple[str, ...]
 """Of an extracted table's cell. A date is text, in ISO form."""
+_NARROWED = str.maketrans("（）－", "()-")
 # An amount in brackets is negative. One that only has brackets beside it, as `1,206(1)` or `12(3.4%)`, is not.
 _IN_BRACKETS = re.compile(r"([^\s\d(]*)\(([^\s()]*\d[^\s()]*)(?:\)([^\s\d]\S*)?)?")
 
@@ -43,8 +44,10 @@ class Cell:
     def amount(self) -> str:
         """The value as it would be said: `(1,206)` in a table of millions of dollars is `-$1,206 million`."""
         value = self.value
-        if bracketed := _IN_BRACKETS.fullmatch(value):
+        if bracketed := _IN_BRACKETS.fullmatch(value.translate(_NARROWED)):
             value = "-" + "".join(bracketed.groups(""))
+        elif value.startswith("－"):
+            value = value.translate(_NARROWED)
         return f"{value} {self.unit}".strip()
 
     def __str__(self) -> str:

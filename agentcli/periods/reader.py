@@ -58,6 +58,7 @@ _PIECES = {
 _JOINER = re.compile(r"[\s,_]*(?:(?:that |which )?(?:of|in|ended|ending|to|through|on|for|the|calendar)\s+)*", re.I)
 _LIST_JOINER = re.compile(r"[\s,]*(?:and|or|to|vs\.?|versus|through|[-–])?\s*(?:the )?", re.IGNORECASE)
 _RANGE_JOINER = re.compile(r"\s*(?:through|[-–])\s*", re.IGNORECASE)
+_SPAN_JOINER = re.compile(r"\s*(?:through|to|[-–—])\s*", re.IGNORECASE)
 _ANY = re.compile(rf"\d|quarter|year|month|week|half|latest|recent|newest|{'|'.join(_MONTHS)}", re.IGNORECASE)
 
 
@@ -100,7 +101,22 @@ def read_period(text: str) -> Period | None:
     period = Period()
     for mention in mentions:
         period = merge(mention.period, period)
+
+    for first, last in pairwise(mentions):
+        is_span = _SPAN_JOINER.fullmatch(text[first.end : last.start])
+        if is_span and (months := _months_spanned(first.period, last.period)):
+            period = replace(period, months=months)
     return period
+
+
+def _months_spanned(first: Period, last: Period) -> int | None:
+    """The length of "Q1–Q3" or "1 January to 30 June", which is not that of its end."""
+    if first.quarter and last.quarter and first.months == last.months == 3:
+        return 3 * (last.quarter - first.quarter + 1) if first.quarter < last.quarter else None
+    end = replace(last, year=0).end
+    if first.month and first.day in (None, 1) and end is not None and not (first.months or last.months):
+        return (end + 1 - first.month) % 12 + 1
+    return None
 
 
 def asked_periods(question: str) -> list[Period]:
@@ -177,7 +193,7 @@ def _pieces(text: str) -> list[Mention]:
     taken: set[int] = set()
     for kind, pattern in _patterns():
         for match in pattern.finditer(text):
-            if taken.isdisjoint(range(*match.span())):
+            if taken.isdisjoint(range(*match.span())) and not _may_be_two_years(match[0]):
                 taken.update(range(*match.span()))
                 parts = {name: value.lower() for name, value in match.groupdict().items() if value}
                 period = _period(kind, parts)
@@ -185,6 +201,12 @@ def _pieces(text: str) -> list[Mention]:
                     period = replace(period, calendar=True)
                 found.append(Mention(period, match.start(), match.end(), kind))
     return sorted(found, key=lambda mention: mention.start)
+
+
+def _may_be_two_years(written: str) -> bool:
+    """`2011-12` is less often a month than a year that runs into the next, and is read as `2023-24` is."""
+    year, _, rest = written.partition("-")
+    return year.isdecimal() and rest.isdecimal() and int(rest) == int(year) % 100 + 1
 
 
 def _period(kind: str, parts: dict[str, str]) -> Period:

@@ -48,6 +48,18 @@ RESULTS = """# Results
 | | January 2024 | February 2024 | March 2024 |
 |-|-|-|-|
 | Orders | 11 | 22 | 33 |
+
+# So far
+
+| | Jan–Sep 2024 | Jan–Sep 2023 |
+|-|-|-|
+| Wages | 900 | 800 |
+
+# Long ago
+
+| | 2010-11 | 2011-12 |
+|-|-|-|
+| Grants | 70 | 80 |
 """
 
 
@@ -58,6 +70,9 @@ RESULTS = """# Results
         ("What was net income in Q3 2023?", ""),
         ("What was net income in Q4 2023?", ""),
         ("What was net income in Q1 2024?", ""),
+        ("What were wages in Q3 2024?", ""),
+        ("What were wages in the first nine months of 2024?", "900 for the nine months ended September 2024."),
+        ("What were grants in 2011?", ""),
         ("What was the sum of revenue for Q3 2023 through Q2 2024?", "100 + 200 + 300 + 400 = 1,000."),
         ("What was the sum of orders for January through March 2024?", ""),
         ("What was the sum of orders for January and March 2024?", "11 + 33 = 44."),

@@ -53,7 +53,14 @@ def test_section_version_and_page_numbers_are_not_amounts():
         ("(1)1,206", "(1)1,206"),
         ("401(k)", "401(k)"),
         ("(a)", "(a)"),
+        ("（120）", "-120"),
+        ("－120", "-120"),
     ],
 )
 def test_only_an_amount_that_stands_in_brackets_is_negative(value, amount):
     assert Cell("Row", "Column", value).amount == amount
+
+
+@pytest.mark.parametrize("value", ["<5", "≥ 10", "△120", "1,206-"])
+def test_code_works_nothing_out_from_a_bound_or_a_mark_that_may_be_a_minus(value):
+    assert cell_figure(Cell("Row", "Column", value)) is None
