@@ -123,7 +123,7 @@ def _caption(box: Box, runs: Sequence[Run]) -> str:
         return _with_its_rest(numbered, level)
 
     worded = [run for run in near if sum(map(str.isalpha, run.text)) > 3]
-    over = [run for run in worded if run.bottom < box.top + 2 * run.height and run.top > box.top - 9 * run.height]
+    over = [run for run in worded if run.bottom < box.top + 2 * run.height]
     under = [run for run in worded if run.top > box.bottom - run.height]
     for run in (*over[:1], *under[:1]):
         is_in_paragraph = any(_is_next_line(other, run) and len(other.text) > _LONGEST_LABEL for other in level)

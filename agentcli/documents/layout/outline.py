@@ -45,7 +45,7 @@ class Number:
 
     def follows(self, other: "Number") -> bool:
         """As 4.2 does 4.1, and Item 2 does Item 1A."""
-        if (self.label, self.parts[:-1]) != (other.label, other.parts[:-1]) or self == other:
+        if (self.label, self.parts[:-1]) != (other.label, other.parts[:-1]):
             return False
         step = _count(self.parts[-1]) - _count(other.parts[-1])
         return step == 1 or (step == 0 and self.parts[-1] > other.parts[-1])
@@ -143,8 +143,8 @@ def _with_cover_closed(blocks: list[Block], start: int) -> list[Block]:
     top = min([*later[len(later) // 20 :], _BODY_LEVEL])  # a poster or a form at the back may have larger type
 
     def is_display(block: Block) -> bool:
-        is_on_cover = block.kind == "heading" and block.page == title.page
-        return is_on_cover and block.level < top and block.level not in later and not number_of(block.text)
+        is_unmatched = block.kind == "heading" and block.level < top and block.level not in later
+        return is_unmatched and not number_of(block.text)
 
     is_title = is_display(title) and sum(block.level == title.level for block in blocks) == 1
     has_sections = len(later) > 1 or blocks[-1].page > title.page + 2

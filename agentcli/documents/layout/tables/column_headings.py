@@ -20,10 +20,7 @@ def column_headings(lines: list[list[Run]], columns: list[Span]) -> list[str]:
     upper_lines = []
     for runs in reversed(lines):
         lowest = [run for run in runs if not stacks[_home(run, columns)]]
-        if lowest and _is_dated(runs[0]) and _stands_alone(runs[0], lines):
-            _put_on(stacks, lowest, [range(len(columns))])
-        else:
-            _put_on(stacks, lowest, _under_lowest(lowest, columns, stacks))
+        _put_on(stacks, lowest, _under_lowest(lowest, columns, stacks))
         upper_lines.append([run for run in runs if run not in lowest])
 
     for runs in upper_lines:
@@ -35,11 +32,6 @@ def _put_on(stacks: list[list[Run]], runs: list[Run], spans: list[range]) -> Non
     for run, span in reversed(list(zip(runs, spans, strict=True))):
         for column in span:
             stacks[column].insert(0, run)
-
-
-def _stands_alone(run: Run, lines: list[list[Run]]) -> bool:
-    """Whether no other heading is beside it or under it."""
-    return not any(other.bottom - other.size / 2 > run.top for line in lines for other in line if other is not run)
 
 
 def _name(runs: list[Run]) -> str:
@@ -131,7 +123,7 @@ def _off_centre(run: Run, columns: list[Span], span: range) -> float:
 
 
 def _is_dated(run: Run) -> bool:
-    return bool(find_periods(run.text)) or run.text.lower().endswith("ended")
+    return bool(find_periods(run.text))
 
 
 def _repeats(names: list[str]) -> list[range]:

@@ -91,9 +91,6 @@ def header_of(
 
 def _trimmed(rows: list[Row], split: list[list[Run]], start: int, stop: int, first: int) -> tuple[int, int]:
     """The lines of headings, without those at either end that belong to the text above or to the body."""
-    if stop - start > 1 and len(split[start]) > 2:
-        while stop - start > 1 and len(split[stop - 1]) == 1 and split[stop - 1][0].text[0].islower():
-            stop -= 1  # the top of a tall first row
     while 0 < start < stop and len(split[start]) == 1 and _goes_on_from(rows[start - 1], rows[start]):
         start += 1
     while stop - start > 1 and len(split[start]) == 1 and re.fullmatch(r"[(\[].*[)\]]", rows[start].text):

@@ -12,7 +12,7 @@ from agentcli.text.sentences import squeeze
 
 MAX_SPAN = 1000
 _YEAR = re.compile(r"(?:19|20)\d\d\W*")
-_CLOSING_SIGN = re.compile(rf"\)? ?%?\)?|[{CURRENCIES}]")
+_CLOSING_SIGN = re.compile(r"\) ?%?\)?|%\)?")
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def _with_signs(row: list[_Placed]) -> list[_Placed]:
         last = joined[-1] if joined and joined[-1].stop == cell.start and joined[-1].start else None
         if last and last.text in tuple(CURRENCIES) and _is_filled_in(cell.text):
             joined[-1] = replace(last, text=last.text + cell.text, stop=cell.stop)
-        elif last and cell.text[0] in ")%" and _CLOSING_SIGN.fullmatch(cell.text) and _is_filled_in(last.text):
+        elif last and _CLOSING_SIGN.fullmatch(cell.text) and _is_filled_in(last.text):
             joined[-1] = replace(last, text=last.text + cell.text)
         else:
             joined.append(cell)
@@ -265,8 +265,6 @@ def _spread(layer: list[str], below: list[str]) -> list[str]:
     homes = [column for column, text in enumerate(layer) if text]
     lone_period = layer[homes[0]] if len(homes) == 1 and find_periods(layer[homes[0]]) else ""
     is_over_periods = any(map(_is_dated, below))
-    if lone_period and not is_over_periods:
-        return [lone_period] * len(layer)
 
     for run in _runs(below):
         needs_more = any(below.count(below[column]) > 1 or not below[column] for column in run)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 
 from agentcli.documents.layout.rows import Row, Run, Span, joined
+from agentcli.documents.layout.tables.cells import UNIT_NOTE
 from agentcli.documents.layout.tables.column_headings import column_headings, same_columns
 from agentcli.documents.layout.tables.grid import (
     BLANK,
@@ -21,7 +22,6 @@ from agentcli.documents.layout.tables.header_rows import MAX_LABEL_LINES, header
 from agentcli.documents.layout.tables.labels import grouped, starts_mid_sentence, unwrapped, without_note_marks
 from agentcli.documents.layout.tables.row_cells import cells_of
 
-_SCALE_NOTE = re.compile(r"\(?(?:\S+ )?in (?:thousand|million|billion)s", re.IGNORECASE)
 _LONGEST_HEADING = 220
 _MOST_COLUMNS = 60
 
@@ -54,7 +54,7 @@ def _is_data(runs: list[Run]) -> bool:
         blanks = sum(bool(BLANK.fullmatch(run.text)) for run in runs[1:])
         return blanks == len(runs) - 1 or (len(runs) > 2 and bool(re.fullmatch(r"\d+", runs[0].text)))
     years = [int(found[1]) for value in values if (found := YEAR.fullmatch(value))]
-    lone_year = len(years) == 1 and len(runs) > 3 and not _SCALE_NOTE.match(runs[0].text)
+    lone_year = len(years) == 1 and len(runs) > 3 and not UNIT_NOTE.search(runs[0].text)
     return len(years) < len(values) or lone_year or max(years) - min(years) > 12
 
 
@@ -213,7 +213,7 @@ def _is_weak(grid: Grid, body: list[list[Run]]) -> bool:
     # A chart is drawn series by series, and so are a few tables. Those are full, with a name for each row and column.
     is_full = len(values) >= 0.8 * len(body) * len(grid.headings) and labelled >= len(body) - 1
     is_named = not unnamed and len(grid.unsure) < len(grid.headings) / 2 and not _crowded(values)
-    return not (is_full and is_named) or _has_axis(body) or _is_ragged(grid, body)
+    return not (is_full and is_named)
 
 
 def _unsure_columns(grid: Grid) -> frozenset[int]:
@@ -230,28 +230,6 @@ def _unsure_columns(grid: Grid) -> frozenset[int]:
         names = Counter(figures.values())
         unsure |= {n for n, name in figures.items() if names[name] > 1 or (any(grid.headings) and not name[0])}
     return frozenset(unsure)
-
-
-def _has_axis(body: list[list[Run]]) -> bool:
-    """Whether the rows start with round numbers that fall by even steps, as the ticks of a chart do."""
-    firsts = [re.sub(r"[^\d.]", "", runs[0].text) for runs in body if VALUE.fullmatch(runs[0].text)]
-    ticks = [float(text) for text in firsts if re.fullmatch(r"\d+(?:\.\d+)?", text)]
-    steps = {round(above - below, 6) for above, below in itertools.pairwise(ticks)}
-    return len(ticks) > 2 and len(steps) == 1 and min(steps) > 0 and min(steps) != 1
-
-
-def _is_ragged(grid: Grid, body: list[list[Run]]) -> bool:
-    """Whether many numbers line up with no other, by their left, their right or their middle."""
-    figures = [run for runs in body for run in runs[1:] if VALUE.fullmatch(run.text)]
-    astray = 0
-    for left, right in grid.spans:
-        column = [run for run in figures if left <= run.middle <= right]
-        if len(column) == 1 and all(grid.headings):
-            continue
-        for run in column:
-            if not any(run.offset(other) < 0.2 * run.height for other in column if other is not run):
-                astray += 1
-    return astray > 0.3 * len(figures)
 
 
 def _crowded(values: list[str]) -> int:

@@ -32,7 +32,7 @@ def with_whole_labels(rows: list[Row]) -> list[Row]:
         has_label = not is_value(row.runs[0].text) and row.runs[0].text not in CURRENCIES
         own, values = (row.runs[:1], row.runs[1:]) if has_label else ([], row.runs)
         below = _label_lines(rows[number + 1 : number + 4], values[0])
-        if not below or below[-1].order != values[0].order - 1:
+        if not below:
             continue
 
         # Values that are centred on their label have as many of its lines over them as under them.

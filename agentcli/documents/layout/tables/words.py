@@ -181,7 +181,7 @@ def _is_text(table: WordTable, row_of: dict[int, int]) -> bool:
     cells = [cell for row in table.rows for cell in row if cell]
     if len(filled) < 0.6 * len(table.rows) or len(cells) < 0.5 * len(table.rows) * len(table.spans):
         return True
-    if not firsts or _is_spaced_out(cells):
+    if not firsts:
         return True
     if any(max(run.size for run in cell) > 1.6 * min(run.size for run in cell) for cell in cells):
         return True
@@ -192,11 +192,6 @@ def _is_text(table: WordTable, row_of: dict[int, int]) -> bool:
     single_lines = [row for row in filled if all(len(cell) < 2 for cell in row)]
     parted = sum(len({row_of[cell[0].order] for cell in row if cell}) > 1 for row in single_lines)
     return parted > len(filled) / 2 and not table.has_headings
-
-
-def _is_spaced_out(cells: list[_Cell]) -> bool:
-    """Whether the cells are the words of sentences, one each."""
-    return sum(len(cell) == 1 and cell[0].text.isalpha() and cell[0].text.islower() for cell in cells) > len(cells) / 2
 
 
 def _opens_item(text: str) -> bool:
