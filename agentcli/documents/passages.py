@@ -186,7 +186,12 @@ def _cut(text: str, size: int) -> Iterator[str]:
 def _table(block: Block, lead: str, section: str, size: int, line: int | None) -> Iterator[Passage]:
     """Every part of a long table is under its column headings."""
     limit = min(2 * size, _LONGEST)
-    head = "\n".join(part for part in (lead, block.text[: limit // 2]) if part)
+    headings = block.text[: limit // 2]
+    if headings != block.text:  # too long to repeat whole, as the first row of a contract in two columns is
+        for piece in _cut(block.text, limit):
+            yield Passage(block.page, piece, section, caption=block.caption, is_table=True, line=line)
+
+    head = "\n".join(part for part in (lead, headings) if part)
     batches: list[list[TableRow]] = [[]]
     for row in block.rows:
         if batches[-1] and len(head) + sum(len(other.text) + 1 for other in (*batches[-1], row)) > limit:

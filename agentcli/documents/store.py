@@ -22,7 +22,7 @@ from agentcli.documents.metadata import DocumentMetadata
 from agentcli.storage import atomic, cache_folder
 from agentcli.trace.codec import dump_json, load_json
 
-READER_VERSION = 11  # raise it whenever the same file would be read differently
+READER_VERSION = 12  # raise it whenever the same file would be read differently
 MARKUP_VERSION = 5  # or this, if PDFs are read as before: they are slow to read again
 _TABLE = "CREATE TABLE IF NOT EXISTS cards (path BLOB PRIMARY KEY, stamp, digest, card, vocabulary, checksum)"
 

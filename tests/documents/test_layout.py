@@ -63,6 +63,31 @@ def test_a_wide_table_over_two_columns_of_prose_is_not_cut_at_their_gutter():
     assert named(table)["Ketch", "Berths let by day"] == "6"
 
 
+def test_two_tables_side_by_side_are_read_one_after_the_other():
+    left = [("Boats at berth", "May"), ("Yawls and the like", "12"), ("Ketches", "30"), ("Sloops", "41")]
+    right = [("Goods in store", "June"), ("Ice in blocks", "5"), ("Oil", "6"), ("Salt", "7")]
+    found = tables([*grid(left, (72, -250)), *grid(right, (330, -500))])
+    assert [table.full_text.split("\n") for table in found] == [list(map("\t".join, rows)) for rows in (left, right)]
+
+
+def test_a_label_keeps_its_unit_and_its_clause_number_and_loses_its_footnotes_mark():
+    labels = ["Weight (t)", "Section 5(a)", "Section 5(b)", "Ice (1)"]
+    (table,) = tables(grid([("", "2024"), *((label, "10") for label in labels)]))
+    assert [row.text for row in table.rows] == ["Weight (t)\t10", "Section 5(a)\t10", "Section 5(b)\t10", "Ice\t10"]
+
+
+def test_a_currency_sign_that_stands_apart_after_its_amount_stays_with_it():
+    rows = [("", "Mai", "", "Juni"), ("Miete", "900,00", "€", "950,00", "€"), ("Strom", "80,00", "€", "85,50", "€")]
+    (table,) = tables(grid(rows, (72, -250, 262, -350, 362)))
+    assert [cell.value for cell in table.cells] == ["900,00€", "950,00€", "80,00€", "85,50€"]
+
+
+def test_a_footnotes_letter_beside_a_value_makes_no_column():
+    rows = [("", "2024", "", "2023"), ("Ice", "10", "(a)", "20"), ("Oil", "30", "", "40")]
+    (table,) = tables(grid(rows, (72, -250, 262, -350)))
+    assert table.full_text == "\t2024\t2023\nIce\t10\t20\nOil\t30\t40"
+
+
 def test_a_caption_on_two_lines_heads_no_column_and_no_section():
     caption = [(200, 728, "Table 3: Boats in the harbour,", *BOLD), (200, 716, "by kind and by month", *BOLD)]
     document = read([*caption, *grid([("", "May", "June"), ("Yawl", "12", "14"), ("Ketch", "30", "33")])])

@@ -52,3 +52,9 @@ def test_a_list_in_a_pdf_stays_whole():
     items = [f"• Locker {number} holds flares and spare rope" for number in range(12)]
     document = read_document(DocumentFile(pdf("a.pdf", "\n".join(["The lockers are:", *items]))))
     assert [passage.text.split("\n")[1:] for passage in passages_of(document, 300)] == [items]
+
+
+def test_a_tables_first_row_is_kept_however_long_it_is():
+    found = passages(f"|{FILLER * 2}The fee is 40.|Die Gebühr beträgt 40.|\n|-|-|\n|Pay monthly.|Monatlich zahlen.|")
+    text = " ".join(passage.text for passage in found)
+    assert "The fee is 40." in text and "Die Gebühr beträgt 40." in text and "Monatlich zahlen." in text

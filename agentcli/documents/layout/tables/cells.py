@@ -2,25 +2,34 @@
 
 import itertools
 import re
+from dataclasses import replace
 from functools import lru_cache
 
 from agentcli.documents.layout.rows import LETTER
 from agentcli.documents.layout.superscripts import without_note
 from agentcli.documents.layout.tables.grid import BLANK, CENTS, CURRENCIES, VALUE, Grid, Line, is_value
-from agentcli.documents.layout.tables.labels import without_note_marks
+from agentcli.documents.layout.tables.labels import without_marks
 from agentcli.documents.model import Block, TableRow
+from agentcli.evidence.figures import SMALL_NUMBERS, currency_after
 from agentcli.evidence.model import Cell
 from agentcli.periods import Period, merge, read_period, without_periods
 from agentcli.text.words import terms
 
-_SCALE = r"(thousand|million|billion)s?"
+_SCALE_WORD = "(?:thousand|million|billion)"
+_SCALE = rf"({_SCALE_WORD})s?"
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|SEK|NOK|DKK|PLN|INR"
+_COUNTS = "|".join(
+    [*SMALL_NUMBERS, r"\w+teen", "(?:twen|thir|for|fif|six|seven|eigh|nine)ty", "hundred", "a", "several", "few", "of"]
+)
+_NO_AMOUNT = rf"(?![^()]{{0,12}}\b(?:{_COUNTS}) {_SCALE_WORD})"
+"""Contracts repeat an amount in words, as in "(two million dollars)", which is no note on a table."""
 UNIT_NOTE = re.compile(
-    rf"\b(?:in ?|of )(?:[{CURRENCIES}] ?|[A-Z]{{3}} )?(thousand|million|billion)s\b[^)\n]{{0,160}}"
-    rf"|\((?:[^\d()]{{0,12}} )?[{CURRENCIES}]?{_SCALE}\b[^)\n]{{0,160}}"
+    rf"\bin ?(?:[{CURRENCIES}] ?|[A-Z]{{3}} )?({_SCALE_WORD})s\b[^)\n]{{0,160}}"
+    rf"|\({_NO_AMOUNT}(?:[^\d()]{{0,12}} )?[{CURRENCIES}]?{_SCALE}\b[^)\n]{{0,160}}"
     rf"|(?:[{CURRENCIES}]|\b(?:{_CODES}))[ '’]?(m|mn|bn|k|['’]?000s?|{_SCALE})\b",
     re.IGNORECASE,
 )
+_OF_SOMETHING = re.compile(rf"in {_SCALE} of(?= )", re.IGNORECASE)
 _NOT_MONEY = re.compile(r"\b(shares|number)\b|%", re.IGNORECASE)
 _UNIT_COLUMN = re.compile(r"units?(?: of measure(?:ment)?)?", re.IGNORECASE)
 _PRICE = re.compile(r"\b(per|eps|price)\b", re.IGNORECASE)
@@ -33,7 +42,11 @@ _SHORT_SCALES = {"m": "million", "b": "billion", "k": "thousand", "t": "thousand
 
 def table_block(grid: Grid, page: int, caption: str, text_above: str) -> Block:
     """`caption` is what introduces the table; `text_above` is searched for a note on units."""
-    note = _unit_note(grid, text_above)
+    notes_above = list(UNIT_NOTE.finditer(text_above))
+    note = _note_in(grid) or next((note for note in reversed(notes_above) if not _may_be_prose(note)), None)
+    if notes_above and not note:  # whether it has a scale is for a model to say, so code names no value
+        grid = replace(grid, unsure=frozenset(range(len(grid.headings))))
+
     table = _Table(grid, caption, note)
     rows = (TableRow(_joined(grid.texts_of(line)), table.cells(n, line)) for n, line in enumerate(grid.lines))
 
@@ -58,7 +71,7 @@ class _Table:
 
     def __init__(self, grid: Grid, caption: str, note: re.Match[str] | None) -> None:
         self._grid, self._note = grid, note
-        self._names = [without_note_marks(text) for text in (*grid.headings, grid.corner)]
+        self._names = [without_marks(text) for text in (*grid.headings, grid.corner)]
         self._periods = [*map(read_period, grid.headings), None]
         self._period = read_period(grid.corner) or read_period(caption)
         self._signs = _shared_signs(grid)
@@ -88,7 +101,7 @@ class _Table:
             label = values.pop(named_by)
             if line.label:
                 values[_LABELS] = line.label
-        label = without_note_marks(label)
+        label = without_marks(label)
 
         if self._units in values:
             unit = values[self._units]
@@ -98,13 +111,21 @@ class _Table:
         return label, values
 
 
-def _unit_note(grid: Grid, text_above: str) -> re.Match[str] | None:
-    """One in the table itself, or else the last above it."""
+def _note_in(grid: Grid) -> re.Match[str] | None:
     bare_labels = (line.label for line in grid.lines[:2] if not line.values and not line.is_spanner)
     for text in (grid.corner, *bare_labels, *_notes_for_all(grid)):
         if note := UNIT_NOTE.search(text):
             return note
-    return next(reversed(list(UNIT_NOTE.finditer(text_above))), None)
+    return None
+
+
+def _may_be_prose(note: re.Match[str]) -> bool:
+    """Outside brackets, only meaning tells "sold in millions of homes" from "given in millions of tonnes"."""
+    counted = _OF_SOMETHING.match(note.string, note.start())
+    if counted is None or currency_after(note.string, counted.end()):
+        return False
+    before = note.string[: note.start()].rpartition("\n")[2]
+    return bool(before) and before.count("(") <= before.count(")")
 
 
 def _notes_for_all(grid: Grid) -> list[str]:

@@ -6,12 +6,15 @@ from dataclasses import replace
 from agentcli.documents.layout.superscripts import SUPERSCRIPTS
 from agentcli.documents.layout.tables.grid import Line
 from agentcli.periods import find_periods
+from agentcli.text.sentences import squeeze
 from agentcli.text.words import STOP_WORDS
 
 FOOTNOTE = re.compile(
-    r"(?!(?<=[a-z])\(s\))(?: ?,? ?\((?:\d|[a-z])\))+$|[*†‡®™]+|"
+    r"(?!(?<=[a-z])\(s\))(?: ?,? ?\((?:\d|[a-z])\))+$| ?\(\d\),?(?= )|[*†‡®™]+|"
     rf"(?:(?<=[a-z]{{3}})|(?<=\d{{4}})|(?<=[ )]))(?:[{SUPERSCRIPTS}][{SUPERSCRIPTS},]*|\^[a-z])$"
 )
+_OWN_BRACKETS = re.compile(r"[^)] \([ghlmnst]\)$|\b\d{1,3}(?:\(\w\))+")
+"""A common unit, as in "Volume (l)", or a part of a clause's number, as in "Section 5(a)"."""
 
 
 def unwrapped(lines: list[Line], margin: float, edge: float) -> list[Line]:
@@ -38,14 +41,10 @@ def starts_mid_sentence(text: str) -> bool:
     return text[:1].islower() and text.split(" ")[0].islower()
 
 
-def without_note_marks(printed: str) -> str:
-    """A letter in brackets is a footnote's mark, unless it is a common unit, as in "Volume (l)"."""
-    return printed if re.search(r"[^)] \([ghlmnst]\)$", printed) else without_marks(printed)
-
-
 def without_marks(label: str) -> str:
     """A row's or column's name without the marks of its footnotes."""
-    return re.sub(r"  +", " ", re.sub(r" ?\(\d\),?(?= )", "", FOOTNOTE.sub("", label))).strip()
+    own = max((found.end() for found in _OWN_BRACKETS.finditer(label)), default=0)
+    return squeeze(FOOTNOTE.sub(lambda mark: mark.group() if mark.start() < own else "", label))
 
 
 def _runs_on(above: Line, below: Line, margin: float, edge: float) -> bool:

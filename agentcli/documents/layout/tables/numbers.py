@@ -19,7 +19,7 @@ from agentcli.documents.layout.tables.grid import (
     is_value,
 )
 from agentcli.documents.layout.tables.header_rows import MAX_LABEL_LINES, header_of, is_header, is_spanner
-from agentcli.documents.layout.tables.labels import grouped, starts_mid_sentence, unwrapped, without_note_marks
+from agentcli.documents.layout.tables.labels import grouped, starts_mid_sentence, unwrapped, without_marks
 from agentcli.documents.layout.tables.row_cells import cells_of
 
 _LONGEST_HEADING = 220
@@ -119,7 +119,7 @@ def _values(body: list[list[Run]], margin: float) -> list[Run]:
 def _corner_and_headings(header: list[list[Run]], columns: list[Span]) -> tuple[str, list[str]]:
     corner = " ".join(run.text for runs in header for run in runs if run.middle <= columns[0][0])
     over = [[run for run in runs if run.middle > columns[0][0]] for runs in header]
-    return corner, [without_note_marks(text) for text in column_headings([runs for runs in over if runs], columns)]
+    return corner, [without_marks(text) for text in column_headings([runs for runs in over if runs], columns)]
 
 
 def _ends_label(row: Row, above: Row, edge: float) -> bool:

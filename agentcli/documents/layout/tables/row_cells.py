@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from agentcli.documents.layout.rows import Row, Run, joined
 from agentcli.documents.layout.superscripts import raised
@@ -72,7 +73,10 @@ def _cells(row: Row, around: list[Row]) -> list[Run]:
         elif cells and text == ":" and run.left - cells[-1].right < 1.5 * run.size:
             cells[-1].text += text
         elif text in CURRENCIES:
-            sign = text
+            if cells and _has_signs_after(row):
+                cells[-1].text += text
+            else:
+                sign = text
         elif cells and not text.strip(f")% {CURRENCIES}") and _takes_sign(cells[-1].text):
             cells[-1].text += text.strip(CURRENCIES).replace(" ", "")
             sign = text[-1] if text[-1] in CURRENCIES else ""
@@ -82,6 +86,12 @@ def _cells(row: Row, around: list[Row]) -> list[Run]:
                 text, sign = text[:-2], text[-1]
             cells.append(replace(run, text=text))
     return cells or row.runs
+
+
+def _has_signs_after(row: Row) -> bool:
+    """Whether each currency sign follows its amount, as in most of Europe."""
+    amounts = [before.text for before, after in pairwise(row.runs) if after.text in CURRENCIES]
+    return row.runs[-1].text in CURRENCIES and all(VALUE.fullmatch(text) and _takes_sign(text) for text in amounts)
 
 
 def _takes_sign(text: str) -> bool:
