@@ -62,6 +62,12 @@ def test_one_changed_date_amount_or_word_is_given_with_both_whole_sentences(chan
     )
 
 
+@pytest.mark.parametrize(("old", "new"), [("₽500", "₴500"), (".5%", "5%"), ("$(0.52)", "$0.52"), ("5‰", "5")])
+def test_a_sign_that_changes_an_amount_is_a_change(old, new):
+    before, after = ([Block("text", 1, f"The result for the year was {amount} in all.")] for amount in (old, new))
+    assert [edit.kind for edit in changes_between(before, after)] == ["reworded"]
+
+
 def test_page_breaks_and_numbering_are_not_changes(tool):
     common = "The supplier shall keep the goods insured against fire and"
     pdf(

@@ -67,6 +67,12 @@ def test_word_headers_notes_and_text_boxes_are_each_read_once():
     assert texts(path) == ["Draft terms", "It costs $90¹", "Report within a day.", "¹ Charities pay half."]
 
 
+@pytest.mark.parametrize("line", ["31.12.2024", "2024", "12-3456", "+44 131 555 0199"])
+def test_a_word_header_that_is_only_a_date_or_a_reference_is_kept(line):
+    body = p(run("Paid.")) + '<w:sectPr><w:headerReference r:id="header"/><w:footerReference r:id="footer"/></w:sectPr>'
+    assert texts(word(body, header=p(run(line)), footer=p(run("- 2 -")))) == [line, "Paid."]
+
+
 def test_word_clauses_get_the_numbers_that_word_shows():
     forms = [("decimal", "%1."), ("decimal", "%1.%2"), ("lowerRoman", "(%3)")]
     levels = "".join(
@@ -110,6 +116,23 @@ def test_html_leaves_out_what_a_style_hides_or_strikes():
         f'<style>{sheet}{tabs}</style><p class="fee">It is <b class="old">$9</b><i id="x">$7</i>$5.<p class="tab">More.'
     )
     assert texts(html(page)) == ["It is $5.", "More."]
+
+
+@pytest.mark.parametrize(
+    ("sheet", "attributes", "is_shown"),
+    [
+        (".a{display:none}", 'class="a" style="display:block"', True),
+        (".a{display:none} .b{display:block}", 'class="b a"', True),
+        (".b{display:block} .a{display:none}", 'class="a b"', False),
+        (".a{display:none !important}", 'class="a" style="display:block"', False),
+        ("#x{display:none} .b{display:block}", 'class="b" id="x"', False),
+        (".a{display:inline-block; text-decoration:line-through}", 'class="a"', False),
+        (".a{text-decoration:line-through}", 'class="a" style="text-decoration:none"', True),
+    ],
+)
+def test_of_styles_that_disagree_the_one_holds_that_a_browser_takes(sheet, attributes, is_shown):
+    found = texts(html(f"<style>{sheet}</style><p>Rent<p {attributes}>$9"))
+    assert found == (["Rent", "$9"] if is_shown else ["Rent"])
 
 
 def test_html_is_decoded_as_it_declares():
@@ -164,6 +187,23 @@ def test_an_empty_cell_keeps_its_column_in_a_table_of_words():
 def test_a_heading_that_lost_its_span_covers_only_the_columns_that_it_fits(head, columns):
     rows = [[(text, 1, 1) for text in line.split("|")] for line in f"{head}\nSales|7|8|9".split("\n")]
     assert [cell.column for cell in read(html(writers.html_table(rows))).blocks[0].cells] == columns
+
+
+@pytest.mark.parametrize(
+    ("above", "expected"),
+    [
+        ("We serve tens of thousands of boats.", ["Rent, 2024: $455"]),
+        ("The price is $2,000,000 (two million dollars), paid as follows:", ["Rent, 2024: $455"]),
+        ("The cap is $50,000 (Fifty Thousand Dollars).", ["Rent, 2024: $455"]),
+        ("All amounts are in thousands of U.S. dollars.", ["Rent, 2024: $455 thousand"]),
+        ("Costs (US$ million)", ["Rent, 2024: $455 million"]),
+        ("Costs (stated in millions of pesos)", ["Rent, 2024: $455 million"]),
+        ("(In thousands)\n\nOur pumps run in millions of homes.", ["Rent, 2024: $455 thousand"]),
+        ("Our pumps run in millions of homes.", []),
+    ],
+)
+def test_only_a_note_gives_a_table_a_scale_and_in_doubt_no_value_is_named(above, expected):
+    assert cells(saved("a.md", f"{above}\n\n|Item|2024|\n|-|-|\n|Rent|$455|")) == expected
 
 
 def test_a_name_loses_its_footnotes_mark_but_not_its_unit():

@@ -57,6 +57,23 @@ def test_each_message_of_a_mailbox_is_a_section(name, ending):
     ]  # fmt: skip
 
 
+def test_a_note_that_opens_with_from_is_no_mailbox():
+    lines = ["From Anna's notes", "Budget: 5000", "Deadline: May"]
+    assert texts(saved("a.txt", "\n".join(lines) + "\n")) == lines
+
+
+def test_a_line_of_a_message_that_opens_with_from_does_not_end_it():
+    mailbox = "From - Mon Jun  7 10:00:00 2021\nSubject: Fees\n\nFrom June on\nBerth: 40\n"
+    assert texts(saved("a.mbox", mailbox)) == ["Fees", "From June on", "Berth: 40"]
+
+
+def test_an_invitation_keeps_its_time_and_place():
+    message = EmailMessage()
+    message.set_content("Please come.")
+    message.add_alternative("BEGIN:VEVENT\nDTSTART:20240503T100000Z\nLOCATION:Pier 4\nEND:VEVENT", subtype="calendar")
+    assert {"Please come.", "DTSTART:20240503T100000Z", "LOCATION:Pier 4"} <= set(texts(saved("a.eml", bytes(message))))
+
+
 @pytest.mark.parametrize("ending", [" \n", " \r\n", "\r"])
 @pytest.mark.parametrize(("transfer", "body"), [("base64", "SWNlIGlzIDQu"), ("quoted-printable", "Ice i=\ns 4.")])
 def test_a_message_is_decoded_however_its_lines_end(ending, transfer, body):

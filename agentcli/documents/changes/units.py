@@ -15,7 +15,15 @@ Key = tuple[str, ...]
 _NUMBERING = re.compile(
     r"\s*(?:[-*+•]\s|\(?(?:\d{1,3}(?:\.\d{1,2})*|[a-zA-Z]|[ivx]{2,4})[.)](?:\s|$)|\d{1,2}(?:\.\d{1,2})+\s(?=[A-Z]))"
 )
-_SIGN = re.compile(r"([$€£¥₹%<>≤≥=±+☐☑☒✓✗]|(?<![\w%)])[-−](?=[$€£]?\d))")
+_CURRENCY = "[$¢-¥฿\u20a0-\u20c0﷼]"
+_SIGNS = (
+    _CURRENCY,
+    "[%‰<>≤≥=≠±+×÷☐☑☒✓✗]",
+    rf"(?<![\w%)])-(?={_CURRENCY}?\d)",  # a minus, and no hyphen
+    rf"(?:(?<=\s)|(?<={_CURRENCY})|^)\.(?=\d)",  # as in .5
+    rf"(?<={_CURRENCY})\((?=\d)",  # a loss, as in $(0.52)
+)
+_SIGN = re.compile(f"({'|'.join(_SIGNS)})")
 _ENDED = re.compile(r"[.!?:;][”\")]*$")
 _CODE_TOKEN = re.compile(r"\w+|\S")
 

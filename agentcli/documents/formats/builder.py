@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from agentcli.documents.layout.blocks import caption_from
+from agentcli.documents.layout.letters import with_plain_addresses
 from agentcli.documents.layout.paragraphs import text_block
 from agentcli.documents.layout.tables.cells import plain_table, table_block
 from agentcli.documents.layout.tables.grid import has_figures
@@ -104,8 +105,10 @@ class Builder:
             return "; ".join(line.replace("\t", " | ") for line in lines)
         return " ".join(lines)
 
-    def document(self, paging: Paging = "none") -> Document:
-        return Document(tuple(self.blocks), self.page, paging=paging, unread=tuple(dict.fromkeys(self.unread)))
+    def document(self, paging: Paging = "none", guessed_from: int = MINOR_HEADING) -> Document:
+        """Headings of the level `guessed_from` and beyond are so only by their looks."""
+        blocks = with_plain_addresses(self.blocks, guessed_from)
+        return Document(tuple(blocks), self.page, paging=paging, unread=tuple(dict.fromkeys(self.unread)))
 
 
 class InnerText:

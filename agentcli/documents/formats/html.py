@@ -10,6 +10,7 @@ from typing import Any
 from lxml import etree, html
 
 from agentcli.documents.formats.builder import MINOR_HEADING, Builder
+from agentcli.documents.formats.css import StyleSheet
 from agentcli.documents.formats.formulas import formula
 from agentcli.documents.formats.symbols import shown_in
 from agentcli.documents.layout.numerals import numeral
@@ -27,12 +28,7 @@ _UNSEEN = {
     "script", "style", "template", "noscript", "svg", "nav", "title", "del", "s", "strike", "rp", "rt", "rtc",
     "datalist", "xml",
 }  # fmt: skip
-_HIDING = re.compile(
-    r"display\s*:\s*none|visibility\s*:\s*hidden|text-decoration[\w-]*\s*:[^;]*line-through|font-size\s*:\s*0(?![.\d])",
-    re.IGNORECASE,
-)
-_RAISING = re.compile(r"vertical-align\s*:\s*super|position\s*:\s*relative\s*;\s*top\s*:\s*-", re.IGNORECASE)
-_FONT = re.compile(r"(?<![\w-])font-family\s*:([^;]*)", re.IGNORECASE)
+_ZERO = re.compile(r"0(?![.\d])")
 _MOST_NESTED_TABLES = 30
 _LONGEST_MARK = 12
 _LAST_COUNTED_LINE = 65_535  # libxml2 gives this number to every later line
@@ -65,65 +61,43 @@ def read_html(
     return builder.document()
 
 
-def _style_rules(root: Any) -> dict[str, str]:
-    """By selector. Rules inside @media hold only sometimes, so only those at the top count."""
-    sheets = (style.text or "" for style in root.iter("style") if style.get("media", "all") in ("all", "screen"))
-    source = re.sub(r"/\*.*?\*/", "", "".join(sheets), flags=re.DOTALL)
-
-    rules: dict[str, str] = {}
-    depth, selectors = 0, ""
-    for text, brace in re.findall(r"([^{}]*)([{}]|$)", source):
-        if brace == "{" and depth == 0:
-            selectors = text.rpartition(";")[2]
-        elif brace == "}" and depth == 1:
-            for selector in map(str.strip, selectors.split(",")):
-                rules[selector] = f"{rules.get(selector, '')};{text}"
-        depth = depth + 1 if brace == "{" else max(depth - 1, 0)
-    return rules
-
-
 class _Page:
     """What holds for a whole page: the styles of its classes and ids."""
 
     def __init__(self, root: Any, line_of: Callable[[Any], int | None], is_mail: bool) -> None:
         self.line_of = line_of
         self._is_mail = is_mail
-        self._rules = _style_rules(root)
-        # What another rule shows again, as a tab or a folded answer, is a part of the page.
-        self._shown = {
-            name
-            for selector, rule in self._rules.items()
-            if re.search(r"display\s*:\s*(?!none|\s)|visibility\s*:\s*visible", rule)
-            for name in re.findall(r"[.#][\w-]+", selector)
-        }
-
-    def style(self, node: Any) -> str:
-        names = [*(f".{name}" for name in node.get("class", "").split()), f"#{node.get('id')}"]
-        rules = (self._rules.get(tag + name, "") for name in names if name not in self._shown for tag in ("", node.tag))
-        return f"{''.join(rules)};{node.get('style', '')}"
+        self.style = StyleSheet(root).of
 
     def raises(self, node: Any) -> bool:
         if len(node) or not node.attrib or len(node.text or "") > _LONGEST_MARK:
             return False
-        return "noteref" in f"{node.get('epub:type')} {node.get('role')}" or bool(_RAISING.search(self.style(node)))
+        style = self.style(node)
+        is_moved_up = style.get("position") == "relative" and style.get("top", "").startswith("-")
+        is_note = "noteref" in f"{node.get('epub:type')} {node.get('role')}"
+        return is_note or is_moved_up or style.get("vertical-align") == "super"
 
     def quotes(self, node: Any) -> bool:
         """Whether it holds an earlier message. Gmail also indents with this element, and then gives it no border."""
         if not self._is_mail or node.tag != "blockquote":
             return False
-        style = node.get("style", "")
-        return "border-left" in style or not re.search(r"border\s*:\s*none", style)
+        style = self.style(node)
+        return style.get("border") != "none" or any(name.startswith("border-left") for name in style)
 
     def font(self, node: Any) -> str:
-        family = _FONT.search(self.style(node)) if node.attrib else None
-        return str(family[1] if family else node.get("face", ""))
+        return str(self.style(node).get("font-family") or node.get("face", ""))
 
     def hides(self, node: Any) -> bool:
         if node.tag in _UNSEEN or node.get("hidden") not in (None, "until-found"):
             return True
-        hiding = _HIDING.search(self.style(node)) if node.attrib and node.tag not in ("html", "body") else None
+        style = self.style(node)
+        if not style or node.tag in ("html", "body"):
+            return False
+
+        is_struck = any("line-through" in style.get(name, "") for name in ("text-decoration", "text-decoration-line"))
         # A wrapper's font size of 0 is a trick of layout: its children set their own.
-        return bool(hiding and not (hiding.group().lower().startswith("font") and len(node)))
+        has_no_size = not len(node) and bool(_ZERO.match(style.get("font-size", "")))
+        return style.get("display") == "none" or style.get("visibility") == "hidden" or is_struck or has_no_size
 
 
 class _Walk:
@@ -275,7 +249,7 @@ class _Walk:
         self._builder.table(rows + footer)
 
     def _cell(self, cell: Any, in_head: bool) -> SourceCell | None:
-        if re.search(r"display\s*:\s*none", self._page.style(cell)) or cell.get("hidden") is not None:
+        if self._page.style(cell).get("display") == "none" or cell.get("hidden") is not None:
             return None  # it takes up no column
         is_heading = in_head or (cell.tag == "th" and cell.get("scope") != "row")
         rows = _number(cell, "rowspan", 1) or MAX_SPAN

@@ -12,13 +12,14 @@ from typing import Any
 from agentcli.documents.formats.attachments import attach
 from agentcli.documents.formats.builder import Builder
 from agentcli.documents.formats.html import read_html, with_linked_pictures
+from agentcli.documents.formats.sniffing import ENVELOPE
 from agentcli.documents.formats.text import read_text
 from agentcli.documents.model import Document
 from agentcli.errors import describe
 from agentcli.text.decoding import decode, tidy
 
 # The standard library's `mailbox` would also cut a message at a line of its text that begins with "From ".
-_SEPARATOR = re.compile(rb"^From .*\n(?=[\w-]+:)", re.MULTILINE)
+_SEPARATOR = re.compile(rb"^%b(?=[\w-]+:)" % ENVELOPE, re.MULTILINE)
 _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
 _PADDED = re.compile(rb"(^content-transfer-encoding: *\S+|=)[ \t]++(?=\r?$)", re.MULTILINE | re.IGNORECASE)
 _MEANT_BY = {"iso-8859-1": "cp1252", "gb2312": "gb18030"}  # as mail programs use these labels
@@ -129,6 +130,9 @@ def _parts(part: Any) -> Iterator[Any]:
         return
     children = list(part.iter_parts())
     if part.get_content_subtype() == "alternative":
-        children = [child for child in children if child.get_body() is not None][-1:] or children
+        richest = [child for child in children if child.get_body() is not None][-1:]
+        # An invitation often has its time and place nowhere else.
+        invitations = [child for child in children if child.get_content_type() == "text/calendar"]
+        children = richest + invitations if richest else children
     for child in children:
         yield from _parts(child)

@@ -1,11 +1,11 @@
 """Tells a file's format by its content. Many a `.doc` is a web page, and bytes from a pipe or a server have no name."""
 
-import codecs
 import csv
 import io
 import json
 import re
 import zipfile
+from codecs import BOM_UTF8
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -20,22 +20,20 @@ _HEADERS = rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)"
 _MIME = re.compile(
     rb"%b*?(?:mime-version:|content-transfer-encoding:|content-type: ?multipart)" % _HEADERS, re.IGNORECASE
 )
-_MAILBOX = re.compile(rb"From .*\n%b{2}" % _HEADERS)
+ENVELOPE = rb"From (?:(?:\S*@\S+|-)(?: .*\d:\d\d.*)?|\S+ +\w{3},? .*\d:\d\d.*)?[ \r]*\n"
+"""The line before each message of a mailbox. It has an address or a date, which a sentence that starts so has not."""
+_MAILBOX = re.compile(rb"%b%b{2}" % (ENVELOPE, _HEADERS))
 _PAGE = re.compile(r"\s*(?=<)(?:.{0,2000}?<(?:!doctype html|html)\b|<(?:head|body|div|table|p|h1)\b)", re.I | re.DOTALL)
 _XML = re.compile(r"\s*<\?xml\b")
 _MAIN_PARTS = {"word/document.xml": "docx", "ppt/presentation.xml": "pptx", "xl/workbook.xml": "workbook"}
 _MEDIA_TYPES = {b".text": "odt", b".presentation": "odp", b".spreadsheet": "workbook", b"/epub": "epub"}
 _SIGNATURES = {
+    rb"(?:\xef\xbb\xbf)?\s*%PDF-": ".pdf",
     rb"\x89PNG": ".png",
     rb"\xff\xd8\xff": ".jpg",
     rb"(?s)RIFF....WEBP": ".webp",
     rb"II\*\0|MM\0\*": ".tiff",
     rb"PAR1\x15": ".parquet",
-}
-_STARTS = {
-    rb"%pdf-": ".pdf",
-    rb"(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)": ".html",
-    rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*)*mime-version:": ".eml",
 }
 _SAMPLE_BYTES = 64_000
 _REGULAR = 0.75  # the share of rows with the usual width: a table may have a title and notes
@@ -57,6 +55,7 @@ def zipped_format(file: Path | IO[bytes]) -> str | None:
 
 
 def mail_format(head: bytes) -> str | None:
+    head = head.removeprefix(BOM_UTF8).lstrip()
     if _MAILBOX.match(head):
         return "mailbox"
     return "mail" if _MIME.match(head) else None
@@ -77,18 +76,23 @@ def suffix_for(data: bytes) -> str:
     if data.startswith(COMPOUND_FILE):
         return ".xls" if _is_old_workbook(data) else ".doc"
 
-    head = data[:2000].removeprefix(codecs.BOM_UTF8).lstrip().lower()
-    known = [suffix for signature, suffix in _SIGNATURES.items() if re.match(signature, data)]
-    known += [suffix for start, suffix in _STARTS.items() if re.match(start, head)]
-    if known:
-        return known[0]
+    for signature, suffix in _SIGNATURES.items():
+        if re.match(signature, data):
+            return suffix
 
+    head = data[:_SAMPLE_BYTES]
+    if kind := mail_format(head):
+        return ".mbox" if kind == "mailbox" else ".eml"
     try:
-        lines = decode(data[:_SAMPLE_BYTES]).splitlines()
+        text = decode(head)
     except ValueError:
         return ".txt"  # its reader says that it is no text
+    if markup_format(text) == "html":
+        return ".html"
+
+    lines = text.splitlines()
     lines = lines[:-1] if len(data) > _SAMPLE_BYTES else lines
-    if "".join(lines).lstrip().startswith(("{", "[")):
+    if text.lstrip().startswith(("{", "[")):
         return ".jsonl" if _are_records(lines) else ".txt"
     return ".csv" if any(_is_table(lines, delimiter) for delimiter in "\t,;|") else ".txt"
 

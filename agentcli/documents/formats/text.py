@@ -30,7 +30,7 @@ def read_text(text: str) -> Document:
             done = paragraph.start()
             _paragraph(builder, paragraph.group().rstrip().split("\n"), line)
         line += page.count("\n", done)
-    return builder.document("page" if len(pages) > 1 else "none")
+    return builder.document("page" if len(pages) > 1 else "none", guessed_from=2)
 
 
 def read_pages(pages: list[str]) -> Document:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
+from agentcli.documents.layout.letters import with_plain_addresses
 from agentcli.documents.layout.numerals import numeral
 from agentcli.documents.layout.superscripts import SUPERSCRIPTS
 from agentcli.documents.model import Block
@@ -64,7 +65,7 @@ def _count(part: str) -> int:
 
 
 def with_outline(blocks: list[Block]) -> list[Block]:
-    return _nested(_with_title_page(_without_crowds(blocks)))
+    return _nested(_with_title_page(_without_crowds(with_plain_addresses(blocks, _BODY_LEVEL))))
 
 
 def _without_crowds(blocks: list[Block]) -> list[Block]:

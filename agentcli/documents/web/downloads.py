@@ -26,7 +26,7 @@ _TYPES = {
     "application/x-ndjson": ".jsonl", "application/yaml": ".yaml", "message/rfc822": ".eml",
 }  # fmt: skip
 """Of text. Other formats show by their first bytes."""
-_TEXT = (".txt", ".html", ".csv", ".jsonl", ".eml")
+_TEXT = (".txt", ".html", ".csv", ".jsonl", ".eml", ".mbox")
 _LONGEST_STEM = 60
 
 

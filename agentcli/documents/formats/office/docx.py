@@ -21,7 +21,7 @@ from agentcli.documents.model import Document
 
 _LEFT_OUT = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt"}
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_PAGE_NUMBER = re.compile(r"(?:page|of|[\W\d])*", re.IGNORECASE)
+_PAGE_NUMBER = re.compile(r"[-–— ]*+(?:page ?)?\d{0,3}(?: ?(?:of|/) ?\d{0,3})?[-–— .]*", re.IGNORECASE)
 _NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote"}
 
 
