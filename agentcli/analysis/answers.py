@@ -11,12 +11,13 @@ from agentcli.analysis.excerpts import (
     without_repeats,
 )
 from agentcli.analysis.figures import COLUMNS, GAP, CellFinder, Figures, ends_before, table_rows
-from agentcli.analysis.hits import left_out_note, split_at_the_fall, under_their_headings, with_places_asked_for
+from agentcli.analysis.hits import left_out_note, split_at_the_fall, with_places_asked_for
 from agentcli.analysis.unmentioned import unmentioned_names
 from agentcli.analysis.versions import versions_in
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import Library
-from agentcli.documents.search import Found, Hit, search_documents, search_library
+from agentcli.documents.search.paging import search_in_pages
+from agentcli.documents.search.ranking import Hit, under_their_headings
 from agentcli.documents.selection import Target
 from agentcli.evidence.model import Evidence, StatedClaim, Table, ToolResult
 from agentcli.evidence.observation import entry
@@ -28,7 +29,6 @@ from agentcli.text.sentences import listed
 from agentcli.text.words import terms
 
 ONLY_THE_BEST = "These are only the best passages of each file. A file's own tool gives more."
-_SEARCHED = 24
 _FEWEST_TOKENS = 120
 _SHORT_TEXT = 8000  # characters
 
@@ -67,7 +67,8 @@ def answer_from(
     unseen: tuple[str, ...] = ()
     warnings: list[str] = []
     for group in groups:
-        searched = _search(library, group, query, spread=not budget.excerpts)
+        searched, doubts = search_in_pages(library, group, query, spread=not budget.excerpts, goes_on=start > 0)
+        notes += doubts
         hits = without_repeats(under_their_headings(with_places_asked_for(searched.hits, query)))
         strong, weak = hits, list[Hit]()
         if not budget.excerpts and is_long([target.index for target in group]):
@@ -167,12 +168,6 @@ def _changes(targets: Sequence[Target], question: ParsedQuestion, figures: Figur
             reports.append(report)
             figures.unmatched = [other for other in figures.unmatched if other != measure]
     return reports
-
-
-def _search(library: Library | None, targets: Sequence[Target], query: Query, spread: bool) -> Found:
-    if library is None:
-        return search_documents(targets, query, _SEARCHED, spread)
-    return search_library(library, targets, query, _SEARCHED, spread)
 
 
 def _asked_about(library: Library | None, targets: Sequence[Target], query: Query) -> list[str]:

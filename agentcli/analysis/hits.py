@@ -28,7 +28,6 @@ _OTHER_PART = 0.5  # of the best score, for a hit with a word of the question th
 _FEWEST = 4
 _FEWEST_TOKENS, _FEWEST_TOKENS_IN_DOUBT = 500, 2800
 _LEADING = 2
-_LONGEST_HEADING = 64  # characters. A longer one is more likely a statement in large print
 _PLACES_NAMED = 6
 
 
@@ -91,7 +90,7 @@ def _captioned(index: DocumentIndex, query: Query) -> list[int]:
 
 def split_at_the_fall(hits: Sequence[Hit], files: Collection[str] = ()) -> tuple[list[Hit], list[Hit]]:
     """The strong hits and the weak ones, each in their order. Each of these `files` has a strong one."""
-    bare = [hit for hit in hits[1:] if _is_bare_heading(hit)]
+    bare = [hit for hit in hits[1:] if hit.is_bare_heading]
     hits = _with_the_opening([hit for hit in hits if hit not in bare])
     if _sureness(hits) <= _NO_MATCH:
         return hits, bare
@@ -135,21 +134,3 @@ def left_out_note(weak: Sequence[Hit]) -> str:
     headings = [f'"{heading}"' for heading in dict.fromkeys(nearest) if heading][:_PLACES_NAMED]
     places = f", under headings such as {', '.join(headings)}" if headings else ""
     return LEFT_OUT.format(count=count_of(len(weak), "passage"), places=places)
-
-
-def under_their_headings(hits: Sequence[Hit]) -> list[Hit]:
-    """A hit that is only a heading gives its place to the text under it, which has it in its path."""
-    found = []
-    for hit in hits:
-        following = hit.index.content.passages[hit.number + 1 : hit.number + 2] if _is_bare_heading(hit) else []
-        if following and f"{following[0].section} › ".startswith(f"{hit.passage.section} › "):
-            hit = replace(hit, passage=following[0], number=hit.number + 1)
-        found.append(hit)
-    return found
-
-
-def _is_bare_heading(hit: Hit) -> bool:
-    """A document's first passage is its title, which may well be what is asked for."""
-    headings = hit.passage.section.split(" › ")
-    lines = hit.passage.text.split("\n")
-    return hit.number > 0 and all(line in headings and len(line) <= _LONGEST_HEADING for line in lines)

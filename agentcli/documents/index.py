@@ -46,6 +46,8 @@ class Indexer:
     """The files that had to be read afresh."""
     worked_at: float = -math.inf
     """When the user last had to wait for reading or embedding, by the monotonic clock."""
+    searches: dict[Hashable, Any] = field(default_factory=dict)
+    """The latest ones, for `search/paging.py` to go on from."""
     _vectors: dict[int, Floats] = field(default_factory=dict, init=False)
 
     def embed(self, texts: list[str], name: str) -> Floats:

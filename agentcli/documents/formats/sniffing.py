@@ -81,8 +81,8 @@ def suffix_for(data: bytes) -> str:
             return suffix
 
     head = data[:_SAMPLE_BYTES]
-    if kind := mail_format(head):
-        return ".mbox" if kind == "mailbox" else ".eml"
+    if mail := mail_format(head):
+        return ".mbox" if mail == "mailbox" else ".eml"
     try:
         text = decode(head)
     except ValueError:

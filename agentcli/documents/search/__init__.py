@@ -1,7 +1,7 @@
 """From a question to its hits, whether the documents are files or in the store.
 
 The library chooses the documents (`documents/selection.py`), `ranking` orders their passages with the help of `cells`
-and `vectors`, and `rivals` adds the other files that match as well.
+and `vectors`, and `rivals` adds the other files that match as well. `paging` goes on from an earlier search.
 """
 
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from agentcli.documents.index import DocumentIndex
 from agentcli.documents.library import Library
-from agentcli.documents.search.ranking import Hit, PassageSearch, search
+from agentcli.documents.search.ranking import Hit, PassageSearch, search, under_their_headings
 from agentcli.documents.search.rivals import Rivals, find_rivals
 from agentcli.documents.search.vectors import embed_further, meaning_warnings
 from agentcli.documents.selection import MOST_DOCUMENTS, Selection, Target
@@ -32,6 +32,8 @@ class Found:
     """The files whose passages were ranked."""
     warnings: tuple[str, ...] = ()
     """How much could be searched by meaning, if not all."""
+    weaker: Sequence[Hit] = ()
+    """The hits that come next."""
 
     def left_out(self, shown: set[str]) -> tuple[str, ...]:
         return tuple(name for name in self.matching if name not in shown)
@@ -39,7 +41,8 @@ class Found:
 
 def search_documents(targets: Sequence[Target], query: Query, k: int, spread: bool = True) -> Found:
     """Of these and no others."""
-    return Found(search(targets, query, k, spread), searched=_names(targets), warnings=_warnings(targets))
+    hits = PassageSearch(query, k, spread).hits(targets)
+    return Found(hits[:k], searched=_names(targets), warnings=_warnings(targets), weaker=hits[k:])
 
 
 def search_library(
@@ -71,7 +74,8 @@ def search_library(
     # Behind the very best, each matching file has its turn before any has a second.
     early = {id(hit): hit for hit in (*hits[:_LEADING], *own)}
     rest = [hit for hit in hits if id(hit) not in early]
-    return Found([*early.values(), *rest[: max(k - len(early), 0)]], matching, _names(targets), warnings)
+    room = max(k - len(early), 0)
+    return Found([*early.values(), *rest[:room]], matching, _names(targets), warnings, rest[room:])
 
 
 def best_passages(library: Library, query: Query, k: int) -> Found:
@@ -79,7 +83,11 @@ def best_passages(library: Library, query: Query, k: int) -> Found:
     library.refresh(library.select(query).indexes)
     files = k if k > MOST_DOCUMENTS else 0
     found = search_library(library, library.select(query).targets, query, k, files=files)
-    return replace(found, hits=found.hits[:k])
+
+    distinct: dict[tuple[DocumentIndex, int], Hit] = {}
+    for hit in under_their_headings([*found.hits, *found.weaker[:k]]):
+        distinct.setdefault((hit.index, hit.number), hit)
+    return replace(found, hits=list(distinct.values())[:k], weaker=())
 
 
 def _nearest_others(library: Library, targets: Sequence[Target], query: Query) -> list[DocumentIndex]:

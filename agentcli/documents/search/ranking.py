@@ -41,6 +41,7 @@ _EMBEDDED = 48  # of a document that is too long to wait for
 _EMBEDDED_ON_A_GUESS = 12  # of those, whatever their words
 _CONVINCING = 0.7
 _RERANKED = 20
+_LONGEST_HEADING = 64  # characters. A longer one is more likely a statement in large print
 _NEARLY_ALL = 0.8  # of the pages
 _ASIDE = 0.4  # the weight of dates, of words that only ask, and of words outside the main sentence
 Periods = dict[DocumentIndex, Period | None]
@@ -67,6 +68,24 @@ class Hit:
     @property
     def score(self) -> float:
         return sum(WEIGHTS[name] * value for name, value in self.signals.items())
+
+    @property
+    def is_bare_heading(self) -> bool:
+        """A document's first passage is its title, which may well be what is asked for."""
+        headings = self.passage.section.split(" › ")
+        lines = self.passage.text.split("\n")
+        return self.number > 0 and all(line in headings and len(line) <= _LONGEST_HEADING for line in lines)
+
+
+def under_their_headings(hits: Sequence[Hit]) -> list[Hit]:
+    """A hit that is only a heading gives its place to the text under it, which has it in its path."""
+    found = []
+    for hit in hits:
+        following = hit.index.content.passages[hit.number + 1 : hit.number + 2] if hit.is_bare_heading else []
+        if following and f"{following[0].section} › ".startswith(f"{hit.passage.section} › "):
+            hit = replace(hit, passage=following[0], number=hit.number + 1)
+        found.append(hit)
+    return found
 
 
 def search(targets: Sequence[Target], query: Query, k: int, spread: bool = True) -> list[Hit]:
