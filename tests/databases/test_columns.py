@@ -56,9 +56,26 @@ def test_an_amount_is_no_date_whatever_its_heading(column, heading):
     assert column(["25013", "41877"], heading)[0] == [25013, 41877]
 
 
-def test_a_count_of_days_under_a_dates_heading_is_a_date_and_says_so(column):
-    values, loaded = column(["45376", "45384"], "Due date")
-    assert values == ["2024-03-25", "2024-04-02"] and "count of days" in loaded.said
+@pytest.mark.parametrize("heading", ["Due date", "Lieferdatum", "Fecha de pago", "交货日期"])
+def test_a_count_of_days_under_a_dates_heading_is_a_date_and_says_so(column, heading):
+    values, loaded = column(["45376", "n/a", "45384.34375"], heading)
+    assert values == ["2024-03-25", None, "2024-04-02 08:15:00"] and "count of days" in loaded.said
+
+
+@pytest.mark.parametrize(
+    "cell", ["9. März 2024", "09. Mrz 24", "9 de marzo de 2024", "9 mars 2024", "09-mrt-24", "9 марта 2024"]
+)
+def test_a_month_is_read_in_other_languages(column, cell):
+    assert column([cell, "2 April 2024", "3 August 2024"])[0] == ["2024-03-09", "2024-04-02", "2024-08-03"]
+
+
+def test_a_column_that_can_be_read_only_one_way_settles_the_others(load):
+    loaded = load(content="Sent;Paid;Fee;Tax\n25/03/2024;01/04/2024;2,5;1.200\n")
+    assert loaded.rows() == [("2024-03-25", "2024-04-01", 2.5, 1200)]
+
+
+def test_a_spreadsheets_guard_for_leading_zeros_is_taken_off(column):
+    assert column(['="007"', "'042"])[0] == ["007", "042"]
 
 
 @pytest.mark.parametrize("cell", ["9 May 1851", "May 9th, 1851", "1851/5/9", "Fri, 09-May-1851", "1851年5月9日"])

@@ -2,6 +2,8 @@
 
 import pytest
 
+from agentcli.errors import DocumentError
+
 PEOPLE = "Name,Town,Age\nIda,Bonn,31\nOmar,Graz,47\nLin,Lyon,29\n"
 RECORDS = [("Ida", "Bonn", 31), ("Omar", "Graz", 47), ("Lin", "Lyon", 29)]
 
@@ -45,6 +47,16 @@ def lines(text):
         "Word / one / two words / three more words here",
         "Item,Cost / Note pad, / Ink,4 / Source code review,",
         "Name,Town / Ida,Bonn /  / Omar,Graz / Lin,Lyon",
+        "Name,Town,Cost,Paid / Ida,Bonn,160.33,0 / Omar,Graz,74.97,1 / Bo,Lyon,13.48,0 / Kai,,7.91,1",
+        "Name,Count,Fee,Paid,Note / Ida,3,250,0, / Omar,5,50,1, / Lin,1,100,0,rush / Bo,2,75,1,late",
+        "Id,Day,Paid,Note / 11,2024-03-01,1,late / 12,2024-03-02,0, / 13,2024-03-03,1, / 14,2024-03-04,1,",
+        "Name,Count,Note / Ida,1,late / Omar,2, / Lin,2,rush / Bo,5,",
+        "School,Town,Pupils / Lessing,Ulm,310 / Goethe,Bonn,280 / Gesamtschule,,450",
+        "Film,Fee / Dune: Part Two,9 / Emma,7 / Alien: Romulus,pending",
+        "Film,Fee / Dune: Part Two,9 / Emma,7 / Alien: Romulus,",
+        "Item,Cost / Gas,70 / Power,40 / Rent - May,pending",
+        "Name,Phone,Town / Ida,, / Omar,, / Lin,, / Bo,, / Al,,",
+        "Item,Cost / *Pen,3 / *Ink,9 / *Pad,",
     ],
 )
 def test_every_record_is_kept_in_its_order(load, text):
@@ -78,12 +90,38 @@ def test_every_record_is_kept_in_its_order(load, text):
         ("Item,Cost / Gas,70 / Refund,-70 / Total,0", [70, -70]),
         ("Item,Cost / Gas,70 / Total,70", [70]),
         ("Item,Cost / Total,17 / A,3 / B,4 / Sum one,7 / C,2 / D,8 / Sum two,10", [3, 4, 2, 8]),
+        ("Day,Cost / 2024-01-05,70 / 2024-01-06,40 / Hepsi,110", [70, 40]),
+        ("Item,Kind,Cost / Gas,a,70 / Power,b,40 / Hepsi,Hepsi,110", [70, 40]),
+        ("Item,Cost / Gas,70 / Subtotal,70 / Ink,4 / Pad,9 / Subtotal,13", [70, 4, 9]),
+        ("Item,Cost / Gas,70 / Power,0 / Water,0 / Total,70", [70, 0, 0]),
+        ("Land,Town,Price,Sold / F,Pau,2,121 / F,Nice,5,302 / F,,3.5,423", [121, 302]),
+        ("Year,Town,Sold / 2023,Pau,12 / 2023,Ulm,30 / 2023,,42 / 2024,Pau,7 / 2024,Ulm,9 / 2024,,16", [12, 30, 7, 9]),
+        ("Item,Cost / Gas,70 / Power,40 / Total,110 / Ortalama,55 / Adet,2 / En az,40 / En çok,70", [70, 40]),
+        ("Item,Cost / Gas,70 / Power,40 / Subtotal,110 / Postage,40", [70, 40, 40]),
+        ("Id,Item,Cost / 1,Gas,70 / 2,Power,40 / ,Hepsi,110", [70, 40]),
+        ("Item,Cost / A,12 / B,30 / C,42 / D,47 / Hepsi,131", [12, 30, 42, 47]),
         ("Item,Cost / Fee,5 / Gas,70 / Power,40 / Total energy,110 / Rent,300", [5, 70, 40, 300]),
     ],
 )
 def test_no_total_is_counted_twice(load, text, amounts):
     loaded = load(content=lines(text))
     assert [row[-1] for row in loaded.rows()] == amounts and "set aside as a total" in loaded.said
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Total", "Total costs", "All bills", "Average", "Source: the town"),
+        ("Gesamtergebnis", "Gesamtkosten", "Alle Posten", "Mittelwert", "Quelle: die Stadt"),
+        ("Total general", "Suma de gastos", "Todas las partidas", "Promedio", "Fuente: la ciudad"),
+        ("合 计", "费用合计", "全部项目", "平均值", "资料来源：市政府"),
+    ],
+)
+def test_a_total_an_average_and_a_note_are_set_aside_in_any_of_these_languages(load, names):
+    *totals, mean, note = names
+    for closing in (*(f"{total},110" for total in totals), f"{mean},55", note, f"{note}, 2024, p. 3"):
+        loaded = load(content=lines(f"a,b / x,70 / y,40 / {closing}"))
+        assert loaded.rows() == [("x", 70), ("y", 40)] and "set aside" in loaded.said
 
 
 def test_subtotals_are_found_throughout_a_long_file(load):
@@ -99,7 +137,14 @@ def test_the_lines_of_a_statement_can_still_be_looked_up(load):
     assert load(content=lines(text)).rows("t_totals") == [("Gross profit", 513), ("Net profit", 317)]
 
 
-@pytest.mark.parametrize("text", ["Firm,Sales / Eni,94 / Repsol,63 / Total,237", "Box,Kg / A,70 / B,40 / C,110"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Firm,Sales / Eni,94 / Repsol,63 / Total,237",
+        "Box,Kg / A,70 / B,40 / C,110",
+        "Item,Kind,Cost / Gas,a,70 / Power,b,40 / Total costs,,140",
+    ],
+)
 def test_a_row_that_may_be_a_total_is_kept_and_named(load, text):
     loaded = load(content=lines(text))
     assert len(loaded.rows()) == 3 and "may be a total: line 4" in loaded.said
@@ -117,12 +162,41 @@ def test_a_row_that_may_be_a_total_is_kept_and_named(load, text):
         ("", "\nPrinted:,2024-05-06\n", "a note"),
         ("", ",,all ages in years\n", "a note"),
         ("", "Name,Town,Age\n", "a repeated heading"),
+        ("制表：,张三\n年份：,2024\n页数：,1\n\n", "", "a title"),
+        ("", "以上数据均未经审计，仅供内部参考。\n", "a note"),
+        ("", "Ages as of May.\n", "a note"),
+        ("", "Source - payroll\n", "a note"),
+        ("", "Quelle: Amt, Bonn, Akte Nord\n", "a note"),
+        ("```csv\n", "```\n", "a note"),
     ],
 )
 def test_titles_and_notes_are_set_aside_and_named(load, above, below, said):
     loaded = load(content=above + PEOPLE + below)
     assert (loaded.names, loaded.columns(), loaded.rows()) == (["t"], ["Name", "Town", "Age"], RECORDS)
     assert said in loaded.said
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Report:,Staff / Year:,2024 /  / Name,Town,Job / Ida,Bonn,cook / Omar,Graz,vet",
+        "Report:,Staff / Year:,2024 /  / Name,Age / Ida,31 / Omar,47",
+        "Staff / Name,Town / Ida, / Omar, / Lin, / Bo, / Al,",
+        "Name:,Age / Ida,31 / Omar,47",
+    ],
+)
+def test_the_heading_is_found_below_titles_that_are_about_as_wide(load, text):
+    loaded = load(content=lines(text))
+    assert (loaded.names, loaded.columns()[0], loaded.rows()[0][0]) == (["t"], "Name", "Ida")
+
+
+def test_a_note_may_run_past_the_last_column_and_a_record_may_not(load):
+    with pytest.raises(DocumentError, match="line 3: 3 fields under 2 headings"):
+        load(content=lines("Item,Cost / Gas,70 / Notes: lined, A4,3 / Power,40"))
+
+
+def test_a_note_below_a_single_column_of_numbers_is_no_record(load):
+    assert load(content=lines("Cost / 70 / 45 /  / Estimated")).rows() == [(70,), (45,)]
 
 
 def test_notes_beside_a_table_make_no_rows(load):
@@ -145,6 +219,20 @@ def test_several_tables_on_a_sheet_are_told_apart(load, text):
     loaded = load(content=text)
     assert (loaded.rows("t"), loaded.rows("t_2")) == (RECORDS, [("Hen", 2), ("Cat", 4)])
     assert loaded.columns("t_2") == ["Pet", "Legs"] and "is t_2" in loaded.said
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        "Team,2022,2023 / Red,4,9 / Blue,7,1",
+        "Pet,Sound / Hen,cluck / Cat,mew",
+        "Name,,Pet / Ida,,hen / Lin,,cat",
+        "Pet,Sound,Home,Food / Hen,cluck,,corn / Cat,mew,barn,fish",
+    ],
+)
+def test_a_second_table_with_no_words_over_numbers_is_told_by_its_shape(load, second):
+    loaded = load(content=lines(f"Name,Age / Ida,31 / Omar,47 /  / {second}"))
+    assert loaded.rows("t") == [("Ida", 31), ("Omar", 47)] and len(loaded.rows("t_2")) == 2
 
 
 def test_tables_of_words_are_told_apart_by_a_wide_gap_and_a_narrow_one_is_named(load):
@@ -178,6 +266,9 @@ def test_an_empty_column_within_a_table_is_only_a_spacer(load):
         ("Sales / Shop,Staff,Sold,,Rent / ,,Web,Till,", "Shop Staff Sold_Web Sold_Till Rent"),
         ("Site,Site,Site,Sold,Sold / Shop,A,B,C,D", "Site_Shop Site_A Site_B Sold_C Sold_D"),
         ("Shop,A,B,C,D / ,kg,-,m,$", "Shop A B C D"),
+        ("Shop,A,B,C,D / ----,-,-,-,-", "Shop A B C D"),
+        (",Plan,,Actual, / Shop,A,B,C,D", "Shop Plan_A Plan_B Actual_C Actual_D"),
+        ("दुकान,कीमत (₹),ราคาสินค้า,✔️ Done,%", "दुकान कीमत ราคาสินค้า Done percent"),
     ],
 )
 def test_two_heading_rows_name_the_columns_together(load, heading, names):
@@ -196,6 +287,7 @@ def test_a_file_with_no_heading_keeps_its_first_record(load):
         "Pet,Legs / Birds,Birds / Hen,2 / Mammals,Mammals / Cat,4 / Dog,4",
         "Pet,Legs / Birds, / Hen,2 /  / Mammals, / Cat,4 / Dog,4",
         "Birds / Pet,Legs / Hen,2 /  / Mammals / Pet,Legs / Cat,4 / Dog,4",
+        ",Pet,Legs / ,Birds, / ,Hen,2 /  / ,Mammals, / ,Cat,4 / ,Dog,4",
         "Birds,Legs / Hen,2 / Mammals,Legs / Cat,4 / Dog,4",
     ],
 )

@@ -15,7 +15,7 @@ from agentcli.trace.codec import dump_json, load_json
 
 CONTENTS_TABLE = "agentcli contents"
 """No file's table can have a space in its name."""
-_VERSION = 5
+_VERSION = 6
 
 
 @dataclass(frozen=True)

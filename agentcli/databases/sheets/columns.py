@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from agentcli.databases.sheets import labels
 from agentcli.databases.sheets.dates import from_serial, read_date
 from agentcli.databases.sheets.grid import EXACT
 from agentcli.databases.sheets.numbers import MARKS, Number, is_identifier, is_marker, read_number
@@ -21,7 +22,6 @@ _ISO_SHAPE = re.compile(r"(?:[01]{4}-[01]{2}-[01]{2}(?:[ T][01]{2}:[01]{2}:[01]{
 _GUARDED = re.compile(r"(?<![^\0])(?:=\"([^\"\0]*)\"|'(\d+))(?![^\0])")
 _CODE = re.compile(r"[\w./:–-]*\d[\w./:–-]*")
 _CLAUSES = re.compile(r"(?<![^\0])(\d+)\.9\0\1\.10(?![^\0])")
-_DATE_HEADING = re.compile(r"(?:(?!to\b|per\b|by\b)[^\W\d]+ )?date|day|date of \w+", re.IGNORECASE)
 _SERIAL_DAYS = range(20_000, 60_000)  # 1954 to 2064, as a spreadsheet counts days
 _MANY_WORDS = 500
 _WHOLE_IN_A_FLOAT = 2**53
@@ -198,22 +198,23 @@ def _number_column(table: Table, column: int, found: Survey, mark: str) -> Typed
         notes.append("has 12 for 12%")
     if found.has_footnote:
         notes.append("has numbers with a footnote mark, which were read without it")
+    written = _picking(says_more) if has_strays or is_mixed or found.has_footnote else None
+    if not written and not units and not found.is_grouped and _are_serial_days(table, column, mark):
+        notes.append("holds numbers that were read as a spreadsheet's count of days")
+        return Typed(_DATE, lambda chunk: [value and from_serial(value) for value in convert(chunk)], notes)
+
     values = (value for chunk in table.chunks(column) for value in convert(chunk) if value is not None)
     is_whole = not found.has_fraction or all(value.is_integer() and abs(value) < _WHOLE_IN_A_FLOAT for value in values)
-    if is_whole and not notes and not found.units and not found.is_grouped and _are_serial_days(table, column):
-        note = "holds whole numbers that were read as a spreadsheet's count of days"
-        return Typed(_DATE, lambda chunk: [value and from_serial(value) for value in convert(chunk)], [note])
-    written = _picking(says_more) if has_strays or is_mixed or found.has_footnote else None
     if found.has_many_digits and any(any(in_full(chunk)) for chunk in table.chunks(column)):
         return Typed("REAL", convert, notes, written, in_full)
     return Typed("INTEGER" if is_whole else "REAL", convert, notes, written)
 
 
-def _are_serial_days(table: Table, column: int) -> bool:
+def _are_serial_days(table: Table, column: int, mark: str) -> bool:
     """Only under a heading that can be nothing but a date's, and never for round amounts."""
-    if not _DATE_HEADING.fullmatch(re.sub(r"[\W_]+", " ", table.headings[column]).strip()):
+    if not labels.DATE.fullmatch(re.sub(r"[\W_]+", " ", table.headings[column]).strip()):
         return False
-    days = {int(value) for chunk in table.chunks(column) for value in to_numbers(chunk, ".") if value is not None}
+    days = {int(value) for chunk in table.chunks(column) for value in to_numbers(chunk, mark) if value is not None}
     return all(day in _SERIAL_DAYS for day in days) and any(day % 100 for day in days)
 
 

@@ -4,12 +4,20 @@ import re
 from collections.abc import Sequence
 
 from agentcli.databases.sheets.grid import Row, filled
-from agentcli.databases.sheets.headings import kind_of, size, words_over
+from agentcli.databases.sheets.headings import COLONS, kind_of, size, words_over
 from agentcli.databases.sheets.table import Table
+from agentcli.text.words import is_unspaced
 
-NOTE_MARK = re.compile(r"[*†‡¹²³]|# |\(\w\) |\[\w\] |(?:sources?|notes?) ?\d? ?[:.–-]|.*\w:$", re.IGNORECASE)
+_MARK = re.compile(r"[*†‡¹²³※]|# |\(\w\) |\[\w\] |.*\w ?[:：]$|\W{3,}$")
+# `Source: payroll`, in any language. The name of a record can have these shapes too, the second more often.
+_ONE_WORD_LEAD = re.compile(r"[^\W\d]+ ?\d? ?(?::(?!//)|：)")
+_LEAD = re.compile(rf"{_ONE_WORD_LEAD.pattern}|[^\W\d]+ [–-] |.*(?:: |：)")
 _TAIL_ROWS = 40
 _COMPARED_ROWS = 80
+
+
+def opens_like_note(text: str) -> bool:
+    return bool(_MARK.match(text) or _ONE_WORD_LEAD.match(text))
 
 
 def take_notes(rows: list[Row], table: Table, values: dict[int, str]) -> list[Row]:
@@ -38,12 +46,13 @@ def take_notes(rows: list[Row], table: Table, values: dict[int, str]) -> list[Ro
 
 def _is_thin(cells: list[str], width: int, values: dict[int, str]) -> bool:
     present = filled(cells)
-    if present[0].endswith(":") and len(present) < width:
+    if present[0].endswith(COLONS) and len(present) < width:
+        return True
+    if opens_like_note(present[0]) and len(present) > width:  # a note that was cut at its commas
         return True
     if any(kind_of(cell) != "word" for cell in present):
         return False
-    is_cut_at_commas = bool(NOTE_MARK.match(present[0])) and (len(present) > width or words_over(cells, values) > 0)
-    return size(cells) * 2 <= max(width, 2) or is_cut_at_commas
+    return size(cells) * 2 <= max(width, 2) or (opens_like_note(present[0]) and words_over(cells, values) > 0)
 
 
 def _is_note(
@@ -53,14 +62,22 @@ def _is_note(
     position = cells.index(text)
     above = [record[position] for record in records if position < len(record) and record[position]]
     if width < 2:
-        return is_apart and bool(values or NOTE_MARK.match(text))
-    if NOTE_MARK.match(text):
-        return sum(bool(NOTE_MARK.match(cell)) for cell in above) * 2 <= len(above)
-    if words_over(cells, values) or (": " in text and not any(": " in cell for cell in above)):
+        return is_apart and (bool(values) or opens_like_note(text))
+    if _MARK.match(text):
+        return sum(bool(_MARK.match(cell)) for cell in above) * 2 <= len(above)
+    if _LEAD.match(text) and (is_apart or not any(map(_LEAD.match, above))):
         return True
-    words = len(text.split())
-    extra_words = words - max((len(cell.split()) for cell in above), default=0)
+    if words_over(cells, values):
+        return not opens_like_note(text)  # which here is how the records open
+
+    words = _count_words(text)
+    extra_words = words - max(map(_count_words, above), default=0)
     others_are_full = all(size(record) > 1 for record in records)
     if is_apart:
         return extra_words > 0 or (others_are_full and width > 2)
-    return others_are_full and extra_words > 2 and (words > 5 or text.endswith("."))
+    return others_are_full and extra_words > 2 and (words > 5 or text.endswith((".", "。")))
+
+
+def _count_words(text: str) -> int:
+    """Where no space parts them, a word is about two characters."""
+    return sum((len(run) + 1) // 2 if is_unspaced(run) else 1 for run in text.split())

@@ -11,6 +11,7 @@ from agentcli.databases.sheets.grid import Row, filled
 from agentcli.databases.sheets.numbers import is_marker, read_number
 
 SAMPLE_ROWS = 120
+COLONS = (":", "：")
 _YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
 Cells = Sequence[str]
 
@@ -79,10 +80,19 @@ def find_heading(rows: Sequence[Row]) -> Heading:
     return Heading(places[first], places[last + 1 if has_units else last] + 1, names, has_units)
 
 
+def _after_fields(rows: Sequence[Row]) -> int:
+    """Where the table starts if it stands apart from a block of fields, such as `Report:, Staff`. Otherwise 0."""
+    gap = next((place for place, (_, cells) in enumerate(rows) if not any(cells)), 0)
+    wide = [filled(cells) for _, cells in rows[:gap] if size(cells) > 1]
+    are_fields = len(wide) > 1 and all(len(cells) == 2 and cells[0].endswith(COLONS) for cells in wide)
+    has_table_below = sum(size(cells) > 1 for _, cells in rows[gap:]) > 1
+    return gap if are_fields and has_table_below else 0
+
+
 def _first_table(rows: Sequence[Row]) -> list[int]:
     """The rows to judge by: all that are filled, or those up to a blank row that ends an evident table."""
     places: list[int] = []
-    for is_filled, run in groupby(range(len(rows)), key=lambda place: any(rows[place][1])):
+    for is_filled, run in groupby(range(_after_fields(rows), len(rows)), key=lambda place: any(rows[place][1])):
         if not is_filled:
             continue
         block = list(run)
@@ -93,7 +103,7 @@ def _first_table(rows: Sequence[Row]) -> list[int]:
         if len(wide) > 2 or (len(wide) == 2 and size(wide[0][1]) > 2):
             heading, values = wide[0][1], value_columns(wide[1:])
             is_clean = not any(words_over(cells, values) for _, cells in wide[1:])
-            if values and is_clean and are_labels(heading) and not any(cell.endswith(":") for cell in heading):
+            if values and is_clean and are_labels(heading) and not any(cell.endswith(COLONS) for cell in heading):
                 break
     return places
 
@@ -154,7 +164,9 @@ def _is_split(upper: Cells, rest: Sequence[Row], is_heading: bool = False) -> bo
 
 
 def _are_units(cells: Cells, below: Cells) -> bool:
-    """A row with only short words, each above a number: `kg`, `$`."""
+    """A row with only short words, each above a number: `kg`, `$`. Or with only dashes: no unit, or a rule."""
+    if len(cells) > 1 and not "".join(cells).strip("-–—="):
+        return True
     pairs = [(cell, under) for cell, under in zip_longest(cells, below, fillvalue="") if kind_of(cell)]
     if not pairs or (len(pairs) == 1 and cells[0]):
         return False

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from agentcli.databases.sheets.footnotes import NOTE_MARK, take_notes
+from agentcli.databases.sheets.footnotes import opens_like_note, take_notes
 from agentcli.databases.sheets.grid import MAX_COLUMNS, Grid, Row, filled, quote_rows
 from agentcli.databases.sheets.headings import (
     SAMPLE_ROWS,
@@ -43,15 +43,17 @@ class _Rows:
 
 
 def find_tables(grid: Grid) -> Iterator[Table]:
-    rows = iter(grid.rows)
     if grid.is_records:
-        table = _new_table(next(rows)[1], grid)
+        rows = iter(grid.rows)
+        table = Table(next(rows)[1])
+        if len(table.headings) > MAX_COLUMNS:
+            raise _too_wide(grid)
         while chunk := list(islice(rows, CHUNK_ROWS)):
             table.add_chunk(chunk)
         yield table
         return
     beside: list[Row] = []
-    panes = [_Rows(pane) for pane in split_panes(_within_width(rows, grid), beside)]
+    panes = [_Rows(pane) for pane in split_panes(_within_width(grid), beside)]
     for pane in panes:
         while pane.skip_blank():
             yield _Reader(pane, grid).read()
@@ -59,9 +61,9 @@ def find_tables(grid: Grid) -> Iterator[Table]:
         grid.notes.append(f"set aside as notes beside the table: {quote_rows(beside)}")
 
 
-def _within_width(rows: Iterator[Row], grid: Grid) -> Iterator[Row]:
+def _within_width(grid: Grid) -> Iterator[Row]:
     """Checked as they are read, since finding the layout of very wide rows is slow. Empty cells at the end may go."""
-    for row in rows:
+    for row in grid.rows:
         if len(row[1]) > MAX_COLUMNS:
             if any(row[1][MAX_COLUMNS:]):
                 raise _too_wide(grid)
@@ -73,12 +75,6 @@ def _too_wide(grid: Grid) -> DocumentError:
     return DocumentError(f"{grid.where} has more than the limit of {MAX_COLUMNS:,} columns")
 
 
-def _new_table(headings: Sequence[str], grid: Grid) -> Table:
-    if len(headings) > MAX_COLUMNS:
-        raise _too_wide(grid)
-    return Table(headings)
-
-
 class _Reader:
     """Takes one table's rows, up to the end of the grid or the start of the next table."""
 
@@ -87,10 +83,13 @@ class _Reader:
         heading = find_heading(rows.peek(SAMPLE_ROWS))
         self._titles = [row for row in rows.take(heading.start) if any(row[1])]
         self._heading = [row for row in rows.take(heading.end - heading.start) if any(row[1])]
-        self._table = _new_table(heading.names, grid)
+        self._table, self._width = Table(heading.names), len(heading.names)
         self._names = [filled(cells) for _, cells in self._heading]
+        self._named = len(self._names[0]) if self._names else self._width
+        """How many cells the first row of the heading fills."""
         self._body: list[Row] = []
         self._repeats: list[Row] = []
+        self._too_long: list[Row] = []
         self._values: dict[int, str] = {}
         notes = self._table.notes
         if heading.has_units:
@@ -112,6 +111,7 @@ class _Reader:
             table.after_gap.add(ahead[0][0])
             self._pack(keep=SAMPLE_ROWS)
         below = take_notes(self._body, table, self._values)
+        self._refuse_long_rows(below)
         self._pack(keep=0)
         for what, found in (("a title", self._titles), ("a repeated heading", self._repeats), ("a note", below)):
             if found:
@@ -130,7 +130,7 @@ class _Reader:
 
     def _read_block(self) -> bool:
         """Takes the rows up to a blank one, and says whether there was one."""
-        width, body = len(self._table.headings), self._body
+        width, body = self._width, self._body
         probe = min(self._values, default=0) if max(self._values, default=0) < width else 0
         names = {cells[probe] if probe < len(cells) else "" for _, cells in self._heading}
         count = 8  # grows, so that a file with a blank line after every row is not slow
@@ -152,29 +152,44 @@ class _Reader:
 
     def _add_unusual(self, row: Row) -> None:
         line, cells = row
-        present, width = filled(cells), len(self._table.headings)
+        present, width = filled(cells), self._width
         if present in self._names and (width > 1 or self._values):
             self._repeats.append(row)
-            if (
-                self._body
-                and size(self._body[-1][1]) == 1 < len(present)
-                and self._body[-1][0] in self._table.after_gap
-            ):
-                title_line, title = self._body.pop()
-                self._table.sections[title_line] = filled(title)[0]
-                if self._titles and size(self._titles[-1][1]) == 1 and 0 not in self._table.sections:
-                    self._table.sections[0] = filled(self._titles.pop()[1])[0]
+            self._take_section_title()
         elif self._renames_first_column(cells):
             self._table.sections |= {0: self._table.headings[0], line: cells[0]}
-        elif len(present) >= max(len(self._names[0]) if self._names else width, 2) and self._is_banner(cells):
+        elif len(present) >= max(self._named, 2) and self._is_banner(cells):
             self._table.sections[line] = present[0]
-        elif self._grid.delimiter and any(cells[width:]) and size(cells) > 1 and not NOTE_MARK.match(present[0]):
-            raise DocumentError(
-                f"{self._grid.where}, line {line}: {len(cells)} fields under {width} headings. "
-                f"Put quotes around values that hold '{self._grid.delimiter}'"
-            )
         else:
             self._body.append(row)
+            if self._grid.delimiter and any(cells[width:]) and size(cells) > 1:
+                self._too_long.append(row)
+                if not opens_like_note(present[0]):  # no need to read on
+                    self._refuse_long_rows(notes=())
+
+    def _refuse_long_rows(self, notes: Sequence[Row]) -> None:
+        """Only a note may run past the last heading. In a record, every value after the cut is in the wrong column."""
+        for line, cells in self._too_long:
+            if (line, cells) not in notes:
+                raise DocumentError(
+                    f"{self._grid.where}, line {line}: {len(cells)} fields under {self._width} headings. "
+                    f"Put quotes around values that hold '{self._grid.delimiter}'"
+                )
+
+    def _take_section_title(self) -> None:
+        """A lone cell between a gap and a repeated heading names the rows below, as the table's title did the first."""
+        table = self._table
+        if (
+            self._width < 2
+            or not self._body
+            or size(self._body[-1][1]) != 1
+            or self._body[-1][0] not in table.after_gap
+        ):
+            return
+        line, title = self._body.pop()
+        table.sections[line] = filled(title)[0]
+        if self._titles and size(self._titles[-1][1]) == 1 and 0 not in table.sections:
+            table.sections[0] = filled(self._titles.pop()[1])[0]
 
     def _renames_first_column(self, cells: list[str]) -> bool:
         """`Rural, Population` under the heading `Urban, Population` opens a section."""
@@ -223,11 +238,19 @@ class _Reader:
             heads_values = 0  # a record with `pending` for a number
         if heads_values and (heads_values == len(values) or len(filled(heading)) > heads_values + 1):
             return True
-        own = len(self._names[0]) if self._names else len(self._table.headings)
-        is_wider = size(heading) > own and size(below[0][1]) > own
-        has_words_for_values = words_over(heading, self._values) and words_over(below[0][1], self._values)
-        is_full = all(size(cells) == size(heading) for _, cells in below) and not NOTE_MARK.match(filled(heading)[0])
-        shares_names = bool(self._names) and bool(set(self._names[0]) & set(heading))
-        is_years = bool(values) and "word" in map(kind_of, heading) and not any(are_labels(c) for _, c in below)
-        has_years = is_years and sum(kind_of(cell) == "number" for cell in heading) > 1
-        return is_wider or has_years or (is_full and bool(has_words_for_values or shares_names))
+        return self._cannot_be_record(heading, below, values)
+
+    def _cannot_be_record(self, heading: list[str], below: Sequence[Row], values: dict[int, str]) -> bool:
+        """Whether a row of labels, with what is `below` it, has another shape than this table's records."""
+        if min(size(heading), size(below[0][1])) > self._named:
+            return True
+
+        kinds = list(map(kind_of, heading))
+        if values and "word" in kinds and kinds.count("number") > 1 and not any(are_labels(row) for _, row in below):
+            return True  # years head its columns
+
+        if any(size(cells) != size(heading) for _, cells in below) or opens_like_note(filled(heading)[0]):
+            return False
+        if self._names and set(self._names[0]) & set(heading):
+            return True
+        return all(words_over(cells, self._values) for cells in (heading, below[0][1]))

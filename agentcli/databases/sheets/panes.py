@@ -14,7 +14,7 @@ def split_panes(rows: Iterator[Row], beside: list[Row]) -> list[Iterator[Row]]:
     """Cuts the grid at each empty column that is more than a spacer within one table. Notes go to `beside`."""
     head = list(islice(rows, _PANE_ROWS))
     # A title merged across the sheet bridges every gap.
-    plain = [cells for _, cells in head if len(set(cells)) > 2 or size(cells) == len(filled(cells))]
+    plain = [cells for _, cells in head if size(cells) == len(filled(cells))]
     taken = {position for cells in plain for position, cell in enumerate(cells) if cell}
     used = sorted(taken)
     if not used:

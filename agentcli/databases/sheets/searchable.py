@@ -15,7 +15,7 @@ from agentcli.documents.model import Block, Document, TableRow
 from agentcli.errors import DocumentError
 from agentcli.text.sentences import squeeze
 
-_VERSION = 1  # raise it whenever the same file would be read differently
+_VERSION = 2  # raise it whenever the same file would be read differently
 _RUN_CHARACTERS = 700
 _LARGE_BYTES = 500_000
 _FIRST_CHARACTERS = 1_000_000

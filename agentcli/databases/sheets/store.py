@@ -146,7 +146,13 @@ def _some(headings: list[str]) -> str:
 
 
 def identifier(name: str) -> str:
-    return re.sub(r"\W+", "_", unicodedata.normalize("NFC", name.replace(EXACT, ""))).strip("_")
+    text = unicodedata.normalize("NFC", name.replace(EXACT, ""))
+    return "_".join("".join(sign if _is_of_word(sign) else " " for sign in text).split()).strip("_")
+
+
+def _is_of_word(sign: str) -> bool:
+    """Hindi and Thai write vowels as marks. The marks from U+2000 on only style a symbol."""
+    return sign.isalnum() or sign == "_" or (unicodedata.category(sign) in ("Mn", "Mc") and sign < "\u2000")
 
 
 def distinct(name: str, taken: set[str]) -> str:
