@@ -13,6 +13,7 @@ from agentcli.config.settings import nearest
 from agentcli.databases.connections.base import Connection, reason
 from agentcli.databases.guard import Refused, check_query, refuse_calls, tables_read
 from agentcli.databases.lineage import Origin, origins
+from agentcli.databases.quoting import with_names_in_backticks
 from agentcli.databases.schema import TableSchema
 from agentcli.databases.values import plain
 from agentcli.errors import DocumentError, ToolError
@@ -142,7 +143,7 @@ class Database:
 
     def _run(self, sql: str, most_rows: int, seconds: float) -> QueryResult:
         permitted = self._permitted()
-        checked = check_query(sql, self.dialect, permitted)
+        checked = check_query(with_names_in_backticks(sql, self.tables, self.dialect), self.dialect, permitted)
         columns = {column.name.lower() for table in self.tables.values() for column in table.columns}
         calls = replace(checked.calls, fields=checked.calls.fields - columns)
         try:

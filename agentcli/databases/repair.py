@@ -9,6 +9,7 @@ from sqlglot.errors import SqlglotError
 from agentcli.databases.database import Database
 from agentcli.databases.guard import result_aliases
 from agentcli.databases.linking import join_path
+from agentcli.databases.quoting import letters_of, with_names_in_backticks
 from agentcli.databases.schema import TableSchema
 
 _DIALECTS = ("mysql", "postgres", "tsql")
@@ -21,7 +22,7 @@ def repairs(sql: str, database: Database) -> Iterator[str]:
     seen = {sql}
     for dialect in dict.fromkeys((database.dialect, *_DIALECTS)):
         try:
-            tree = sqlglot.parse_one(sql, read=dialect)
+            tree = sqlglot.parse_one(with_names_in_backticks(sql, database.tables, dialect), read=dialect)
             if database.dialect == "sqlite":
                 tree = tree.transform(_date_part_for_sqlite)
             _resolve_names(tree, database)
@@ -94,8 +95,7 @@ def _joined_on(select: exp.Select, name: str) -> bool:
 
 def _same_name(real: str, written: str) -> bool:
     """But for case, separators and a plural."""
-    plain = ["".join(filter(str.isalnum, name.lower())).removesuffix("s") for name in (real, written)]
-    return plain[0] == plain[1]
+    return letters_of(real).removesuffix("s") == letters_of(written).removesuffix("s")
 
 
 def _identifier(name: str, database: Database) -> exp.Identifier:

@@ -10,7 +10,9 @@ class Column:
 
     @property
     def is_number(self) -> bool:
-        return any(mark in self.type.lower() for mark in ("int", "real", "num", "dec", "float", "double"))
+        kind = self.type.lower()
+        has_mark = any(mark in kind for mark in ("int", "real", "num", "dec", "float", "double"))
+        return has_mark and not kind.startswith(("enum", "interval", "point"))
 
 
 @dataclass(frozen=True)

@@ -288,7 +288,8 @@ def test_the_server_reads_a_query_as_the_guard_did_and_may_use_its_cores(server,
     if kind == "mariadb":
         execute("SET GLOBAL sql_mode = 'ANSI,ORACLE'")
         try:
-            assert load(url).query('SELECT "name" FROM pets LIMIT 1') == [("name",)]
+            assert load(url).query('SELECT "name"') == [("name",)]
+            assert load(url).query('SELECT max("id") FROM pets WHERE "name" != "nobody"') == [(2,)]
         finally:
             execute("SET GLOBAL sql_mode = DEFAULT")
     if kind == "postgresql":

@@ -45,6 +45,38 @@ def test_ordinary_reads_work(sql, statement, rows):
     assert list(sql(statement).table.rows) == rows
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        'SELECT sum("weight") FROM pets',
+        'SELECT "nickname" AS name FROM pets',
+        'SELECT count(*) FROM pets WHERE "weight" > 3',
+        """SELECT count(*) FROM pets WHERE "species" = 'dog'""",
+        'SELECT kind FROM pets ORDER BY "weight" LIMIT 1',
+        'SELECT sum(CASE WHEN age > 3 THEN "weight" END) FROM pets',
+        'SELECT upper("Pet Name") FROM pets',
+    ],
+)
+def test_a_wrong_name_in_double_quotes_is_an_error_and_no_text(sql, statement):
+    result = sql(statement)
+    assert result.status == "error" and "no such column" in result.text and "CREATE TABLE pets" in result.text
+
+
+def test_a_text_in_double_quotes_stays_one(sql):
+    statement = """SELECT "pet_name" || ": " || CASE WHEN age > 1 THEN "old" END FROM pets
+        WHERE "dog" = kind AND lower(pet_name) IN (lower("Rex"), "fido")"""
+    assert sql(statement).table.rows == (("Rex: old",),)
+
+
+@pytest.mark.parametrize(
+    "written",
+    ['SELECT "Pet Name" FROM pets WHERE age = 7', 'SELECT "pet_name" FROM pets WHERE age = 7 AND CURDATE() > "2000"'],
+)
+def test_a_repair_keeps_a_quoted_name_a_name(sql, model, written):
+    model.script(written)
+    assert sql("Who is seven?").table.rows == (("Rex",),) and len(model.requests) == 1
+
+
 def test_a_huge_result_is_cut_and_says_so(tool):
     rows = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 50000) "
     rows += "SELECT i, hex(randomblob(90)) FROM n"
