@@ -50,7 +50,7 @@ class CollectionTool(Tool):
     def perform(self, arguments: CollectionArguments, context: ToolContext) -> ToolResult:
         given = arguments.model_dump(exclude_defaults=True, exclude={"doc"})
         resources = replace(self.resources, library=self.library)
-        tool: Tool
+        tool: DocumentTool | LibraryTool
         if arguments.doc or given.keys() - LibraryArguments.model_fields:
             tool = DocumentTool(name=self.name, description="", index=self._named(arguments.doc), resources=resources)
             if given.pop("also_find", None):
@@ -62,13 +62,7 @@ class CollectionTool(Tool):
         else:
             tool = LibraryTool(name=self.name, description="", resources=resources)
         taken: Any = tool.takes.model_validate(tool.arguments(given))
-        result = tool.perform(taken, context)
-        if result.more is None:
-            return result
-        # The other tool's last note says how to go on, but without `doc`.
-        return with_the_way_on(
-            replace(result, notes=result.notes[:-1], more={"start": result.more["start"]}), arguments
-        )
+        return with_the_way_on(tool.consult(taken, context), arguments)
 
     def reads(self, index: DocumentIndex) -> bool:
         return isinstance(index, StoredIndex) and index.collection is self.collection

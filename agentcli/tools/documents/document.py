@@ -64,6 +64,9 @@ class DocumentTool(Tool):
         return named
 
     def perform(self, arguments: DocumentArguments, context: ToolContext) -> ToolResult:
+        return with_the_way_on(self.consult(arguments, context), arguments)
+
+    def consult(self, arguments: DocumentArguments, context: ToolContext) -> ToolResult:
         self.resources.library.refresh([self.index])
         reads_text = arguments.section or arguments.find or arguments.outline or arguments.summary
         if arguments.view and not reads_text and (arguments.pages or not arguments.query):
@@ -71,7 +74,7 @@ class DocumentTool(Tool):
             result = view_document(self.index, pages, arguments.start, context)
         else:
             result = with_pictures(self._read(arguments, context), self.searched(), context, arguments.view)
-        return replace(with_the_way_on(result, arguments), consulted=(self.index.name,))
+        return replace(result, consulted=(self.index.name,))
 
     def holds(self, wanted: Collection[str]) -> set[str]:
         return Library([self.index]).holds(wanted)

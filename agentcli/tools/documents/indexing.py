@@ -15,14 +15,13 @@ from agentcli.documents.shared.rebuilding import rebuild
 from agentcli.errors import UsageError
 from agentcli.tools.context import Resources
 from agentcli.tools.documents.loading import DocumentSettings, Found, find_documents
+from agentcli.tools.documents.watching import names_files
 from agentcli.tools.registry import build_entry
-
-_FILES = ("document", "documents")
 
 
 def index_locally(resources: Resources) -> Iterator[Outcome]:
     for entry in resources.config.tools:
-        if entry.kind in _FILES:
+        if names_files(entry):
             build_entry(entry, resources)
     indexes = resources.library_with_sheets().indexes
     read = set(resources.indexer.read)
@@ -42,7 +41,7 @@ def index_into(collection: str, resources: Resources, prune: bool) -> Iterator[O
     found = [
         item
         for entry in resources.config.tools
-        if entry.kind in _FILES
+        if names_files(entry)
         for item in find_documents(
             checked(DocumentSettings, entry.values, entry.file, entry.place), entry.folder, resources
         )

@@ -49,22 +49,23 @@ class LibraryTool(Tool):
     sheets: Sequence[SheetTool] = ()
 
     def perform(self, arguments: LibraryArguments, context: ToolContext) -> ToolResult:
+        return with_the_way_on(self.consult(arguments, context), arguments)
+
+    def consult(self, arguments: LibraryArguments, context: ToolContext) -> ToolResult:
         documents = self.resources.library
         if phrases := [phrase for phrase in dict.fromkeys((arguments.find, *arguments.also_find)) if phrase]:
             library = self.resources.library_with_sheets()
             result = find_in_every_file(library, phrases, arguments.start, self.name, context)
-            result = self._with_sheets_named(result, library)
-        elif arguments.each and documents.indexes:
-            result = ask_every_file(documents, arguments.each, arguments.start, context)
-        elif arguments.summary and documents.indexes:
-            result = folder_overview(documents, context.overview_tokens, arguments.start)
-        elif arguments.each or arguments.summary:
+            return self._with_sheets_named(result, library)
+        if (arguments.each or arguments.summary) and not documents.indexes:
             raise ToolError(ONLY_SHEETS)
-        elif arguments.query:
-            result = self._search(arguments, context)
-        else:
-            result = self._list(arguments.start, context)
-        return with_the_way_on(result, arguments)
+        if arguments.each:
+            return ask_every_file(documents, arguments.each, arguments.start, context)
+        if arguments.summary:
+            return folder_overview(documents, context.overview_tokens, arguments.start)
+        if arguments.query:
+            return self._search(arguments, context)
+        return self._list(arguments.start, context)
 
     def holds(self, wanted: Collection[str]) -> set[str]:
         return self.resources.library.holds(wanted)
