@@ -6,10 +6,11 @@ from typing import Any
 
 from agentcli.config.paths import list_folder
 from agentcli.config.settings import ConfigFile
-from agentcli.databases import sheets
+from agentcli.config.sheet_suffixes import SHEET_SUFFIXES
 from agentcli.documents.formats import SOURCE_SUFFIXES, SUFFIXES
 from agentcli.text.names import encodable
 from agentcli.text.sentences import count_of
+from agentcli.tools.credentials import may_hold_credentials
 from agentcli.tools.documents.loading import DATABASE_SUFFIXES
 from agentcli.tools.registry import TOOL_TYPES, tool_module
 
@@ -57,7 +58,11 @@ def starter_config(folder: Path, schema: Path) -> tuple[str, str]:
     files = [path for path in files if "site-packages" not in path.parts]
     source = [path for path in files if path.suffix.lower() in SOURCE_SUFFIXES]
     documents = [path for path in files if path.suffix.lower() in SUFFIXES - SOURCE_SUFFIXES]
-    databases = [path for path in files if path.suffix.lower() in {*sheets.SUFFIXES, *DATABASE_SUFFIXES} - SUFFIXES]
+    databases = [path for path in files if path.suffix.lower() in {*SHEET_SUFFIXES, *DATABASE_SUFFIXES} - SUFFIXES]
+    # A file that the config names is read whatever it holds.
+    withheld = {path for path in databases if may_hold_credentials(folder / path)}
+    databases = [path for path in databases if path not in withheld]
+
     found = documents + databases
     places = documents
     if len(documents) > _LISTED:
@@ -73,6 +78,8 @@ def starter_config(folder: Path, schema: Path) -> tuple[str, str]:
         if found
         else "Wikipedia, as no files were found"
     )
+    if withheld:
+        summary += f", without {count_of(len(withheld), 'file')} that may hold credentials"
     return TEMPLATE.format(schema=encodable(str(schema)), tools="\n".join(lines)), summary
 
 

@@ -160,6 +160,26 @@ def test_a_sheet_that_is_added_to_a_chat_is_a_table(agent):
     assert rows(chat.toolbox, "payments", "SELECT count(*) FROM payments") == [(2,)]
 
 
+@pytest.mark.parametrize(
+    "heading", ["name,url,username,password,note", "name,login_uri,login_password", "Access key ID,Secret access key"]
+)
+def test_a_password_export_is_left_out_of_a_folder_whatever_its_name(cli, heading):
+    write("docs/Chrome-Passwörter.csv", f"{heading}\nbank,hunter2\n")
+    write("docs/users.csv", "name,password\nida,$2b$12$abc\n")
+    for flag in ("-d", "--db"):
+        done = cli("tools", "--json", flag, "docs")
+        assert "Passwörter" not in json.dumps(done.json, ensure_ascii=False) and "users" in done.out
+        assert "Chrome-Passwörter.csv" in done.err
+    assert cli("tools", "--db", "docs/Chrome-Passwörter.csv").code == 0
+
+
+def test_init_names_no_sheet_of_passwords(cli):
+    write("export.csv", "url,password\nbank,hunter2\n")
+    assert "without 1 file that may hold credentials" in cli("init").out
+    config = Path("agentcli.yaml").read_text()
+    assert "payments" in config and "export.csv" not in config
+
+
 def test_broken_sheets_credentials_and_our_own_output_are_skipped_and_named(cli):
     write("docs/torn.xlsx", "PK")
     write("docs/Chrome Passwords.csv", "site,password\nbank,hunter2\n")

@@ -6,7 +6,8 @@ from typing import Literal
 from pydantic import Field, model_validator
 
 from agentcli.config.paths import find_files, resolve
-from agentcli.databases import connections, sheets
+from agentcli.config.sheet_suffixes import SHEET_SUFFIXES
+from agentcli.databases import connections
 from agentcli.databases.database import Database
 from agentcli.databases.describing import describe_database
 from agentcli.databases.sheets.cache import Source
@@ -16,6 +17,7 @@ from agentcli.secrets import protect
 from agentcli.text.names import encodable
 from agentcli.tools.base import Tool, ToolSettings
 from agentcli.tools.context import Resources
+from agentcli.tools.credentials import is_password_export
 from agentcli.tools.sql.tool import SqlTool
 
 MAX_ROWS, TIMEOUT = 100, 20
@@ -81,14 +83,20 @@ def _connect(settings: Settings, folder: Path, warnings: list[str]) -> tuple[con
 
 
 def _find(text: str, folder: Path, warnings: list[str]) -> list[Path]:
-    listing = find_files(text, folder, sheets.SUFFIXES)
-    if listing.outside:
-        names = ", ".join(path.name for path in listing.outside)
-        skipped = f"In {text}, links that lead out of the folder were skipped: {names}"
-        if not listing.files:
-            raise UsageError(f"{skipped}. There is no other file: to read one, name it")
-        warnings.append(skipped)
-    return listing.files or [resolve(text, folder)]
+    listing, place = find_files(text, folder, SHEET_SUFFIXES), resolve(text, folder)
+    exports = [path for path in listing.files if is_password_export(path)] if place.is_dir() else []
+    files = [path for path in listing.files if path not in exports]
+
+    left_out = {"links that lead out of the folder": listing.outside, "files of passwords or keys": exports}
+    skipped = [
+        f"In {text}, {what} were skipped: {', '.join(encodable(path.name) for path in paths)}"
+        for what, paths in left_out.items()
+        if paths
+    ]
+    if skipped and not files:
+        raise UsageError(f"{'. '.join(skipped)}. There is no other file: to read one, name it")
+    warnings += skipped
+    return files or [place]
 
 
 def _open_files(
@@ -100,7 +108,7 @@ def _open_files(
             raise UsageError(f"The folder {path} holds no CSV, TSV, workbook, JSON or Parquet file")
         if not path.is_file():
             raise UsageError(f"The database file {path} does not exist")
-    if all(path.suffix.lower() in sheets.SUFFIXES for path in paths):
+    if all(path.suffix.lower() in SHEET_SUFFIXES for path in paths):
         source = Source(
             paths,
             Conventions(settings.decimal, settings.day_first),
