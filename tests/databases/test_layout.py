@@ -100,6 +100,7 @@ def test_every_record_is_kept_in_its_order(load, text):
         ("Item,Cost / Gas,70 / Power,40 / Subtotal,110 / Postage,40", [70, 40, 40]),
         ("Id,Item,Cost / 1,Gas,70 / 2,Power,40 / ,Hepsi,110", [70, 40]),
         ("Item,Cost / A,12 / B,30 / C,42 / D,47 / Hepsi,131", [12, 30, 42, 47]),
+        ("Item,Cost / A,12 / B,30 / C,42 / D,7 / Subtotal,91 / E,5 / F,8 / Subtotal,13", [12, 30, 42, 7, 5, 8]),
         ("Item,Cost / Fee,5 / Gas,70 / Power,40 / Total energy,110 / Rent,300", [5, 70, 40, 300]),
     ],
 )

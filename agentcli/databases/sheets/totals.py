@@ -17,6 +17,7 @@ from agentcli.databases.sheets.table import Table
 _COMPARED_ROWS = 50
 _CLOSING_ROWS = 7
 _NESTED_GROUPS = 40
+_MANY_TOTALS = 100
 _CONVINCING = 3
 _CERTAIN = 5
 
@@ -127,12 +128,16 @@ class _Search:
         """
         needed = _CERTAIN if self._upward else _CONVINCING
         last = self._index(self._sums.count - 1)
+        alone = self._walk(needed + _CONVINCING, needed)
+        if len(alone) > _MANY_TOTALS and last in alone:  # each further walk would take as long
+            return list(alone), []
+
         doubted = []
         for least in (0, 1):  # 10, 20, 30 may be a group and its subtotal, or the start of a longer group
             supports = self._walk(least, least)
             if not supports:
                 break
-            if last not in supports:
+            if last not in supports or alone.keys() - supports.keys():  # or a coincidence hid a real total
                 continue
 
             weak = [support for support in supports.values() if support < needed]
@@ -140,7 +145,7 @@ class _Search:
             if is_chain and sum(supports.values()) >= _CONVINCING + len(weak) // 2:
                 return list(supports), []
             doubted = list(supports) if sum(supports.values()) > 1 else []
-        return list(self._walk(needed + _CONVINCING, needed)), doubted
+        return list(alone), doubted
 
     def _walk(self, inner: int, closing: int) -> dict[int, int]:
         """The totals that have this much support, within the table or at its end: each one's, by its index."""
