@@ -11,6 +11,7 @@ from agentcli.agents.registry import WORKERS, worker_type
 from agentcli.agents.runner import Runner
 from agentcli.agents.session import Session
 from agentcli.config.addresses import located
+from agentcli.config.paths import with_home
 from agentcli.config.settings import Config, ToolEntry, nearest
 from agentcli.errors import AgentError, UsageError
 from agentcli.evidence.model import Evidence, ToolResult
@@ -73,7 +74,7 @@ class Conversation(Runner):
         toolbox: Toolbox | None = None,
     ) -> None:
         header = Header(created=time.strftime("%Y-%m-%dT%H:%M:%S%z"), mode=mode, setup=config.setup)
-        session = session or Session(header, Path(trace).expanduser() if trace else None, listener or Listener())
+        session = session or Session(header, with_home(trace) if trace else None, listener or Listener())
         resources = toolbox.resources if toolbox else Resources(config)
         kind = worker_type(config, mode, resources.model)
         resources.model.observer, resources.activity = session, session.activity
@@ -107,7 +108,7 @@ class Conversation(Runner):
             events = [event for event in events if not is_naming(event)]  # the name stays with the original
             if not trace.is_trusted:
                 events = [_without_added(event) for event in events]
-            session = Session(header, Path(fork_to).expanduser() if fork_to else None, listener, events)
+            session = Session(header, with_home(fork_to) if fork_to else None, listener, events)
         try:
             agent = cls(config, confirm=confirm, mode=trace.header.mode, session=session)
         except BaseException:

@@ -11,6 +11,7 @@ from pathlib import Path
 from agentcli.agents.session import Session
 from agentcli.agents.worker import is_tight
 from agentcli.analysis.extraction.folder import Extraction, Row
+from agentcli.config.paths import with_home
 from agentcli.config.settings import Config
 from agentcli.documents.library import Skipped
 from agentcli.errors import UsageError, describe
@@ -65,7 +66,7 @@ class ExtractionRun:
         if not self._config.tools:
             raise UsageError(NO_DOCUMENTS)
         header = Header(created=time.strftime("%Y-%m-%dT%H:%M:%S%z"), setup=config.setup)
-        self._session = Session(header, Path(trace).expanduser() if trace else None, listener or Listener())
+        self._session = Session(header, with_home(trace) if trace else None, listener or Listener())
         self._resources = Resources(self._config, self._session.activity, purpose="extract")
         self._resources.model.observer = self._session
         try:

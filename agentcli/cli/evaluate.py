@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from agentcli.cli.options import Shared, print_json
+from agentcli.config.paths import with_home
 from agentcli.errors import UsageError
 
 _ROWS = {
@@ -47,7 +48,7 @@ def evaluate(
     from agentcli.render.terminal.tables import grid
     from agentcli.storage import short_hash, traces_folder
 
-    path = questions.expanduser().absolute()
+    path = with_home(questions).absolute()
     if holds_claims(path):
         _score_judge(shared, path, model or [], only or [], limit)
         return

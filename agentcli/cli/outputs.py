@@ -12,7 +12,7 @@ from typing import Any
 
 from agentcli.config.loading import config_paths, folder_of
 from agentcli.config.own_outputs import is_own_output, remember_output
-from agentcli.config.paths import find_files, is_same_file, resolve
+from agentcli.config.paths import find_files, is_same_file, resolve, with_home
 from agentcli.config.places import named_paths
 from agentcli.config.settings import Config, ToolEntry
 from agentcli.config.yamlfile import read_yaml
@@ -94,13 +94,13 @@ def check_outputs(outputs: Outputs, setup: dict[str, Any], saved: Trace | None, 
 
 def refuse_to_overwrite(file: Path, holds: str, outputs: Iterable[Path | None]) -> None:
     """For a file that says what to ask."""
-    if any(is_same_file(file.expanduser(), path.expanduser()) for path in outputs if path):
+    if any(is_same_file(with_home(file), with_home(path)) for path in outputs if path):
         raise UsageError(f"{file} holds {holds}, and was left alone: give the output another name")
 
 
 def not_reading(config: Config, file: Path) -> Config:
     """Such a file may lie among the documents, and is no source for its own answers."""
-    return replace(config, outputs=(*config.outputs, file.expanduser()))
+    return replace(config, outputs=(*config.outputs, with_home(file)))
 
 
 def write_json(path: Path, value: object) -> None:
@@ -119,7 +119,7 @@ def write_output(path: Path, content: str | bytes) -> None:
         sys.stdout.buffer.write(data)
         return
 
-    target = path.expanduser()
+    target = with_home(path)
     if target.exists() and not target.is_file():  # a device or a pipe cannot be replaced
         target.write_bytes(data)
     else:
@@ -135,7 +135,7 @@ def is_stream(path: Path) -> bool:
 
 
 def _files(outputs: Outputs) -> dict[str, Path]:
-    return {flag: path.expanduser() for flag, path in outputs.items() if path and not is_stream(path)}
+    return {flag: with_home(path) for flag, path in outputs.items() if path and not is_stream(path)}
 
 
 def _is_input(path: Path, setup: dict[str, Any], saved: Trace | None, extracting: bool) -> bool:

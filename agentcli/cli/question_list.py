@@ -17,6 +17,7 @@ from agentcli.cli.options import Shared, after_the_result, print_json
 from agentcli.cli.outputs import not_reading, refuse_to_overwrite, with_outputs
 from agentcli.cli.piped import read_piped, with_piped
 from agentcli.cli.saving import is_worth_saving, save_list
+from agentcli.config.paths import with_home
 from agentcli.config.settings import Config
 from agentcli.documents.formats.sniffing import suffix_for
 from agentcli.errors import ModelError, UsageError, describe
@@ -167,7 +168,7 @@ def read_question_file(path: Path) -> list[str]:
     is_piped = str(path) == "-"
     name = "What was piped in" if is_piped else str(path)
     try:
-        data = read_piped(wait=True) if is_piped else path.expanduser().read_bytes()
+        data = read_piped(wait=True) if is_piped else with_home(path).read_bytes()
         text = decode(data)
     except OSError as error:
         raise UsageError(f"Cannot read the questions. {describe(error)}") from error

@@ -8,6 +8,7 @@ from typing import Any
 
 from agentcli.cli.outputs import is_stream, warn, write_json, write_output
 from agentcli.config.own_outputs import is_as_written
+from agentcli.config.paths import with_home
 from agentcli.evidence.model import Finding
 from agentcli.render.html.extraction import extraction_page
 from agentcli.render.sending import table_to_send
@@ -54,7 +55,7 @@ def _is_worked_in(path: Path, form: str) -> bool:
 
 
 def _update(path: Path, form: str, table: Extracted, already_said: Collection[str]) -> None:
-    saved, file = SavedTable(path, form, table), path.expanduser()
+    saved, file = SavedTable(path, form, table), with_home(path)
     data = saved.updated()
     if saved.grid.may_lose_parts and not is_as_written(file):
         copy = file.with_stem(f"{file.stem} before {time.strftime('%Y-%m-%d %H.%M.%S')}")

@@ -5,6 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from agentcli.config.own_outputs import is_as_written
+from agentcli.config.paths import with_home
 from agentcli.errors import UsageError, describe
 from agentcli.evidence.findings import FILE, as_text
 from agentcli.evidence.model import Finding
@@ -35,7 +36,7 @@ class SavedTable:
         """`form` is `.xlsx` or `.csv`. The file need not exist, but one that does must be such a table."""
         self._path, self._table, self._has_comments = path, table, form == ".xlsx"
         self._columns = contents.columns_of(table, self._has_comments)
-        file = path.expanduser()
+        file = with_home(path)
         self.grid = self._open(file if file.is_file() and file.stat().st_size else None)
         if self.grid.rows and not self.grid.records and is_as_written(file):  # another output, and untouched
             self.grid = self._open(None)
