@@ -83,9 +83,16 @@ def _names(series: RowSeries, measure: Measure) -> bool:
 
 
 def _cells_for(index: DocumentIndex, series: RowSeries, period: Period | None) -> list[Cell]:
-    fits = [(period_fit(period, cell.period, index.metadata), cell) for cell in series.cells if cell.is_number]
+    cells = [cell for cell in series.cells if cell.is_number and not (period and _may_have_unread_date(cell))]
+    fits = [(period_fit(period, cell.period, index.metadata), cell) for cell in cells]
     best = max((fit for fit, _ in fits), default=0)
     return [cell for fit, cell in fits if fit == best >= _RIGHT_PERIOD]
+
+
+def _may_have_unread_date(cell: Cell) -> bool:
+    """Digits in its headings, as in 12/31/23, may say that it is for another period than the one asked about."""
+    is_dated = cell.period is not None and any((cell.period.year, cell.period.month, cell.period.quarter))
+    return not is_dated and any(character.isdigit() for character in f"{cell.label} {cell.column}")
 
 
 def _unnamed(series: RowSeries, measure: Measure) -> int:

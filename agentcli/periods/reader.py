@@ -29,7 +29,7 @@ _PIECES = {
     "date": [
         rf"{_YEAR}[-/.](?P<month>1[0-2]|0?[1-9])[-/.]{_DAY}",
         rf"(?P<month>1[0-2]|0?[1-9])/{_DAY}/{_YEAR}",
-        rf"{_DAY}[./](?P<month>1[0-2]|0?[1-9])[./]{_YEAR}",
+        rf"(?<!\d\.)(?P<day>3[01]|[12]\d|0?[1-9])[./](?P<month>1[0-2]|0?[1-9])[./]{_YEAR}",
         rf"{_DAY}(?: day of | of |[ -]){_MONTH}(?! {_DAY.replace('?P<day>', '?:')})(?:(?:,? |-){_YEAR})?",
         rf"{_MONTH} {_DAY}(?:(?:, ?| ){_YEAR})?",
         rf"{_YEAR}-(?P<month>1[0-2]|0[1-9])(?![\d-])",
@@ -59,6 +59,7 @@ _JOINER = re.compile(r"[\s,_]*(?:(?:that |which )?(?:of|in|ended|ending|to|throu
 _LIST_JOINER = re.compile(r"[\s,]*(?:and|or|to|vs\.?|versus|through|[-–])?\s*(?:the )?", re.IGNORECASE)
 _RANGE_JOINER = re.compile(r"\s*(?:through|[-–])\s*", re.IGNORECASE)
 _SPAN_JOINER = re.compile(r"\s*(?:through|to|[-–—])\s*", re.IGNORECASE)
+_WITH_SLASHES = re.compile(r"(?<![\d/])(\d\d?)/(\d\d?)/\d{4}")
 _ANY = re.compile(rf"\d|quarter|year|month|week|half|latest|recent|newest|{'|'.join(_MONTHS)}", re.IGNORECASE)
 
 
@@ -98,6 +99,9 @@ def read_period(text: str) -> Period | None:
     mentions = [mention for mention in find_periods(text) if mention.period.back is None]
     if not mentions or len({m.period.year for m in mentions if m.period.year}) > 1:
         return None
+    if any(_has_two_readings(found) for found in _WITH_SLASHES.finditer(text)):
+        return None
+
     period = Period()
     for mention in mentions:
         period = merge(mention.period, period)
@@ -107,6 +111,12 @@ def read_period(text: str) -> Period | None:
         if is_span and (months := _months_spanned(first.period, last.period)):
             period = replace(period, months=months)
     return period
+
+
+def _has_two_readings(date: re.Match[str]) -> bool:
+    """01/07/2024 is in January in New York, and in July in London."""
+    first, second = int(date[1]), int(date[2])
+    return first != second and max(first, second) <= 12
 
 
 def _months_spanned(first: Period, last: Period) -> int | None:

@@ -84,6 +84,23 @@ def test_brackets_beside_an_amount_are_no_minus_and_a_range_is_more_than_its_end
     assert statement.endswith(ending) if ending else not statement
 
 
+@pytest.mark.parametrize(
+    ("heading", "when", "statement"),
+    [
+        ("12/31/23", "in 2024", ""),
+        ("01/07/2024", "in January 2024", ""),
+        ("01/07/2024", "in July 2024", ""),
+        ("13/07/2024", "in July 2024", "Revenue: 100 on July 13, 2024."),
+        ("01.07.2024", "in July 2024", "Revenue: 100 on July 1, 2024."),
+        ("01.07.2024", "in January 2024", ""),
+    ],
+)
+def test_a_column_is_stated_for_a_period_only_if_its_date_has_one_reading(tool, heading, when, statement):
+    Path("results.md").write_text(f"# Results\n\n| | {heading} |\n|-|-|\n| Revenue | 100 |\n| Wages | 17 |\n")
+    result = tool({"type": "document", "path": "results.md"}, tight=True)(f"What was revenue {when}?")
+    assert result.statement == statement
+
+
 def test_a_column_of_units_goes_into_each_rows_name(kilns):
     assert kilns("What is the volume of the Blaze?").statement == "Volume (l), Blaze: 95."
 
