@@ -6,14 +6,13 @@ from tests.documents.test_every_file import FOLDER, write
 
 GOODS = ["grain", "wheat", "rope", "barley", "nails", "flour", "paint", "oats", "tar", "rye", "coal", "maize"]
 SHEDS = "\n\n".join(f"# Shed {n}\n\nIt stores {goods}." for n, goods in enumerate(GOODS))
-QUESTION = "Which shed has cereals for bread?"
+QUESTION = "Which one stores cereals for bread?"
 
 
 def test_the_pages_of_a_search_hold_each_passage_once_while_vectors_are_added(tool, monkeypatch):
     monkeypatch.setattr(vectors, "QUICK_TO_EMBED", 0)
-    monkeypatch.setattr(
-        ranking, "relevance", lambda question, texts: [9.0] * len(texts)
-    )  # so the words alone rank at first
+    # Every passage convinces, so the words alone rank them at first.
+    monkeypatch.setattr(ranking, "relevance", lambda question, texts: [9.0] * len(texts))
     monkeypatch.setattr("agentcli.analysis.answers.passages_within_budget", three_passages)
     write(sheds=SHEDS, tides="High water is at noon.")
     search = tool(FOLDER, "library")
