@@ -56,8 +56,8 @@ def answer_from(
     if is_settled(result) and budget.excerpts:
         return replace(result, consulted=consulted)
 
-    tokens = budget.tokens // 2 if result.statement or (result.evidence and budget.excerpts) else budget.tokens
-    tokens = min(tokens, budget.tokens - sum(estimate_tokens(entry(item)) for item in result.evidence))
+    # Excerpts go on by leaving out what fits in so many results, so each must have the room of the first.
+    tokens = _room_beside(by_code(targets, query, budget) if start and budget.excerpts else result, budget)
     latest = {target.index: target for target in targets}.values()
     groups = [[target] for target in latest] if each else [list(latest)]
     share = replace(budget, tokens=max(tokens // len(groups), _FEWEST_TOKENS))
@@ -150,6 +150,12 @@ def by_code(targets: Sequence[Target], query: Query, budget: Budget) -> ToolResu
         question=replace(question, leftover=leftover),
         changes=tuple(revision for report in changes for revision in report.changes),
     )
+
+
+def _room_beside(result: ToolResult, budget: Budget) -> int:
+    """The tokens that are left for passages."""
+    share = budget.tokens // 2 if result.statement or (result.evidence and budget.excerpts) else budget.tokens
+    return min(share, budget.tokens - sum(estimate_tokens(entry(item)) for item in result.evidence))
 
 
 def _claims(figures: Figures, changes: Sequence[ToolResult]) -> tuple[StatedClaim, ...]:
