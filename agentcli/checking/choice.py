@@ -27,7 +27,8 @@ def judge_for(settings: AgentSettings, writer: Model) -> Judge | None:
 
 def settings_of_judge(name: str, writer: Model) -> ModelSettings:
     """A model of the writer's provider is reached in the same way. Another provider must not get its key."""
-    is_on_same_server = share_a_server(name, writer.endpoint.name)
+    has_provider = ":" in name  # a bare word is more likely a slip for `encoder` than a model of that server
+    is_on_same_server = has_provider and share_a_server(name, writer.endpoint.name)
     shared = {"base_url", "api_key_env", "timeout"} if is_on_same_server else set()
     settings = ModelSettings(name=name, **writer.settings.model_dump(include=shared))
     try:

@@ -30,4 +30,9 @@ def test_an_address_holds_for_another_model_only_of_the_same_provider(config, mo
     assert load_config(name, model=second).model.base_url == expected
     assert setup_to_resume(setup, {"model": second}).get("base_url") == expected
     assert read_trace(Path("run.jsonl")).setup["base_url"] == expected
-    assert settings_of_judge(second, Model(load_config(name).model)).base_url == expected
+
+
+@pytest.mark.parametrize(("judge", "stays"), [("openai:llama", True), ("ollama:llama", False)])
+def test_a_judge_of_the_same_provider_is_on_the_writers_server(config, model, judge, stays):
+    writer = Model(load_config(config(llm={"name": "qwen"})).model)
+    assert settings_of_judge(judge, writer).base_url == (model.url if stays else None)
