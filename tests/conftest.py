@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
@@ -150,6 +151,10 @@ def cli(monkeypatch, capsys):
             monkeypatch.setattr(sys, "stdin", piped)
             with pytest.raises(SystemExit) as ended:
                 run()
+
+        for watcher in (thread for thread in threading.enumerate() if thread.name.endswith("(_watch)")):
+            watcher.join(5)
+            assert not watcher.is_alive(), "the command has ended, but still says that it is busy"
         return Outcome(ended.value.code or 0, *capsys.readouterr())
 
     return call

@@ -239,6 +239,8 @@ class Conversation(Runner):
                 self.toolbox.add([ToolEntry({"type": "documents", "path": path})])
             except AgentError as error:
                 self.session.warn(str(error))
+            finally:
+                self.session.activity("")
 
 
 def _without_added(event: Event) -> Event:
