@@ -272,6 +272,12 @@ def test_one_row_is_given_in_a_sentence_unless_the_sentence_changes_it(agent, mo
     assert (result.answer, result.status) == (answer, "answered")
 
 
+def test_a_sentence_that_the_judge_would_doubt_gives_way_to_its_row(agent, model):
+    model.script("SELECT stock_ticker FROM stocks ORDER BY price DESC LIMIT 1", {"answer": "I do not know XYZ."})
+    result = agent(PRICES, constraints="tight", judge="encoder").ask("Which stock had the highest price?")
+    assert (result.answer, result.status) == ("| stock_ticker |\n| --- |\n| XYZ |", "answered")
+
+
 def test_several_rows_are_given_as_a_rounded_table(agent, model):
     model.script("SELECT stock_ticker, avg(price) / 3 AS third FROM stocks GROUP BY 1")
     result = agent(PRICES, constraints="tight").ask("A third of each stock's average price?")

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -10,6 +11,8 @@ from agentcli.agents.verdicts import evidence_of
 from agentcli.agents.worker import NOT_FOUND, Final, Malformed, StepContext
 from agentcli.analysis.executor import formula_of, work_out
 from agentcli.checking.check import check
+from agentcli.checking.choice import judge_for
+from agentcli.checking.encoder.judge import EncoderJudge
 from agentcli.checking.ledger import Ledger
 from agentcli.errors import ToolError
 from agentcli.evidence.figures import Figure, cell_figure, read_figures
@@ -29,9 +32,10 @@ _YEAR = re.compile(r"(?:19[5-9]|20[0-4])\d")
 _MARKS = re.compile(r" ?\[\d+\]")
 
 
-def is_proved(context: StepContext, text: str) -> bool:
-    """Whether code finds all of its numbers and quotations in the evidence."""
-    return not check(text, context.question, evidence_of(context.task), judge=None).problems
+def holds_up(context: StepContext, text: str, evidence: Sequence[Evidence]) -> bool:
+    """Whether a part of an answer passes the check. A model judges only the whole answer, later and in one call."""
+    judge = judge_for(context.toolbox.resources.config.agent, context.model)
+    return check(text, context.question, evidence, judge if isinstance(judge, EncoderJudge) else None).holds
 
 
 def worded(context: StepContext, final: Final, brief: bool) -> Final:

@@ -9,7 +9,7 @@ from agentcli.agents.constrained.answers import (
     YEARS_AS_AMOUNTS,
     about_something_else,
     calculated,
-    is_proved,
+    holds_up,
     nothing_found,
     worded,
 )
@@ -23,6 +23,7 @@ from agentcli.agents.constrained.opening import ranked_tools
 from agentcli.agents.constrained.surveys import for_each_file, summary
 from agentcli.agents.parsing import read_step
 from agentcli.agents.transcript import observed, pictures_of
+from agentcli.agents.verdicts import evidence_of
 from agentcli.agents.worker import Final, Malformed, StepContext, answer_or_retry
 from agentcli.checking.confidence import Guess
 from agentcli.evidence.model import Table
@@ -156,13 +157,14 @@ def _is_the_whole_answer(context: StepContext, last: Step) -> bool:
 
 
 def _in_a_sentence(context: StepContext, table: Table) -> Final | None:
+    """None where the sentence would be doubted. The row then stands as it is."""
     headings, values = headings_of(table), row_for_people(table, table.rows[0])
     result = ", ".join(f"{heading}: {value}" for heading, value in zip(headings, values, strict=True))
     rules = context.briefing + prompts.language_rule(context.question)
     asked = HumanMessage(prompts.RESULT.format(question=context.question, result=result) + rules)
     said = _ask(context, [*prompts.SENTENCE, asked], record(answer=plain_text(context))).text("answer")
     has_all = all(mentions(said.replace(",", ""), value.replace(",", "")) for value in values)
-    return Final(said) if said and has_all and is_proved(context, said) else None
+    return Final(said) if said and has_all and holds_up(context, said, evidence_of(context.task)) else None
 
 
 def _ask(context: StepContext, messages: list[BaseMessage], schema: Schema) -> Form:

@@ -6,15 +6,13 @@ from itertools import groupby
 
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 
+from agentcli.agents.constrained.answers import holds_up
 from agentcli.agents.constrained.asking import NOT_JSON
 from agentcli.agents.constrained.prompts import language_rule
 from agentcli.agents.transcript import fit_to_context, observed
 from agentcli.agents.worker import NOT_FOUND, Final, Malformed, StepContext
 from agentcli.analysis.reading import is_form_of
 from agentcli.analysis.summaries import split_evenly
-from agentcli.checking.check import check
-from agentcli.checking.choice import judge_for
-from agentcli.checking.encoder.judge import EncoderJudge
 from agentcli.evidence.findings import FILE, by_file, shown, stated_row, table_of
 from agentcli.evidence.model import Evidence, Finding, StatedClaim, ToolResult
 from agentcli.models.chat import estimate_tokens, message_tokens
@@ -71,11 +69,7 @@ def summary(context: StepContext, job: Job, evidence: Sequence[Evidence]) -> Fin
     if not all(isinstance(written.get(name), str) for name in names):
         return Malformed(reply, NOT_JSON)
 
-    judge = judge_for(context.toolbox.resources.config.agent, context.model)
-    encoder = judge if isinstance(judge, EncoderJudge) else None  # a model judges the whole summary later, in one call
-    points = [
-        _point(squeeze(written[name]), part, context.question, encoder) for name, part in zip(names, parts, strict=True)
-    ]
+    points = [_point(context, squeeze(written[name]), part) for name, part in zip(names, parts, strict=True)]
     return Final("\n".join(f"- {point}" for point in points) if job.bullets else " ".join(points))
 
 
@@ -138,17 +132,16 @@ def _part_text(part: Sequence[Evidence]) -> str:
     return "\n".join(text if text.startswith(place) else f"{place}: {text}" for place, text in texts)
 
 
-def _point(said: str, part: Sequence[Evidence], question: str, judge: EncoderJudge | None) -> str:
+def _point(context: StepContext, said: str, part: Sequence[Evidence]) -> str:
     """The model's sentence if its part bears it out, and otherwise the part's own nearest sentence."""
     sentence = said if said.endswith((".", "!", "?")) else f"{said}."
     cited = sentence + "".join(f"[{number}]" for number in dict.fromkeys(item.id for item in part))
-    checked = check(cited, question, part, judge)
     own = set(terms(said))
     item, line = max(
         ((item, line) for item in part for line in sentences(item.text)),
         key=lambda pair: len(own.intersection(terms(pair[1]))),
     )
     is_cut = len(said) >= _LONGEST_POINT - 1 and not said.endswith(".")
-    if checked.holds and not is_cut:
+    if not is_cut and holds_up(context, cited, part):
         return cited
     return f'"{shorten(squeeze(line), 300)}" [{item.id}]'
