@@ -22,6 +22,7 @@ from agentcli.models import catalogue, encoders, entailment, network, spans
 from agentcli.models.hub import network_path
 from agentcli.storage import cache_folder
 from agentcli.tools.toolbox import Toolbox
+from tests.support.progress import is_watching
 from tests.support.servers import ModelServer, WikiServer
 
 # A shell that runs the tests in the background ignores SIGINT, and child processes would inherit that.
@@ -152,7 +153,7 @@ def cli(monkeypatch, capsys):
             with pytest.raises(SystemExit) as ended:
                 run()
 
-        for watcher in (thread for thread in threading.enumerate() if thread.name.endswith("(_watch)")):
+        for watcher in filter(is_watching, threading.enumerate()):
             watcher.join(5)
             assert not watcher.is_alive(), "the command has ended, but still says that it is busy"
         return Outcome(ended.value.code or 0, *capsys.readouterr())

@@ -102,8 +102,7 @@ class Batch:
 
     def _counted(self, asked: Asked) -> Asked:
         """An answer that code gave says nothing of the model."""
-        answer = asked.task.answer
-        if isinstance(asked.failure, ModelError) or (answer and answer.judge_failed):
+        if isinstance(asked.failure, ModelError) or asked.task.ending.judge_failed:
             self._failures += 1
         elif asked.task.all(ModelCall):
             self._failures = 0

@@ -18,6 +18,7 @@ from agentcli.evidence.model import Evidence, ToolResult
 from agentcli.evidence.receipts import CheckedClaim, CheckedFigure, Source
 from agentcli.models.chat import Model
 from agentcli.secrets import MASK, masked, redact
+from agentcli.tools.base import Tool
 from agentcli.tools.context import Resources
 from agentcli.tools.toolbox import Toolbox
 from agentcli.trace.events import (
@@ -179,8 +180,7 @@ class Conversation(Runner):
             self.session.emit(Note("cleared", "The conversation was cleared.", "user"))
 
     def add_documents(self, path: str | Path) -> list[str]:
-        added = self.toolbox.add([ToolEntry({"type": "documents", "path": str(path)})])
-        self.session.activity("")
+        added = self._add(str(path))
         self.session.emit(Note("added", located(path, Path.cwd()), "user"))
         return [tool.name for tool in added]
 
@@ -236,11 +236,15 @@ class Conversation(Runner):
                 self.session.warn(f"{path} was saved with a part of its name masked. Add it again.")
                 continue
             try:
-                self.toolbox.add([ToolEntry({"type": "documents", "path": path})])
+                self._add(path)
             except AgentError as error:
                 self.session.warn(str(error))
-            finally:
-                self.session.activity("")
+
+    def _add(self, path: str) -> list[Tool]:
+        try:
+            return self.toolbox.add([ToolEntry({"type": "documents", "path": path})])
+        finally:
+            self.session.activity("")
 
 
 def _without_added(event: Event) -> Event:

@@ -67,7 +67,7 @@ class KeptAnswers:
 
 def has_failed(task: Task) -> bool:
     """Whether a second try may do better: the model, a tool or the judge failed."""
-    return task.answer is None or task.answer.status in UNFINISHED or task.answer.judge_failed
+    return task.ending.status in UNFINISHED or task.ending.judge_failed
 
 
 def _key_of(toolbox: Toolbox, versions: dict[str, str]) -> str:

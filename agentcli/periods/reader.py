@@ -221,7 +221,7 @@ def _may_be_two_years(written: str) -> bool:
 
 def _period(kind: str, parts: dict[str, str]) -> Period:
     written = parts.get("year") or parts.get("short")
-    year = _year(written) if written else None
+    year = full_year(written) if written else None
     count = _COUNTS.get(parts.get("count", "")) or int(parts.get("count", 0))
     ordinal = int(parts.get("quarter") or parts.get("half") or _ORDINALS.get(parts.get("ordinal", ""), 0))
     unit = {"qua": 3, "yea": 12, "hal": 6}.get(parts.get("unit", "")[:3])
@@ -248,7 +248,7 @@ def _period(kind: str, parts: dict[str, str]) -> Period:
     return Period(year, months=unit)
 
 
-def _year(written: str) -> int:
+def full_year(written: str) -> int:
     year = int(written)
     if len(written) > 2:
         return year

@@ -8,7 +8,6 @@ from agentcli.evidence.model import Evidence, Table, ToolResult
 from agentcli.evidence.observation import place_of
 from agentcli.render.answer.blocks import is_right_to_left
 from agentcli.render.answer.tables import number_in
-from agentcli.text.cells import cell_text, rounded
 from agentcli.text.sentences import count_of
 from agentcli.trace.events import Event, Observation
 
@@ -45,10 +44,6 @@ def left_out_of(table: Table) -> str:
 
 def _side(side: Evidence | None) -> tuple[str, str]:
     return (side.text.replace("\t", " | "), place_of(side, with_section=True)) if side else ("", "")
-
-
-def row_texts(row: Sequence[object], table: Table) -> list[str]:
-    return [rounded(cell) if place in table.approximate else cell_text(cell) for place, cell in enumerate(row)]
 
 
 def rows_left(table: Table, shown: int, called: str = "more row") -> str:

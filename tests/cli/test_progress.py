@@ -8,11 +8,8 @@ import pytest
 
 from agentcli.errors import ModelError
 from agentcli.render.terminal import progress
+from tests.support.progress import is_watching
 from tests.support.servers import final
-
-
-def is_watching(thread):
-    return thread.name.endswith("(_watch)")
 
 
 class Clock:

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from agentcli.databases.sheets.numbers import narrow
+from agentcli.periods import full_year
 
 _TIME = re.compile(r"(.+?)(?:[T ,]+(\d{1,2}):(\d\d)(?::(\d\d)(\.\d+)?)? ?([ap]m)?(Z|[-+]\d\d:?\d\d)?)?", re.IGNORECASE)
 _YEAR_LAST = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)")
@@ -47,12 +48,12 @@ def _day(text: str, day_first: bool) -> datetime.date:
         if numeric[2] == "." and len(numeric[4]) == 2 and min(len(numeric[1]), len(numeric[3])) == 1:
             raise ValueError(text)  # 1.2.10 is as likely a version
         first, second = int(numeric[1]), int(numeric[3])
-        return datetime.date(_year(numeric[4]), *((second, first) if day_first else (first, second)))
+        return datetime.date(full_year(numeric[4]), *((second, first) if day_first else (first, second)))
     if numeric := _YEAR_FIRST.fullmatch(text):
         return datetime.date(*map(int, numeric.groups()))
     spelled = _DAY_MONTH.fullmatch(text) or _MONTH_DAY.fullmatch(text)
     if spelled and (month := _months().get(spelled["month"].lower())):
-        return datetime.date(_year(spelled["year"]), month, int(spelled["day"]))
+        return datetime.date(full_year(spelled["year"]), month, int(spelled["day"]))
     raise ValueError(text)
 
 
@@ -61,9 +62,3 @@ def _months() -> dict[str, int]:
     """From Unicode's CLDR, by scripts/make_month_names.py."""
     numbers: dict[str, int] = json.loads(Path(__file__).with_name("month_names.json").read_bytes())
     return numbers
-
-
-def _year(written: str) -> int:
-    if len(written) == 4:
-        return int(written)
-    return int(written) + (2000 if int(written) < 69 else 1900)

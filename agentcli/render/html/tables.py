@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from agentcli.evidence.model import Table
+from agentcli.evidence.query_rows import row_for_people
 from agentcli.render.safe import escaped
-from agentcli.render.tables import number_columns, row_texts, rows_left, runs_right_to_left
+from agentcli.render.tables import number_columns, rows_left, runs_right_to_left
 
 _MOST_ROWS = 1000
 _PROSE = 24
@@ -25,7 +26,8 @@ def html_table(texts: Table, cells: Sequence[Sequence[str]]) -> str:
 
 def html_rows(table: Table) -> str:
     """A tool's result."""
-    texts = Table(table.columns, tuple(tuple(row_texts(row, table)) for row in (*table.rows, *table.rest)[:_MOST_ROWS]))
+    kept = (*table.rows, *table.rest)[:_MOST_ROWS]
+    texts = Table(table.columns, tuple(tuple(row_for_people(table, row)) for row in kept))
     shown = html_table(texts, [list(map(escaped, row)) for row in (texts.columns, *texts.rows)])
     left = rows_left(table, len(texts.rows))
     return f"{shown}<p class=meta>Not shown: {left}.</p>" if left else shown

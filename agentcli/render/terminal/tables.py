@@ -11,9 +11,10 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from agentcli.evidence.model import Table
+from agentcli.evidence.query_rows import row_for_people
 from agentcli.render.charts import Chart, charts_of, short_period, topics
 from agentcli.render.safe import escape_terminal, plain
-from agentcli.render.tables import holds_numbers, row_texts, rows_left
+from agentcli.render.tables import holds_numbers, rows_left
 from agentcli.render.terminal.charts import WIDEST_BAR, TerminalChart, bar
 
 _GAP = 2
@@ -57,7 +58,7 @@ class TableView:
     def _parts(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
         headings = [escape_terminal(name) for name in self.table.columns]
         kept = (*self.table.rows, *self.table.rest)[: self.most_rows or max(len(self.table.rows), _MOST_ROWS)]
-        rows = [list(map(escape_terminal, row_texts(row, self.table))) for row in kept]
+        rows = [list(map(escape_terminal, row_for_people(self.table, row))) for row in kept]
         columns = [[row[number] for row in rows] for number in range(len(headings))]
         room = options.max_width - self.indent
         widths = _widths(headings, columns, room if console.is_terminal else None)
